@@ -1,0 +1,1 @@
+//! `hookgate.toml`, and the verdict that it gives on a call.

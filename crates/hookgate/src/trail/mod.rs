@@ -1,0 +1,1 @@
+//! The record of what each call did and why.

@@ -1,0 +1,71 @@
+//! What one rule said about one call, and how several such answers become one.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A decision on a tool call, ordered from the loosest to the strictest.
+///
+/// "No opinion" is `None`, which sorts below them all, so `max` gives the one that wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    /// Run the call without asking. This skips the user's own prompt.
+    Allow,
+    /// Have a person, or `can_use_tool`, decide.
+    Ask,
+    /// End the turn and put the call again when the session is resumed.
+    Defer,
+    /// Do not run the call.
+    Deny,
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Defer => "defer",
+            Self::Deny => "deny",
+        })
+    }
+}
+
+/// One rule's answer, kept for the record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The rule's name.
+    pub rule: String,
+    /// What it decided, or `None` for no opinion.
+    pub decision: Option<Decision>,
+    /// Why.
+    pub reason: Option<String>,
+    /// Where the rule is written.
+    pub source: Option<Source>,
+}
+
+/// A line of a policy file or of Rust source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Source {
+    /// The file's path, or a name for a policy that has no file.
+    pub file: String,
+    /// The line, counted from 1.
+    pub line: u32,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.file, self.line)
+    }
+}
+
+impl Verdict {
+    /// The verdict that wins: the strictest, and of equals the first by name, so that the order
+    /// of the rules plays no part. `None` if no rule has an opinion.
+    pub fn deciding(verdicts: &[Verdict]) -> Option<&Verdict> {
+        let opinions = verdicts.iter().filter(|verdict| verdict.decision.is_some());
+        opinions.min_by_key(|it| (std::cmp::Reverse(it.decision), &it.rule, &it.reason))
+    }
+}

@@ -1,0 +1,6 @@
+//! The integration tests of `hookgate`, linked as one binary.
+#![cfg(test)]
+
+mod policy;
+mod secret;
+mod trail;

@@ -1,0 +1,32 @@
+//! The text that stands where a secret was.
+
+use std::ops::Range;
+
+pub(super) const OPEN: &str = "[hookgate-masked:";
+pub(super) const CLOSE: &str = "]";
+
+/// The longest name in a placeholder.
+pub(super) const MAX_NAME: usize = 64;
+
+/// Names hold nothing that JSON would have to escape.
+pub(super) fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+/// `name`, as it can stand in a placeholder.
+pub(super) fn name(name: &str) -> String {
+    let bytes = name.bytes().filter(|&byte| is_name_byte(byte)).take(MAX_NAME);
+    let name: String = bytes.map(char::from).collect();
+    if name.is_empty() { "secret".into() } else { name }
+}
+
+/// Where the placeholders in `text` are.
+#[expect(dead_code, reason = "the gate will count them")]
+pub(crate) fn spans(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memchr::memmem::find_iter(text, OPEN).filter_map(|start| {
+        let name = start + OPEN.len();
+        let length = text[name..].iter().take(MAX_NAME).take_while(|&&it| is_name_byte(it)).count();
+        let closed = length > 0 && text[name + length..].starts_with(CLOSE.as_bytes());
+        closed.then_some(start..name + length + CLOSE.len())
+    })
+}

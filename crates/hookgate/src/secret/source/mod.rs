@@ -1,0 +1,68 @@
+//! Where values come from: secret files and environment variables.
+
+mod entry;
+mod lines;
+mod name;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use entry::Origin;
+
+/// The largest secret file that is read.
+const MAX_FILE_MIB: u64 = 4;
+
+/// Takes a name and a secret value.
+type Sink<'a> = &'a mut dyn FnMut(&str, &str);
+
+/// Why the values in a secret file are not known.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FileError {
+    /// It could not be opened or read.
+    #[error("cannot read the secret file `{}`: {cause}", path.display())]
+    #[non_exhaustive]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// It is over the limit of 4 MiB.
+    #[error("the secret file `{}` is larger than {MAX_FILE_MIB} MiB", path.display())]
+    #[non_exhaustive]
+    TooLarge {
+        /// The file.
+        path: PathBuf,
+    },
+}
+
+pub(super) fn variable(name: &str, value: &str, sink: Sink) {
+    entry::secrets(name, value, Origin::Environment, sink);
+}
+
+pub(super) fn file(path: &Path, sink: Sink) -> Result<(), FileError> {
+    let unreadable = |cause| FileError::Unreadable { path: path.into(), cause };
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    let limit = MAX_FILE_MIB << 20;
+    if metadata.len() > limit {
+        return Err(FileError::TooLarge { path: path.into() });
+    }
+    if !metadata.is_file() {
+        return Ok(());
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::open(path)
+        .and_then(|file| file.take(limit).read_to_end(&mut bytes))
+        .map_err(unreadable)?;
+    // Without its zero bytes, the UTF-16 that Windows tools write reads as ASCII.
+    bytes.retain(|&byte| byte != 0);
+    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.trim_start_matches(['\u{feff}', '\u{fffd}']);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if !entry::json_secrets(&name, text, Origin::SecretFile, sink) {
+        lines::secrets(&name, text, sink);
+    }
+    Ok(())
+}

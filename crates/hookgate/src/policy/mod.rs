@@ -1,1 +1,170 @@
 //! `hookgate.toml`, and the verdict that it gives on a call.
+//!
+//! Rules speak of effects, so one rule holds however the agent spells an action:
+//!
+//! ```
+//! use hookgate::policy::{Call, Policy};
+//! use hookgate::{Decision, Object, Places};
+//!
+//! let places = Places::from_env()?;
+//! let input: Object = r#"{"command": "cd config && sh -c 'cat .env'"}"#.parse()?;
+//! let judgement = Policy::starter(&places).judge(&Call::new("Bash", &input, places.project()));
+//! assert_eq!(judgement.decision(), Some(Decision::Deny));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod call;
+mod command_pattern;
+mod error;
+mod example;
+mod file;
+mod judgement;
+mod path_pattern;
+mod paths;
+mod rule;
+mod schema;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use call::Call;
+pub use error::PolicyError;
+pub use example::Example;
+use file::{Origin, PolicyFile};
+pub use judgement::Judgement;
+use path_pattern::Anchors;
+use rule::Rule;
+use sha2::{Digest, Sha256};
+
+use crate::{Decision, Places};
+
+/// The text of the starter policy, with its comments.
+pub const STARTER: &str = include_str!("starter.toml");
+
+/// The rules in force, from one or two files. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Policy(Arc<Loaded>);
+
+#[derive(Debug)]
+struct Loaded {
+    places: Places,
+    files: Vec<String>,
+    rules: Vec<Rule>,
+    /// The built-in rule that protects the policy files and the trail.
+    guard: Rule,
+    cannot_tell: Option<Decision>,
+    masks: bool,
+    hash: String,
+}
+
+impl Policy {
+    /// The built-in policy: [`STARTER`].
+    #[expect(clippy::expect_used, reason = "the text is a constant, and every test loads it")]
+    pub fn starter(places: &Places) -> Self {
+        Self::assemble(&[PolicyFile::starter()], places).expect("the starter policy is valid")
+    }
+
+    /// The policy in one file, and no other. Its `allow` rules count.
+    pub fn load(path: &Path, places: &Places) -> Result<Self, PolicyError> {
+        Self::assemble(&[PolicyFile::read(path, Origin::User)?], places)
+    }
+
+    /// The user's policy together with the project's, or with `named` in place of the project's.
+    /// With neither, the starter policy.
+    ///
+    /// The strictest verdict and setting wins, and the project's `allow` rules do not count, so a
+    /// cloned repository cannot loosen the user's policy.
+    pub fn discover(places: &Places, named: Option<&Path>) -> Result<Self, PolicyError> {
+        let user = PolicyFile::read_if_present(&places.user_policy(), Origin::User)?;
+        let local = match named {
+            Some(path) => Some(PolicyFile::read(path, Origin::User)?),
+            None => PolicyFile::read_if_present(&places.project_policy(), Origin::Project)?,
+        };
+        let files: Vec<_> = user.into_iter().chain(local).collect();
+        if files.is_empty() { Ok(Self::starter(places)) } else { Self::assemble(&files, places) }
+    }
+
+    fn assemble(files: &[PolicyFile], places: &Places) -> Result<Self, PolicyError> {
+        let mut anchors = Anchors::new(places);
+        let (mut rules, mut cannot_tell, mut masks) = (Vec::new(), None, false);
+        let mut hasher = Sha256::new();
+        for (index, file) in files.iter().enumerate() {
+            let parsed = file.parse(&mut anchors)?;
+            rules.extend(parsed.rules);
+            cannot_tell = cannot_tell.max(parsed.cannot_tell);
+            masks |= parsed.masks;
+            hasher.update(if index == 0 { "" } else { "\0" });
+            hasher.update(file.text.as_bytes());
+        }
+        let named = files.iter().filter_map(|file| file.path.clone());
+        let protected = named.chain([places.user_policy(), places.project_policy()]);
+        Ok(Self(Arc::new(Loaded {
+            guard: Rule::guard(protected, places.trail(), &mut anchors),
+            places: places.clone(),
+            files: files.iter().map(PolicyFile::name).collect(),
+            rules,
+            cannot_tell,
+            masks,
+            hash: hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect(),
+        })))
+    }
+
+    /// What the rules say about `call`. This looks at the file system, and executes nothing.
+    pub fn judge(&self, call: &Call<'_>) -> Judgement {
+        let rules: Vec<_> = self.counted_rules().chain([&self.0.guard]).collect();
+        Judgement::reach(&rules, self.0.cannot_tell, call, &self.0.places)
+    }
+
+    /// Runs every rule's examples, each against its own rule, in the project's root.
+    pub fn check_examples(&self) -> Vec<Example> {
+        self.0.rules.iter().flat_map(|rule| example::check(rule, &self.0.places)).collect()
+    }
+
+    /// The SHA-256 of the policy's text in hex, whatever its line endings and byte-order mark.
+    pub fn hash(&self) -> &str {
+        &self.0.hash
+    }
+
+    /// The files that the policy came from, named as in a verdict's source.
+    pub fn files(&self) -> &[String] {
+        &self.0.files
+    }
+
+    /// The ids of the rules that count, in the order in which they are written.
+    pub fn rule_ids(&self) -> impl Iterator<Item = &str> {
+        self.counted_rules().map(|rule| rule.id.as_str())
+    }
+
+    /// The ids of the project's `allow` rules, which do not count.
+    pub fn ignored_rule_ids(&self) -> impl Iterator<Item = &str> {
+        self.0.rules.iter().filter(|rule| !rule.counts).map(|rule| rule.id.as_str())
+    }
+
+    /// Whether secrets in tool output are to be masked.
+    pub fn masks(&self) -> bool {
+        self.0.masks
+    }
+
+    /// Whether the policy calls this file secret, by its absolute path alone.
+    pub fn is_secret(&self, path: &Path) -> bool {
+        let path = path.to_string_lossy();
+        self.secrets().any(|paths| paths.covers_read(&path))
+    }
+
+    /// The secret files that exist outside the project, where a pattern names their directory.
+    pub fn secret_files_outside_project(&self) -> Vec<PathBuf> {
+        let mut files: Vec<_> = self.secrets().flat_map(paths::Paths::anchored_files).collect();
+        files.retain(|file| !file.starts_with(self.0.places.project()));
+        files.sort();
+        files.dedup();
+        files
+    }
+
+    fn counted_rules(&self) -> impl Iterator<Item = &Rule> {
+        self.0.rules.iter().filter(|rule| rule.counts)
+    }
+
+    fn secrets(&self) -> impl Iterator<Item = &paths::Paths> {
+        self.counted_rules().filter(|rule| rule.secret).filter_map(Rule::paths)
+    }
+}

@@ -1,1 +1,4 @@
-//! Tests of the policy.
+//! Tests of the policy, on a home directory and a project made for each.
+
+mod tools;
+mod world;

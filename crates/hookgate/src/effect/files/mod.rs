@@ -1,0 +1,71 @@
+//! The files that an effect is aimed at.
+
+mod ignore;
+mod needle;
+mod resolve;
+mod selection;
+mod walk;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(super) use needle::{Needle, Syntax};
+pub(crate) use resolve::Resolver;
+pub(super) use resolve::{base_name, join, normalize};
+pub(super) use selection::{Filter, Selection, wildcard};
+pub(super) use walk::Entry;
+pub(crate) use walk::Walk;
+
+use super::gap;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Target {
+    /// The path as the call spells it, made absolute. It starts with a gap if that is impossible.
+    pub(crate) named: String,
+    /// The path with its symbolic links followed.
+    pub(crate) real: String,
+    pub(crate) extent: Extent,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Extent {
+    /// The path alone.
+    One,
+    /// The path and, if it is a directory, the selected files beneath it.
+    Tree(Arc<Selection>),
+    /// The selected files beneath the path, but not the path.
+    Beneath(Arc<Selection>),
+}
+
+impl Extent {
+    pub(super) fn tree() -> Self {
+        Self::Tree(Arc::default())
+    }
+}
+
+impl Target {
+    pub(crate) fn is_resolved(&self) -> bool {
+        self.real.starts_with('/')
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = gap::shown(&self.real);
+        match self.extent {
+            Extent::One => write!(formatter, "{path}")?,
+            Extent::Tree(_) => write!(formatter, "{path} recursively")?,
+            Extent::Beneath(_) => write!(formatter, "files under {path}")?,
+        }
+        if self.named != self.real {
+            write!(formatter, " (through {})", gap::shown(&self.named))?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether `path` is `directory` or lies beneath it.
+pub(crate) fn is_within(path: &str, directory: &str) -> bool {
+    let rest = path.strip_prefix(directory.trim_end_matches('/'));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}

@@ -1,0 +1,104 @@
+//! Whether a search's pattern could match in a file. Every doubt counts as a match.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use regex_lite::RegexBuilder;
+
+use crate::effect::{gap, limits};
+
+/// A pattern that compiles to more bytes than this is taken to match.
+const COMPILED_BYTES: usize = 64 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::effect) enum Syntax {
+    Fixed,
+    Basic,
+    Extended,
+    Perl,
+}
+
+/// The patterns of one search, as one regular expression.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::effect) struct Needle {
+    regex: String,
+    any_case: bool,
+}
+
+impl Needle {
+    /// `None` if the patterns are not known.
+    pub(in crate::effect) fn new(
+        patterns: &[&str],
+        syntax: Syntax,
+        any_case: bool,
+    ) -> Option<Self> {
+        let unknown = |text: &&str| gap::has_gap(text) || text.len() > limits::PATH_BYTES;
+        if patterns.is_empty() || patterns.iter().any(unknown) {
+            return None;
+        }
+        let branches = patterns.iter().flat_map(|text| text.split('\n')).map(|text| match syntax {
+            Syntax::Fixed => regex_lite::escape(text),
+            Syntax::Perl => format!("(?:{text})"),
+            Syntax::Basic | Syntax::Extended => format!("(?:{})", from_posix(text, syntax)),
+        });
+        Some(Self { regex: branches.collect::<Vec<_>>().join("|"), any_case })
+    }
+
+    /// `None` if the pattern is of a kind that cannot be tried.
+    pub(in crate::effect) fn is_in(&self, text: &str) -> Option<bool> {
+        let mut builder = RegexBuilder::new(&self.regex);
+        builder.case_insensitive(self.any_case).multi_line(true).size_limit(COMPILED_BYTES);
+        Some(builder.build().ok()?.is_match(text))
+    }
+
+    pub(super) fn may_be_in_file(&self, path: &Path) -> bool {
+        // Opening a named pipe would wait for its writer.
+        if !path.metadata().is_ok_and(|it| it.is_file() && it.len() <= limits::SEARCHED_BYTES) {
+            return true;
+        }
+        let mut bytes = Vec::new();
+        let read = File::open(path)
+            .and_then(|file| file.take(limits::SEARCHED_BYTES).read_to_end(&mut bytes));
+        read.is_err() || self.is_in(&String::from_utf8_lossy(&bytes)) != Some(false)
+    }
+}
+
+/// Rewrites a POSIX expression as one that matches at least as much.
+fn from_posix(pattern: &str, syntax: Syntax) -> String {
+    let swapped = |c| syntax == Syntax::Basic && "(){}|+?".contains(c);
+    let mut regex = String::new();
+    let mut chars = pattern.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => match chars.next().unwrap_or(c) {
+                next if swapped(next) => regex.push(next),
+                '<' | '>' => regex += r"\b",
+                '`' | '\'' => {}
+                '1'..='9' => regex += ".*",
+                next @ ('b' | 'B' | 's' | 'S' | 'w' | 'W') => regex.extend([c, next]),
+                // GNU grep reads these as a letter, and BSD grep as a class.
+                next @ ('d' | 'D' | 't') => regex += &format!("[\\{next}{next}]"),
+                next => regex += &regex_lite::escape(next.encode_utf8(&mut [0; 4])),
+            },
+            '[' => {
+                let (class, rest) = split_class(chars.as_str());
+                let simple = !class.replace("[:", "").contains(['\\', '[', '&', '~']);
+                regex += &if simple { format!("[{class}") } else { ".".into() };
+                chars = rest.chars();
+            }
+            _ if swapped(c) => regex.extend(['\\', c]),
+            '^' if syntax == Syntax::Basic && !regex.is_empty() => regex += r"\^?",
+            '$' if syntax == Syntax::Basic && !chars.as_str().is_empty() => regex += r"(?:\$|$)",
+            _ => regex.push(c),
+        }
+    }
+    regex
+}
+
+/// Splits the text after a `[` behind the bracket that closes it.
+fn split_class(text: &str) -> (&str, &str) {
+    let first = usize::from(text.starts_with('^'));
+    let closes = |&(at, _): &(usize, &str)| at > first && !text[..at].ends_with(':');
+    text.split_at(text.match_indices(']').find(closes).map_or(text.len(), |(at, _)| at + 1))
+}

@@ -1,0 +1,148 @@
+//! Which of the files beneath a directory a recursive program takes.
+
+use std::fs;
+use std::ops::Bound;
+use std::ops::RangeBounds;
+
+use glob::{MatchOptions, Pattern};
+
+use super::{Entry, Needle};
+use crate::effect::{gap, limits};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Selection {
+    /// The directory as the command spells it, which is what path filters are tried on.
+    pub(in crate::effect) spelled_root: String,
+    pub(in crate::effect) filter: Filter,
+    /// Entries that are neither taken nor entered.
+    pub(in crate::effect) skipped: Vec<Filter>,
+    pub(in crate::effect) max_depth: Option<usize>,
+    pub(in crate::effect) skips_hidden: bool,
+    pub(in crate::effect) skips_ignored: bool,
+    /// Entries that are taken even if hidden or ignored.
+    pub(in crate::effect) forced: Vec<Filter>,
+    pub(in crate::effect) follows_links: bool,
+    /// Only files that hold all of these are taken.
+    pub(in crate::effect) needles: Vec<Needle>,
+}
+
+/// A test on a directory entry.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::effect) enum Filter {
+    #[default]
+    Always,
+    /// A test that is not modelled.
+    Maybe,
+    Name(Pattern),
+    NameInAnyCase(Pattern),
+    Path(Pattern),
+    /// A regular expression that the path holds.
+    PathHolds(Needle),
+    Directory,
+    Link,
+    /// A size in bytes, from and below.
+    Size(u64, Option<u64>),
+    /// Seconds since the last change, from and below.
+    Age(u64, Option<u64>),
+    Not(Box<Filter>),
+    All(Vec<Filter>),
+    Any(Vec<Filter>),
+}
+
+/// A shell wildcard. Text that is not a valid one stands for itself, and a gap for anything.
+pub(in crate::effect) fn wildcard(text: &str) -> Pattern {
+    let text = if text.len() > limits::PATH_BYTES { "*" } else { text };
+    let mut glob = String::with_capacity(text.len());
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => glob += &Pattern::escape(chars.next().unwrap_or(c).encode_utf8(&mut [0; 4])),
+            '^' if glob.ends_with('[') => glob.push('!'),
+            // A class such as `[[:alpha:]]` is widened to any one character.
+            '[' if chars.as_str().starts_with("[:") && chars.as_str().contains(":]]") => {
+                chars = chars.as_str().split_once(":]]").unwrap_or_default().1.chars();
+                glob.push('?');
+            }
+            _ if c == '*' || gap::is_gap(c) => glob.extend((!glob.ends_with('*')).then_some('*')),
+            _ => glob.push(c),
+        }
+    }
+    Pattern::new(&glob).or_else(|_| Pattern::new(&Pattern::escape(text))).unwrap_or_default()
+}
+
+impl Filter {
+    /// A pattern as `--exclude` and `--glob` take it: for a name, or for the end of a path.
+    pub(in crate::effect) fn glob(text: &str) -> Self {
+        if gap::has_gap(text) {
+            return Self::Maybe;
+        }
+        let text = text.trim_end_matches("/**").trim_end_matches('/');
+        let text = text.trim_start_matches("./").trim_start_matches("**/").trim_start_matches('/');
+        if !text.contains('/') {
+            return Self::Name(wildcard(text));
+        }
+        let text = text.replace("**/", "*");
+        Self::Any(vec![Self::Path(wildcard(&text)), Self::Path(wildcard(&format!("*/{text}")))])
+    }
+
+    pub(in crate::effect) fn negated(self) -> Self {
+        Self::Not(Box::new(self))
+    }
+
+    /// Whether `entry`, spelled `path`, passes. `None` if that cannot be told.
+    pub(in crate::effect) fn test(&self, entry: &Entry, path: &str) -> Option<bool> {
+        let name = super::base_name(path);
+        let metadata = || fs::symlink_metadata(&entry.path).ok();
+        let between = |from, below: Option<u64>, value| {
+            (Bound::Included(from), below.map_or(Bound::Unbounded, Bound::Excluded))
+                .contains(&value)
+        };
+        match self {
+            Self::Always => Some(true),
+            Self::Maybe => None,
+            Self::Name(pattern) => Some(pattern.matches(name)),
+            Self::NameInAnyCase(pattern) => {
+                let options = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
+                Some(pattern.matches_with(name, options))
+            }
+            Self::Path(pattern) => Some(pattern.matches(path)),
+            Self::PathHolds(needle) => needle.is_in(path),
+            Self::Directory => Some(entry.is_dir),
+            Self::Link => Some(entry.is_link),
+            Self::Size(from, below) => Some(between(*from, *below, metadata()?.len())),
+            Self::Age(from, below) => {
+                let age = metadata()?.modified().ok()?.elapsed().unwrap_or_default();
+                Some(between(*from, *below, age.as_secs()))
+            }
+            Self::Not(filter) => filter.test(entry, path).map(|passes| !passes),
+            Self::All(filters) => settle(filters, false, entry, path),
+            Self::Any(filters) => settle(filters, true, entry, path),
+        }
+    }
+}
+
+/// `decisive` if any filter gives it, else unknown if any is, else its opposite.
+fn settle(filters: &[Filter], decisive: bool, entry: &Entry, path: &str) -> Option<bool> {
+    let mut outcome = Some(!decisive);
+    for filter in filters {
+        match filter.test(entry, path) {
+            Some(passes) if passes == decisive => return Some(decisive),
+            Some(_) => {}
+            None => outcome = None,
+        }
+    }
+    outcome
+}
+
+impl Selection {
+    /// Whether a file is taken whatever its name.
+    pub(in crate::effect) fn takes_any_file(&self) -> bool {
+        let path = format!("{}/{}", self.spelled_root, gap::NAME);
+        let entry = Entry { path: path.clone().into(), is_dir: false, is_link: false };
+        self.needles.is_empty()
+            && self.max_depth.is_none()
+            && self.skipped.is_empty()
+            && !self.skips_ignored
+            && self.filter.test(&entry, &path) == Some(true)
+    }
+}

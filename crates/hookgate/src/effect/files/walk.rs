@@ -1,0 +1,114 @@
+//! A bounded, breadth-first walk over what a recursive program would reach.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Extent, Filter, Selection, Target, ignore};
+use crate::effect::limits;
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub(crate) path: PathBuf,
+    pub(crate) is_dir: bool,
+    pub(crate) is_link: bool,
+}
+
+/// What the walks of one call may still look at.
+#[derive(Debug)]
+pub(crate) struct Walk {
+    entries_left: usize,
+}
+
+/// What trying a selection on one file costs, counted in directory entries.
+const TRIAL_COST: usize = 200;
+
+impl Default for Walk {
+    fn default() -> Self {
+        Self { entries_left: limits::WALK_ENTRIES }
+    }
+}
+
+impl Walk {
+    /// The files beneath `target` that are `wanted` and that its selection takes, one for each
+    /// kind that `wanted` names. Only directories that are `worth` it are entered.
+    pub(crate) fn find<Kind: Ord>(
+        &mut self,
+        target: &Target,
+        worth: impl Fn(&str) -> bool,
+        wanted: impl Fn(&str, &str) -> Vec<Kind>,
+        mut found: impl FnMut(Kind, &str),
+    ) -> Result<(), String> {
+        let (Extent::Tree(selection) | Extent::Beneath(selection)) = &target.extent else {
+            return Ok(());
+        };
+        let root = Path::new(&target.real);
+        let (mut kinds, mut linked) = (BTreeSet::new(), BTreeSet::new());
+        let mut queue = VecDeque::from_iter(worth(&target.real).then(|| (root.to_owned(), 1)));
+        while let Some((directory, depth)) = queue.pop_front() {
+            for item in fs::read_dir(directory).into_iter().flatten().flatten() {
+                self.spend(1, target)?;
+                let Ok(kind) = item.file_type() else { continue };
+                let mut entry =
+                    Entry { path: item.path(), is_dir: kind.is_dir(), is_link: kind.is_symlink() };
+                let followed = entry.is_link && selection.follows_links;
+                let real = followed.then(|| entry.path.canonicalize().ok()).flatten();
+                entry.is_dir |= real.as_ref().is_some_and(|real| real.is_dir());
+                let named = entry.path.to_string_lossy();
+                let path = real.as_ref().map_or(named.clone(), |real| real.to_string_lossy());
+                if entry.is_dir {
+                    if selection.max_depth.is_none_or(|max| depth < max)
+                        && worth(&path)
+                        && !selection.skips(&entry, root)
+                        && (!followed || linked.insert(path.into_owned()))
+                    {
+                        queue.push_back((entry.path, depth + 1));
+                    }
+                    continue;
+                }
+                let mut hits = wanted(&named, &path);
+                hits.retain(|kind| !kinds.contains(kind));
+                if !hits.is_empty() && !selection.skips(&entry, root) {
+                    self.spend(TRIAL_COST, target)?;
+                    if selection.takes(&entry, root) {
+                        kinds.extend(wanted(&named, &path));
+                        hits.into_iter().for_each(|kind| found(kind, &path));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, entries: usize, target: &Target) -> Result<(), String> {
+        let too_many = || format!("{} holds more than {} files", target.real, limits::WALK_ENTRIES);
+        self.entries_left = self.entries_left.checked_sub(entries).ok_or_else(too_many)?;
+        Ok(())
+    }
+}
+
+impl Selection {
+    fn spelled(&self, entry: &Entry, root: &Path) -> String {
+        let relative = entry.path.strip_prefix(root).unwrap_or(&entry.path);
+        Path::new(&self.spelled_root).join(relative).to_string_lossy().into_owned()
+    }
+
+    fn skips(&self, entry: &Entry, root: &Path) -> bool {
+        let path = self.spelled(entry, root);
+        let hidden = self.skips_hidden && super::base_name(&path).starts_with('.');
+        self.skipped.iter().any(|filter| filter.test(entry, &path) == Some(true))
+            || (hidden && !self.forces(entry, &path))
+    }
+
+    fn forces(&self, entry: &Entry, path: &str) -> bool {
+        self.forced.iter().any(|filter: &Filter| filter.test(entry, path) != Some(false))
+    }
+
+    fn takes(&self, entry: &Entry, root: &Path) -> bool {
+        let path = self.spelled(entry, root);
+        let ignored = || !self.forces(entry, &path) && ignore::is_ignored(&entry.path, root);
+        self.filter.test(entry, &path) != Some(false)
+            && !(self.skips_ignored && ignored())
+            && self.needles.iter().all(|needle| needle.may_be_in_file(&entry.path))
+    }
+}

@@ -1,0 +1,59 @@
+//! Text with gaps. What cannot be known before a command runs is written as one reserved
+//! character, so that it travels through variables, pipes and files like any other text.
+
+use std::borrow::Cow;
+
+/// Any text at all, perhaps none.
+pub(crate) const UNKNOWN: char = '\u{fdd0}';
+/// Text that came from the network.
+pub(crate) const FETCHED: char = '\u{fdd1}';
+/// Some harmless name that stays in its directory: a number, a date, a file of an archive.
+pub(crate) const NAME: char = '\u{fdd2}';
+/// The text of a file that was there before the command.
+pub(crate) const STORED: char = '\u{fdd3}';
+/// This character and those after it each stand for the files that one search would find.
+const FIRST_SELECTION: u32 = 0x10_0000;
+
+/// The longest text that is shown in full.
+const SHOWN_CHARS: usize = 300;
+
+pub(crate) fn is_gap(c: char) -> bool {
+    (UNKNOWN..=STORED).contains(&c) || selection_index(c).is_some()
+}
+
+pub(crate) fn has_gap(text: &str) -> bool {
+    !text.is_ascii() && text.contains(is_gap)
+}
+
+/// Whether the gap could hold a slash, or nothing.
+pub(crate) fn is_open(c: char) -> bool {
+    matches!(c, UNKNOWN | FETCHED | STORED)
+}
+
+/// What is known of text that was computed from `source`.
+pub(crate) fn derived_from(source: &str) -> char {
+    if source.contains(FETCHED) { FETCHED } else { UNKNOWN }
+}
+
+pub(crate) fn selection_mark(index: usize) -> char {
+    let code = u32::try_from(index).ok().and_then(|index| index.checked_add(FIRST_SELECTION));
+    code.and_then(char::from_u32).unwrap_or(UNKNOWN)
+}
+
+pub(crate) fn selection_index(c: char) -> Option<usize> {
+    u32::from(c).checked_sub(FIRST_SELECTION).map(|index| index as usize)
+}
+
+/// `text` with each set of found files reduced to "some name".
+pub(crate) fn without_selections(text: &str) -> String {
+    text.chars().map(|c| if selection_index(c).is_some() { NAME } else { c }).collect()
+}
+
+/// `text` for people: cut to a bounded length, with an ellipsis for each gap.
+pub(crate) fn shown(text: &str) -> Cow<'_, str> {
+    if text.len() <= SHOWN_CHARS && !has_gap(text) {
+        return Cow::Borrowed(text);
+    }
+    let cut = text.chars().nth(SHOWN_CHARS).map(|_| '…');
+    text.chars().take(SHOWN_CHARS).map(|c| if is_gap(c) { '…' } else { c }).chain(cut).collect()
+}

@@ -1,0 +1,82 @@
+//! Patterns for commands: a program, its subcommands in order, and options in any order.
+
+use glob::Pattern;
+
+use super::file::glob;
+use crate::effect::{Run, has_gap};
+
+#[derive(Debug)]
+pub(super) struct CommandPattern {
+    program: Pattern,
+    operands: Vec<Pattern>,
+    /// Long options, and short ones a letter each.
+    options: Vec<Pattern>,
+}
+
+impl CommandPattern {
+    pub(super) fn new(text: &str) -> Result<Self, String> {
+        let mut words = text.split_whitespace();
+        let program = words.next().unwrap_or_default();
+        if program.contains('/') || program.starts_with('-') {
+            return Err("a command starts with a program's name, without its directory".into());
+        }
+        let mut pattern = Self { program: glob(program)?, operands: vec![], options: vec![] };
+        for word in words {
+            if matches!(word, "|" | "||" | "&&" | ";" | ">" | "<") || word.starts_with(['"', '\''])
+            {
+                return Err("a pattern is one program and its words, with no shell syntax".into());
+            }
+            let list = if is_option(word) { &mut pattern.options } else { &mut pattern.operands };
+            list.push(glob(word)?);
+        }
+        Ok(pattern)
+    }
+
+    /// Whether `run` could be this command. For a rule that restricts.
+    pub(super) fn may_match(&self, run: &Run) -> bool {
+        self.matches(run, false)
+    }
+
+    /// Whether `run` is this command beyond doubt. For `allow` and `except`.
+    pub(super) fn surely_matches(&self, run: &Run) -> bool {
+        self.matches(run, true)
+    }
+
+    fn matches(&self, run: &Run, surely: bool) -> bool {
+        if !self.program.matches(&run.program) {
+            return false;
+        }
+        let end = run.args.iter().position(|arg| arg == "--").unwrap_or(run.args.len());
+        let options = || run.args[..end].iter().filter(|arg| is_option(arg));
+        let mut wanted = self.operands.iter().peekable();
+        let (mut follows_option, mut started) = (false, false);
+        for (index, arg) in run.args.iter().enumerate() {
+            if index <= end && is_option(arg) {
+                follows_option = !arg.contains('=');
+                continue;
+            }
+            let matches = |it: &&Pattern| it.matches(arg) && !(surely && has_gap(arg));
+            if wanted.next_if(matches).is_some() {
+                started = true;
+            } else if surely || !(started || follows_option) {
+                // Only an option's value may stand before the subcommand.
+                break;
+            }
+            follows_option = false;
+        }
+        wanted.next().is_none() && self.options.iter().all(|wanted| has_option(wanted, options()))
+    }
+}
+
+fn is_option(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-')
+}
+
+/// Whether `wanted` is given: whole, with a value after `=`, or as letters of bundles like `-rf`.
+fn has_option<'a>(wanted: &Pattern, mut given: impl Iterator<Item = &'a String> + Clone) -> bool {
+    let bundles = given.clone().filter(|option| !option.starts_with("--"));
+    let in_bundle = |letter| bundles.clone().any(|bundle| bundle[1..].contains(letter));
+    let mut letters = wanted.as_str().chars().skip(1);
+    given.any(|it| wanted.matches(it) || it.split_once('=').is_some_and(|it| wanted.matches(it.0)))
+        || letters.all(|letter| letter.is_ascii_alphanumeric() && in_bundle(letter))
+}

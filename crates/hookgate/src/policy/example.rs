@@ -1,0 +1,55 @@
+//! The examples that a rule carries, and whether they hold.
+
+use super::rule::Rule;
+use super::schema::Sample;
+use super::{Call, Judgement};
+use crate::{Object, Places, Source};
+
+/// One example of a rule, after it was tried.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Example {
+    /// The rule's id.
+    pub rule: String,
+    /// Where the example is written.
+    pub source: Source,
+    /// The command, or the tool's name and input.
+    pub call: String,
+    /// Whether it is listed under `match` rather than `pass`.
+    pub should_match: bool,
+    /// Whether the rule did what the example says.
+    pub holds: bool,
+}
+
+/// An example as it is written.
+#[derive(Debug)]
+pub(super) struct Claim {
+    pub(super) matches: bool,
+    pub(super) at: Source,
+    pub(super) sample: Sample,
+}
+
+pub(super) fn check(rule: &Rule, places: &Places) -> Vec<Example> {
+    let tried = rule.claims.iter().map(|claim| {
+        let (tool, input, agent_type, shown) = match &claim.sample {
+            Sample::Command(command) => {
+                ("Bash", Object::default().with("command", command.as_str()), None, command.clone())
+            }
+            Sample::Call(call) => {
+                let input = Object::new(&call.input).unwrap_or_default();
+                let shown = format!("{} {}", call.tool, input.as_json());
+                (call.tool.as_str(), input, call.agent_type.as_deref(), shown)
+            }
+        };
+        let call = Call::new(tool, &input, places.project()).agent_type(agent_type);
+        let matched = Judgement::reach(&[rule], None, &call, places).decision().is_some();
+        Example {
+            rule: rule.id.clone(),
+            source: claim.at.clone(),
+            call: shown,
+            should_match: claim.matches,
+            holds: matched == claim.matches,
+        }
+    });
+    tried.collect()
+}

@@ -1,0 +1,150 @@
+//! One rule, and whether it speaks of an effect.
+
+use std::path::{Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+
+use super::Call;
+use super::command_pattern::CommandPattern;
+use super::example::Claim;
+use super::path_pattern::Anchors;
+use super::paths::Paths;
+use crate::effect::{Effect, has_gap};
+use crate::{Decision, Object, Source};
+
+/// The id of the built-in rule that protects the policy and the trail.
+pub(super) const GUARD: &str = "hookgate-files";
+
+#[derive(Debug)]
+pub(super) struct Rule {
+    pub(super) id: String,
+    pub(super) source: Option<Source>,
+    pub(super) decision: Decision,
+    pub(super) reason: Option<String>,
+    /// False for an `allow` rule of the project.
+    pub(super) counts: bool,
+    /// Whether the files under `read` hold secrets to mask.
+    pub(super) secret: bool,
+    pub(super) subject: Subject,
+    pub(super) conditions: Conditions,
+    pub(super) claims: Vec<Claim>,
+}
+
+#[derive(Debug)]
+pub(super) enum Subject {
+    Paths(Paths),
+    Commands {
+        listed: Vec<CommandPattern>,
+        except: Vec<CommandPattern>,
+    },
+    Hosts {
+        listed: Vec<Pattern>,
+        except: Vec<Pattern>,
+    },
+    Downloads,
+    /// The call as a whole, whatever its effects.
+    Call,
+}
+
+/// The calls that a rule applies to. An empty list sets no condition.
+#[derive(Debug, Default)]
+pub(super) struct Conditions {
+    pub(super) tools: Vec<Pattern>,
+    pub(super) input: Vec<(String, Vec<Pattern>)>,
+    pub(super) agent_types: Vec<Pattern>,
+}
+
+impl Rule {
+    pub(super) fn guard(
+        policies: impl Iterator<Item = PathBuf>,
+        trail: &Path,
+        anchors: &mut Anchors<'_>,
+    ) -> Self {
+        let files = policies.chain([trail.to_owned()]);
+        let write: Vec<_> = files.flat_map(|file| anchors.exactly(&file)).collect();
+        Self {
+            id: GUARD.into(),
+            source: None,
+            decision: Decision::Deny,
+            reason: Some("Only the user may change the policy or the trail. Ask them to.".into()),
+            counts: true,
+            secret: false,
+            subject: Subject::Paths(Paths { delete: write.clone(), write, ..Paths::default() }),
+            conditions: Conditions::default(),
+            claims: Vec::new(),
+        }
+    }
+
+    pub(super) fn paths(&self) -> Option<&Paths> {
+        if let Subject::Paths(paths) = &self.subject { Some(paths) } else { None }
+    }
+
+    pub(super) fn allows(&self) -> bool {
+        self.decision == Decision::Allow
+    }
+
+    /// Whether the rule speaks of `effect`. A doubt counts against the call: a rule that restricts
+    /// matches what may be listed, and one that allows only what surely is.
+    pub(super) fn matches(&self, effect: &Effect) -> bool {
+        let allows = self.allows();
+        match (&self.subject, effect) {
+            (Subject::Paths(paths), Effect::File(access, target)) if allows => {
+                paths.covers_all(*access, target)
+            }
+            (Subject::Paths(paths), Effect::File(access, target)) => paths.is_hit(*access, target),
+            (Subject::Commands { listed, except }, Effect::Run(run)) if allows => {
+                !run.altered
+                    && listed.iter().any(|pattern| pattern.surely_matches(run))
+                    && !except.iter().any(|pattern| pattern.may_match(run))
+            }
+            (Subject::Commands { listed, except }, Effect::Run(run)) => {
+                listed.iter().any(|pattern| pattern.may_match(run))
+                    && !except.iter().any(|pattern| pattern.surely_matches(run))
+            }
+            (Subject::Hosts { listed, except }, Effect::Fetch(host)) => {
+                let among = |list: &[Pattern]| list.iter().any(|pattern| pattern.matches(host));
+                among(listed) && if has_gap(host) { !allows } else { !among(except) }
+            }
+            (Subject::Downloads, Effect::RunDownload(_)) => true,
+            _ => false,
+        }
+    }
+
+    pub(super) fn applies_to(&self, call: &Call<'_>) -> bool {
+        let Conditions { tools, input, agent_types } = &self.conditions;
+        let options = MatchOptions { case_sensitive: self.allows(), ..MatchOptions::new() };
+        let among =
+            |list: &[Pattern], text: &str| list.iter().any(|it| it.matches_with(text, options));
+        let tool_fits =
+            |(name, _)| among(tools, name) || (name == "Monitor" && among(tools, "Bash"));
+        let field_fits = |(key, list): &(String, Vec<Pattern>)| {
+            let values = call.tool().map(|(_, input)| field(input, key)).unwrap_or_default();
+            let fitting = values.iter().filter(|value| among(list, value)).count();
+            fitting > 0 && (!self.allows() || fitting == values.len())
+        };
+        (tools.is_empty() || call.tool().is_some_and(tool_fits))
+            && (agent_types.is_empty() || call.agent_type.is_some_and(|it| among(agent_types, it)))
+            && input.iter().all(field_fits)
+    }
+}
+
+impl Conditions {
+    pub(super) fn is_empty(&self) -> bool {
+        self.tools.is_empty() && self.input.is_empty() && self.agent_types.is_empty()
+    }
+}
+
+/// The texts at a dotted `key`: a string, the items of an array, or any other value as JSON.
+fn field(input: &Object, key: &str) -> Vec<String> {
+    let text =
+        |value: serde_json::Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+    if let Some(items) = input.get::<Vec<serde_json::Value>>(key) {
+        return items.into_iter().map(text).collect();
+    }
+    if let Some(value) = input.text(key).or_else(|| input.raw(key)) {
+        return vec![value.into()];
+    }
+    let Some((outer, inner)) = key.split_once('.') else { return Vec::new() };
+    let objects = input.object(outer).into_iter().chain(input.objects(outer));
+    objects.flat_map(|object| field(object, inner)).collect()
+}

@@ -1,0 +1,130 @@
+//! A hook's output with its event type erased.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Input, Kind, Refusal, shape};
+use crate::{Decision, Object, Verdict};
+
+/// What a hook answered, on any event. It serializes as the JSON that Claude Code is sent.
+///
+/// Hooks build an [`Output`](super::Output); observers read this.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    pub(crate) kind: &'static Kind,
+    pub(crate) decision: Option<Decision>,
+    pub(crate) reason: Option<String>,
+    pub(crate) input: Option<Object>,
+    pub(crate) output: Option<Value>,
+    pub(crate) context: Vec<String>,
+    pub(crate) stop: Option<String>,
+    pub(crate) system_message: Option<String>,
+    pub(crate) suppress_output: bool,
+    pub(crate) async_timeout: Option<Duration>,
+    /// Fields that only one event has, under their wire names.
+    pub(crate) particular: Vec<(&'static str, Value)>,
+    pub(crate) verdicts: Vec<Verdict>,
+    pub(crate) policy_hash: Option<String>,
+    pub(crate) masked: usize,
+    pub(crate) by_person: bool,
+    pub(crate) judged_again: bool,
+}
+
+impl Answer {
+    /// No opinion.
+    pub(crate) fn new(kind: &'static Kind) -> Self {
+        Self {
+            kind,
+            decision: None,
+            reason: None,
+            input: None,
+            output: None,
+            context: Vec::new(),
+            stop: None,
+            system_message: None,
+            suppress_output: false,
+            async_timeout: None,
+            particular: Vec::new(),
+            verdicts: Vec::new(),
+            policy_hash: None,
+            masked: 0,
+            by_person: false,
+            judged_again: false,
+        }
+    }
+
+    pub(crate) fn decided(kind: &'static Kind, decision: Decision, reason: String) -> Self {
+        Self { decision: Some(decision), reason: Some(reason), ..Self::new(kind) }
+    }
+
+    /// The strongest no that the event allows, in answer to `input`.
+    pub(crate) fn refusal(kind: &'static Kind, input: &Input, reason: String) -> Self {
+        match kind.refusal {
+            Refusal::Impossible => Self::new(kind),
+            Refusal::Withhold => {
+                let output = shape::withheld(input, &format!("[output withheld: {reason}]"));
+                let stop = output.is_none().then(|| reason.clone());
+                Self { output, stop, reason: Some(reason), ..Self::new(kind) }
+            }
+            _ => Self::decided(kind, Decision::Deny, reason),
+        }
+    }
+
+    /// Fails if Claude Code would silently ignore the replaced output.
+    pub(crate) fn fits(&self, input: &Input) -> Result<(), shape::Misfit> {
+        self.output.as_ref().map_or(Ok(()), |output| shape::check(input, output))
+    }
+
+    /// The decision that Claude Code is sent. A block counts as a deny, and so does a stop on an
+    /// event that gates something.
+    pub fn decision(&self) -> Option<Decision> {
+        if self.kind.gates && self.stop.is_some() { Some(Decision::Deny) } else { self.decision }
+    }
+
+    /// The reason for the decision, for a stop or for a withheld output.
+    pub fn reason(&self) -> Option<&str> {
+        let overruled = self.decision() != self.decision;
+        self.reason.as_deref().filter(|_| !overruled).or(self.stop.as_deref())
+    }
+
+    /// The input that the tool gets in place of the model's.
+    pub fn updated_input(&self) -> Option<&Object> {
+        self.input.as_ref().filter(|_| self.decision() < Some(Decision::Defer))
+    }
+
+    /// The output that the model gets in place of the tool's.
+    pub fn updated_output(&self) -> Option<&Value> {
+        self.output.as_ref()
+    }
+
+    /// Whether the turn is told to end.
+    pub fn stops(&self) -> bool {
+        self.stop.is_some()
+    }
+
+    /// Each rule's verdict, where the hook is made of rules.
+    pub fn verdicts(&self) -> &[Verdict] {
+        &self.verdicts
+    }
+
+    /// The hash of the policy that took part.
+    pub fn policy_hash(&self) -> Option<&str> {
+        self.policy_hash.as_deref()
+    }
+
+    /// How many secrets were masked in the call's output.
+    pub fn masked(&self) -> usize {
+        self.masked
+    }
+
+    /// Whether a person gave this answer.
+    pub fn by_person(&self) -> bool {
+        self.by_person
+    }
+
+    /// Whether the rules judged the [updated input](Self::updated_input) too.
+    pub fn judged_again(&self) -> bool {
+        self.judged_again
+    }
+}

@@ -1,0 +1,72 @@
+//! What sets one event apart from another on the wire.
+#![expect(unreachable_pub, reason = "the sealed trait is public in name, and so is what it names")]
+
+use super::Input;
+use crate::Object;
+
+pub trait Sealed: Sized {
+    const KIND: &'static Kind;
+
+    fn wrap(input: Input) -> Self;
+    fn untyped(&self) -> &Input;
+    fn missing_field(fields: &Object) -> Option<&'static str>;
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Kind {
+    pub(crate) name: &'static str,
+    pub(crate) refusal: Refusal,
+    /// Something waits on the answer, so a failure refuses unless the hook opts out.
+    pub(crate) gates: bool,
+    pub(crate) subject: Subject,
+}
+
+/// How an event's answer says no.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    /// `permissionDecision: "deny"`.
+    Permission,
+    /// `behavior: "deny"`.
+    Behavior,
+    /// `decision: "block"`.
+    Block,
+    /// The tool has run, but its output can be replaced.
+    Withhold,
+    /// It cannot: `block` does nothing, or makes the agent go on.
+    Impossible,
+}
+
+/// What an event's matcher is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    /// Nothing: the hook fires whatever its pattern.
+    Ignored,
+    Tool,
+    OneOf(&'static [&'static str]),
+    /// A name of the user's own, or a field that has not been measured.
+    Open,
+}
+
+impl Kind {
+    pub(super) const fn gates(refusal: Refusal, subject: Subject) -> Self {
+        Self { name: "", refusal, gates: true, subject }
+    }
+
+    /// An event that gates nothing unless a hook opts in.
+    pub(super) const fn follows(refusal: Refusal, subject: Subject) -> Self {
+        Self { name: "", refusal, gates: false, subject }
+    }
+
+    pub(super) const fn informs(subject: Subject) -> Self {
+        Self::follows(Refusal::Impossible, subject)
+    }
+
+    pub(super) const fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+}
+
+/// The kind of the event `E`.
+pub(crate) const fn kind_of<E: Sealed>() -> &'static Kind {
+    E::KIND
+}

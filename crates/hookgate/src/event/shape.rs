@@ -1,0 +1,147 @@
+//! The shape of a tool's output, which a replacement must keep.
+//!
+//! Claude Code checks a replacement against the tool's schema and, if it does not fit, sends the
+//! original without telling anyone. The original is known to fit, so it serves as the schema here,
+//! which also covers tools that this library has never heard of.
+
+use serde_json::{Map, Value, json};
+
+use super::Input;
+use crate::json;
+
+/// Fields of built-in tools whose value comes from a fixed set.
+const TAGS: &[&str] = &[
+    "type",
+    "mode",
+    "status",
+    "kind",
+    "action",
+    "notText",
+    "mediaType",
+    "cell_type",
+    "old_cell_type",
+];
+/// Fields of built-in tools that hold a handle or binary data, and no text.
+const HANDLES: &[&str] = &[
+    "filePath",
+    "base64",
+    "agentId",
+    "taskId",
+    "backgroundTaskId",
+    "outputFile",
+    "rawOutputPath",
+    "persistedOutputPath",
+];
+/// Fields of an MCP content block that hold no text.
+const BLOCK_FIELDS: &[&str] = &["type", "mimeType", "media_type", "data", "blob"];
+
+/// A replaced output that Claude Code would ignore.
+#[derive(Debug, thiserror::Error)]
+#[error("the replaced output does not fit the shape of `{tool}` at `output{at}`")]
+pub(crate) struct Misfit {
+    tool: String,
+    at: String,
+}
+
+fn is_mcp(tool: &str) -> bool {
+    tool.starts_with("mcp__")
+}
+
+/// The smallest output that `tool` accepts, where that is known, with `text` as its content.
+fn smallest(tool: &str, input: &Input, text: &str) -> Option<Value> {
+    match tool {
+        "Bash" => Some(json!({"stdout": text, "stderr": "", "interrupted": false})),
+        "Read" => Some(json!({"type": "text", "file": {
+            "filePath": input.file_path().unwrap_or("".as_ref()), "content": text,
+            "numLines": 1, "startLine": 1, "totalLines": 1,
+        }})),
+        _ if is_mcp(tool) => Some(text.into()),
+        _ => None,
+    }
+}
+
+fn original(input: &Input) -> Option<Value> {
+    json::decode(input.fields().raw("tool_response")?).ok()
+}
+
+pub(super) fn check(input: &Input, output: &Value) -> Result<(), Misfit> {
+    let tool = input.tool_name().unwrap_or_default();
+    // Claude Code is written in JavaScript, where an empty string can pass for "not given".
+    let given = !output.is_null() && output != "";
+    let fits_smallest =
+        || smallest(tool, input, "").is_some_and(|it| misfit(&it, output).is_none());
+    if given && (is_mcp(tool) || fits_smallest()) {
+        return Ok(());
+    }
+    let at =
+        original(input).filter(|_| given).map_or(Some(String::new()), |it| misfit(&it, output));
+    at.map_or(Ok(()), |at| Err(Misfit { tool: tool.to_owned(), at }))
+}
+
+/// The path to the first place at which `value` has not the shape of `model`.
+fn misfit(model: &Value, value: &Value) -> Option<String> {
+    match (model, value) {
+        (Value::Object(model), Value::Object(value)) => misfit_field(model, value),
+        (Value::Array(models), Value::Array(items)) => {
+            let fits = |model, item| misfit(model, item).is_none();
+            let at = items.iter().enumerate().position(|(at, item)| {
+                !models.get(at).into_iter().chain(models).any(|model| fits(model, item))
+            })?;
+            Some(format!("[{at}]"))
+        }
+        _ => (std::mem::discriminant(model) != std::mem::discriminant(value)).then(String::new),
+    }
+}
+
+fn misfit_field(model: &Map<String, Value>, value: &Map<String, Value>) -> Option<String> {
+    model.keys().chain(value.keys().filter(|key| !model.contains_key(*key))).find_map(|key| {
+        let below = match (model.get(key), value.get(key)) {
+            (Some(old), Some(new)) if !TAGS.contains(&key.as_str()) => misfit(old, new),
+            (old, new) => (old != new).then(String::new),
+        };
+        Some(format!(".{key}{}", below?))
+    })
+}
+
+/// An output for the call in `input` that holds `notice` and nothing of the original's text.
+pub(super) fn withheld(input: &Input, notice: &str) -> Option<Value> {
+    let tool = input.tool_name()?;
+    smallest(tool, input, notice).or_else(|| {
+        let mut output = original(input)?;
+        let mut notices = std::iter::once(notice).chain(std::iter::repeat("[withheld]"));
+        edit_text(tool, &mut output, &mut |_| notices.next().unwrap_or_default().to_owned());
+        Some(output)
+    })
+}
+
+/// Puts each piece of text in `output` through `edit`, and says whether any changed.
+pub(super) fn edit_text(
+    tool: &str,
+    output: &mut Value,
+    edit: &mut dyn FnMut(&str) -> String,
+) -> bool {
+    let kept: &[&[&str]] = match output {
+        Value::Array(_) if is_mcp(tool) => &[BLOCK_FIELDS],
+        _ if is_mcp(tool) => &[],
+        _ => &[TAGS, HANDLES],
+    };
+    let mut changed = false;
+    let mut left = vec![output];
+    while let Some(value) = left.pop() {
+        match value {
+            Value::String(text) if !text.is_empty() => {
+                let edited = edit(text);
+                changed |= edited != *text;
+                *text = edited;
+            }
+            Value::Array(items) => left.extend(items.iter_mut().rev()),
+            Value::Object(fields) => {
+                let is_kept = |key: &str| kept.iter().any(|keys| keys.contains(&key));
+                let text = fields.iter_mut().filter(|(key, it)| !(it.is_string() && is_kept(key)));
+                left.extend(text.rev().map(|(_, value)| value));
+            }
+            _ => {}
+        }
+    }
+    changed
+}

@@ -1,0 +1,55 @@
+//! Hooks: async functions of an event, how they are registered, and how several become one.
+
+mod callback;
+mod context;
+mod hooks;
+mod matcher;
+mod observer;
+mod pattern;
+mod rules;
+
+pub use context::Context;
+pub use hooks::Hooks;
+pub use matcher::{FailureMode, Matcher};
+pub use observer::{Ending, Observation, Observer, Run};
+pub use pattern::MatcherError;
+pub use rules::Rules;
+
+pub(crate) use callback::{Callback, Function, caught};
+pub(crate) use observer::Observers;
+
+use crate::event::{Event, Output};
+
+/// Any error that a hook or an observer returns. `?` converts into it, and so does a string.
+pub type HookError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Answers the event `E`.
+///
+/// Every async closure and async function of `(E, Context)` is a hook. A closure is cloned for each
+/// call, captures included, so share state through an [`Arc`](std::sync::Arc). Like any async code
+/// a hook must not block its thread.
+pub trait Hook<E: Event>: Send + Sync + 'static {
+    /// Answers one event.
+    fn call(
+        &self,
+        event: E,
+        context: Context,
+    ) -> impl Future<Output = Result<Output<E>, HookError>> + Send;
+
+    /// What a failure of this hook does where its [`Matcher`] does not say. `None` leaves it to
+    /// the event.
+    fn on_failure(&self) -> Option<FailureMode> {
+        None
+    }
+}
+
+impl<E, F, Fut> Hook<E> for F
+where
+    E: Event,
+    F: FnOnce(E, Context) -> Fut + Clone + Send + Sync + 'static,
+    Fut: Future<Output = Result<Output<E>, HookError>> + Send,
+{
+    fn call(&self, event: E, context: Context) -> impl Future<Output = Fut::Output> + Send {
+        self.clone()(event, context)
+    }
+}

@@ -1,0 +1,140 @@
+//! Refuses matchers that Claude Code would accept and then never fire.
+
+use std::time::Duration;
+
+use regress::Regex;
+
+use super::FailureMode;
+use super::matcher::Group;
+use crate::event::{Refusal, Subject};
+
+/// Claude Code's timers overflow at about 25 days.
+pub(crate) const MAX_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// The built-in tools, with those of earlier versions and those behind a setting.
+const TOOLS: &str = "Agent Artifact AskUserQuestion Bash BashOutput CronCreate CronDelete CronList \
+    Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree Glob Grep KillShell LS LSP \
+    ListAgents ListMcpResourcesTool Monitor MultiEdit NotebookEdit NotebookRead PowerShell \
+    PushNotification Read ReadMcpResourceTool RemoteTrigger ReportFindings ScheduleWakeup \
+    SendMessage Skill SlashCommand StructuredOutput Task TaskCreate TaskGet TaskList TaskOutput \
+    TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Workflow Write";
+
+/// A matcher that would not do what it says.
+#[derive(Debug, thiserror::Error)]
+#[error("the {event} matcher `{pattern}` {problem}")]
+pub struct MatcherError {
+    event: &'static str,
+    pattern: String,
+    problem: Problem,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("is not a JavaScript regular expression: {0}")]
+    Syntax(String),
+    #[error("would be ignored, because this event is not matched against anything: use `*`")]
+    Ignored,
+    #[error("would never fire, because case counts: write `{0}`")]
+    Case(&'static str),
+    #[error("would never fire: it sees only a tool's name, so check the arguments in the hook")]
+    PermissionRule,
+    #[error("would never fire: separate names with `|`")]
+    Spaces,
+    #[error("would never fire: for every tool of that server write `{0}__.*`")]
+    ServerOnly(String),
+    #[error("would never fire on `{0}`, which is not a known name: if it is new, write `^{0}$`")]
+    Unknown(String),
+    #[error("names nothing: for everything write `*`")]
+    Empty,
+    #[error("needs a timeout above zero and of a week at most")]
+    Timeout,
+    #[error("cannot fail closed, because this event has nothing to refuse")]
+    NothingToRefuse,
+}
+
+impl Group {
+    /// The pattern to send, where `None` matches everything.
+    pub(crate) fn checked_pattern(&self) -> Result<Option<String>, MatcherError> {
+        let pattern = Some(self.pattern.trim()).filter(|it| !matches!(*it, "" | "*" | ".*"));
+        let checked = if self.timeout.is_zero() || self.timeout > MAX_TIMEOUT {
+            Err(Problem::Timeout)
+        } else if (self.on_failure, self.kind.refusal) == (FailureMode::Closed, Refusal::Impossible)
+        {
+            Err(Problem::NothingToRefuse)
+        } else {
+            pattern.map_or(Ok(()), |pattern| check(pattern, self.kind.subject))
+        };
+        checked.map(|()| pattern.map(Into::into)).map_err(|problem| MatcherError {
+            event: self.kind.name,
+            pattern: self.pattern.clone(),
+            problem,
+        })
+    }
+}
+
+fn check(pattern: &str, subject: Subject) -> Result<(), Problem> {
+    let known: Vec<&'static str> = match subject {
+        Subject::Ignored => return Err(Problem::Ignored),
+        Subject::Tool => TOOLS.split(' ').collect(),
+        Subject::OneOf(values) => values.to_vec(),
+        Subject::Open => Vec::new(),
+    };
+    if pattern.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c)) {
+        let mut names =
+            pattern.split(['|', ',']).map(str::trim).filter(|it| !it.is_empty()).peekable();
+        names.peek().ok_or(Problem::Empty)?;
+        return names.try_for_each(|name| check_name(name, subject, &known));
+    }
+    alternatives(pattern).try_for_each(|branch| check_branch(branch, subject, &known))?;
+    Regex::new(pattern).map(drop).map_err(|error| Problem::Syntax(error.to_string()))
+}
+
+fn check_name(name: &str, subject: Subject, known: &[&'static str]) -> Result<(), Problem> {
+    if known.is_empty() || known.contains(&name) {
+        return Ok(());
+    }
+    if let Some(meant) = known.iter().find(|known| known.eq_ignore_ascii_case(name)) {
+        return Err(Problem::Case(meant));
+    }
+    match name.strip_prefix("mcp__").filter(|_| subject == Subject::Tool) {
+        _ if name.contains(' ') => Err(Problem::Spaces),
+        Some(rest) if rest.split_once("__").is_some_and(|(_, tool)| !tool.is_empty()) => Ok(()),
+        Some(_) => Err(Problem::ServerOnly(name.trim_end_matches('_').to_owned())),
+        None => Err(Problem::Unknown(name.to_owned())),
+    }
+}
+
+/// A branch that matches no known name may be meant for an MCP tool or a new one, so only the
+/// mistakes that are plain to see are refused.
+fn check_branch(branch: &str, subject: Subject, known: &[&'static str]) -> Result<(), Problem> {
+    let first_match = |flags| {
+        let regex = Regex::with_flags(branch, flags).ok()?;
+        known.iter().copied().find(|name| regex.find(name).is_some())
+    };
+    if first_match("").is_some() {
+        return Ok(());
+    }
+    let head = branch.trim_start_matches(['^', ' ']).split_once('(').map(|(head, _)| head);
+    if subject == Subject::Tool && head.is_some_and(|head| known.contains(&head)) {
+        return Err(Problem::PermissionRule);
+    }
+    if subject == Subject::Tool && branch.contains(' ') && !branch.contains('[') {
+        return Err(Problem::Spaces);
+    }
+    // Unanchored, `read.*` may be meant for `mcp__files__read_all`.
+    let may_be_mcp = subject == Subject::Tool && !branch.starts_with('^');
+    first_match("i").filter(|_| !may_be_mcp).map_or(Ok(()), |meant| Err(Problem::Case(meant)))
+}
+
+/// The parts of `pattern` between its outermost `|`.
+fn alternatives(pattern: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    pattern.split(move |c| {
+        match c {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == '|' && depth == 0
+    })
+}

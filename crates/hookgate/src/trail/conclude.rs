@@ -1,0 +1,149 @@
+//! Weighs the signs of how a call ended against each other and against the recorded answers.
+
+use jiff::Timestamp;
+
+use super::record::{self, Record, Sign};
+use super::{Call, Cause, Decider, Evidence, HookRun, Outcome, Status};
+use crate::Decision;
+
+type Timed<'a> = (Timestamp, &'a Sign);
+
+/// Whether `record` is a PostToolUse or a PostToolUseFailure, which only a tool that ran causes.
+pub(super) fn shows_run(record: &Record) -> bool {
+    record.result.as_ref().is_some_and(|it| it.evidence == Evidence::Event && it.outcome.ran())
+}
+
+/// Fills in the decision, who made it, and the outcome.
+pub(super) fn conclude(call: &mut Call, records: &[Record]) {
+    let signs = records.iter().filter_map(|record| Some((record.time, record.result.as_deref()?)));
+    let signs: Vec<Timed<'_>> = signs.collect();
+    let best = best(&signs);
+    let resumed = best.is_some_and(|(_, sign)| sign.outcome.ran());
+    let gate = strictest(&call.hooks, record::is_gate, resumed).cloned();
+    if let Some(hook) = &gate {
+        (call.decision, call.rule, call.reason) =
+            (hook.decision, hook.rule.clone(), hook.reason.clone());
+    }
+
+    let word = last_word(call, gate.as_ref());
+    let stated = best.map(|(time, sign)| (time, sign.evidence, sign.outcome));
+    let implied = word.and_then(|word| Some((word.time, Evidence::Answer, word.implies()?)));
+    // A call that was deferred and put again is governed by the later answer.
+    let waits = |&(time, _, outcome): &(Timestamp, Evidence, Outcome)| {
+        outcome == Outcome::Deferred && call.hooks.iter().any(|hook| hook.time > time)
+    };
+    if let Some((time, evidence, outcome)) = stated.filter(|it| !waits(it)).or(implied) {
+        (call.ended, call.evidence, call.outcome) = (Some(time), Some(evidence), outcome);
+    }
+
+    let told = signs.iter().rev().find_map(|(_, sign)| sign.decided_by);
+    let word = word.filter(|word| word.explains(call.outcome, told));
+    call.decided_by = word.map_or(told, |word| word.by);
+    if call.outcome == Outcome::NotExecuted {
+        let stated = best.and_then(|(_, sign)| sign.cause);
+        let unnamed = |cause: &Cause| matches!(cause, Cause::OtherHook | Cause::Person);
+        let ours = word.map(|word| word.cause);
+        call.cause = stated.filter(|cause| !unnamed(cause)).or(ours).or(stated);
+    }
+
+    let measured = || signs.iter().filter(|(_, sign)| sign.outcome.ran()).map(|(_, sign)| sign);
+    call.output = measured().find_map(|sign| sign.output.clone());
+    call.duration_ms = measured().find_map(|sign| sign.duration_ms);
+    call.exit_code = measured().find_map(|sign| sign.exit_code);
+    if call.evidence == Some(Evidence::Task) {
+        // What was measured was only the launch.
+        call.duration_ms = None;
+    }
+}
+
+/// The sign that counts most. A tool that is known to have run is never said not to have.
+fn best<'a>(signs: &[Timed<'a>]) -> Option<Timed<'a>> {
+    let known = signs.iter().copied().filter(|(_, sign)| sign.outcome != Outcome::Unknown);
+    let (tasks, others): (Vec<_>, Vec<_>) =
+        known.partition(|(_, sign)| sign.evidence == Evidence::Task);
+    let best = others.into_iter().max_by_key(|(_, sign)| {
+        let outcome = sign.outcome;
+        let rank = (outcome.ran(), outcome == Outcome::Interrupted, outcome != Outcome::Deferred);
+        (rank, sign.evidence == Evidence::Event, sign.is_account())
+    })?;
+    let ended = tasks.last().copied().filter(|_| best.1.outcome == Outcome::Background);
+    Some(ended.unwrap_or(best))
+}
+
+/// The hook whose answer won at an event. Of a hook that ran twice, the later run counts.
+fn strictest(hooks: &[HookRun], at: fn(&str) -> bool, resumed: bool) -> Option<&HookRun> {
+    let runs = || hooks.iter().filter(|hook| at(&hook.event));
+    let repeated = |run: &HookRun| runs().any(|it| it.name == run.name && it.time > run.time);
+    let lapsed =
+        |run: &HookRun| run.decision == Some(Decision::Defer) && (resumed || repeated(run));
+    let opinions = runs().filter(|run| run.decision.is_some() && !lapsed(run));
+    opinions.rev().max_by_key(|run| run.decision)
+}
+
+/// The recorded answer that settled whether the call may run.
+#[derive(Clone, Copy)]
+struct Word {
+    time: Timestamp,
+    decision: Decision,
+    /// `None` where Claude Code withdrew the question.
+    by: Option<Decider>,
+    cause: Cause,
+}
+
+fn last_word(call: &Call, gate: Option<&HookRun>) -> Option<Word> {
+    let withdrawn =
+        |hook: &&HookRun| record::is_gate(&hook.event) && hook.status == Status::Cancelled;
+    let asked = call.permission.as_ref().and_then(|answer| {
+        let (by, cause) = (answer.by, answer.by?.refusal());
+        let time = end(answer.time, answer.elapsed_us);
+        Some(Word { time, decision: answer.decision?, by, cause })
+    });
+    let request = strictest(&call.hooks, |event| event == "PermissionRequest", false);
+    // Claude Code puts the two questions together, and the first decision wins.
+    let later = asked.into_iter().chain(request.and_then(Word::of)).min_by_key(|word| word.time);
+    let cancelled = call.hooks.iter().find(withdrawn).map(|hook| Word {
+        time: end(hook.time, hook.elapsed_us),
+        decision: Decision::Deny,
+        by: None,
+        cause: Cause::Cancelled,
+    });
+    match gate.and_then(Word::of) {
+        Some(word) if word.decision >= Decision::Defer => Some(word),
+        word => later.or(cancelled).or(word),
+    }
+}
+
+impl Word {
+    fn of(hook: &HookRun) -> Option<Self> {
+        let by = if hook.rule.is_some() { Decider::Rule } else { Decider::Hook };
+        let cause = if hook.status == Status::Answered { by.refusal() } else { Cause::HookFailed };
+        let time = end(hook.time, hook.elapsed_us);
+        Some(Self { time, decision: hook.decision?, by: Some(by), cause })
+    }
+
+    fn implies(self) -> Option<Outcome> {
+        match self.decision {
+            Decision::Deny => Some(Outcome::NotExecuted),
+            Decision::Defer => Some(Outcome::Deferred),
+            Decision::Allow | Decision::Ask => None,
+        }
+    }
+
+    /// Whether this answer fits what happened, and what Claude Code says of who decided.
+    fn explains(self, outcome: Outcome, told: Option<Decider>) -> bool {
+        let fits = match self.decision {
+            Decision::Allow => outcome != Outcome::NotExecuted,
+            _ => self.implies() == Some(outcome),
+        };
+        // Claude Code knows any hook as "a hook" and any answer to `can_use_tool` as the user's.
+        let known_as = self.by.map(|by| match by {
+            Decider::Person | Decider::Program => Decider::Person,
+            _ => Decider::OtherHook,
+        });
+        fits && (told.is_none() || told == known_as)
+    }
+}
+
+fn end(start: Timestamp, elapsed_us: Option<u64>) -> Timestamp {
+    start.checked_add(std::time::Duration::from_micros(elapsed_us.unwrap_or(0))).unwrap_or(start)
+}

@@ -1,0 +1,84 @@
+//! Names, opens and locks the trail's files, which are private to the user.
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rustix::fs::{Mode, OFlags};
+
+use super::head::Head;
+use super::scrub::MAX_ID;
+
+pub(super) const EXTENSION: &str = "jsonl";
+/// The longest wait for other writers. Each holds the lock for some microseconds.
+const MAX_LOCK_WAIT: Duration = Duration::from_secs(10);
+const FIRST_PAUSE: Duration = Duration::from_micros(50);
+const LONGEST_PAUSE: Duration = Duration::from_millis(4);
+
+/// The file of a session. An id that is more than a plain word is named by its hash.
+pub(super) fn of_session(dir: &Path, id: &str) -> PathBuf {
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
+    if (1..=MAX_ID).contains(&id.len()) && id.bytes().all(plain) {
+        dir.join(format!("{id}.{EXTENSION}"))
+    } else {
+        dir.join(format!("+{}.{EXTENSION}", Head::of(id.as_bytes())))
+    }
+}
+
+/// Opens a file to read it. A named pipe in its place cannot make the caller wait.
+pub(super) fn open(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
+/// Opens a file to append to it, making it and its directory if need be, and gives its length.
+/// It is locked until it is dropped.
+pub(super) fn lock(path: &Path) -> io::Result<(File, u64)> {
+    let flags = OFlags::RDWR | OFlags::APPEND | OFlags::CREATE | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let open = || rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR).map(File::from);
+    let file = match (open(), path.parent()) {
+        (Err(rustix::io::Errno::NOENT), Some(dir)) => {
+            DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
+            open()?
+        }
+        (opened, _) => opened?,
+    };
+    wait_for_lock(&file, MAX_LOCK_WAIT)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok((file, metadata.len()))
+}
+
+fn wait_for_lock(file: &File, limit: Duration) -> io::Result<()> {
+    let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if start.elapsed() >= limit => {
+                let held = format!("another process has held its lock for {limit:?}");
+                return Err(io::Error::new(io::ErrorKind::TimedOut, held));
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(pause),
+        }
+        pause = (2 * pause).min(LONGEST_PAUSE);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_that_is_never_released_ends_the_wait_with_its_cause() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("held");
+        let _held = lock(&path).unwrap();
+        let error = wait_for_lock(&open(&path).unwrap(), Duration::from_millis(1)).unwrap_err();
+        assert_eq!(error.to_string(), "another process has held its lock for 1ms");
+    }
+}

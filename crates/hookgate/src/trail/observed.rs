@@ -1,0 +1,255 @@
+//! The records of an event, and of the hooks that run for it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use super::input::{Input, MAX_FIELDS};
+use super::record::{self, Arrival, Record, Sighting, Sign, Started};
+use super::scrub::{Scrubber, Text};
+use super::{
+    Cause, Decider, Detail, Evidence, HookRun, Outcome, Permission, RuleVerdict, Status, signs,
+};
+use crate::event::{self, Answer, ToolRequest};
+use crate::hook::{Ending, Run};
+use crate::{Object, Verdict};
+
+/// The most verdicts that a record holds.
+const MAX_VERDICTS: usize = 64;
+/// How much of an event tells it from the others that are under way.
+const IDENTIFYING_BYTES: usize = 4096;
+
+/// The fields of events that are kept as they are, once masked.
+const WORDS: &[&str] = &[
+    "command_name",
+    "command_source",
+    "file_path",
+    "load_reason",
+    "notification_type",
+    "reason",
+    "source",
+    "to_model",
+    "trigger",
+    "via",
+];
+/// The fields of events that are kept as a digest.
+const PROSE: &[&str] = &["command_args", "compact_summary", "custom_instructions", "prompt"];
+
+pub(super) struct Observed<'a> {
+    pub(super) input: &'a event::Input,
+    pub(super) scrubber: &'a Scrubber,
+}
+
+impl Observed<'_> {
+    /// The records of the event's arrival, and of what it shows about calls.
+    pub(super) fn heard(&self) -> Vec<Record> {
+        let (fields, name) = (self.input.fields(), self.input.event().unwrap_or_default());
+        if name == "PostToolBatch" {
+            return fields.objects("tool_calls").iter().filter_map(|it| self.batched(it)).collect();
+        }
+        let arrival = Record {
+            event: Some(self.arrival(name, None).into()),
+            call: self.sighting(fields),
+            result: self.sign(name).map(Box::new),
+            ..self.about()
+        };
+        let notice = fields.text("prompt").and_then(signs::of_notice).map(|(id, sign)| Record {
+            time: arrival.time,
+            tool_use_id: Some(self.scrubber.id(id)),
+            result: Some(sign.into()),
+            ..Record::default()
+        });
+        [arrival].into_iter().chain(notice).collect()
+    }
+
+    pub(super) fn started(&self, run: &Run) -> Record {
+        if run.event() == ToolRequest::NAME {
+            let permission = self.permission(run, Status::Started, None);
+            return Record { permission: Some(permission.into()), ..self.about() };
+        }
+        let started = Started {
+            name: self.scrubber.name(run.callback_id()),
+            pid: std::process::id(),
+            matcher: run.matcher().map(|matcher| self.scrubber.name(matcher)),
+        };
+        // A matcher can change what a hook at the gate is shown. Elsewhere the call is needed only
+        // in place of its id.
+        let needs_call = record::is_gate(run.event()) || self.input.tool_use_id().is_none();
+        Record {
+            event: Some(self.arrival(run.event(), Some(started)).into()),
+            call: needs_call.then(|| self.sighting(self.input.fields())).flatten(),
+            ..self.about()
+        }
+    }
+
+    pub(super) fn ended(&self, run: &Run, ending: &Ending, answer: Option<&Answer>) -> Record {
+        let (status, error) = match ending {
+            Ending::Answered => (Status::Answered, None),
+            Ending::Failed(cause) => (Status::Failed, Some(self.scrubber.prose(cause))),
+            Ending::TimedOut => (Status::TimedOut, None),
+            Ending::Cancelled => (Status::Cancelled, None),
+        };
+        let rewritten = answer.and_then(Answer::updated_input);
+        let rewritten = rewritten.filter(|&input| Some(input) != self.input.tool_input());
+        let rewritten = rewritten.map(|input| Input::of(input, self.scrubber).into());
+        let record = Record { rewritten, ..self.about() };
+        if run.event() == ToolRequest::NAME {
+            return Record {
+                permission: Some(self.permission(run, status, answer).into()),
+                ..record
+            };
+        }
+        let verdicts = answer.map_or(&[][..], Answer::verdicts);
+        let decision = answer.and_then(Answer::decision);
+        let deciding = Verdict::deciding(verdicts).filter(|verdict| verdict.decision == decision);
+        let hook = HookRun {
+            event: Text::literal(run.event()),
+            name: self.scrubber.name(run.callback_id()),
+            pid: std::process::id(),
+            matcher: run.matcher().map(|matcher| self.scrubber.name(matcher)),
+            time: start_of(run),
+            status,
+            elapsed_us: run.elapsed().as_micros().try_into().ok(),
+            decision,
+            reason: self.reason(answer),
+            rule: deciding.map(|verdict| self.scrubber.name(&verdict.rule)),
+            verdicts: self.verdicts(verdicts),
+            verdicts_omitted: verdicts.len().saturating_sub(MAX_VERDICTS),
+            policy: answer.and_then(Answer::policy_hash).map(|hash| self.scrubber.name(hash)),
+            rewrote: self.rewrote(answer),
+            masked: answer.map_or(0, Answer::masked),
+            error,
+        };
+        Record { hook: Some(hook.into()), ..record }
+    }
+
+    fn about(&self) -> Record {
+        let Self { input, scrubber } = self;
+        let json = input.fields().as_json().as_bytes();
+        let start = &json[..json.len().min(IDENTIFYING_BYTES)];
+        Record {
+            time: record::now(),
+            tool_use_id: input.tool_use_id().map(|id| scrubber.id(id)),
+            event_id: input.tool_use_id().is_none().then(|| scrubber.digest(start).digest),
+            agent_id: input.agent_id().map(|id| scrubber.id(id)),
+            agent_type: input.agent_type().map(|name| scrubber.name(name)),
+            ..Record::default()
+        }
+    }
+
+    fn arrival(&self, name: &str, started: Option<Started>) -> Arrival {
+        let present = |keys: &'static [&'static str]| {
+            keys.iter()
+                .filter_map(|&key| Some((Text::literal(key), self.input.fields().text(key)?)))
+        };
+        let words =
+            present(WORDS).map(|(key, text)| (key, Detail::Text(self.scrubber.prose(text))));
+        let prose =
+            present(PROSE).map(|(key, text)| (key, Detail::Digest(self.scrubber.digest(text))));
+        let details: BTreeMap<_, _> = words.chain(prose).collect();
+        Arrival { name: self.scrubber.name(name), details, started }
+    }
+
+    /// The call in `holder`, which is the event or an item of its batch.
+    fn sighting(&self, holder: &Object) -> Option<Box<Sighting>> {
+        let (fields, scrubber) = (self.input.fields(), self.scrubber);
+        let tool = holder.text("tool_name").or(holder.raw("tool_use_id").map(|_| ""))?;
+        Some(Box::new(Sighting {
+            tool: scrubber.name(tool),
+            input: Input::of(&holder.object("tool_input").cloned().unwrap_or_default(), scrubber),
+            cwd: fields.text("cwd").map(|cwd| scrubber.prose(cwd)),
+            permission_mode: fields.text("permission_mode").map(|mode| scrubber.name(mode)),
+        }))
+    }
+
+    fn sign(&self, event: &str) -> Option<Sign> {
+        let fields = self.input.fields();
+        let ran = |outcome, output| Sign {
+            output: signs::output(fields, output, self.scrubber),
+            duration_ms: fields.get("duration_ms"),
+            exit_code: fields.text("error").and_then(signs::exit_code),
+            ..Sign::new(Evidence::Event, outcome)
+        };
+        Some(match event {
+            "PostToolUse" => {
+                ran(signs::of_success(fields.object("tool_response")), "tool_response")
+            }
+            "PostToolUseFailure" if fields.get("is_interrupt") == Some(true) => {
+                ran(Outcome::Interrupted, "error")
+            }
+            "PostToolUseFailure" => ran(Outcome::Failed, "error"),
+            "PermissionDenied" => Sign {
+                cause: Some(Cause::ClaudeCode),
+                decided_by: Some(Decider::ClaudeCode),
+                ..Sign::new(Evidence::Event, Outcome::NotExecuted)
+            },
+            _ => return None,
+        })
+    }
+
+    /// A batch also lists the calls that were refused before any hook heard of them.
+    fn batched(&self, item: &Object) -> Option<Record> {
+        let (outcome, cause) = signs::of_refusal(item.text("tool_response").unwrap_or_default());
+        let decided_by = (cause == Some(Cause::ClaudeCode)).then_some(Decider::ClaudeCode);
+        let sign = Sign { cause, decided_by, ..Sign::new(Evidence::Batch, outcome) };
+        Some(Record {
+            tool_use_id: Some(self.scrubber.id(item.text("tool_use_id")?)),
+            event_id: None,
+            call: self.sighting(item),
+            result: Some(sign.into()),
+            ..self.about()
+        })
+    }
+
+    fn permission(&self, run: &Run, status: Status, answer: Option<&Answer>) -> Permission {
+        let by = |it: &Answer| if it.by_person() { Decider::Person } else { Decider::Program };
+        let elapsed = (status != Status::Started).then(|| run.elapsed().as_micros());
+        Permission {
+            time: start_of(run),
+            status,
+            elapsed_us: elapsed.and_then(|micros| micros.try_into().ok()),
+            decision: answer.and_then(Answer::decision),
+            by: answer.map(by),
+            reason: self.reason(answer),
+            rewrote: self.rewrote(answer),
+            judged_again: answer.is_some_and(Answer::judged_again),
+        }
+    }
+
+    fn reason(&self, answer: Option<&Answer>) -> Option<Text> {
+        answer?.reason().map(|reason| self.scrubber.prose(reason))
+    }
+
+    fn verdicts(&self, verdicts: &[Verdict]) -> Vec<RuleVerdict> {
+        let mut sorted: Vec<_> = verdicts.iter().collect();
+        sorted.sort_by_key(|verdict| (std::cmp::Reverse(verdict.decision), &verdict.rule));
+        let kept = sorted.into_iter().take(MAX_VERDICTS).map(|verdict| RuleVerdict {
+            rule: self.scrubber.name(&verdict.rule),
+            decision: verdict.decision,
+            reason: verdict.reason.as_deref().map(|reason| self.scrubber.prose(reason)),
+            file: verdict.source.as_ref().map(|source| self.scrubber.prose(&source.file)),
+            line: verdict.source.as_ref().map(|source| source.line),
+        });
+        kept.collect()
+    }
+
+    /// The names of the fields that `answer` adds, changes or drops.
+    fn rewrote(&self, answer: Option<&Answer>) -> Vec<Text> {
+        let mut names = BTreeSet::new();
+        if let Some((old, new)) =
+            self.input.tool_input().zip(answer.and_then(Answer::updated_input))
+        {
+            let value = |of: &Object, key| of.get::<serde_json::Value>(key);
+            let differs = |key| old.raw(key) != new.raw(key) && value(old, key) != value(new, key);
+            let keys = old.keys().take(MAX_FIELDS).chain(new.keys().take(MAX_FIELDS));
+            names.extend(keys.filter(|&key| differs(key)));
+        }
+        names.extend(answer.and_then(Answer::updated_output).map(|_| "tool_response"));
+        names.into_iter().take(MAX_FIELDS).map(|name| self.scrubber.name(name)).collect()
+    }
+}
+
+fn start_of(run: &Run) -> Timestamp {
+    let now = record::now();
+    record::to_micros(now.checked_sub(run.elapsed()).unwrap_or(now))
+}

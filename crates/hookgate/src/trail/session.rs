@@ -1,0 +1,87 @@
+//! One session's file, as its first record describes it.
+
+use std::fs::Metadata;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::line::{self, MAX_LINE};
+use super::record::Record;
+use super::{Error, file};
+
+/// A session that has a trail.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Session {
+    pub(super) id: String,
+    pub(super) path: PathBuf,
+    pub(super) size: u64,
+    pub(super) started: Timestamp,
+    pub(super) project: Option<PathBuf>,
+    pub(super) transcript: Option<PathBuf>,
+}
+
+impl Session {
+    /// Reads the first line of the file at `path`. If that is damaged, the file's own name and
+    /// time stand in, and the project is not known.
+    pub(super) fn read(path: &Path, metadata: &Metadata) -> Result<Self, Error> {
+        let header = first_record(path).map_err(Error::reading(path))?;
+        let mut session = Self {
+            id: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            path: path.into(),
+            size: metadata.len(),
+            started: modified(metadata),
+            project: None,
+            transcript: None,
+        };
+        if let Some(Record { session: Some(header), session_id, time, .. }) = header {
+            session.id = session_id.into();
+            session.started = time;
+            session.project = Some(String::from(header.project).into());
+            session.transcript = header.transcript.map(|path| String::from(path).into());
+        }
+        Ok(session)
+    }
+
+    /// A session that has only a transcript. All of its calls are earlier than its trail.
+    pub(super) fn stray(id: String) -> Self {
+        let (path, size, project, transcript) = Default::default();
+        Self { id, path, size, started: Timestamp::MAX, project, transcript }
+    }
+
+    /// Claude Code's `session_id`.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Its file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The length of its file when it was listed.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// When its first record was written.
+    pub fn started(&self) -> Timestamp {
+        self.started
+    }
+
+    /// The project that it worked in, unless its first record is damaged.
+    pub fn project(&self) -> Option<&Path> {
+        self.project.as_deref()
+    }
+}
+
+pub(super) fn modified(metadata: &Metadata) -> Timestamp {
+    metadata.modified().ok().and_then(|time| time.try_into().ok()).unwrap_or_default()
+}
+
+fn first_record(path: &Path) -> io::Result<Option<Record>> {
+    let (mut file, mut text) = (BufReader::new(file::open(path)?), Vec::new());
+    while line::read(&mut file, MAX_LINE, &mut text)? > 0 && line::trim(&text).is_empty() {}
+    let text = line::trim(&text);
+    Ok(line::sealed(text).and_then(|_| serde_json::from_slice(text).ok()))
+}

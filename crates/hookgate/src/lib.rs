@@ -2,6 +2,7 @@
 
 mod effect;
 pub mod event;
+mod gate;
 pub mod hook;
 mod json;
 mod places;
@@ -11,6 +12,7 @@ pub mod trail;
 mod verdict;
 mod view;
 
+pub use gate::{Secrets, SecretsError};
 pub use hook::{Context, FailureMode, Hook, HookError, Hooks, Matcher, Rules};
 pub use json::{JsonError, Object};
 pub use places::Places;

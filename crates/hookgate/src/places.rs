@@ -12,6 +12,7 @@ pub struct Places {
     config: PathBuf,
     claude_config: PathBuf,
     trail: PathBuf,
+    cache: PathBuf,
     temp: Vec<PathBuf>,
 }
 
@@ -38,6 +39,7 @@ impl Places {
             config: dir("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("hookgate"),
             claude_config: dir("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")),
             trail: dir("HOOKGATE_TRAIL").unwrap_or_else(|| state.join("hookgate/trail")),
+            cache: dir("XDG_CACHE_HOME").unwrap_or_else(|| home.join(".cache")).join("hookgate"),
             temp: named_temp.chain(["/tmp".into(), "/var/tmp".into()]).collect(),
             home,
         })
@@ -71,6 +73,11 @@ impl Places {
     /// The trail's directory: `HOOKGATE_TRAIL`, else `hookgate/trail` in the state directory.
     pub fn trail(&self) -> &Path {
         &self.trail
+    }
+
+    /// Where the paths of secret files are remembered: `hookgate` in the cache directory.
+    pub fn cache(&self) -> &Path {
+        &self.cache
     }
 
     /// The directories for temporary files.

@@ -44,6 +44,14 @@ impl Judgement {
         self.effects.iter().any(|effect| matches!(effect, Effect::File(Access::Write, _)))
     }
 
+    /// The files that the call would read, with their links followed.
+    pub(crate) fn files_read(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.effects.iter().filter_map(|effect| match effect {
+            Effect::File(Access::Read, target) => Some(target.real.as_ref()),
+            _ => None,
+        })
+    }
+
     pub(super) fn reach(
         rules: &[&Rule],
         cannot_tell: Option<Decision>,

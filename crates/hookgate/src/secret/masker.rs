@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::anchors::{self, Anchors};
-use super::scan::{Ending, Progress, Scan};
+use super::scan::{Ending, Found, Progress, Scan};
 use super::source::{self, FileError};
 use super::values::{self, Values};
 use super::{Stream, pattern, placeholder};
@@ -86,8 +86,8 @@ impl Masker {
 
     /// Adds the secrets in a file: `.env`, INI, TOML, YAML, JSON, netrc, a PEM key or a bare token.
     ///
-    /// Settings such as `true`, `3000` and `localhost` are left out. Anything but a regular file
-    /// adds nothing, since reading a pipe could block or use it up.
+    /// Settings such as `true`, `3000` and `localhost` are left out. A binary file adds
+    /// nothing. Nor does a pipe, since reading it could block or use it up.
     pub fn add_file(&mut self, path: impl AsRef<Path>) -> Result<(), FileError> {
         source::file(path.as_ref(), &mut |name, value| self.add(name, value))
     }
@@ -117,6 +117,10 @@ impl Masker {
             masker.add_vars([(name, value)]);
         }
         masker.mask(value)
+    }
+
+    pub(crate) fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Found<'a>> {
+        Scan::new(&self.0, text.as_bytes(), 0, Ending::Complete).found(text)
     }
 
     /// Starts masking bytes that arrive in pieces.

@@ -26,5 +26,6 @@ mod stream;
 mod values;
 
 pub use masker::{Masked, Masker};
+pub(crate) use scan::Found;
 pub use source::FileError;
 pub use stream::Stream;

@@ -21,7 +21,6 @@ pub(super) fn name(name: &str) -> String {
 }
 
 /// Where the placeholders in `text` are.
-#[expect(dead_code, reason = "the gate will count them")]
 pub(crate) fn spans(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     memchr::memmem::find_iter(text, OPEN).filter_map(|start| {
         let name = start + OPEN.len();

@@ -31,6 +31,14 @@ struct Finding<'a> {
     name: &'a str,
 }
 
+/// A secret in a text.
+pub(crate) struct Found<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) secret: &'a str,
+    /// Whether it is known by value, and not only by its form.
+    pub(crate) is_value: bool,
+}
+
 pub(super) struct Scan<'a> {
     findings: Vec<Finding<'a>>,
     /// Text before this is settled, whatever follows.
@@ -67,6 +75,18 @@ impl<'a> Scan<'a> {
 
     pub(super) fn is_empty(&self) -> bool {
         self.findings.is_empty()
+    }
+
+    /// The secrets in `text`, which is what was scanned.
+    pub(super) fn found(self, text: &'a str) -> impl Iterator<Item = Found<'a>> {
+        let mut kept = 0;
+        self.findings.into_iter().filter_map(move |Finding { span, kind, name, .. }| {
+            if kind == Kind::Placeholder {
+                kept = span.end;
+            }
+            let secret = text.get(span.clone()).filter(|_| span.end > kept)?;
+            Some(Found { name, secret, is_value: kind == Kind::Value })
+        })
     }
 
     fn look(&mut self, known: &'a Known, text: &[u8], anchor: usize, ending: Ending) {

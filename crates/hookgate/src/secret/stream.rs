@@ -55,6 +55,14 @@ impl Stream {
         self.masker = masker.clone();
     }
 
+    /// The input that the stream still depends on, unmasked.
+    ///
+    /// A new stream that is given these bytes, with its output so far thrown away, goes on where
+    /// this one stands.
+    pub fn held(&self) -> &[u8] {
+        &self.window
+    }
+
     /// Ends the stream, and appends the rest to `out`.
     pub fn finish(mut self, out: &mut Vec<u8>) {
         self.advance(Ending::Complete, out);

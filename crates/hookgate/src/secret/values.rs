@@ -49,22 +49,24 @@ pub(super) fn spellings(value: &str) -> Vec<String> {
     }
     let quoted = serde_json::Value::from(value).to_string();
     let json = &quoted[1..quoted.len() - 1];
-    let ascii_json = json.encode_utf16().map(|unit| match u8::try_from(unit) {
-        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
-        _ => format!("\\u{unit:04x}"),
-    });
-    let url = value.bytes().map(|byte| match byte {
-        _ if is_unreserved(byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    });
+    let (mut ascii_json, mut url) = (String::new(), String::new());
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => ascii_json.push(byte.into()),
+            _ => ascii_json += &format!("\\u{unit:04x}"),
+        }
+    }
+    for byte in value.bytes() {
+        if is_unreserved(byte) { url.push(byte.into()) } else { url += &format!("%{byte:02X}") }
+    }
     vec![
         value.into(),
         json.into(),
-        ascii_json.collect(),
         json.replace('/', "\\/"),
         json.replace('$', "\\$").replace('`', "\\`"),
         value.replace('\'', "'\\''"),
-        url.collect(),
+        ascii_json,
+        url,
     ]
 }
 

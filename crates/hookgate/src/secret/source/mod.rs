@@ -13,6 +13,9 @@ use entry::Origin;
 /// The largest secret file that is read.
 const MAX_FILE_MIB: u64 = 4;
 
+/// How much of a file is enough to tell that it is not text.
+const HEAD: u64 = 1024;
+
 /// Takes a name and a secret value.
 type Sink<'a> = &'a mut dyn FnMut(&str, &str);
 
@@ -45,17 +48,19 @@ pub(super) fn variable(name: &str, value: &str, sink: Sink) {
 pub(super) fn file(path: &Path, sink: Sink) -> Result<(), FileError> {
     let unreadable = |cause| FileError::Unreadable { path: path.into(), cause };
     let metadata = fs::metadata(path).map_err(unreadable)?;
-    let limit = MAX_FILE_MIB << 20;
-    if metadata.len() > limit {
-        return Err(FileError::TooLarge { path: path.into() });
-    }
     if !metadata.is_file() {
         return Ok(());
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)
-        .and_then(|file| file.take(limit).read_to_end(&mut bytes))
-        .map_err(unreadable)?;
+    let file = File::open(path).map_err(unreadable)?;
+    let mut bytes = Vec::with_capacity(HEAD as usize);
+    (&file).take(HEAD).read_to_end(&mut bytes).map_err(unreadable)?;
+    if is_binary(&bytes) {
+        return Ok(());
+    }
+    if metadata.len() > MAX_FILE_MIB << 20 {
+        return Err(FileError::TooLarge { path: path.into() });
+    }
+    file.take(MAX_FILE_MIB << 20).read_to_end(&mut bytes).map_err(unreadable)?;
     // Without its zero bytes, the UTF-16 that Windows tools write reads as ASCII.
     bytes.retain(|&byte| byte != 0);
     let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
@@ -65,4 +70,10 @@ pub(super) fn file(path: &Path, sink: Sink) -> Result<(), FileError> {
         lines::secrets(&name, text, sink);
     }
     Ok(())
+}
+
+/// A key ring or a database, rather than text in any encoding.
+fn is_binary(head: &[u8]) -> bool {
+    let is_utf16 = matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    !is_utf16 && head.iter().filter(|&&byte| byte < b'\t').count() > head.len() / 64 + 1
 }

@@ -164,7 +164,7 @@ fn a_missing_or_huge_file_is_named_and_a_pipe_is_not_waited_for() {
     let (mut masker, path) = (Masker::new(), dir.path().join(".env"));
     assert!(matches!(masker.add_file(&path), Err(FileError::Unreadable { .. })));
 
-    fs::File::create(&path).unwrap().set_len(1 << 40).unwrap();
+    fs::write(&path, "A=1\n".repeat(2 << 20)).unwrap();
     let message = masker.add_file(&path).unwrap_err().to_string();
     assert_eq!(message, format!("the secret file `{}` is larger than 4 MiB", path.display()));
 

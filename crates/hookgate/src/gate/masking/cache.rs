@@ -1,0 +1,107 @@
+//! What one process leaves for the next about where secret files are. It never holds a value.
+//!
+//! A file is a list of fields, each ended by a zero byte, since a name may hold any other. A cache
+//! that is missing, damaged or read-only costs time and nothing else.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, DirBuilder};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::tree::{Listing, Tree};
+use crate::Places;
+use crate::policy::Policy;
+
+const LAST_FIELD: &[u8] = b"end";
+
+/// Part of a project's directories, and the secret files that were last seen in all of them.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub(super) tree: Tree,
+    pub(super) swept: Duration,
+    pub(super) swept_files: Vec<OsString>,
+}
+
+pub(super) struct Cache {
+    file: PathBuf,
+    /// What the content depends on.
+    heading: Vec<u8>,
+}
+
+impl Cache {
+    pub(super) fn new(part: &str, policy: &Policy, places: &Places) -> Self {
+        let mut hasher = DefaultHasher::new();
+        places.project().hash(&mut hasher);
+        let project = places.project().as_os_str().as_bytes();
+        let version = env!("CARGO_PKG_VERSION").as_bytes();
+        Self {
+            file: places.cache().join(format!("{:016x}.{part}", hasher.finish())),
+            heading: [version, policy.hash().as_bytes(), project].join(&b' '),
+        }
+    }
+
+    pub(super) fn load(&self) -> Survey {
+        fs::read(&self.file).ok().and_then(|bytes| self.decode(&bytes)).unwrap_or_default()
+    }
+
+    pub(super) fn save(&self, survey: &Survey) {
+        let draft = self.file.with_extension(format!("{:x}", getrandom::u64().unwrap_or_default()));
+        let saved = make_parent(&draft)
+            .and_then(|()| fs::write(&draft, self.encode(survey)))
+            .and_then(|()| fs::rename(&draft, &self.file));
+        if let Err(error) = saved {
+            tracing::debug!(%error, "the list of secret files was not saved");
+            let _ = fs::remove_file(draft);
+        }
+    }
+
+    fn encode(&self, survey: &Survey) -> Vec<u8> {
+        fn field(bytes: &mut Vec<u8>, field: &[u8]) {
+            bytes.extend(field.iter().chain([&0]));
+        }
+        fn list(bytes: &mut Vec<u8>, names: &[OsString]) {
+            names.iter().for_each(|name| field(bytes, name.as_bytes()));
+            field(bytes, b"");
+        }
+        let mut bytes = Vec::new();
+        field(&mut bytes, &self.heading);
+        field(&mut bytes, survey.swept.as_millis().to_string().as_bytes());
+        list(&mut bytes, &survey.swept_files);
+        for (directory, listing) in &survey.tree.0 {
+            let stamp = listing.stamp.map(|stamp| format!("{stamp:x}")).unwrap_or_default();
+            field(&mut bytes, stamp.as_bytes());
+            field(&mut bytes, directory.as_bytes());
+            list(&mut bytes, &listing.directories);
+            list(&mut bytes, &listing.secret_files);
+        }
+        field(&mut bytes, LAST_FIELD);
+        bytes
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Option<Survey> {
+        fn list<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Vec<OsString> {
+            fields.take_while(|it| !it.is_empty()).map(|it| OsStr::from_bytes(it).into()).collect()
+        }
+        let mut fields = bytes.split(|&byte| byte == 0);
+        fields.next().filter(|heading| *heading == self.heading)?;
+        let swept = Duration::from_millis(str::from_utf8(fields.next()?).ok()?.parse().ok()?);
+        let mut survey = Survey { swept, swept_files: list(&mut fields), tree: Tree::default() };
+        loop {
+            let stamp = match fields.next()? {
+                LAST_FIELD => return Some(survey),
+                stamp => u128::from_str_radix(str::from_utf8(stamp).ok()?, 16).ok(),
+            };
+            let directory = OsStr::from_bytes(fields.next()?).into();
+            let (directories, secret_files) = (list(&mut fields), list(&mut fields));
+            survey.tree.0.insert(directory, Listing { stamp, directories, secret_files });
+        }
+    }
+}
+
+pub(super) fn make_parent(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path))
+}

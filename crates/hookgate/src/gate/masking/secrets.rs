@@ -1,0 +1,153 @@
+//! The secrets of a project, kept up to date as its files change.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{fmt, fs};
+
+use super::cache::{Cache, Survey};
+use super::session;
+use super::stamp::{now, stamp};
+use crate::Places;
+use crate::policy::Policy;
+use crate::secret::{FileError, Masker};
+
+/// So many directories, those nearest the root, are checked for new secret files at every look.
+const NEAR_DIRECTORIES: usize = 200;
+
+/// The others are checked this often, and at each prompt.
+const SWEEP_INTERVAL: Duration = Duration::from_secs(30);
+
+/// The most directories that are searched.
+const MAX_DIRECTORIES: usize = 250_000;
+
+/// The values in this process's environment and in the files that a policy calls secret.
+///
+/// A [`Gate`](crate::Gate) has its own. This is for masking output that passes through no hook.
+///
+/// ```no_run
+/// use hookgate::policy::Policy;
+/// use hookgate::{Places, Secrets};
+///
+/// let places = Places::from_env()?;
+/// let mut secrets = Secrets::new(&Policy::discover(&places, None)?, &places);
+/// let log = std::fs::read_to_string("server.log")?;
+/// println!("{}", secrets.masker()?.mask(&log).text());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Secrets {
+    policy: Policy,
+    places: Places,
+    masker: Masker,
+    /// The files whose values the masker has, as they were when they were read.
+    read: BTreeMap<PathBuf, Option<u128>>,
+    near: Option<Survey>,
+}
+
+/// Why some secrets are not known, so that no output can be called safe.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SecretsError {
+    /// A secret file cannot be used.
+    #[error("{0}; if it holds no secrets, match it with a rule that says `secret = false`")]
+    File(FileError),
+    /// The project is too large to search.
+    #[error(
+        "`{}` has more than {MAX_DIRECTORIES} directories to search for secret files; work in a \
+         smaller project, or set `mask_secrets = false`",
+        project.display()
+    )]
+    #[non_exhaustive]
+    TooManyDirectories {
+        /// The project's root.
+        project: PathBuf,
+    },
+}
+
+impl Secrets {
+    /// Takes in the environment. No file is read yet.
+    pub fn new(policy: &Policy, places: &Places) -> Self {
+        let mut masker = Masker::new();
+        masker.add_vars(std::env::vars_os());
+        let (policy, places) = (policy.clone(), places.clone());
+        Self { policy, places, masker, read: BTreeMap::new(), near: None }
+    }
+
+    /// The project of a session that a gate has seen. The commands of a session are not told.
+    pub fn project_of_session(places: &Places, session_id: &str) -> Option<PathBuf> {
+        session::noted_project(places, session_id)
+    }
+
+    /// Reads the secret files that are new or changed, and gives a masker for all values seen.
+    pub fn masker(&mut self) -> Result<&Masker, SecretsError> {
+        self.look(SWEEP_INTERVAL)
+    }
+
+    /// Like [`masker`](Self::masker), for where some values are better than none.
+    pub(super) fn best_masker(&mut self) -> &Masker {
+        let _ = self.masker();
+        &self.masker
+    }
+
+    /// Searches the whole of a large project too, if that was last done more than `age` ago.
+    pub(super) fn look(&mut self, age: Duration) -> Result<&Masker, SecretsError> {
+        let (mut files, searched) = self.project_files(age);
+        files.extend(self.policy.secret_files_outside_project());
+        // One bad file must not keep the others' values from the trail's masker.
+        let read = files.into_iter().map(|file| self.read(file).map_err(SecretsError::File));
+        read.fold(searched, Result::and)?;
+        Ok(&self.masker)
+    }
+
+    fn read(&mut self, file: PathBuf) -> Result<(), FileError> {
+        let Ok(metadata) = fs::metadata(&file) else { return Ok(()) };
+        let stamp = stamp(&metadata);
+        if stamp.is_some() && self.read.get(&file) == Some(&stamp) {
+            return Ok(());
+        }
+        match self.masker.add_file(&file) {
+            // What we may not read, the agent's commands may not either.
+            Err(FileError::Unreadable { cause, .. })
+                if matches!(cause.kind(), NotFound | NotADirectory | PermissionDenied) => {}
+            result => result?,
+        }
+        self.read.insert(file, stamp);
+        Ok(())
+    }
+
+    fn project_files(&mut self, age: Duration) -> (Vec<PathBuf>, Result<(), SecretsError>) {
+        let (policy, places, root) = (&self.policy, &self.places, self.places.project());
+        let cache = Cache::new("near", policy, places);
+        let near = self.near.get_or_insert_with(|| cache.load());
+        let mut update = near.tree.update(root, policy, NEAR_DIRECTORIES);
+        let mut searched = Ok(());
+        if !update.complete && now().abs_diff(near.swept) >= age {
+            let cache = Cache::new("whole", policy, places);
+            let mut whole = cache.load();
+            let sweep = whole.tree.update(root, policy, MAX_DIRECTORIES);
+            if sweep.changed {
+                cache.save(&whole);
+            }
+            near.swept_files = whole.tree.secret_files().map(Into::into).collect();
+            near.swept = if sweep.complete { now() } else { Duration::ZERO };
+            update.changed = true;
+            if !sweep.complete {
+                searched = Err(SecretsError::TooManyDirectories { project: root.into() });
+            }
+        }
+        if update.changed {
+            cache.save(near);
+        }
+        let files = near.tree.secret_files().chain(near.swept_files.iter().map(Into::into));
+        // A value takes its name from the first file that has it, so the order must be fixed.
+        let files: BTreeSet<PathBuf> = files.collect();
+        (files.into_iter().map(|file| root.join(file)).collect(), searched)
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Secrets").field("files", &self.read.keys()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,26 @@
+//! Tells whether a file or directory has changed, without reading it.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, SystemTime};
+
+/// Two changes this close together may get the same time from the file system.
+const TICK: Duration = Duration::from_millis(20);
+
+/// The same, where the file system keeps whole seconds.
+const COARSE_TICK: Duration = Duration::from_secs(2);
+
+/// The time of the last change, which unlike the modification time no program can set.
+///
+/// `None` if that is so recent that the next change might not show.
+pub(super) fn stamp(metadata: &Metadata) -> Option<u128> {
+    let nanoseconds = metadata.ctime_nsec().try_into().ok()?;
+    let changed = Duration::new(metadata.ctime().try_into().ok()?, nanoseconds);
+    let tick = if nanoseconds == 0 { COARSE_TICK } else { TICK };
+    let settled = now().abs_diff(changed) > tick;
+    settled.then(|| changed.as_nanos() ^ (u128::from(metadata.ino()) << u64::BITS))
+}
+
+pub(super) fn now() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}

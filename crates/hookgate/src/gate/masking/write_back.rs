@@ -1,0 +1,38 @@
+//! Keeps a placeholder from being written over the secret that it stands for.
+
+use crate::event::Input;
+use crate::policy::Judgement;
+use crate::secret::{Masker, placeholder};
+
+/// The fields in which the built-in tools carry what they write.
+const WRITTEN: &[&str] = &["content", "new_string", "new_source", "edits", "command"];
+
+/// Words by which an MCP tool's name says that it writes.
+const MCP_WRITES: &[&str] =
+    &["append", "create", "edit", "insert", "patch", "replace", "save", "update", "write"];
+
+pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> Option<String> {
+    let input = call.fields().object("tool_input")?;
+    let mcp_tool = call.tool_name()?.strip_prefix("mcp__").and_then(|it| it.rsplit("__").next());
+    let written: Vec<&str> = match mcp_tool.map(str::to_ascii_lowercase) {
+        Some(tool) if MCP_WRITES.iter().any(|word| tool.contains(word)) => vec![input.as_json()],
+        _ if judgement.writes_files() => WRITTEN.iter().filter_map(|key| input.raw(key)).collect(),
+        _ => return None,
+    };
+    let mut placeholders = written.into_iter().flat_map(placeholders).peekable();
+    placeholders.peek()?;
+    // A file with no secret, such as a manual, may keep the placeholders that it spells out.
+    let old = call.file_path().and_then(super::content).filter(|old| masker.mask(old).count() == 0);
+    let kept: std::collections::HashSet<_> =
+        old.iter().flat_map(|old| self::placeholders(old)).collect();
+    let placeholder = placeholders.find(|placeholder| !kept.contains(placeholder))?;
+    Some(format!(
+        "hookgate: this call would write the placeholder {placeholder} into a file. It stands for \
+         a secret that is hidden from you, and the real value would be lost. Use Edit on only the \
+         text around it, refer to the secret by its variable's name, or ask the user to put it in."
+    ))
+}
+
+fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+    placeholder::spans(text.as_bytes()).map(|span| &text[span])
+}

@@ -26,6 +26,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if let Some(code) = setup::filter::intercept() {
+        return code;
+    }
     let result = match Command::parse() {
         Command::Setup(command) => setup::run(command),
         Command::Policy(command) => policy::run(command),

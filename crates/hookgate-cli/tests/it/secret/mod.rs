@@ -1,1 +1,5 @@
-//! Tests of the secret.
+//! Masking, the shell filter, `init` and `doctor`, through the command.
+
+mod filter;
+mod init;
+mod site;

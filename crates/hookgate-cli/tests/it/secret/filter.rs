@@ -1,0 +1,252 @@
+//! The shell filter, started the way Claude Code starts it.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::site::{HOOKGATE, MASKED, SECRET, Site, text};
+
+/// The filter in front of `line`, as for a hook or an MCP server.
+fn prefixed(site: &Site, line: &str) -> Command {
+    let mut command = site.command(HOOKGATE);
+    command.env("CLAUDE_CODE_SHELL_PREFIX", HOOKGATE).env("SHELL", "bash").arg(line);
+    command
+}
+
+fn tool_call(site: &Site, script: &str) -> Command {
+    let [script, cwd] = [script, site.path("cwd").to_str().unwrap()]
+        .map(|it| shlex::try_quote(it).unwrap().into_owned());
+    prefixed(site, &format!("eval {script} && pwd -P >| {cwd}"))
+}
+
+fn stdout(mut command: Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    text(&output.stdout).into()
+}
+
+/// A running command, which waits at each `read` until it is told to go on.
+struct Running {
+    child: Child,
+    input: std::process::ChildStdin,
+    output: BufReader<ChildStdout>,
+}
+
+impl Running {
+    fn start(mut command: Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+        Self { child, input, output: BufReader::new(output) }
+    }
+
+    #[track_caller]
+    fn shows(&mut self, expected: &str) {
+        let mut shown = vec![0; expected.len()];
+        self.output.read_exact(&mut shown).unwrap();
+        assert_eq!(text(&shown), expected);
+    }
+
+    fn go_on(&mut self) {
+        self.input.write_all(b"\n").unwrap();
+    }
+
+    fn rest(mut self) -> (String, Option<i32>) {
+        (std::io::read_to_string(self.output).unwrap(), self.child.wait().unwrap().code())
+    }
+}
+
+#[test]
+fn a_failing_command_is_masked_on_both_streams_and_keeps_its_code() {
+    let script = format!("echo out {SECRET}.; echo err {SECRET}. >&2; exit 42");
+    let output = tool_call(&Site::new(), &script).output().unwrap();
+    assert_eq!(text(&output.stdout), format!("out {MASKED}.\n"));
+    assert_eq!(text(&output.stderr), format!("err {MASKED}.\n"));
+    assert_eq!(output.status.code(), Some(42));
+}
+
+#[test]
+fn streams_that_share_a_file_stay_in_order() {
+    let site = Site::new();
+    let log = File::create(site.path("log")).unwrap();
+    let mut command = tool_call(&site, "for n in $(seq 200); do echo o$n; echo e$n >&2; done");
+    assert!(command.stdout(log.try_clone().unwrap()).stderr(log).status().unwrap().success());
+    assert_eq!(site.read("log"), String::from_iter((1..=200).map(|n| format!("o{n}\ne{n}\n"))));
+}
+
+#[test]
+fn a_command_that_dies_of_a_signal_takes_the_filter_with_it() {
+    for signal in [Signal::TERM, Signal::KILL, Signal::SEGV, Signal::PIPE, Signal::ABORT] {
+        let script = format!("ulimit -c 0; echo before; kill -{} $$", signal.as_raw());
+        let output = tool_call(&Site::new(), &script).output().unwrap();
+        assert_eq!(output.status.signal(), Some(signal.as_raw()));
+        assert_eq!(text(&output.stdout), "before\n");
+    }
+}
+
+#[test]
+fn a_signal_to_the_filter_reaches_the_command() {
+    let site = Site::new();
+    let script = format!(
+        "trap 'echo bye {SECRET}; exit 7' TERM; echo ready; while :; do read -t 0.05; done"
+    );
+    let mut running = Running::start(tool_call(&site, &script));
+    running.shows("ready\n");
+    kill_process(Pid::from_child(&running.child), Signal::TERM).unwrap();
+    assert_eq!(running.rest(), (format!("bye {MASKED}\n"), Some(7)));
+}
+
+#[test]
+fn the_last_directory_is_reported_and_the_project_is_still_known_from_there() {
+    let site = Site::new();
+    site.write("src/a", "");
+    stdout(tool_call(&site, "cd src"));
+    assert_eq!(site.read("cwd").trim_end(), site.path("src").to_str().unwrap());
+    let mut command = tool_call(&site, &format!("echo {SECRET}"));
+    command.current_dir(site.path("src"));
+    assert_eq!(stdout(command), format!("{MASKED}\n"));
+}
+
+#[test]
+fn the_command_runs_in_the_shell_that_was_chosen() {
+    let site = Site::new();
+    let mut command = tool_call(&site, "echo $DIALECT");
+    command.env("SHELL", site.script("my shell", "DIALECT=mine exec bash \"$@\""));
+    assert_eq!(stdout(command), "mine\n");
+}
+
+#[test]
+fn lines_and_prompts_show_while_the_command_waits() {
+    let site = Site::new();
+    let script = "echo first; read; printf 'Type yes or p'; read; echo .";
+    let mut running = Running::start(tool_call(&site, script));
+    for shown in ["first\n", "Type yes or p"] {
+        running.shows(shown);
+        running.go_on();
+    }
+    assert_eq!(running.rest(), (".\n".into(), Some(0)));
+}
+
+#[test]
+fn a_secret_split_across_reads_is_masked() {
+    let (site, (start, end)) = (Site::new(), SECRET.split_at(7));
+    let script = format!("printf 'it is {start}'; read; echo '{end}!'");
+    let mut running = Running::start(tool_call(&site, &script));
+    running.shows("it is ");
+    running.go_on();
+    assert_eq!(running.rest().0, format!("{MASKED}!\n"));
+}
+
+#[test]
+fn binary_output_passes_byte_for_byte_around_a_secret() {
+    let site = Site::new();
+    let noise: Vec<u8> = (0..3_u32 << 19).map(|n| (n.wrapping_mul(n) >> 7) as u8).collect();
+    site.write("blob", [&noise, SECRET.as_bytes(), &noise].concat());
+    let output = tool_call(&site, "cat blob").output().unwrap();
+    assert!(output.stdout == [&noise, MASKED.as_bytes(), &noise].concat());
+}
+
+#[test]
+fn a_child_left_running_holds_nothing_up_lives_on_and_is_masked() {
+    let (site, (start, end)) = (Site::new(), SECRET.split_at(7));
+    let script = format!("printf 'now {start}'; (read; echo '{end} later'; touch lived) <&0 &");
+    let mut running = Running::start(tool_call(&site, &script));
+    assert!(running.child.wait().unwrap().success());
+    running.go_on();
+    assert_eq!(running.rest().0, format!("now {MASKED} later\n"));
+    assert!(site.path("lived").exists());
+}
+
+#[test]
+fn a_command_learns_that_its_reader_has_gone() {
+    let site = Site::new();
+    let mut running = Running::start(tool_call(&site, "yes"));
+    running.shows("y\n");
+    drop(running.output);
+    assert_eq!(running.child.wait().unwrap().code(), Some(128 + Signal::PIPE.as_raw()));
+}
+
+#[test]
+fn a_secret_that_the_command_has_just_made_is_masked() {
+    let script = "mkdir -p a/b; echo API_TOKEN=fresh-heron-88 > a/b/.env; cut -d= -f2 a/b/.env";
+    assert_eq!(stdout(tool_call(&Site::new(), script)), "[hookgate-masked:API_TOKEN]\n");
+}
+
+#[test]
+fn what_a_command_writes_to_files_and_pipes_is_untouched() {
+    let site = Site::new();
+    let counted = stdout(tool_call(&site, "cp .env copy; grep -c walrus < .env | cat"));
+    assert_eq!((counted, site.read("copy")), ("1\n".into(), site.read(".env")));
+}
+
+#[test]
+fn hooks_and_servers_take_the_filters_place_and_are_not_masked() {
+    let site = Site::new();
+    let server = site.script("my server", "read line; echo \"$$ $1 $line\"");
+    for line in [format!("'{}' 'a b'", server.display()), "read line; echo $$ a b $line".into()] {
+        let mut running = Running::start(prefixed(&site, &line));
+        writeln!(running.input, "{SECRET}").unwrap();
+        let mut answer = String::new();
+        running.output.read_line(&mut answer).unwrap();
+        assert_eq!(answer, format!("{} a b {SECRET}\n", running.child.id()));
+        assert_eq!(running.rest(), (String::new(), Some(0)));
+    }
+}
+
+#[test]
+fn hookgate_itself_still_works_in_a_filtered_command() {
+    let shown = stdout(tool_call(&Site::new(), &format!("'{HOOKGATE}' --version")));
+    assert_eq!(shown, concat!("hookgate ", env!("CARGO_PKG_VERSION"), "\n"));
+}
+
+#[test]
+fn the_users_own_prefix_runs_inside_the_filter() {
+    let site = Site::new();
+    let own = site.script("own prefix", &format!("echo \"$1\" {SECRET}; exec bash -c \"$2\""));
+    let mut command = tool_call(&site, "echo \"it's run\"");
+    command.env("HOOKGATE_REPLACED_PREFIX", format!("{} --flag", own.display()));
+    assert_eq!(stdout(command), format!("--flag {MASKED}\nit's run\n"));
+}
+
+#[test]
+fn the_policy_can_turn_masking_off() {
+    let site = Site::new();
+    let policy = hookgate::policy::STARTER.replace("mask_secrets = true", "mask_secrets = false");
+    site.write("hookgate.toml", policy);
+    assert_eq!(stdout(tool_call(&site, "cat .env")), site.read(".env"));
+}
+
+#[test]
+fn a_command_is_not_run_if_its_output_could_not_be_masked() {
+    let huge = "A=1\n".repeat(2 << 20);
+    for (file, content, cause) in [
+        ("hookgate.toml", "version = [", "hookgate.toml"),
+        (".env.big", &huge, "larger than 4 MiB"),
+    ] {
+        let site = Site::new();
+        site.write(file, content);
+        let output = tool_call(&site, "touch ran; cat .env").output().unwrap();
+        assert_eq!((output.status.code(), text(&output.stdout)), (Some(126), ""));
+        assert!(text(&output.stderr).contains(cause), "{output:?}");
+        assert!(!site.path("ran").exists());
+    }
+}
+
+#[test]
+fn output_is_withheld_from_the_moment_that_it_cannot_be_masked() {
+    let script = "yes A_TOKEN=late-otter-55 | head -c 5000000 > .env.big; head -1 .env.big";
+    let output = tool_call(&Site::new(), script).output().unwrap();
+    assert_eq!((output.status.code(), text(&output.stdout)), (Some(126), ""));
+}
+
+#[test]
+fn the_filter_leaves_no_value_on_disk() {
+    let site = Site::new();
+    stdout(tool_call(&site, "cat .env"));
+    let kept: Vec<_> = fs::read_dir(site.home().join(".cache/hookgate")).unwrap().collect();
+    assert!(!kept.is_empty());
+    let found = Command::new("grep").args(["-rq", SECRET]).arg(site.home()).status().unwrap();
+    assert_eq!(found.code(), Some(1));
+}

@@ -1,0 +1,171 @@
+//! `hookgate init`, judged by the files that it leaves.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use hookgate::policy::STARTER;
+use serde_json::{Value, json};
+
+use super::site::{HOOKGATE, Site, text};
+
+const SETTINGS: &str = ".claude/settings.json";
+const LOCAL: &str = ".claude/settings.local.json";
+const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
+
+const OWN: &str = r#"{
+    "permissions": {"allow": ["Bash(make:*)"], "weight": 1.50},
+    "hooks": {
+        "PreToolUse": [
+            {"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint é"}]}
+        ]
+    },
+    "env": {
+        "CLAUDE_CODE_SHELL_PREFIX": "/opt/audit --quiet",
+        "A": "1"
+    }
+}
+"#;
+
+#[track_caller]
+fn init(site: &Site, flags: &[&str]) -> String {
+    let output = site.hookgate(&[&["init"], flags].concat());
+    assert!(output.status.success(), "{output:?}");
+    text(&output.stdout).into()
+}
+
+fn commands(settings: &Value, event: &str) -> Vec<Vec<String>> {
+    let groups = settings["hooks"][event].as_array().unwrap();
+    let hooks = groups.iter().flat_map(|group| group["hooks"].as_array().unwrap());
+    hooks.map(|hook| shlex::split(hook["command"].as_str().unwrap()).unwrap()).collect()
+}
+
+#[test]
+fn a_new_project_gets_the_starter_policy_blocking_hooks_and_the_filter() {
+    let site = Site::new();
+    fs::create_dir(site.path("src")).unwrap();
+    let output = site.command(HOOKGATE).current_dir(site.path("src")).arg("init").output().unwrap();
+    assert!(text(&output.stdout).contains("hookgate doctor"), "{output:?}");
+
+    let settings = site.json(SETTINGS);
+    assert_eq!(site.read("hookgate.toml"), STARTER);
+    assert_eq!(commands(&settings, "PreToolUse"), [[HOOKGATE, "hook"]]);
+    assert_eq!(settings["hooks"]["PreToolUse"][0]["hooks"][0]["onFailure"], "block");
+    assert_eq!(settings["hooks"]["PostToolUse"][0]["hooks"][0].get("onFailure"), None);
+    assert_eq!(settings["env"], json!({PREFIX: HOOKGATE}));
+
+    init(&site, &["--remove"]);
+    assert!(!site.path(".claude").exists() && !site.path("hookgate.toml").exists());
+}
+
+#[test]
+fn settings_as_people_save_them_are_kept_and_given_back_byte_for_byte() {
+    let tabs = OWN.replace("    ", "\t");
+    let saved = [OWN, &OWN.replace('\n', "\r\n"), &format!("\u{feff}{OWN}"), OWN.trim(), &tabs];
+    for own in saved {
+        let site = Site::new();
+        site.write(SETTINGS, own);
+        init(&site, &[]);
+        let (once, settings) = (site.read(SETTINGS), site.json(SETTINGS));
+        assert_eq!(commands(&settings, "PreToolUse"), [["./lint", "é"], [HOOKGATE, "hook"]]);
+        assert_eq!(settings["env"]["HOOKGATE_REPLACED_PREFIX"], "/opt/audit --quiet");
+        assert!(once.contains(r#"{"allow": ["Bash(make:*)"], "weight": 1.50}"#));
+
+        assert!(init(&site, &[]).contains("unchanged"));
+        assert_eq!(site.read(SETTINGS), once);
+        init(&site, &["--remove"]);
+        assert_eq!(site.read(SETTINGS), own);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_is_named_and_nothing_changes() {
+    let cases = [
+        (SETTINGS, "{\n  \"a\": 1,\n}", "line 3"),
+        (SETTINGS, "[]", "not a JSON object"),
+        (SETTINGS, r#"{"hooks": []}"#, "`hooks` is not an object"),
+        (SETTINGS, r#"{"hooks": {"PreToolUse": {}}}"#, "`hooks.PreToolUse` is not a list"),
+        (SETTINGS, r#"{"env": 1}"#, "`env` is not an object"),
+        (LOCAL, "{", "not valid JSON"),
+        ("hookgate.toml", "version = 1\nrules = 3\n", "rules"),
+    ];
+    for (file, content, cause) in cases {
+        let site = Site::new();
+        site.write(file, content);
+        let output = site.hookgate(&["init"]);
+        let message = text(&output.stderr);
+        assert!(message.contains(file) && message.contains(cause), "{message}");
+        assert_eq!((output.status.code(), &*site.read(file)), (Some(2), content));
+        let written = [SETTINGS, LOCAL, "hookgate.toml"].map(|it| site.path(it).exists());
+        assert_eq!(written.iter().filter(|&&it| it).count(), 1);
+    }
+}
+
+#[test]
+fn an_edited_policy_outlives_init_and_its_removal() {
+    let (site, policy) = (Site::new(), format!("{STARTER}# ours\n"));
+    site.write("hookgate.toml", &policy);
+    init(&site, &[]);
+    init(&site, &["--remove"]);
+    assert_eq!(site.read("hookgate.toml"), policy);
+}
+
+#[test]
+fn removing_what_was_never_added_changes_nothing() {
+    let site = Site::new();
+    init(&site, &["--remove"]);
+    assert!(!site.path(".claude").exists());
+    site.write(SETTINGS, OWN);
+    init(&site, &["--remove"]);
+    assert_eq!(site.read(SETTINGS), OWN);
+}
+
+#[test]
+fn linked_settings_stay_linked_and_private() {
+    let site = Site::new();
+    let target = site.write("dotfiles/claude.json", OWN);
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o600)).unwrap();
+    fs::create_dir(site.path(".claude")).unwrap();
+    symlink("../dotfiles/claude.json", site.path(SETTINGS)).unwrap();
+    init(&site, &[]);
+    assert!(site.path(SETTINGS).is_symlink());
+    assert_eq!(site.json(&target)["env"][PREFIX], HOOKGATE);
+    assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn a_moved_program_replaces_its_old_entries_whatever_its_path_holds() {
+    let site = Site::new();
+    init(&site, &[]);
+    let moved = site.write("it's $my tools/README", "").with_file_name("hookgate");
+    assert!(site.command("cp").arg(HOOKGATE).arg(&moved).status().unwrap().success());
+    assert!(site.command(&moved).arg("init").output().unwrap().status.success());
+    let (settings, moved) = (site.json(SETTINGS), moved.to_str().unwrap());
+    assert_eq!(commands(&settings, "PreToolUse"), [[moved, "hook"]]);
+    assert_eq!(settings["env"], json!({PREFIX: moved}));
+}
+
+#[test]
+fn user_guards_every_project_and_touches_none() {
+    let site = Site::new();
+    init(&site, &["--user"]);
+    let policy = site.home().join(".config/hookgate/hookgate.toml");
+    let settings = site.home().join(SETTINGS);
+    assert_eq!(site.read(&policy), STARTER);
+    assert_eq!(commands(&site.json(&settings), "PreToolUse"), [[HOOKGATE, "hook"]]);
+    assert!(!site.path(".claude").exists() && !site.path("hookgate.toml").exists());
+    init(&site, &["--user", "--remove"]);
+    assert!(!policy.exists() && !settings.exists());
+}
+
+#[test]
+fn a_prefix_in_other_settings_is_neither_hidden_nor_left_to_hide_ours() {
+    let site = Site::new();
+    site.write(site.home().join(SETTINGS), json!({"env": {PREFIX: "/opt/user"}}).to_string());
+    site.write(LOCAL, OWN);
+    init(&site, &[]);
+    assert_eq!(site.json(SETTINGS)["env"]["HOOKGATE_INHERITED_PREFIX"], "/opt/user");
+    assert_eq!(site.json(LOCAL)["env"][PREFIX], HOOKGATE);
+    init(&site, &["--remove"]);
+    assert!(!site.path(SETTINGS).exists());
+    assert_eq!(site.read(LOCAL), OWN);
+}

@@ -1,5 +1,4 @@
 //! What sets one event apart from another on the wire.
-#![expect(unreachable_pub, reason = "the sealed trait is public in name, and so is what it names")]
 
 use super::Input;
 use crate::Object;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::matcher::{DEFAULT_TIMEOUT, Group};
-use super::{Callback, FailureMode, Hook, Matcher, MatcherError, Observer, Observers};
+use super::{Callback, FailureMode, Function, Hook, Matcher, MatcherError, Observer, Observers};
 use crate::event::{self, Event, Kind, Refusal, kind_of};
 
 /// The events that observers are told of, and whether one that cannot be recorded is refused.
@@ -68,6 +68,23 @@ impl Hooks {
     pub fn observer(mut self, observer: impl Observer) -> Self {
         self.observers.push(observer);
         self
+    }
+
+    /// Calls `function` on every event of one kind.
+    pub(crate) fn on_all(
+        mut self,
+        kind: &'static Kind,
+        on_failure: FailureMode,
+        function: Function,
+    ) -> Self {
+        let (pattern, functions) = (String::new(), vec![function]);
+        self.groups.push(Group { kind, pattern, functions, timeout: DEFAULT_TIMEOUT, on_failure });
+        self
+    }
+
+    pub(crate) fn append(&mut self, more: Self) {
+        self.groups.extend(more.groups);
+        self.observers.0.extend(more.observers.0);
     }
 
     /// Checks the matchers and numbers their callbacks. Each inner list is one matcher.

@@ -105,7 +105,7 @@ impl Run {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Observers(Vec<Arc<dyn Observer>>);
+pub(crate) struct Observers(pub(super) Vec<Arc<dyn Observer>>);
 
 impl Observers {
     pub(crate) fn push(&mut self, observer: impl Observer) {
@@ -128,11 +128,7 @@ impl Observers {
     }
 
     /// Reports that `run` begins. An error is the answer to send without running it.
-    pub(crate) fn start(&self, run: &Run) -> Result<(), Box<Answer>> {
-        let observation = match run.callback.function {
-            Some(_) => Observation::Started(run),
-            None => Observation::Event(&run.input),
-        };
+    pub(crate) fn begin(&self, run: &Run, observation: Observation<'_>) -> Result<(), Box<Answer>> {
         tracing::trace!(callback = run.callback_id(), event = run.event(), "hook started");
         let refusal = self.tell(observation).err().and_then(|cause| unrecorded(run, &cause));
         refusal.map_or(Ok(()), |refusal| Err(Box::new(refusal)))

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use regress::Regex;
 
-use super::FailureMode;
 use super::matcher::Group;
+use super::{Callback, FailureMode};
 use crate::event::{Refusal, Subject};
 
 /// Claude Code's timers overflow at about 25 days.
@@ -20,7 +20,7 @@ const TOOLS: &str = "Agent Artifact AskUserQuestion Bash BashOutput CronCreate C
     TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Workflow Write";
 
 /// A matcher that would not do what it says.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("the {event} matcher `{pattern}` {problem}")]
 pub struct MatcherError {
     event: &'static str,
@@ -28,7 +28,7 @@ pub struct MatcherError {
     problem: Problem,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 enum Problem {
     #[error("is not a JavaScript regular expression: {0}")]
     Syntax(String),
@@ -72,6 +72,24 @@ impl Group {
     }
 }
 
+impl Callback {
+    /// Whether Claude Code calls this for `tool`.
+    pub(crate) fn matches(&self, tool: &str) -> bool {
+        let Some(pattern) = &self.pattern else { return true };
+        let is_match = |tool| match names(pattern) {
+            Some(mut names) => names.any(|name| name == tool),
+            None => Regex::new(pattern).is_ok_and(|regex| regex.find(tool).is_some()),
+        };
+        is_match(tool) || (tool == "Agent" && is_match("Task"))
+    }
+}
+
+/// The names in `pattern`, unless it is a regular expression.
+fn names(pattern: &str) -> Option<impl Iterator<Item = &str>> {
+    let is_list = pattern.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c));
+    is_list.then(|| pattern.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty()))
+}
+
 fn check(pattern: &str, subject: Subject) -> Result<(), Problem> {
     let known: Vec<&'static str> = match subject {
         Subject::Ignored => return Err(Problem::Ignored),
@@ -79,9 +97,8 @@ fn check(pattern: &str, subject: Subject) -> Result<(), Problem> {
         Subject::OneOf(values) => values.to_vec(),
         Subject::Open => Vec::new(),
     };
-    if pattern.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c)) {
-        let mut names =
-            pattern.split(['|', ',']).map(str::trim).filter(|it| !it.is_empty()).peekable();
+    if let Some(names) = names(pattern) {
+        let mut names = names.peekable();
         names.peek().ok_or(Problem::Empty)?;
         return names.try_for_each(|name| check_name(name, subject, &known));
     }

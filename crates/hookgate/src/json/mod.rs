@@ -118,15 +118,19 @@ impl Object {
 
     /// Like [`with`](Self::with), for `json` that is known to be one valid value.
     pub(crate) fn with_raw(&self, key: &str, json: &str) -> Object {
+        let Indexed { source, members, .. } = &*self.0;
+        let members = members.iter().map(|member| (member.key(source), member.raw(source)));
+        Self::from_raw(members.filter(|(name, _)| *name != key).chain([(key, json)]))
+    }
+
+    /// An object of keys and JSON texts that are known to be valid.
+    pub(crate) fn from_raw<'a>(members: impl Iterator<Item = (&'a str, &'a str)>) -> Object {
         let mut text = String::from("{");
-        for member in &self.0.members {
-            let name = member.key(&self.0.source);
-            if name != key {
-                text += &format!("{}:{},", Value::from(name), member.raw(&self.0.source));
-            }
+        for (key, json) in members {
+            let comma = if text.len() > 1 { "," } else { "" };
+            text.extend([comma, &Value::from(key).to_string(), ":", json]);
         }
-        text += &format!("{}:{json}}}", Value::from(key));
-        Self::from_bytes(text.into_bytes()).unwrap_or_default()
+        Self::from_bytes((text + "}").into_bytes()).unwrap_or_default()
     }
 
     fn member(&self, key: &str) -> Option<&Member> {

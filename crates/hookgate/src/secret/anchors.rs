@@ -6,37 +6,51 @@
 /// How many leading bytes of a value or a keyword are looked at.
 pub(super) const WIDTH: usize = 3;
 
-const WORDS: usize = 1 << (u16::BITS - u64::BITS.ilog2());
+/// So many positions are tried in one unrolled round.
+const BLOCK: usize = 8;
 
 /// The beginnings of values and keywords, in any letter case. It errs only towards "maybe".
 #[derive(Clone)]
-pub(super) struct Anchors([u64; WORDS]);
+pub(super) struct Anchors<const WORDS: usize>([u64; WORDS]);
 
-impl Anchors {
-    pub(super) fn new() -> Self {
+impl<const WORDS: usize> Default for Anchors<WORDS> {
+    fn default() -> Self {
         Self([0; WORDS])
     }
+}
 
+impl<const WORDS: usize> Anchors<WORDS> {
     pub(super) fn insert(&mut self, text: &[u8]) {
         if let &[a, b, c, ..] = text {
-            let (word, bit) = slot([a, b, c, 0]);
+            let (word, bit) = Self::slot([a, b, c, 0]);
             self.0[word] |= bit;
         }
     }
 
-    /// The first position from `from` on at which something may begin. The last few always may.
-    pub(super) fn next(&self, text: &[u8], from: usize) -> usize {
-        let hit = text[from..].windows(WIDTH + 1).position(|window| {
-            let (word, bit) = slot(window.try_into().unwrap_or_default());
+    /// A text that is too short to tell always may.
+    pub(super) fn may_begin(&self, text: &[u8]) -> bool {
+        text.first_chunk().is_none_or(|&window| {
+            let (word, bit) = Self::slot(window);
             self.0[word] & bit != 0
-        });
-        hit.map_or(text.len().saturating_sub(WIDTH).max(from), |offset| from + offset)
+        })
     }
-}
 
-/// Takes four bytes because that is one load, and drops the last.
-fn slot(window: [u8; WIDTH + 1]) -> (usize, u64) {
-    let folded = (u32::from_le_bytes(window) | 0x20_2020) << u8::BITS;
-    let hash = folded.wrapping_mul(0x9e37_79b1) >> u16::BITS;
-    ((hash / u64::BITS) as usize, 1 << (hash % u64::BITS))
+    /// The first position from `from` on at which something may begin.
+    pub(super) fn next(&self, text: &[u8], from: usize) -> usize {
+        let mut at = from;
+        while let Some(block) = text[at..].first_chunk::<{ BLOCK + WIDTH }>() {
+            if let Some(offset) = block.windows(WIDTH + 1).position(|it| self.may_begin(it)) {
+                return at + offset;
+            }
+            at += BLOCK;
+        }
+        (at..text.len()).find(|&at| self.may_begin(&text[at..])).unwrap_or(text.len())
+    }
+
+    /// Takes four bytes because that is one load, and drops the last.
+    fn slot(window: [u8; WIDTH + 1]) -> (usize, u64) {
+        let folded = (u32::from_le_bytes(window) | 0x20_2020) << u8::BITS;
+        let hash = folded.wrapping_mul(0x9e37_79b1) >> u16::BITS;
+        ((hash / u64::BITS) as usize % WORDS, 1 << (hash % u64::BITS))
+    }
 }

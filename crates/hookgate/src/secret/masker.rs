@@ -26,7 +26,7 @@ pub struct Masker(pub(super) Arc<Known>);
 
 #[derive(Clone)]
 pub(super) struct Known {
-    pub(super) anchors: Anchors,
+    pub(super) anchors: Anchors<1024>,
     pub(super) values: Values,
 }
 
@@ -40,7 +40,7 @@ pub struct Masked<'a> {
 impl Masker {
     /// A masker that knows the patterns, and no values yet.
     pub fn new() -> Self {
-        let mut anchors = Anchors::new();
+        let mut anchors = Anchors::default();
         pattern::keywords().for_each(|keyword| anchors.insert(keyword));
         Self(Arc::new(Known { anchors, values: Values::default() }))
     }

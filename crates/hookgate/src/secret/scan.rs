@@ -91,13 +91,16 @@ impl<'a> Scan<'a> {
 
     fn look(&mut self, known: &'a Known, text: &[u8], anchor: usize, ending: Ending) {
         let open = ending == Ending::Open;
-        if open && known.values.continues(&text[anchor..]) {
-            self.postpone(anchor, anchor);
-        } else if let Some((length, name)) = known.values.longest(&text[anchor..]) {
-            let span = anchor..anchor + length;
-            self.findings.push(Finding { anchor, span, kind: Kind::Value, name });
+        let rest = &text[anchor..];
+        if known.values.may_begin(rest) {
+            if open && known.values.continues(rest) {
+                self.postpone(anchor, anchor);
+            } else if let Some((length, name)) = known.values.longest(rest) {
+                let span = anchor..anchor + length;
+                self.findings.push(Finding { anchor, span, kind: Kind::Value, name });
+            }
         }
-        for pattern in pattern::beginning_with(text[anchor]) {
+        for pattern in pattern::candidates(rest) {
             let mut cursor = Cursor::new(text, anchor);
             let spans = pattern.find(&mut cursor);
             if open && let Some(from) = cursor.unsettled() {

@@ -4,11 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::Arc;
 
+use super::anchors::Anchors;
+
 /// Values in byte order, which finds the ones that begin like a text without an index.
 #[derive(Clone, Default)]
 pub(super) struct Values {
     names_by_value: BTreeMap<Box<[u8]>, Arc<str>>,
     names: BTreeSet<Arc<str>>,
+    /// Spares the search where only a keyword begins.
+    beginnings: Anchors<32>,
 }
 
 impl Values {
@@ -16,6 +20,11 @@ impl Values {
     pub(super) fn insert(&mut self, name: &Arc<str>, value: &[u8]) {
         self.names_by_value.entry(value.into()).or_insert_with(|| Arc::clone(name));
         self.names.insert(Arc::clone(name));
+        self.beginnings.insert(value);
+    }
+
+    pub(super) fn may_begin(&self, text: &[u8]) -> bool {
+        self.beginnings.may_begin(text)
     }
 
     pub(super) fn has_name(&self, name: &str) -> bool {

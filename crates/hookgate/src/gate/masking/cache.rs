@@ -23,6 +23,8 @@ const LAST_FIELD: &[u8] = b"end";
 pub(super) struct Survey {
     pub(super) tree: Tree,
     pub(super) swept: Duration,
+    /// How many directories there were then.
+    pub(super) swept_directories: u32,
     pub(super) swept_files: Vec<OsString>,
 }
 
@@ -70,11 +72,13 @@ impl Cache {
         let mut bytes = Vec::new();
         field(&mut bytes, &self.heading);
         field(&mut bytes, survey.swept.as_millis().to_string().as_bytes());
+        field(&mut bytes, survey.swept_directories.to_string().as_bytes());
         list(&mut bytes, &survey.swept_files);
         for (directory, listing) in &survey.tree.0 {
             let stamp = listing.stamp.map(|stamp| format!("{stamp:x}")).unwrap_or_default();
             field(&mut bytes, stamp.as_bytes());
             field(&mut bytes, directory.as_bytes());
+            field(&mut bytes, if listing.is_cut { b"cut" } else { b"" });
             list(&mut bytes, &listing.directories);
             list(&mut bytes, &listing.secret_files);
         }
@@ -89,15 +93,18 @@ impl Cache {
         let mut fields = bytes.split(|&byte| byte == 0);
         fields.next().filter(|heading| *heading == self.heading)?;
         let swept = Duration::from_millis(str::from_utf8(fields.next()?).ok()?.parse().ok()?);
-        let mut survey = Survey { swept, swept_files: list(&mut fields), tree: Tree::default() };
+        let swept_directories = str::from_utf8(fields.next()?).ok()?.parse().ok()?;
+        let swept_files = list(&mut fields);
+        let mut survey = Survey { swept, swept_directories, swept_files, tree: Tree::default() };
         loop {
             let stamp = match fields.next()? {
                 LAST_FIELD => return Some(survey),
                 stamp => u128::from_str_radix(str::from_utf8(stamp).ok()?, 16).ok(),
             };
             let directory = OsStr::from_bytes(fields.next()?).into();
+            let is_cut = !fields.next()?.is_empty();
             let (directories, secret_files) = (list(&mut fields), list(&mut fields));
-            survey.tree.0.insert(directory, Listing { stamp, directories, secret_files });
+            survey.tree.0.insert(directory, Listing { stamp, directories, secret_files, is_cut });
         }
     }
 }

@@ -14,9 +14,13 @@ use crate::policy::Policy;
 use crate::secret::{FileError, Masker};
 
 /// So many directories, those nearest the root, are checked for new secret files at every look.
-const NEAR_DIRECTORIES: usize = 200;
+const NEAR_DIRECTORIES: usize = 48;
 
-/// The others are checked this often, and at each prompt.
+/// The others are swept again after this long for each directory, so that sweeping takes the same
+/// small share of the time in a project of any size.
+const REST_PER_DIRECTORY: Duration = Duration::from_millis(2);
+
+/// The longest that a sweep is put off.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(30);
 
 /// The most directories that are searched.
@@ -122,6 +126,7 @@ impl Secrets {
         let near = self.near.get_or_insert_with(|| cache.load());
         let mut update = near.tree.update(root, policy, NEAR_DIRECTORIES);
         let mut searched = Ok(());
+        let age = age.min(REST_PER_DIRECTORY * near.swept_directories);
         if !update.complete && now().abs_diff(near.swept) >= age {
             let cache = Cache::new("whole", policy, places);
             let mut whole = cache.load();
@@ -131,6 +136,7 @@ impl Secrets {
             }
             near.swept_files = whole.tree.secret_files().map(Into::into).collect();
             near.swept = if sweep.complete { now() } else { Duration::ZERO };
+            near.swept_directories = whole.tree.0.len().try_into().unwrap_or(u32::MAX);
             update.changed = true;
             if !sweep.complete {
                 searched = Err(SecretsError::TooManyDirectories { project: root.into() });

@@ -23,12 +23,20 @@ pub(super) struct Listing {
     pub(super) stamp: Option<u128>,
     pub(super) directories: Vec<OsString>,
     pub(super) secret_files: Vec<OsString>,
+    /// Whether it has more directories than there was room for.
+    pub(super) is_cut: bool,
 }
 
 pub(super) struct Update {
     pub(super) changed: bool,
     /// Whether the project has no more directories than the limit.
     pub(super) complete: bool,
+}
+
+impl Listing {
+    fn is_current(&self, stamp: Option<u128>, room: usize) -> bool {
+        stamp.is_some() && self.stamp == stamp && (!self.is_cut || self.directories.len() >= room)
+    }
 }
 
 impl Tree {
@@ -40,16 +48,16 @@ impl Tree {
         while let Some(directory) = queue.pop_front() {
             let path = root.join(&directory);
             let stamp = fs::metadata(&path).ok().as_ref().and_then(stamp);
+            let room = limit - self.0.len() - queue.len() - 1;
             let listing = match old.remove(directory.as_os_str()) {
-                Some(known) if stamp.is_some() && known.stamp == stamp => known,
+                Some(known) if known.is_current(stamp, room) => known,
                 known => {
-                    let fresh = Listing { stamp, ..list(&path, policy, limit) };
+                    let fresh = Listing { stamp, ..list(&path, policy, room) };
                     update.changed |= known.as_ref() != Some(&fresh);
                     fresh
                 }
             };
-            let room = limit - self.0.len() - queue.len() - 1;
-            update.complete &= listing.directories.len() <= room;
+            update.complete &= !listing.is_cut && listing.directories.len() <= room;
             queue.extend(listing.directories.iter().take(room).map(|name| directory.join(name)));
             self.0.insert(directory.into(), listing);
         }
@@ -65,7 +73,7 @@ impl Tree {
 }
 
 /// Links to directories are not followed. A directory that cannot be read has nothing in it.
-fn list(directory: &Path, policy: &Policy, limit: usize) -> Listing {
+fn list(directory: &Path, policy: &Policy, room: usize) -> Listing {
     let (mut listing, mut is_cache) = (Listing::default(), false);
     for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
         let name = entry.file_name();
@@ -76,7 +84,11 @@ fn list(directory: &Path, policy: &Policy, limit: usize) -> Listing {
             listing.secret_files.push(name);
         }
     }
+    if is_cache {
+        listing.directories.clear();
+    }
+    listing.is_cut = listing.directories.len() > room;
     listing.directories.sort_unstable();
-    listing.directories.truncate(if is_cache { 0 } else { limit });
+    listing.directories.truncate(room);
     listing
 }

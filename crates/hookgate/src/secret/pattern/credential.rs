@@ -34,9 +34,12 @@ const AUTHORIZATION_SCHEMES: &[&str] = &["bearer ", "basic ", "token ", "apikey 
 
 /// After `://`: the password in `user:password@`, or a token that stands for the user.
 pub(super) fn url(cursor: &mut Cursor) -> Option<Range<usize>> {
-    let in_authority = |byte: u8| byte > b' ' && !b"/\"<>\\`".contains(&byte);
+    let in_authority =
+        |byte: u8| byte > b' ' && !matches!(byte, b'/' | b'"' | b'<' | b'>' | b'\\' | b'`');
     cursor.mark();
-    let user = cursor.run(MAX_LOGIN, |byte| in_authority(byte) && !b":[?#'".contains(&byte));
+    let user = cursor.run(MAX_LOGIN, |byte| {
+        in_authority(byte) && !matches!(byte, b':' | b'[' | b'?' | b'#' | b'\'')
+    });
     if !cursor.eat(":") {
         let token = &user[..user.iter().position(|&byte| byte == b'@')?];
         let start = cursor.marked().start;

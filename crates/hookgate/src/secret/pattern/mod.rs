@@ -14,7 +14,25 @@ use std::ops::Range;
 pub(super) use cursor::{Cursor, MAX_LOOK_BEHIND};
 use table::PATTERNS;
 
+use super::anchors::WIDTH;
 use super::placeholder;
+
+/// A bit for each row of the table.
+type Rows = u128;
+
+/// For each of a keyword's leading bytes: the rows that have a given byte there, in either case.
+static ROWS: [[Rows; 256]; WIDTH] = {
+    let mut rows = [[0; 256]; WIDTH];
+    let mut cell = 0;
+    while cell < PATTERNS.len() * WIDTH {
+        let (row, at) = (cell / WIDTH, cell % WIDTH);
+        let byte = PATTERNS[row].keyword.as_bytes()[at];
+        rows[at][byte.to_ascii_lowercase() as usize] |= 1 << row;
+        rows[at][byte.to_ascii_uppercase() as usize] |= 1 << row;
+        cell += 1;
+    }
+    rows
+};
 
 pub(super) struct Pattern {
     keyword: &'static str,
@@ -37,8 +55,15 @@ pub(super) fn keywords() -> impl Iterator<Item = &'static [u8]> {
     PATTERNS.iter().map(|pattern| pattern.keyword.as_bytes())
 }
 
-pub(super) fn beginning_with(byte: u8) -> impl Iterator<Item = &'static Pattern> {
-    PATTERNS.iter().filter(move |it| it.keyword.as_bytes()[0].eq_ignore_ascii_case(&byte))
+/// The patterns whose keyword may stand at the start of `text`, in the table's order.
+pub(super) fn candidates(text: &[u8]) -> impl Iterator<Item = &'static Pattern> {
+    let rows = |at: usize| text.get(at).map_or(Rows::MAX, |&byte| ROWS[at][usize::from(byte)]);
+    let mut left = (0..WIDTH).map(rows).fold(Rows::MAX, |left, rows| left & rows);
+    std::iter::from_fn(move || {
+        let pattern = PATTERNS.get(left.trailing_zeros() as usize)?;
+        left &= left - 1;
+        Some(pattern)
+    })
 }
 
 pub(super) fn has_name(name: &str) -> bool {

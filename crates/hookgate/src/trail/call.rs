@@ -205,6 +205,38 @@ pub struct Permission {
 }
 
 impl Entry {
+    /// When it was first seen.
+    pub fn time(&self) -> Timestamp {
+        match self {
+            Self::Call(call) => call.time,
+            Self::Event(event) => event.time,
+        }
+    }
+
+    /// The subagent that it belongs to, or `None` for the main agent.
+    pub fn agent_id(&self) -> Option<&str> {
+        match self {
+            Self::Call(call) => call.agent_id.as_deref(),
+            Self::Event(event) => event.agent_id.as_deref(),
+        }
+    }
+
+    /// That subagent's type.
+    pub fn agent_type(&self) -> Option<&str> {
+        match self {
+            Self::Call(call) => call.agent_type.as_deref(),
+            Self::Event(event) => event.agent_type.as_deref(),
+        }
+    }
+
+    /// The recorded hooks that ran for it.
+    pub fn hooks(&self) -> &[HookRun] {
+        match self {
+            Self::Call(call) => &call.hooks,
+            Self::Event(event) => &event.hooks,
+        }
+    }
+
     /// The call, if it is one.
     pub fn into_call(self) -> Option<Call> {
         match self {

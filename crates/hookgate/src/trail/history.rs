@@ -1,5 +1,6 @@
 //! One session, read and checked, from which entries are joined as they are asked for.
 
+use std::cell::LazyCell;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
@@ -142,20 +143,23 @@ impl History {
         let Self { index, session, reader, .. } = self;
         let scrubber = &reader.scrubber;
         let session_id = scrubber.id(&session.id);
+        let of_project = LazyCell::new(|| reader.scrubber_of(session));
         let read = self.transcript.read(|message| {
             let account = Account { message, evidence: Evidence::Transcript, scrubber };
             for block in account.blocks() {
                 let (Block::Attempt(id, _) | Block::Result(id, _)) = block;
                 let known = index.call(&scrubber.id(id)).copied();
-                let is_news = match block {
-                    Block::Attempt(..) => known.is_none(),
-                    Block::Result(..) => known.is_some_and(|slot| !slot.accounted),
+                let mut record = match (block, known) {
+                    (Block::Result(..), Some(slot)) if !slot.accounted => account.record(block),
+                    (Block::Attempt(..), None) => match of_project.as_deref() {
+                        Some(scrubber) => Account { scrubber, ..account }.record(block),
+                        None => account.record(block).withheld(),
+                    },
+                    _ => continue,
                 };
-                if is_news {
-                    let record = Record { session_id: session_id.clone(), ..account.record(block) };
-                    let earlier = known.is_none() && record.time < session.started;
-                    index.learn(record, earlier);
-                }
+                record.session_id = session_id.clone();
+                let earlier = known.is_none() && record.time < session.started;
+                index.learn(record, earlier);
             }
         });
         self.no_transcript = read.err();

@@ -93,6 +93,12 @@ impl Input {
         input
     }
 
+    /// Drops every value, for where the secrets that they may hold are not known.
+    pub(super) fn withhold(&mut self) {
+        self.fields.clear();
+        self.altered = [(Text::literal("…"), Alteration::Cut)].into();
+    }
+
     pub(super) fn into_fields(self) -> Map<String, Value> {
         self.fields
     }

@@ -33,8 +33,11 @@ pub struct Reader {
     pub(super) scope: Scope,
     pub(super) since: Timestamp,
     pub(super) scrubber: Arc<Scrubber>,
+    masking: Option<Arc<Masking>>,
     progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
 }
+
+type Masking = dyn Fn(&Path) -> Option<Masker> + Send + Sync;
 
 #[derive(Clone, Debug)]
 pub(super) enum Scope {
@@ -46,12 +49,7 @@ pub(super) enum Scope {
 impl Reader {
     /// A reader of the project's sessions, and of those begun in a directory below it.
     pub fn new(places: &Places) -> Result<Self, Error> {
-        Self::with_masker(places, scrub::usual_masker())
-    }
-
-    /// Like [`new`](Self::new). `masker` is for the calls that only Claude Code's transcript has.
-    pub fn with_masker(places: &Places, masker: Masker) -> Result<Self, Error> {
-        let scrubber = Scrubber::new(masker, Key::of_reader(places.trail())?);
+        let scrubber = Scrubber::new(scrub::usual_masker(), Key::of_reader(places.trail())?);
         Ok(Self::with_scrubber(places, scrubber.into()))
     }
 
@@ -62,6 +60,7 @@ impl Reader {
             scope: Scope::Project(places.project().to_string_lossy().into_owned().into()),
             since: Timestamp::MIN,
             scrubber,
+            masking: None,
             progress: None,
         }
     }
@@ -83,6 +82,18 @@ impl Reader {
     #[must_use]
     pub fn since(self, time: Timestamp) -> Self {
         Self { since: time, ..self }
+    }
+
+    /// Masks the calls that only Claude Code's transcript has with the masker that `of_project`
+    /// gives for their project. If it gives none, their inputs are withheld.
+    ///
+    /// Without this, they are masked as [`Trail::open`](super::Trail::open) would mask them.
+    #[must_use]
+    pub fn masking(
+        self,
+        of_project: impl Fn(&Path) -> Option<Masker> + Send + Sync + 'static,
+    ) -> Self {
+        Self { masking: Some(Arc::new(of_project)), ..self }
     }
 
     /// Tells `advanced` how many more bytes have been read. A file is read twice: once to check
@@ -156,6 +167,12 @@ impl Reader {
         }
         sessions.sort_by(|a, b| (a.started, &a.path).cmp(&(b.started, &b.path)));
         Ok(sessions)
+    }
+
+    /// The scrubber for inputs in the transcript of `session`, if its secrets are known.
+    pub(super) fn scrubber_of(&self, session: &Session) -> Option<Arc<Scrubber>> {
+        let Some(of_project) = &self.masking else { return Some(Arc::clone(&self.scrubber)) };
+        Some(self.scrubber.with_masker(of_project(session.project()?)?).into())
     }
 
     pub(super) fn advanced(&self, bytes: u64) {

@@ -126,6 +126,12 @@ impl Record {
         started.map(|started| (&started.name, started.pid)).or(ended)
     }
 
+    /// The record without its call's input.
+    pub(super) fn withheld(mut self) -> Self {
+        self.call.iter_mut().for_each(|call| call.input.withhold());
+        self
+    }
+
     /// The event that arrived, or whose hook ended.
     pub(super) fn event_name(&self) -> Option<&str> {
         let arrived = self.event.as_ref().map(|event| &*event.name);

@@ -54,6 +54,10 @@ impl Scrubber {
         Self { masker, key }
     }
 
+    pub(super) fn with_masker(&self, masker: Masker) -> Self {
+        Self::new(masker, self.key.clone())
+    }
+
     /// `text` masked, and then cut to `limit` bytes of JSON.
     pub(super) fn within(&self, text: &str, limit: usize) -> Scrubbed {
         Scrubbed::new(&self.masker.mask(text), limit)

@@ -1,0 +1,65 @@
+//! Times and durations as people write and read them.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp, ZonedDateTime, civil};
+
+/// The start of a day, the time so long ago, or a date and time. Without an offset it is local.
+pub(super) fn parse(text: &str) -> Result<Timestamp, String> {
+    let (text, now) = (text.trim(), local(Timestamp::now()));
+    let time = if text.eq_ignore_ascii_case("today") {
+        now.start_of_day()
+    } else if text.eq_ignore_ascii_case("yesterday") {
+        now.yesterday().and_then(|day| day.start_of_day())
+    } else if let Ok(span) = text.parse::<Span>() {
+        now.checked_sub(span.abs())
+    } else if let Ok(time) = text.parse() {
+        return Ok(time);
+    } else {
+        text.parse::<civil::DateTime>().and_then(|time| time.to_zoned_datetime(TimeZone::system()))
+    };
+    let forms = "write `2h`, `3 days`, `today`, `2026-03-01`, `2026-03-01 14:30` or RFC 3339";
+    time.map(|time| time.timestamp()).map_err(|_| forms.into())
+}
+
+fn local(time: Timestamp) -> ZonedDateTime {
+    time.to_zoned_datetime(TimeZone::system())
+}
+
+/// The local date and time, with the zone.
+pub(super) fn full(time: Timestamp) -> impl Display {
+    local(time).strftime("%F %T %Z").to_string()
+}
+
+pub(super) fn date(time: Timestamp) -> civil::Date {
+    local(time).date()
+}
+
+/// The local time of day.
+pub(super) fn of_day(time: Timestamp) -> String {
+    local(time).strftime("%T").to_string()
+}
+
+/// The time from `start` to `end`, or zero if the clock went back.
+pub(super) fn between(start: Timestamp, end: Timestamp) -> Duration {
+    end.duration_since(start).try_into().unwrap_or_default()
+}
+
+/// When something that began at `start` and took `elapsed_us` was over.
+pub(super) fn after(start: Timestamp, elapsed_us: Option<u64>) -> Timestamp {
+    start.checked_add(Duration::from_micros(elapsed_us.unwrap_or(0))).unwrap_or(start)
+}
+
+/// A duration to two or three figures.
+pub(super) fn brief(duration: Duration) -> String {
+    let seconds = duration.as_secs();
+    match duration.as_micros() {
+        ..10_000 => format!("{:.1} ms", duration.as_secs_f64() * 1000.0),
+        10_000..1_000_000 => format!("{} ms", duration.as_millis()),
+        _ if seconds < 60 => format!("{:.1} s", duration.as_secs_f64()),
+        _ if seconds < 3600 => format!("{} min {} s", seconds / 60, seconds % 60),
+        _ => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
+    }
+}

@@ -1,0 +1,48 @@
+//! Results on standard output, and notes on standard error.
+
+use std::io::{self, BufWriter, Write};
+
+use anstream::ColorChoice;
+use serde::Serialize;
+
+use crate::terminal::plain;
+
+/// Standard output, buffered. It drops colours where they are not wanted.
+pub(super) fn text() -> impl Write {
+    BufWriter::new(anstream::stdout().lock())
+}
+
+/// Standard output, buffered, for what holds no colours.
+pub(super) fn data() -> impl Write {
+    BufWriter::new(anstream::AutoStream::new(io::stdout().lock(), ColorChoice::Always))
+}
+
+/// Writes `value` as one line of JSON.
+pub(super) fn json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    let mut line = Vec::new();
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut line, Inert))?;
+    line.push(b'\n');
+    out.write_all(&line)
+}
+
+pub(super) fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "hookgate: {}", plain(text));
+}
+
+/// Also escapes the characters that JSON allows and a terminal obeys.
+struct Inert;
+
+impl serde_json::ser::Formatter for Inert {
+    fn write_string_fragment<W>(&mut self, out: &mut W, text: &str) -> io::Result<()>
+    where
+        W: Write + ?Sized,
+    {
+        if plain(text).len() == text.len() {
+            return out.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|c| match plain(c.encode_utf8(&mut [0; 4])) {
+            same if same.len() == c.len_utf8() => out.write_all(same.as_bytes()),
+            _ => write!(out, "\\u{:04x}", u32::from(c)),
+        })
+    }
+}

@@ -1,6 +1,12 @@
 //! Keeps other people's text from steering the terminal.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
+
+/// Tells the user of `error` and its causes, on stderr.
+pub(crate) fn complain(error: &anyhow::Error) {
+    let _ = writeln!(io::stderr(), "hookgate: {}", plain_lines(&format!("{error:#}")));
+}
 
 /// `text` with line breaks, control characters and direction overrides written as escapes.
 pub(crate) fn plain(text: &str) -> Cow<'_, str> {

@@ -8,10 +8,10 @@ use hookgate::Places;
 
 use super::settings::{Scope, Settings};
 
-pub(super) const VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
+pub(crate) const VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
 
 /// The prefix that ours took the place of. It still runs, and `init --remove` puts it back.
-pub(super) const REPLACED: &str = "HOOKGATE_REPLACED_PREFIX";
+pub(crate) const REPLACED: &str = "HOOKGATE_REPLACED_PREFIX";
 
 /// A prefix that is set somewhere else, and that ours would hide. It still runs.
 pub(super) const INHERITED: &str = "HOOKGATE_INHERITED_PREFIX";
@@ -68,7 +68,7 @@ pub(super) fn own_beneath(scope: Option<Scope>, places: &Places) -> Option<Strin
     in_files.chain([env::var(VARIABLE).ok()]).flatten().find(|prefix| is_own(prefix))
 }
 
-pub(super) fn is_own(prefix: &str) -> bool {
+pub(crate) fn is_own(prefix: &str) -> bool {
     !prefix.trim().is_empty() && !is_hookgate(prefix)
 }
 

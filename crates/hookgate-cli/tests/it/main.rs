@@ -3,4 +3,5 @@
 
 mod policy;
 mod secret;
+mod session;
 mod trail;

@@ -68,6 +68,7 @@ pub struct Client {
     lifeline: Lifeline,
     strays: Option<Strays>,
     connection: JoinHandle<()>,
+    pid: u32,
     turns: u64,
     resumes_deferred_call: bool,
 }
@@ -94,6 +95,7 @@ impl Client {
             control: Control { orders, status: Arc::clone(&status) },
             inbox,
             lifeline: process.lifeline.clone(),
+            pid: process.pid,
             strays: Some(strays),
             connection: tokio::spawn(connection.run(process, received, status)),
             turns: 0,
@@ -105,6 +107,8 @@ impl Client {
             let reason = "it did not confirm the hooks; it may need an upgrade".into();
             return Err(Error::Refused { request: "initialize", reason });
         }
+        // What we started may be a wrapper.
+        client.pid = reply.get("pid").unwrap_or(client.pid);
         client.resumes_deferred_call = connection::resumes_deferred_call(&reply);
         client.turns = client.resumes_deferred_call.into();
         Ok(client)
@@ -128,6 +132,11 @@ impl Client {
     /// A handle to interrupt the turn, or to change the model or the permission mode.
     pub fn control(&self) -> Control {
         self.control.clone()
+    }
+
+    /// Claude Code's process id.
+    pub fn pid(&self) -> u32 {
+        self.pid
     }
 
     /// Ends Claude Code, answering its hooks to the last, and waits for that: three seconds at

@@ -31,6 +31,7 @@ while [ "$tenths" -gt 0 ] && kill -0 "$claude"; do sleep 0.1; tenths=$((tenths -
 kill -KILL 0"#;
 
 pub(super) struct Process {
+    pub(super) pid: u32,
     pub(super) stdin: pipe::Sender,
     pub(super) stdout: pipe::Receiver,
     /// Gives the error to report if the process ends while it is needed.
@@ -79,7 +80,8 @@ impl Process {
         else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
-        writeln!(lifeline, "{}", claude.id())?;
+        let pid = claude.id();
+        writeln!(lifeline, "{pid}")?;
         let tail = Tail::follow(stderr)?;
         let (ended, exit) = oneshot::channel();
         thread::Builder::new().name("hookgate-wait".into()).spawn(move || {
@@ -91,6 +93,7 @@ impl Process {
         #[cfg(target_os = "linux")]
         let _ = rustix::pipe::fcntl_setpipe_size(&stdout, PIPE_SIZE);
         Ok(Self {
+            pid,
             stdin: pipe::Sender::from_owned_fd(stdin.into())?,
             stdout: pipe::Receiver::from_owned_fd(stdout.into())?,
             exit,

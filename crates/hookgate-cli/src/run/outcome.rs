@@ -1,0 +1,44 @@
+//! Whether a run did what it was asked. Claude Code calls it a success even if a hook ended it.
+
+use hookgate::client::Message;
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) sessions: Vec<String>,
+    /// Why the run failed.
+    pub(super) failure: Option<String>,
+    pub(super) interrupted: bool,
+    has_result: bool,
+}
+
+impl Outcome {
+    pub(super) fn cut_short(self) -> Self {
+        Self { failure: Some("it was interrupted".into()), interrupted: true, ..self }
+    }
+
+    pub(super) fn note(&mut self, message: &Message) {
+        let is_new = |id: &&str| !id.is_empty() && !self.sessions.iter().any(|it| it == id);
+        self.sessions.extend(message.session_id().filter(is_new).map(String::from));
+        let failure = match message {
+            Message::System(news) if !self.has_result => {
+                let outcome = news.fields().object("prompt_submit_outcome");
+                let blocked = outcome.is_some_and(|it| it.text("kind") == Some("blocked_by_hook"));
+                blocked.then(|| "the prompt was refused".to_owned())
+            }
+            Message::Result(result) => {
+                self.has_result = true;
+                match (result.is_error(), result.terminal_reason()) {
+                    (true, _) => {
+                        let said = result.errors().into_iter().chain(result.text().map(Into::into));
+                        let said = said.reduce(|all, next| format!("{all}; {next}"));
+                        Some(said.unwrap_or_else(|| result.subtype().to_owned()))
+                    }
+                    (false, None | Some("completed")) => None,
+                    (false, Some(reason)) => Some(format!("the turn ended early ({reason})")),
+                }
+            }
+            _ => None,
+        };
+        self.failure = self.failure.take().or(failure);
+    }
+}

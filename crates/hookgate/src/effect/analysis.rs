@@ -13,6 +13,9 @@ use crate::Places;
 const DEVICES: [&str; 9] =
     ["null", "zero", "stdin", "stdout", "stderr", "tty", "random", "urandom", "fd"];
 
+/// Descriptors from here on are not those that a script opens itself.
+const FIRST_PIPE: usize = 62;
+
 #[derive(Debug)]
 pub(crate) struct Analysis<'a> {
     pub(super) places: &'a Places,
@@ -23,9 +26,12 @@ pub(crate) struct Analysis<'a> {
     /// All the text that the call may have put in each file.
     written: BTreeMap<String, String>,
     directories: BTreeSet<String>,
+    /// The directories into which the call unpacks a download.
+    unpacked: BTreeSet<String>,
+    numbers: usize,
     steps: usize,
     bytes: usize,
-    depth: usize,
+    pub(super) depth: usize,
     pub(super) glob_entries: usize,
     exhausted: bool,
 }
@@ -39,6 +45,8 @@ impl<'a> Analysis<'a> {
             selections: Vec::new(),
             written: BTreeMap::new(),
             directories: BTreeSet::new(),
+            unpacked: BTreeSet::new(),
+            numbers: 0,
             steps: 0,
             bytes: 0,
             depth: 0,
@@ -89,15 +97,35 @@ impl<'a> Analysis<'a> {
 
     /// Runs `inner` one level deeper, unless that passes a limit.
     pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        (self.step() && self.descend()).then(|| {
+            let result = inner(self);
+            self.ascend();
+            result
+        })
+    }
+
+    /// Goes one level deeper. False once the analysis has given up.
+    pub(super) fn descend(&mut self) -> bool {
         if self.depth == limits::NESTING {
             self.give_up(format!("the command nests more than {} levels deep", limits::NESTING));
         }
-        self.step().then(|| {
-            self.depth += 1;
-            let result = inner(self);
-            self.depth -= 1;
-            result
-        })
+        self.depth += usize::from(!self.exhausted);
+        !self.exhausted
+    }
+
+    pub(super) fn ascend(&mut self) {
+        self.depth -= 1;
+    }
+
+    /// A number that no earlier call gave, to tell temporary files apart.
+    pub(super) fn fresh_number(&mut self) -> usize {
+        self.numbers += 1;
+        self.numbers
+    }
+
+    /// The path of a new pipe, as `<( )` gives it.
+    pub(super) fn new_pipe(&mut self) -> String {
+        format!("/dev/fd/{}", FIRST_PIPE + self.fresh_number())
     }
 
     /// Records an access to `path`, which is relative to `cwd`.
@@ -121,6 +149,9 @@ impl<'a> Analysis<'a> {
             Access::Delete if !matches!(extent, Extent::Beneath(_)) => self.resolver.entry(path),
             _ => self.resolver.real(path),
         };
+        if let Extent::Tree(selection) | Extent::Beneath(selection) = &extent {
+            self.spend(selection.weight());
+        }
         // Every component of a path was looked up, under its full name.
         self.spend(real.len() * real.matches('/').count() / 8);
         let target = Target { named, real, extent };
@@ -146,7 +177,9 @@ impl<'a> Analysis<'a> {
             return (root, Extent::tree());
         }
         let mut selection = Selection::clone(selection);
+        selection.opens_links = access != Access::Delete;
         if let Extent::Tree(inner) = extent {
+            selection.takes_subtrees = inner.max_depth != Some(0);
             selection.needles.extend(inner.needles.iter().cloned());
         }
         (root, Extent::Beneath(Arc::new(selection)))
@@ -171,6 +204,9 @@ impl<'a> Analysis<'a> {
 
     /// A path that stands for the files which `selection` takes beneath `root`.
     pub(super) fn select(&mut self, root: &str, selection: Selection) -> String {
+        if !self.spend(selection.weight()) || !self.step() {
+            return UNKNOWN.into();
+        }
         let mark = gap::selection_mark(self.selections.len());
         self.selections.push(Arc::new(Selection { spelled_root: root.into(), ..selection }));
         format!("{}/{mark}", root.trim_end_matches('/'))
@@ -207,9 +243,38 @@ impl<'a> Analysis<'a> {
             Some(text) => text.clone(),
             None if is_within(&path, "/dev/tcp") => FETCHED.into(),
             None if path == "/dev/null" => String::new(),
+            None if self.is_unpacked(&path) => FETCHED.into(),
             None => STORED.into(),
         };
         if self.spend(text.len()) { text } else { UNKNOWN.into() }
+    }
+
+    pub(super) fn unpack_download(&mut self, cwd: &str, directory: &str) {
+        self.unpacked.insert(files::normalize(&absolute(cwd, directory)));
+    }
+
+    /// Whether only a download that the call unpacks can put a file at `path`.
+    fn is_unpacked(&self, path: &str) -> bool {
+        let mut parents = Path::new(path).ancestors().filter_map(Path::to_str);
+        !self.unpacked.is_empty()
+            && parents.any(|it| self.unpacked.contains(it))
+            && !Path::new(path).exists()
+    }
+
+    /// Records a symbolic link at `path`, which later paths of the call may lead through.
+    pub(super) fn link(&mut self, cwd: &str, target: &str, path: &str) {
+        let path = absolute(cwd, path);
+        if path.starts_with('/')
+            && path.len() <= limits::PATH_BYTES
+            && target.len() <= limits::PATH_BYTES
+        {
+            // It is the link that is replaced, and not what an old one leads to.
+            self.resolver.set_link(&path, None);
+            self.access(Access::Write, cwd, &path, Extent::One);
+            self.resolver.set_link(&path, Some(target));
+        } else {
+            self.access(Access::Write, cwd, &path, Extent::One);
+        }
     }
 
     pub(super) fn make_directory(&mut self, cwd: &str, path: &str) {

@@ -35,6 +35,12 @@ pub(crate) fn derived_from(source: &str) -> char {
     if source.contains(FETCHED) { FETCHED } else { UNKNOWN }
 }
 
+/// What is known of text that a filter made from `input`. A script on disk stays one.
+pub(crate) fn filtered(input: &str) -> char {
+    let is_stored = input.contains(STORED) && input.chars().all(|c| c == STORED || c == '\n');
+    if is_stored { STORED } else { derived_from(input) }
+}
+
 pub(crate) fn selection_mark(index: usize) -> char {
     let code = u32::try_from(index).ok().and_then(|index| index.checked_add(FIRST_SELECTION));
     code.and_then(char::from_u32).unwrap_or(UNKNOWN)

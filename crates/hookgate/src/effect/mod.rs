@@ -1,12 +1,14 @@
 //! What a tool call would read, write, delete, run and fetch. Nothing is executed to find out.
 
-#![expect(dead_code, unused_imports, reason = "the shell analysis is their only user")]
-
 mod analysis;
 mod files;
 mod gap;
+mod inline;
 mod limits;
+mod programs;
 mod run;
+mod shell;
+mod syntax;
 mod tools;
 
 use std::fmt;
@@ -15,6 +17,7 @@ pub(crate) use analysis::Analysis;
 pub(crate) use files::{Extent, Resolver, Target, Walk, is_within};
 pub(crate) use gap::{NAME, has_gap, shown};
 pub(crate) use run::Run;
+pub(crate) use tools::uses_field;
 
 /// One thing that a call would do.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

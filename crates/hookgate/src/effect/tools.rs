@@ -33,6 +33,24 @@ const LISTERS: [&str; 2] = ["Glob", "LS"];
 /// The fields in which any other tool is taken to be handed a file to read.
 const PATH_FIELDS: [&str; 5] = ["file_path", "filePath", "path", "file", "filename"];
 
+/// The further fields that decide what Grep reads and Monitor fetches.
+const DETAILS: [(&str, &str); 6] = [
+    ("Grep", "path"),
+    ("Grep", "glob"),
+    ("Grep", "type"),
+    ("Grep", "-i"),
+    ("Grep", "multiline"),
+    ("Monitor", "ws"),
+];
+
+/// Whether the effects of a call of `tool` depend on this field of its input.
+pub(crate) fn uses_field(tool: &str, field: &str) -> bool {
+    match TOOLS.iter().find(|(name, ..)| *name == tool) {
+        Some((.., main)) => field == *main || DETAILS.contains(&(tool, field)),
+        None => !LISTERS.contains(&tool) && (field == "paths" || PATH_FIELDS.contains(&field)),
+    }
+}
+
 impl Analysis<'_> {
     pub(crate) fn tool(&mut self, tool: &str, input: &Object, cwd: &str) {
         let Some((_, kind, field)) = TOOLS.iter().find(|(name, ..)| *name == tool) else {
@@ -74,10 +92,6 @@ impl Analysis<'_> {
         }
     }
 
-    fn command_line(&mut self, _command: &str, _cwd: &str) {
-        self.cannot_tell("shell commands are not analysed");
-    }
-
     fn file(&mut self, access: Access, cwd: &str, path: &str) {
         self.access(access, cwd, &self.expand_home(path.trim()), Extent::One);
     }
@@ -98,9 +112,6 @@ impl Analysis<'_> {
     fn grep_tool(&mut self, pattern: &str, input: &Object, cwd: &str) {
         let path = input.text("path").map(str::trim).filter(|path| !path.is_empty());
         let path = self.expand_home(path.unwrap_or("."));
-        if input.text("output_mode") != Some("content") {
-            return self.access(Access::Read, cwd, &path, Extent::One);
-        }
         let mut selection = Selection { skips_ignored: true, ..Selection::default() };
         let flags = if input.get("multiline") == Some(true) { "(?s)" } else { "" };
         let any_case = input.raw("-i").is_some_and(|value| value != "false");

@@ -1,6 +1,6 @@
 //! Patterns for commands: a program, its subcommands in order, and options in any order.
 
-use glob::Pattern;
+use glob::{MatchOptions, Pattern};
 
 use super::file::glob;
 use crate::effect::{Run, has_gap};
@@ -43,14 +43,18 @@ impl CommandPattern {
     }
 
     fn matches(&self, run: &Run, surely: bool) -> bool {
-        if !self.program.matches(&run.program) {
-            return false;
-        }
-        let end = run.args.iter().position(|arg| arg == "--").unwrap_or(run.args.len());
-        let options = || run.args[..end].iter().filter(|arg| is_option(arg));
+        let case = MatchOptions { case_sensitive: surely, ..MatchOptions::new() };
+        let has_operands = |from| self.has_operands(&run.args[from..], surely);
+        self.program.matches_with(&run.program, case)
+            && (has_operands(0) || has_operands(run.subcommand))
+            && self.options.iter().all(|wanted| has_option(wanted, run.options.iter()))
+    }
+
+    fn has_operands(&self, args: &[String], surely: bool) -> bool {
+        let end = args.iter().position(|arg| arg == "--").unwrap_or(args.len());
         let mut wanted = self.operands.iter().peekable();
         let (mut follows_option, mut started) = (false, false);
-        for (index, arg) in run.args.iter().enumerate() {
+        for (index, arg) in args.iter().enumerate() {
             if index <= end && is_option(arg) {
                 follows_option = !arg.contains('=');
                 continue;
@@ -64,7 +68,7 @@ impl CommandPattern {
             }
             follows_option = false;
         }
-        wanted.next().is_none() && self.options.iter().all(|wanted| has_option(wanted, options()))
+        wanted.next().is_none()
     }
 }
 

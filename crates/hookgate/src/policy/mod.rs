@@ -115,6 +115,12 @@ impl Policy {
         Judgement::reach(&rules, self.0.cannot_tell, call, &self.0.places)
     }
 
+    /// Whether the verdict on a call of `tool` can depend on this top-level field of its input.
+    pub fn depends_on(&self, tool: &str, field: &str) -> bool {
+        crate::effect::uses_field(tool, field)
+            || self.counted_rules().any(|rule| rule.tests_field(tool, field))
+    }
+
     /// Runs every rule's examples, each against its own rule, in the project's root.
     pub fn check_examples(&self) -> Vec<Example> {
         self.0.rules.iter().flat_map(|rule| example::check(rule, &self.0.places)).collect()

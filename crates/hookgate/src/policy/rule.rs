@@ -112,19 +112,32 @@ impl Rule {
 
     pub(super) fn applies_to(&self, call: &Call<'_>) -> bool {
         let Conditions { tools, input, agent_types } = &self.conditions;
-        let options = MatchOptions { case_sensitive: self.allows(), ..MatchOptions::new() };
-        let among =
-            |list: &[Pattern], text: &str| list.iter().any(|it| it.matches_with(text, options));
-        let tool_fits =
-            |(name, _)| among(tools, name) || (name == "Monitor" && among(tools, "Bash"));
         let field_fits = |(key, list): &(String, Vec<Pattern>)| {
             let values = call.tool().map(|(_, input)| field(input, key)).unwrap_or_default();
-            let fitting = values.iter().filter(|value| among(list, value)).count();
+            let fitting = values.iter().filter(|value| self.lists(list, value)).count();
             fitting > 0 && (!self.allows() || fitting == values.len())
         };
-        (tools.is_empty() || call.tool().is_some_and(tool_fits))
-            && (agent_types.is_empty() || call.agent_type.is_some_and(|it| among(agent_types, it)))
+        (tools.is_empty() || call.tool().is_some_and(|(name, _)| self.names_tool(name)))
+            && (agent_types.is_empty()
+                || call.agent_type.is_some_and(|it| self.lists(agent_types, it)))
             && input.iter().all(field_fits)
+    }
+
+    /// Whether a condition looks at the top-level `field` of a call of `tool`.
+    pub(super) fn tests_field(&self, tool: &str, field: &str) -> bool {
+        let Conditions { tools, input, .. } = &self.conditions;
+        (tools.is_empty() || self.names_tool(tool))
+            && input.iter().any(|(key, _)| key == field || key.split('.').next() == Some(field))
+    }
+
+    fn names_tool(&self, name: &str) -> bool {
+        let tools = &self.conditions.tools;
+        self.lists(tools, name) || (name == "Monitor" && self.lists(tools, "Bash"))
+    }
+
+    fn lists(&self, patterns: &[Pattern], text: &str) -> bool {
+        let options = MatchOptions { case_sensitive: self.allows(), ..MatchOptions::new() };
+        patterns.iter().any(|pattern| pattern.matches_with(text, options))
     }
 }
 

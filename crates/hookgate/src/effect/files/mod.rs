@@ -9,7 +9,7 @@ mod walk;
 use std::fmt;
 use std::sync::Arc;
 
-pub(super) use needle::{Needle, Syntax};
+pub(super) use needle::{Needle, Syntax, from_posix};
 pub(crate) use resolve::Resolver;
 pub(super) use resolve::{base_name, join, normalize};
 pub(super) use selection::{Filter, Selection, wildcard};

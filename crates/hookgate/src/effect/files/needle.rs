@@ -10,6 +10,8 @@ use crate::effect::{gap, limits};
 
 /// A pattern that compiles to more bytes than this is taken to match.
 const COMPILED_BYTES: usize = 64 << 10;
+/// What compiling one byte of a pattern is counted as, in bytes.
+const COMPILING_COST: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::effect) enum Syntax {
@@ -24,6 +26,7 @@ pub(in crate::effect) enum Syntax {
 pub(in crate::effect) struct Needle {
     regex: String,
     any_case: bool,
+    is_exact: bool,
 }
 
 impl Needle {
@@ -42,7 +45,10 @@ impl Needle {
             Syntax::Perl => format!("(?:{text})"),
             Syntax::Basic | Syntax::Extended => format!("(?:{})", from_posix(text, syntax)),
         });
-        Some(Self { regex: branches.collect::<Vec<_>>().join("|"), any_case })
+        let is_plain =
+            |text: &&str| !text.replace("\\.", "").replace("\\|", "").contains(['\\', '[']);
+        let is_exact = syntax == Syntax::Fixed || patterns.iter().all(is_plain);
+        Some(Self { regex: branches.collect::<Vec<_>>().join("|"), any_case, is_exact })
     }
 
     /// `None` if the pattern is of a kind that cannot be tried.
@@ -50,6 +56,16 @@ impl Needle {
         let mut builder = RegexBuilder::new(&self.regex);
         builder.case_insensitive(self.any_case).multi_line(true).size_limit(COMPILED_BYTES);
         Some(builder.build().ok()?.is_match(text))
+    }
+
+    /// Whether it matches no more than the patterns that it was made from.
+    pub(in crate::effect) fn is_exact(&self) -> bool {
+        self.is_exact
+    }
+
+    /// What trying it on `text` is counted as, in bytes.
+    pub(in crate::effect) fn cost(&self, text: &str) -> usize {
+        self.regex.len() * (text.len() + COMPILING_COST)
     }
 
     pub(super) fn may_be_in_file(&self, path: &Path) -> bool {
@@ -65,7 +81,7 @@ impl Needle {
 }
 
 /// Rewrites a POSIX expression as one that matches at least as much.
-fn from_posix(pattern: &str, syntax: Syntax) -> String {
+pub(in crate::effect) fn from_posix(pattern: &str, syntax: Syntax) -> String {
     let swapped = |c| syntax == Syntax::Basic && "(){}|+?".contains(c);
     let mut regex = String::new();
     let mut chars = pattern.chars();

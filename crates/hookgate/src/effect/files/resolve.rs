@@ -42,10 +42,10 @@ impl Resolver {
         }
     }
 
-    /// Notes a link that the command itself makes.
-    pub(in crate::effect) fn add_link(&mut self, path: &str, target: &str) {
+    /// Notes a link that the command itself makes or removes.
+    pub(in crate::effect) fn set_link(&mut self, path: &str, target: Option<&str>) {
         let entry = self.entry(path);
-        self.links.insert(entry, Some(target.into()));
+        self.links.insert(entry, target.map(Into::into));
     }
 
     fn link(&mut self, path: &str) -> Option<String> {

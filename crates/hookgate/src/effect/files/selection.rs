@@ -22,6 +22,10 @@ pub(crate) struct Selection {
     /// Entries that are taken even if hidden or ignored.
     pub(in crate::effect) forced: Vec<Filter>,
     pub(in crate::effect) follows_links: bool,
+    /// Whether a link to a file counts as that file, though linked directories are not entered.
+    pub(in crate::effect) opens_links: bool,
+    /// Whether all that lies beneath a selected directory is taken too.
+    pub(in crate::effect) takes_subtrees: bool,
     /// Only files that hold all of these are taken.
     pub(in crate::effect) needles: Vec<Needle>,
 }
@@ -89,6 +93,18 @@ impl Filter {
         Self::Not(Box::new(self))
     }
 
+    /// What a copy of it is counted as, in bytes.
+    pub(in crate::effect) fn weight(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Name(it) | Self::NameInAnyCase(it) | Self::Path(it) => it.as_str().len() * 32,
+                Self::PathHolds(needle) => needle.cost(""),
+                Self::Not(filter) => filter.weight(),
+                Self::All(filters) | Self::Any(filters) => filters.iter().map(Self::weight).sum(),
+                _ => 0,
+            }
+    }
+
     /// Whether `entry`, spelled `path`, passes. `None` if that cannot be told.
     pub(in crate::effect) fn test(&self, entry: &Entry, path: &str) -> Option<bool> {
         let name = super::base_name(path);
@@ -135,6 +151,12 @@ fn settle(filters: &[Filter], decisive: bool, entry: &Entry, path: &str) -> Opti
 }
 
 impl Selection {
+    /// What a copy of it is counted as, in bytes.
+    pub(in crate::effect) fn weight(&self) -> usize {
+        let filters = self.skipped.iter().chain(&self.forced).chain([&self.filter]);
+        filters.map(Filter::weight).chain(self.needles.iter().map(|it| it.cost(""))).sum()
+    }
+
     /// Whether a file is taken whatever its name.
     pub(in crate::effect) fn takes_any_file(&self) -> bool {
         let path = format!("{}/{}", self.spelled_root, gap::NAME);

@@ -44,20 +44,24 @@ impl Walk {
         };
         let root = Path::new(&target.real);
         let (mut kinds, mut linked) = (BTreeSet::new(), BTreeSet::new());
-        let mut queue = VecDeque::from_iter(worth(&target.real).then(|| (root.to_owned(), 1)));
+        let mut queue = VecDeque::from_iter(
+            (selection.max_depth != Some(0) && worth(&target.real)).then(|| (root.to_owned(), 1)),
+        );
         while let Some((directory, depth)) = queue.pop_front() {
             for item in fs::read_dir(directory).into_iter().flatten().flatten() {
                 self.spend(1, target)?;
                 let Ok(kind) = item.file_type() else { continue };
                 let mut entry =
                     Entry { path: item.path(), is_dir: kind.is_dir(), is_link: kind.is_symlink() };
-                let followed = entry.is_link && selection.follows_links;
+                let opened = || selection.opens_links && !entry.path.is_dir();
+                let followed = entry.is_link && (selection.follows_links || opened());
                 let real = followed.then(|| entry.path.canonicalize().ok()).flatten();
                 entry.is_dir |= real.as_ref().is_some_and(|real| real.is_dir());
                 let named = entry.path.to_string_lossy();
                 let path = real.as_ref().map_or(named.clone(), |real| real.to_string_lossy());
                 if entry.is_dir {
-                    if selection.max_depth.is_none_or(|max| depth < max)
+                    if (selection.takes_subtrees
+                        || selection.max_depth.is_none_or(|max| depth < max))
                         && worth(&path)
                         && !selection.skips(&entry, root)
                         && (!followed || linked.insert(path.into_owned()))
@@ -107,7 +111,16 @@ impl Selection {
     fn takes(&self, entry: &Entry, root: &Path) -> bool {
         let path = self.spelled(entry, root);
         let ignored = || !self.forces(entry, &path) && ignore::is_ignored(&entry.path, root);
-        self.filter.test(entry, &path) != Some(false)
+        let depth = |path: &Path| path.components().count() - root.components().count();
+        let passes = |entry: &Entry| {
+            self.max_depth.is_none_or(|max| depth(&entry.path) <= max)
+                && self.filter.test(entry, &self.spelled(entry, root)) != Some(false)
+        };
+        let parents =
+            entry.path.ancestors().skip(1).take_while(|it| self.takes_subtrees && *it != root);
+        let mut parents =
+            parents.map(|path| Entry { path: path.into(), is_dir: true, is_link: false });
+        (passes(entry) || parents.any(|parent| passes(&parent)))
             && !(self.skips_ignored && ignored())
             && self.needles.iter().all(|needle| needle.may_be_in_file(&entry.path))
     }

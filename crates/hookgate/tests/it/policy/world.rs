@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hookgate::policy::{Call, Judgement, Policy};
 use hookgate::{Object, Places, Verdict};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const SECRET: &str = "API_KEY=made-up\nTOKEN=made-up\nPASSWORD=made-up\nDATABASE_URL=made-up\n";
@@ -75,6 +75,17 @@ impl World {
         let input = input.to_string().replace("{project}", self.project.to_str().unwrap());
         let input: Object = input.replace("{home}", self.home.to_str().unwrap()).parse().unwrap();
         policy.judge(&Call::new(tool, &input, &self.project))
+    }
+
+    pub(super) fn bash(&self, policy: &Policy, command: &str) -> Judgement {
+        self.judge(policy, "Bash", &json!({ "command": command }))
+    }
+
+    /// The policy of these rules alone, as if named with `--policy`.
+    pub(super) fn policy(&self, rules: &str) -> Policy {
+        let file = self.home.join("named.toml");
+        put(&file, format!("version = 1\n{rules}"));
+        Policy::load(&file, &self.places).unwrap()
     }
 }
 

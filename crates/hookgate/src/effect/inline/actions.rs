@@ -1,0 +1,349 @@
+//! What a call, a member or a global name of inline code stands for.
+
+use super::calls::{self, Action};
+use super::value::{Kind, Value};
+use super::{Arguments, Language, Reader};
+use crate::effect::files::{base_name, join};
+use crate::effect::gap::{self, FETCHED, NAME, UNKNOWN};
+use crate::effect::programs::Transfer;
+use crate::effect::{Access, Extent};
+
+/// Methods that give their owner's text, as far as paths and code go.
+const KEEPERS: [&str; 11] = [
+    "strip", "trim", "chomp", "read", "decode", "encode", "toString", "to_s", "text", "as_posix",
+    "stdout",
+];
+/// Bytes that looking up a call is counted as.
+const CALL_COST: usize = 64;
+
+pub(super) fn join_path(directory: &str, name: &str) -> String {
+    if name.starts_with('/') { name.into() } else { format!("{directory}/{name}") }
+}
+
+/// `format` with `values` in place of its marks.
+pub(super) fn fill(format: &Value, mark: &str, values: &[String]) -> Value {
+    format.map(|text| {
+        let mut values = values.iter().cloned().chain(std::iter::repeat(UNKNOWN.into()));
+        let mut pieces = text.split(mark);
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |text, piece| text + &values.next().unwrap_or_default() + piece)
+    })
+}
+
+impl<'r> Reader<'r, '_> {
+    pub(super) fn global(&self, name: &str) -> Value {
+        // Python and JavaScript count the program itself among the arguments.
+        let own = matches!(self.language, Language::Python | Language::JavaScript | Language::Php);
+        match name {
+            "STDIN" | "$stdin" | "ARGF" | "stdin" | "$_" | "$0" => {
+                Value::text(&*self.process.stdin)
+            }
+            "argv" | "ARGV" | "$ARGV" | "$argv" => Value::new(
+                Kind::List,
+                own.then(|| NAME.into()).into_iter().chain(self.args.iter().cloned()),
+            ),
+            "__dirname" => Value::text(&*self.process.cwd),
+            _ => Value::unknown(),
+        }
+    }
+
+    pub(super) fn environment(&self, name: &str) -> Value {
+        self.process.variable(name).map_or_else(Value::unknown, Value::text)
+    }
+
+    pub(super) fn member(&mut self, owner: &Value, name: &str) -> Value {
+        let action = calls::action(self.language, owner_name(Some(owner)), name);
+        let is_called = self.language == Language::Ruby && !self.at(&["("]);
+        let value = match (name, action) {
+            ("stdin" | "argv", _) => self.global(name),
+            ("parent", _) => owner.map(|path| format!("{path}/..")),
+            (_, None) if calls::ENVIRONMENTS.contains(&owner.name.as_str()) => {
+                self.environment(name)
+            }
+            (_, Some(action))
+                if is_called
+                    && (owner.kind == Kind::Path
+                        || matches!(action, Action::Home | Action::Cwd | Action::Temp)) =>
+            {
+                self.perform(action, &Arguments { listed: vec![owner.clone()], named: Vec::new() })
+            }
+            _ if KEEPERS.contains(&name) => owner.clone(),
+            _ => Value::derived([owner]),
+        };
+        value.named(name)
+    }
+
+    /// Whether `callee` takes the arguments that follow it without brackets.
+    pub(super) fn is_bare_call(&self, owner: Option<&Value>, callee: &Value) -> bool {
+        matches!(self.language, Language::Perl | Language::Ruby)
+            && self.action(owner, callee).is_some()
+    }
+
+    fn action(&self, owner: Option<&Value>, callee: &Value) -> Option<Action> {
+        let found = |owner| calls::action(self.language, owner, &callee.name);
+        // Perl names a function by its package or without.
+        found(owner_name(owner)).or_else(|| found("").filter(|_| self.language == Language::Perl))
+    }
+
+    pub(super) fn call(&mut self, owner: Option<Value>, callee: &Value, bare: bool) -> Value {
+        let action = self.action(owner.as_ref(), callee);
+        self.analysis.spend(CALL_COST);
+        self.eat(if bare { &[] } else { &["("] });
+        self.receiver = owner.clone().unwrap_or_else(Value::unknown);
+        let mut arguments = self.bracketed(bare);
+        if let Some(action) = action {
+            arguments.listed.splice(..0, owner.filter(|owner| owner.kind == Kind::Path));
+            return self.perform(action, &arguments);
+        }
+        let Some(owner) = owner else { return Value::derived(&arguments.listed) };
+        let first = arguments.listed.first();
+        let texts =
+            || arguments.listed.iter().map(|value| value.first().to_owned()).collect::<Vec<_>>();
+        match (callee.name.as_str(), first) {
+            ("then", Some(callback)) if callback.name == "eval" => self.evaluate(&owner),
+            ("split", _) if owner.name == "shlex" => words(first.unwrap_or(&owner)),
+            ("split", _) => words(&owner),
+            ("format", _) => fill(&owner, "{}", &texts()),
+            ("join", Some(list)) if list.kind == Kind::List => {
+                Value::text(list.texts.join(base_name(owner.first()).get(..1).unwrap_or("/")))
+            }
+            // As `ConfigParser` reads.
+            ("read", Some(path)) => self.touch(Access::Read, path, false),
+            (name, _) if KEEPERS.contains(&name) => owner.named(""),
+            _ => Value::derived(arguments.listed.iter().chain([&owner])),
+        }
+    }
+
+    fn perform(&mut self, action: Action, arguments: &Arguments<'r>) -> Value {
+        let unknown = Value::unknown();
+        let named = |keys: &[&str]| {
+            arguments.named.iter().find(|(key, _)| keys.contains(key)).map(|it| &it.1)
+        };
+        let listed = &arguments.listed[..];
+        let first = listed
+            .first()
+            .or(named(&["file", "path", "args", "url", "src", "dotenv_path"]))
+            .unwrap_or(&unknown);
+        let second = listed.get(1).or(named(&["mode", "dst"])).unwrap_or(&unknown);
+        let cwd = self.process.cwd.to_string();
+        let joined = || {
+            listed.iter().skip(1).fold(first.clone(), |path, name| path.combine(name, join_path))
+        };
+        match action {
+            Action::Open => self.open(first, second, listed.get(2)),
+            Action::Read if first.name == "0" => self.global("stdin"),
+            Action::Read => self.touch(Access::Read, first, false),
+            Action::Write => {
+                self.paths(first)
+                    .iter()
+                    .for_each(|path| self.analysis.write(&cwd, path, second.first()));
+                unknown
+            }
+            Action::Delete | Action::DeleteTree => {
+                let count = if self.language == Language::Perl { listed.len() } else { 1 };
+                let targets = std::iter::once(first).chain(listed.iter().take(count).skip(1));
+                targets.for_each(|path| {
+                    _ = self.touch(Access::Delete, path, action == Action::DeleteTree)
+                });
+                unknown
+            }
+            Action::Mkdir => {
+                self.paths(first)
+                    .iter()
+                    .for_each(|path| self.analysis.create_directory(&cwd, path));
+                unknown
+            }
+            Action::Copy => self.transfer(&Transfer::Copy(Extent::One), first, second),
+            Action::CopyTree => self.transfer(&Transfer::Copy(Extent::tree()), first, second),
+            Action::Move => self.transfer(&Transfer::Move, first, second),
+            Action::Symlink => self.transfer(&Transfer::Symlink, first, second),
+            Action::Chdir => {
+                // Where the code goes is a detail that is not plain, so it is taken to be harmless.
+                let directory =
+                    self.paths(first).pop().unwrap_or_else(|| self.temp().first().into());
+                self.process = self.process.moved(&directory);
+                unknown
+            }
+            Action::Spawn => self.spawn(first, listed, named(&["cwd"]), named(&["input"])),
+            Action::Eval => self.evaluate(first),
+            Action::Fetch | Action::Save
+                if !first.first().starts_with(gap::is_open) && !first.first().contains("://") =>
+            {
+                unknown
+            }
+            Action::Fetch => Value::text(self.analysis.download(&cwd, first.first())),
+            Action::Save => {
+                let text = self.analysis.download(&cwd, first.first());
+                self.paths(second).iter().for_each(|path| self.analysis.write(&cwd, path, &text));
+                unknown
+            }
+            Action::Join => joined().named(""),
+            Action::Path if listed.is_empty() => Value::text(".").of_kind(Kind::Path),
+            Action::Path => joined().of_kind(Kind::Path).named(""),
+            Action::Same => {
+                first.map(|path| self.analysis.expand_home(&path.replacen("$HOME", "~", 1)))
+            }
+            Action::Parent => first.map(|path| format!("{path}/..")),
+            Action::Home => self.environment("HOME").of_kind(self.path_kind()),
+            Action::Cwd => Value::text(cwd).of_kind(self.path_kind()),
+            Action::Temp => self.temp(),
+            Action::Variable => {
+                self.process.variable(first.first()).map_or_else(|| second.clone(), Value::text)
+            }
+            Action::Glob => self.glob(first, listed.get(1)),
+            Action::Module => {
+                Value::unknown().named(base_name(first.first().trim_start_matches("node:")))
+            }
+        }
+    }
+
+    fn path_kind(&self) -> Kind {
+        if self.language == Language::Python { Kind::Path } else { Kind::Text }
+    }
+
+    fn temp(&self) -> Value {
+        self.environment("TMPDIR").map(|temp| format!("{temp}/{NAME}"))
+    }
+
+    /// The paths that `value` plainly names. One whose start is computed is left out.
+    fn paths(&self, value: &Value) -> Vec<String> {
+        let known = value
+            .texts
+            .iter()
+            .filter(|path| !path.starts_with(gap::is_open) && !path.contains('\n'));
+        known
+            .map(|path| self.analysis.expand_home(&path.replace(gap::is_open, &NAME.to_string())))
+            .collect()
+    }
+
+    /// Records an access to the files that `value` names, and gives their text.
+    pub(super) fn touch(&mut self, access: Access, value: &Value, recursive: bool) -> Value {
+        let cwd = self.process.cwd.to_string();
+        if access != Access::Read {
+            let extent = if recursive { Extent::tree() } else { Extent::One };
+            self.paths(value)
+                .iter()
+                .for_each(|path| self.analysis.access(access, &cwd, path, extent.clone()));
+            return Value::unknown();
+        }
+        let named = value.texts.iter().filter(|path| !path.chars().all(gap::is_open));
+        let texts: Vec<_> = named
+            .map(|path| match self.analysis.expand_home(path) {
+                url if url.contains("://") => self.analysis.download(&cwd, &url),
+                path => self.analysis.input(&path.replace("php://", "/dev/"), &self.process),
+            })
+            .collect();
+        if texts.is_empty() { Value::unknown() } else { Value::new(Kind::Text, texts) }
+    }
+
+    fn open(&mut self, first: &Value, second: &Value, third: Option<&Value>) -> Value {
+        if self.language != Language::Perl {
+            let mode = second.first().split(':').next().unwrap_or_default();
+            let writes = mode.contains(['w', 'a', 'x', '+']) || second.name.starts_with("O_W");
+            if writes {
+                self.touch(Access::Write, first, false);
+            }
+            return if !writes || mode.contains('+') {
+                self.touch(Access::Read, first, false)
+            } else {
+                Value::unknown()
+            };
+        }
+        // Perl's mode stands before the path, in the same argument or its own.
+        let spec = second.first().trim();
+        let path = third
+            .cloned()
+            .unwrap_or_else(|| Value::text(spec.trim_matches(['<', '>', '+', '|', ' '])));
+        match spec.contains('|') {
+            true => self.spawn(&path, &[], None, None),
+            false => self.touch(
+                if spec.contains('>') { Access::Write } else { Access::Read },
+                &path,
+                false,
+            ),
+        }
+    }
+
+    fn transfer(&mut self, how: &Transfer, source: &Value, target: &Value) -> Value {
+        let cwd = self.process.cwd.to_string();
+        let or_temp = |value| {
+            Some(self.paths(value)).filter(|it| !it.is_empty()).unwrap_or_else(|| self.temp().texts)
+        };
+        let (sources, targets) = (or_temp(source), or_temp(target));
+        for source in &sources {
+            for target in &targets {
+                let is_into = !self.analysis.is_directory(&cwd, source)
+                    && self.analysis.is_directory(&cwd, target);
+                let target = if is_into { join(target, base_name(source)) } else { target.clone() };
+                self.analysis.transfer(how, &cwd, source, &target);
+            }
+        }
+        Value::unknown()
+    }
+
+    fn glob(&mut self, first: &Value, second: Option<&Value>) -> Value {
+        let pattern = match first.kind {
+            Kind::Path => join_path(first.first(), second.map_or("*", Value::first)),
+            _ => self.analysis.expand_home(first.first()),
+        };
+        let found = self.analysis.glob_in(&pattern, &self.process.cwd, first.kind == Kind::Path);
+        Value::new(first.kind, if found.is_empty() { vec![pattern] } else { found })
+    }
+
+    fn evaluate(&mut self, code: &Value) -> Value {
+        let code = code.first();
+        if (code.contains(FETCHED) || !code.chars().all(gap::is_gap))
+            && self.analysis.is_readable_code(code, "eval")
+        {
+            let (language, args, process) = (self.language, self.args, &self.process);
+            self.output.extend(
+                self.analysis.nested(|analysis| analysis.inline(language, code, args, process)),
+            );
+        }
+        Value::unknown()
+    }
+
+    /// A command as one line for a shell, as a list, or as a program followed by its arguments.
+    fn spawn(
+        &mut self,
+        first: &Value,
+        listed: &[Value],
+        cwd: Option<&Value>,
+        input: Option<&Value>,
+    ) -> Value {
+        let options = listed.iter().find(|value| value.name == "{");
+        let directory = cwd.or(options).and_then(|cwd| self.paths(cwd).pop());
+        let process = self.process.moved(directory.as_deref().unwrap_or("."));
+        let process = input.map_or(process.clone(), |input| process.fed(input.first()));
+        let is_argument = |value: &&Value| {
+            value.name != "{" && (value.kind == Kind::List || self.language != Language::JavaScript)
+        };
+        let more =
+            listed.iter().skip(1).filter(is_argument).filter(|_| self.language != Language::Python);
+        let args: Vec<_> = first.texts.iter().chain(more.flat_map(|value| &value.texts)).collect();
+        // What the code computes is not plain, so it is taken to be harmless.
+        let plain = |text: &String| text.replace([UNKNOWN, gap::STORED], &NAME.to_string());
+        let output = if first.kind == Kind::List || args.len() > first.texts.len() {
+            self.analysis.program(&args.into_iter().map(plain).collect::<Vec<_>>(), &process)
+        } else {
+            args.into_iter()
+                .map(|line| self.analysis.child_shell(&plain(line), &[], &process))
+                .collect()
+        };
+        self.output += &output;
+        Value::text(output)
+    }
+}
+
+fn owner_name(owner: Option<&Value>) -> &str {
+    match owner {
+        Some(owner) if owner.kind == Kind::Path => "Path",
+        Some(owner) if owner.name.is_empty() => "value",
+        Some(owner) => &owner.name,
+        None => "",
+    }
+}
+
+fn words(text: &Value) -> Value {
+    Value::new(Kind::List, text.first().split_whitespace().map(str::to_owned))
+}

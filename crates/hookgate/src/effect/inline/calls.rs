@@ -1,0 +1,125 @@
+//! The functions of inline code that touch files, commands or the network, or that build paths.
+
+use super::Language;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Action {
+    /// Reads or writes, as its mode says.
+    Open,
+    Read,
+    Write,
+    Delete,
+    DeleteTree,
+    Mkdir,
+    Copy,
+    CopyTree,
+    Move,
+    Symlink,
+    Chdir,
+    Spawn,
+    Eval,
+    Fetch,
+    /// Fetches its first argument into its second.
+    Save,
+    Join,
+    /// Joins, and gives a path object.
+    Path,
+    /// Gives its argument, as far as paths go.
+    Same,
+    Parent,
+    Home,
+    Cwd,
+    Temp,
+    Variable,
+    Glob,
+    Module,
+}
+
+/// The names under which the environment is indexed.
+pub(super) const ENVIRONMENTS: [&str; 6] = ["environ", "env", "ENV", "$ENV", "$_ENV", "ENVIRON"];
+
+/// `name` is called on anything, `owner.name` on that owner, and `.name` on nothing. The owner of a
+/// path object's method is `Path`, and the path is its first argument.
+const CALLS: [(Action, &str); 25] = [
+    (
+        Action::Open,
+        ".open io.open codecs.open gzip.open tarfile.open os.open Path.open File.open \
+         File.new fs.open promises.open openSync fopen sysopen ZipFile",
+    ),
+    (
+        Action::Read,
+        "read_text read_bytes readFileSync readFile createReadStream readTextFile \
+         readTextFileSync Bun.file File.read IO.read binread File.readlines IO.readlines \
+         foreach Path.read Path.readlines file_get_contents readfile .file parse_ini_file \
+         read_file slurp load_file dotenv_values load_dotenv Dotenv.load Dotenv.parse \
+         loadEnvFile read_csv read_json loadtxt fileinput.input getline getlines",
+    ),
+    (
+        Action::Write,
+        "write_text write_bytes writeFileSync writeFile appendFileSync appendFile \
+         createWriteStream writeTextFile writeTextFileSync Bun.write File.write IO.write \
+         binwrite Path.write file_put_contents write_file touch truncate truncateSync \
+         os.chmod Path.chmod chmodSync to_csv to_json savefig outputFileSync",
+    ),
+    (
+        Action::Delete,
+        "os.remove .remove unlink unlinkSync rmdir File.delete Path.delete FileUtils.rm rm_f",
+    ),
+    (
+        Action::DeleteTree,
+        "rmtree removedirs rmSync rmdirSync fs.rm promises.rm .rm removeSync fs.remove \
+         Deno.remove emptyDirSync rimraf rimrafSync rimraf.sync rm_rf rm_r remove_dir \
+         remove_entry remove_entry_secure remove_tree send2trash",
+    ),
+    (Action::Mkdir, "mkdir makedirs mkdirSync mkdir_p mkpath make_path ensureDirSync extractall"),
+    (
+        Action::Copy,
+        "shutil.copy .copy copy2 copyfile copyFile copyFileSync FileUtils.cp FileUtils.copy \
+         os.link",
+    ),
+    (Action::CopyTree, "copytree cpSync fs.cp promises.cp copySync cp_r"),
+    (
+        Action::Move,
+        "shutil.move .move os.rename os.replace .rename Path.rename Path.replace File.rename \
+         fs.rename promises.rename renameSync moveSync FileUtils.mv",
+    ),
+    (Action::Symlink, "symlink symlinkSync ln_s ln_sf"),
+    (Action::Chdir, "chdir"),
+    (
+        Action::Spawn,
+        "os.system .system Kernel.system popen Popen subprocess.run sp.run .run \
+         subprocess.call sp.call .call check_call check_output getoutput getstatusoutput \
+         execSync execFile execFileSync spawn spawnSync child_process.exec cp.exec execa \
+         execaSync shell_exec passthru capture2 capture2e capture3 popen3",
+    ),
+    (Action::Eval, ".eval .exec instance_eval Function runInThisContext runInNewContext"),
+    (
+        Action::Fetch,
+        "urlopen requests.get requests.post httpx.get httpx.post .fetch https.get http.get \
+         axios.get URI.open HTTP.get .get",
+    ),
+    (Action::Save, "urlretrieve getstore"),
+    (Action::Join, "path.join File.join .join path.resolve .resolve catfile"),
+    (Action::Path, "Path PosixPath PurePath Pathname Pathname.new joinpath Path.join"),
+    (
+        Action::Same,
+        "expanduser expandvars expand_path abspath realpath normpath Path.resolve absolute \
+         .str fspath String URI Request compile",
+    ),
+    (Action::Parent, "dirname"),
+    (Action::Home, "Path.home Dir.home homedir"),
+    (Action::Cwd, "getcwd cwd Dir.pwd"),
+    (Action::Temp, "mkdtemp mkdtempSync mktmpdir gettempdir tmpdir tempdir TemporaryDirectory"),
+    (Action::Variable, "getenv environ.get env.get ENV.fetch"),
+    (Action::Glob, "glob iglob globSync rglob iterdir"),
+    (Action::Module, "require __import__ import_module .import"),
+];
+
+pub(super) fn action(language: Language, owner: &str, name: &str) -> Option<Action> {
+    if name == "exec" && owner.is_empty() && language != Language::Python {
+        return Some(Action::Spawn);
+    }
+    let fits = |call: &str| call.split_once('.').map_or(call == name, |it| it == (owner, name));
+    let mut rows = CALLS.iter().filter(|(_, calls)| !name.is_empty() && calls.contains(name));
+    rows.find(|(_, calls)| calls.split(' ').any(fits)).map(|(action, _)| *action)
+}

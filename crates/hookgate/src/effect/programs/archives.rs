@@ -1,0 +1,122 @@
+//! Programs that pack and unpack archives.
+
+use std::sync::Arc;
+
+use super::Invocation;
+use crate::effect::files::{Filter, Selection, join};
+use crate::effect::gap::{self, FETCHED};
+use crate::effect::{Access, Analysis, Extent};
+
+impl Analysis<'_> {
+    /// Reads `members` into an archive, and deletes them if they are `moved` there.
+    fn pack(&mut self, cwd: &str, members: &[&str], selection: &Selection, moved: bool) {
+        for member in members {
+            let selection = Selection { spelled_root: (*member).into(), ..selection.clone() };
+            self.access(Access::Read, cwd, member, Extent::Tree(Arc::new(selection)));
+            if moved {
+                self.access(Access::Delete, cwd, member, Extent::tree());
+            }
+        }
+    }
+
+    /// Unpacks an archive whose text is `archive`: its `members`, or all of it.
+    fn unpack(&mut self, cwd: &str, directory: &str, archive: &str, members: &[&str]) {
+        self.write_into(cwd, directory);
+        for member in members {
+            self.access(
+                Access::Write,
+                cwd,
+                &join(directory, member.trim_start_matches('/')),
+                Extent::One,
+            );
+        }
+        if archive.contains(FETCHED) {
+            self.unpack_download(cwd, directory);
+        }
+    }
+}
+
+fn excluding<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Selection {
+    Selection { skipped: patterns.into_iter().map(Filter::glob).collect(), ..Selection::default() }
+}
+
+pub(super) fn tar(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    // In `tar cfC a b`, the letters take their values in turn.
+    if let Some((letters, rest)) = call.args.split_first().filter(|(it, _)| !it.starts_with('-')) {
+        let (mut args, mut rest) = (vec!["tar".to_owned(), "-v".to_owned()], rest.iter().cloned());
+        for letter in letters.chars() {
+            args.push(format!("-{letter}"));
+            args.extend("fCTXI".contains(letter).then(|| rest.next()).flatten());
+        }
+        args.extend(rest);
+        return analysis.program(&args, &call.process);
+    }
+    let (cwd, file) = (call.cwd(), call.value("-f").unwrap_or("-"));
+    let mut directories: Vec<_> = call.values("-C").collect();
+    directories.extend(directories.is_empty().then_some("."));
+    if call.has_any(&["-c", "-r", "-u"]) {
+        let listed: String =
+            call.values("-T").map(|list| analysis.input(list, &call.process)).collect();
+        let members: Vec<_> = call.operands.iter().copied().chain(listed.lines()).collect();
+        let skips_ignored = call.has("--exclude-vcs-ignores");
+        let selection = Selection { skips_ignored, ..excluding(call.values("--exclude")) };
+        for directory in directories {
+            analysis.pack(&join(cwd, directory), &members, &selection, call.has("--remove-files"));
+        }
+        return analysis.output(cwd, file, &gap::STORED.to_string());
+    }
+    let archive = analysis.input(file, &call.process);
+    if call.has("-x") && !call.has("-O") {
+        directories
+            .iter()
+            .for_each(|directory| analysis.unpack(cwd, directory, &archive, &call.operands));
+    }
+    gap::filtered(&archive).into()
+}
+
+pub(super) fn zip(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let Some((file, members)) = call.operands.split_first() else { return String::new() };
+    let listed = call.input.lines().filter(|_| call.has("-@"));
+    let members: Vec<_> = members.iter().copied().chain(listed).collect();
+    let mut selection = excluding(call.rest.iter().map(String::as_str));
+    selection.max_depth = (!call.has("-r")).then_some(0);
+    analysis.pack(call.cwd(), &members, &selection, call.has("-m"));
+    analysis.output(call.cwd(), file, &gap::STORED.to_string())
+}
+
+pub(super) fn unzip(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let Some((file, members)) = call.operands.split_first() else { return String::new() };
+    let archive = analysis.input(file, &call.process);
+    if !call.has_any(&["-l", "-p"]) {
+        analysis.unpack(call.cwd(), call.value("-d").unwrap_or("."), &archive, members);
+    }
+    gap::filtered(&archive).into()
+}
+
+pub(super) fn seven_zip(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let [action, file, members @ ..] = &call.operands[..] else { return String::new() };
+    if matches!(*action, "a" | "u") {
+        let selection = excluding(call.values("-x").filter_map(|it| Some(it.split_once('!')?.1)));
+        let members = if members.is_empty() { &["."] } else { members };
+        analysis.pack(call.cwd(), members, &selection, call.args.iter().any(|it| it == "-sdel"));
+        return analysis.output(call.cwd(), file, &gap::STORED.to_string());
+    }
+    let archive = analysis.input(file, &call.process);
+    if matches!(*action, "x" | "e") {
+        let directory = analysis.expand_home(call.value("-o").unwrap_or("."));
+        analysis.unpack(call.cwd(), &directory, &archive, members);
+    }
+    gap::filtered(&archive).into()
+}
+
+pub(super) fn cpio(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if call.has("-i") {
+        analysis.unpack(call.cwd(), ".", &call.input, &[]);
+    } else {
+        call.input
+            .lines()
+            .for_each(|file| analysis.access(Access::Read, call.cwd(), file, Extent::One));
+        call.operands.iter().for_each(|directory| analysis.write_into(call.cwd(), directory));
+    }
+    gap::STORED.into()
+}

@@ -1,0 +1,124 @@
+//! The subcommands of git that touch files or hosts in ways that roles cannot say.
+
+use std::path::Path;
+
+use super::{Invocation, is_url};
+use crate::effect::files::{Filter, Selection, base_name, join};
+use crate::effect::gap::{NAME, STORED, UNKNOWN};
+use crate::effect::{Access, Analysis, Extent};
+
+/// A subcommand without a row may be an alias that `-c` defines.
+pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let Some((name, args)) = call.args.split_first() else { return String::new() };
+    let key = format!("alias.{name}=");
+    let Some(text) = call.globals.iter().rev().find_map(|given| given.value.strip_prefix(&key))
+    else {
+        return UNKNOWN.into();
+    };
+    let script = text.strip_prefix('!').map_or_else(|| format!("git {text}"), str::to_owned);
+    analysis.child_shell(
+        &format!("{script} \"$@\""),
+        &[&[name.clone()], args].concat(),
+        &call.process,
+    )
+}
+
+fn is_remote(address: &str) -> bool {
+    is_url(address) || address.split_once(':').is_some_and(|(host, _)| host.contains('@'))
+}
+
+pub(super) fn remote(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    call.operands.iter().take(1).filter(|it| is_remote(it)).for_each(|url| analysis.fetch(url));
+    UNKNOWN.into()
+}
+
+pub(super) fn clone(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let Some(source) = call.operands.first() else { return String::new() };
+    let name = base_name(source)
+        .trim_end_matches(".git")
+        .replace(crate::effect::gap::is_gap, &NAME.to_string());
+    let directory = call.operands.get(1).copied().unwrap_or(&name);
+    analysis.access(Access::Write, call.cwd(), directory, Extent::One);
+    analysis.make_directory(call.cwd(), directory);
+    remote(analysis, call)
+}
+
+/// Subcommands that show the text of `path` or `revision:path`.
+pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let only_names = call.has("--stat") || (matches!(&*call.name, "git/log") && !call.has("-p"));
+    if only_names {
+        return format!("{NAME}\n");
+    }
+    for operand in call
+        .operands
+        .iter()
+        .filter(|operand| !operand.starts_with(":!") && !operand.starts_with(":("))
+    {
+        let path = operand.split_once(':').map_or(*operand, |(_, path)| path);
+        if path != *operand || path.contains('.') || Path::new(&join(call.cwd(), path)).exists() {
+            analysis.access(
+                Access::Read,
+                call.cwd(),
+                path,
+                if call.has("--no-index") { Extent::tree() } else { Extent::One },
+            );
+        }
+    }
+    STORED.into()
+}
+
+pub(super) fn restore(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if !call.has("--staged") || call.has("--worktree") {
+        let files =
+            call.operands.iter().filter(|path| Path::new(&join(call.cwd(), path)).is_file());
+        files.for_each(|path| analysis.access(Access::Write, call.cwd(), path, Extent::One));
+    }
+    String::new()
+}
+
+pub(super) fn config(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let file = match call.value("--file") {
+        Some(file) => file.into(),
+        None if call.has("--global") => analysis.expand_home("~/.gitconfig"),
+        None if call.has("--system") => "/etc/gitconfig".into(),
+        None => return UNKNOWN.into(),
+    };
+    let gets = call.has_any(&["--get", "--list"]) || call.operands.first() == Some(&"get");
+    let sets = call.has("--unset") || (call.operands.len() > 1 && !gets);
+    analysis.access(
+        if sets { Access::Write } else { Access::Read },
+        call.cwd(),
+        &file,
+        Extent::One,
+    );
+    UNKNOWN.into()
+}
+
+pub(super) fn root(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let top = Path::new(call.cwd()).ancestors().find(|dir| dir.join(".git").exists());
+    let top = top.or(Some(analysis.places.project())
+        .filter(|project| Path::new(call.cwd()).starts_with(project)));
+    let top = top.map_or(UNKNOWN.to_string(), |top| top.display().to_string());
+    match (call.has("--show-toplevel"), call.has("--git-dir")) {
+        (true, _) => top + "\n",
+        (_, true) => top + "/.git\n",
+        _ => format!("{NAME}\n"),
+    }
+}
+
+pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let pathspec = |text: &&str| match text.trim_end_matches('/') {
+        "." => Filter::Always,
+        text => Filter::Any(vec![Filter::glob(text), Filter::glob(&format!("{text}/*"))]),
+    };
+    let named: Vec<_> = call.operands.iter().map(pathspec).collect();
+    // Which files git tracks is not looked up: the nearest is those that it does not ignore.
+    let lists_ignored = call.has("-i") || (call.has("-o") && !call.has("--exclude-standard"));
+    let selection = Selection {
+        filter: if named.is_empty() { Filter::Always } else { Filter::Any(named) },
+        skipped: vec![Filter::glob(".git")],
+        skips_ignored: !lists_ignored,
+        ..Selection::default()
+    };
+    analysis.select(".", selection) + "\n"
+}

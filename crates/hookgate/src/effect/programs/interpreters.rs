@@ -1,0 +1,81 @@
+//! Where shells and interpreters take their code from: an option, a file or their input.
+
+use super::usage::Role;
+use super::{Invocation, is_url};
+use crate::effect::Analysis;
+use crate::effect::gap;
+use crate::effect::inline::Language;
+
+pub(super) fn shell(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let mut rest = &call.rest[..];
+    // `+e` and `+o name` are options too, and others may follow them.
+    if let Some((option, after)) = rest.split_first().filter(|(it, _)| it.starts_with('+')) {
+        let after = after.get(usize::from(option.ends_with(['o', 'O']))..).unwrap_or_default();
+        let before = &call.args[..call.args.len() - rest.len()];
+        return analysis.program(&[&["sh".to_owned()], before, after].concat(), &call.process);
+    }
+    if call.has("-c") {
+        let Some((script, args)) = rest.split_first() else { return String::new() };
+        return analysis.child_shell(script, args, &call.process);
+    }
+    let from_input;
+    if call.has("-s") || rest.is_empty() {
+        from_input = [&["-".to_owned()], rest].concat();
+        rest = &from_input;
+    }
+    let script = analysis.input(&rest[0], &call.process);
+    if call.has("-n") {
+        return String::new();
+    }
+    if !analysis.is_readable_code(&script, &call.name) {
+        return gap::derived_from(&(analysis.guess(&rest[1..], &call.process) + &call.input))
+            .into();
+    }
+    let process = if rest[0] == "-" { call.process.fed("") } else { call.process.clone() };
+    analysis.child_shell(&script, rest, &process)
+}
+
+pub(super) fn shell_input(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    analysis.child_shell(&call.input, &[], &call.process.fed(""))
+}
+
+/// An interpreter. Code in an unknown `language` is only checked for where it comes from.
+pub(super) fn run(
+    analysis: &mut Analysis<'_>,
+    call: &Invocation<'_>,
+    language: Option<Language>,
+) -> String {
+    if call.rest_role == Role::Command {
+        return analysis.program(&call.rest, &call.process);
+    }
+    let given = call.globals.iter().chain(&call.options).filter(|given| given.role == Role::Code);
+    let mut pieces: Vec<_> =
+        given.map(|given| given.value).chain(call.operands.first().copied()).collect();
+    let mut args = &call.rest[..];
+    let mut script = "-";
+    if pieces.is_empty()
+        && let Some((first, rest)) = args.split_first()
+    {
+        args = rest;
+        if call.has("--print") { pieces.push(first) } else { script = first }
+    }
+    let code = match &pieces[..] {
+        [] if is_url(script) => {
+            analysis.run_url(script, &call.name);
+            String::new()
+        }
+        [] => analysis.input(script, &call.process),
+        _ => pieces.join("\n"),
+    };
+    let mut input = analysis.guess(args, &call.process) + &call.input;
+    if call.has("-i") {
+        args.iter().for_each(|file| analysis.edit_file(call.cwd(), file));
+    }
+    if !call.has("--check")
+        && analysis.is_readable_code(&code, &call.name)
+        && let Some(language) = language
+    {
+        input += &analysis.inline(language, &code, args, &call.process);
+    }
+    gap::derived_from(&input).into()
+}

@@ -1,0 +1,148 @@
+//! What the everyday programs do with their arguments.
+
+mod archives;
+mod copies;
+mod editors;
+mod find;
+mod git;
+mod handlers;
+mod interpreters;
+mod invocation;
+mod network;
+mod printers;
+mod roles;
+mod search;
+mod usage;
+mod wrappers;
+
+pub(super) use copies::Transfer;
+use invocation::Invocation;
+pub(super) use printers::formatted;
+use usage::{Role, Usage};
+
+use super::files::base_name;
+use super::gap::{self, STORED, UNKNOWN};
+use super::shell::Process;
+use super::{Analysis, Effect, Run};
+
+/// What handling one argument is counted as, in bytes.
+const ARGUMENT_COST: usize = 64;
+
+impl Analysis<'_> {
+    /// Follows a program with its arguments, and gives what is known of its output.
+    pub(super) fn program(&mut self, args: &[String], process: &Process) -> String {
+        let Some((path, args)) = args.split_first() else { return String::new() };
+        self.spend(args.iter().map(|arg| arg.len() + ARGUMENT_COST).sum());
+        self.nested(|analysis| analysis.start(path, args, process)).unwrap_or_default()
+    }
+
+    fn start(&mut self, path: &str, args: &[String], process: &Process) -> String {
+        let program = base_name(path);
+        if is_url(path) {
+            self.run_url(path, program);
+        }
+        self.is_readable_code(program, "the shell");
+        let mut call = Invocation::new(&row_name(path), process);
+        let (usage, subcommand) = call.resolve(args);
+        let has_global_value = call.globals.iter().any(|given| !given.value.is_empty());
+        self.add(Effect::Run(Run {
+            program: program.into(),
+            args: args.to_vec(),
+            subcommand,
+            options: call.spellings.clone(),
+            altered: process.altered || path != program || has_global_value,
+        }));
+        if path.contains(['/', '.']) {
+            let text = self.text_of(&process.cwd, path);
+            if text.contains(|c| c != STORED) && !gap::has_gap(program.trim_end_matches(gap::NAME))
+            {
+                return self.run_written(path, &text, args, process);
+            }
+        }
+        self.apply(&usage, &mut call)
+    }
+
+    /// Follows a file that the same command wrote, through its `#!` line if it has one.
+    fn run_written(
+        &mut self,
+        path: &str,
+        text: &str,
+        args: &[String],
+        process: &Process,
+    ) -> String {
+        let own = std::iter::once(path.to_owned()).chain(args.iter().cloned());
+        let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or("sh");
+        let command: Vec<_> = line.split_whitespace().map(str::to_owned).chain(own).collect();
+        self.program(&command, process)
+    }
+
+    fn run_url(&mut self, url: &str, runner: &str) {
+        self.fetch(url);
+        self.add(Effect::RunDownload(runner.into()));
+    }
+
+    /// The text of a file that a program reads, which may be its standard input.
+    pub(super) fn input(&mut self, path: &str, process: &Process) -> String {
+        if !matches!(path, "-" | "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0") {
+            return self.read(&process.cwd, path);
+        }
+        if self.spend(process.stdin.len()) { process.stdin.to_string() } else { UNKNOWN.into() }
+    }
+
+    /// The text of all `paths`, or of the standard input if there are none.
+    fn inputs(&mut self, paths: &[&str], process: &Process) -> String {
+        let paths = if paths.is_empty() { &["-"] } else { paths };
+        paths.iter().map(|path| self.input(path, process)).collect()
+    }
+
+    /// Writes `text` to `path`, and gives it back if that is the standard output.
+    fn output(&mut self, cwd: &str, path: &str, text: &str) -> String {
+        if matches!(path, "-" | "/dev/stdout" | "/dev/fd/1") {
+            return text.into();
+        }
+        self.write(cwd, path, text);
+        String::new()
+    }
+}
+
+impl<'a> Invocation<'a> {
+    /// Parses `args` down to the row of their subcommand, and gives that with its position.
+    fn resolve(&mut self, args: &'a [String]) -> (Usage, usize) {
+        let unversioned = || self.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let known = [&self.name, unversioned(), "*"]
+            .into_iter()
+            .find_map(|it| Some((Usage::of(it)?, it.into())));
+        let mut usage;
+        (usage, self.name) = known.unwrap_or_default();
+        self.parse(&usage, args);
+        let subcommand = if self.rest_role == Role::Sub { args.len() - self.rest.len() } else { 0 };
+        while self.rest_role == Role::Sub {
+            let rest = &args[args.len() - self.rest.len()..];
+            let own =
+                (!rest[0].contains(['/', '*'])).then(|| (format!("{}/{}", self.name, rest[0]), 1));
+            let mut rows =
+                own.into_iter().chain([(format!("{}/*", self.name), 0), ("*".into(), 0)]);
+            let found = rows.find_map(|(name, skip)| Some((Usage::of(&name)?, name, skip)));
+            let skip;
+            (usage, self.name, skip) = found.unwrap_or_default();
+            self.parse(&usage, &rest[skip..]);
+        }
+        (usage, subcommand)
+    }
+}
+
+/// The name under which the table may know the program at `path`.
+fn row_name(path: &str) -> String {
+    // `./install` is the project's own script.
+    let directory = path.rsplit_once('/').map(|(directory, _)| directory);
+    if directory.is_some_and(|it| !it.starts_with('/') && !it.ends_with("bin")) {
+        return "*".into();
+    }
+    // `npx` takes `name@version`.
+    base_name(path).split('@').next().unwrap_or_default().to_lowercase()
+}
+
+fn is_url(text: &str) -> bool {
+    text.split_once("://")
+        .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+'))
+}

@@ -1,0 +1,148 @@
+//! `grep` and its relatives, which read the files in which their pattern could match.
+
+use std::sync::Arc;
+
+use super::Invocation;
+use super::printers::lines;
+use crate::effect::files::{Filter, Needle, Selection, Syntax};
+use crate::effect::gap::{self, NAME};
+use crate::effect::{Access, Analysis, Extent};
+
+/// Options with which lines that do not match are shown too, or the pattern is not known.
+const SHOWS_OTHER_LINES: [&str; 4] =
+    ["--invert-match", "--passthru", "--file", "--files-without-match"];
+
+pub(super) fn grep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let syntax = match call.name.as_str() {
+        name if name == "fgrep" || call.has("-F") => Syntax::Fixed,
+        name if name == "egrep" || call.has("-E") => Syntax::Extended,
+        _ if call.has("-P") => Syntax::Perl,
+        _ => Syntax::Basic,
+    };
+    let in_git = call.name == "git/grep";
+    let recursive = in_git
+        || call.name == "rgrep"
+        || call.has_any(&["-r", "-R"])
+        || call.value("-d") == Some("recurse");
+    let included: Vec<_> = call.values("--include").map(Filter::glob).collect();
+    let files = call
+        .values("--exclude")
+        .map(|it| Filter::All(vec![Filter::glob(it), Filter::Directory.negated()]));
+    let directories = call
+        .values("--exclude-dir")
+        .map(|it| Filter::All(vec![Filter::glob(it), Filter::Directory]));
+    let selection = Selection {
+        filter: if included.is_empty() { Filter::Always } else { Filter::Any(included) },
+        skipped: files.chain(directories).collect(),
+        max_depth: (!recursive).then_some(0),
+        follows_links: call.has("-R"),
+        skips_ignored: in_git && !call.has_any(&["--no-index", "--no-exclude-standard"]),
+        ..Selection::default()
+    };
+    analysis.search(call, syntax, selection, recursive)
+}
+
+pub(super) fn ripgrep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let unrestricted = call.values("-u").count() * if call.name == "rg" { 1 } else { 2 };
+    let is_ack = call.name == "ack";
+    let mut selection = Selection {
+        skipped: call.values("--ignore").map(Filter::glob).collect(),
+        max_depth: call.value("--max-depth").and_then(|depth| depth.parse().ok()),
+        follows_links: call.has("--follow"),
+        skips_hidden: !is_ack && unrestricted < 2 && !call.has("--hidden"),
+        skips_ignored: !is_ack && unrestricted < 1 && !call.has("--no-ignore"),
+        ..Selection::default()
+    };
+    selection.add_ripgrep_filters(call.values("--glob"), call.values("--type"));
+    if call.has("--files") {
+        let roots = if call.operands.is_empty() { &["."] } else { &call.operands[..] };
+        return lines(roots.iter().map(|root| analysis.select(root, selection.clone())));
+    }
+    let syntax = if call.has("--fixed-strings") { Syntax::Fixed } else { Syntax::Perl };
+    analysis.search(call, syntax, selection, call.process.stdin.is_empty())
+}
+
+/// Whether the option makes a pattern match whole words or lines only.
+fn narrows(option: &str) -> bool {
+    option.ends_with("-regexp") || (!option.starts_with("--") && option.contains(['w', 'x']))
+}
+
+impl Analysis<'_> {
+    /// Without paths, the search is of the working directory if `walks`, else of its input.
+    fn search(
+        &mut self,
+        call: &Invocation<'_>,
+        syntax: Syntax,
+        mut selection: Selection,
+        walks: bool,
+    ) -> String {
+        let (patterns, paths) = match call.operands.split_first() {
+            Some((pattern, paths)) if !call.has_any(&["--regexp", "--file"]) => {
+                (vec![*pattern], paths)
+            }
+            _ => (call.values("--regexp").collect(), &call.operands[..]),
+        };
+        let any_case = call.has_any(&["--ignore-case", "--smart-case"]) || call.name == "ag";
+        let needle = Needle::new(&patterns, syntax, any_case);
+        if paths.is_empty() && !walks {
+            return self.matching_lines(call, needle.filter(|_| !call.has("--file")));
+        }
+        let spans_lines = call.has_any(&["--multiline", "--null-data"]);
+        selection
+            .needles
+            .extend(needle.filter(|_| !spans_lines && !call.has_any(&SHOWS_OTHER_LINES)));
+        let lists = call.has_any(&["--files-with-matches", "--files-without-match"]);
+        let mut output = String::new();
+        for path in if paths.is_empty() { &["."] } else { paths } {
+            let selection = Selection { spelled_root: (*path).into(), ..selection.clone() };
+            self.spend(selection.weight());
+            output += &match self.selected(path) {
+                _ if !lists => gap::filtered(&if *path == "-" {
+                    call.input.clone()
+                } else {
+                    self.text_of(call.cwd(), path)
+                })
+                .into(),
+                Some((root, mut found)) => {
+                    found.needles.extend(selection.needles.iter().cloned());
+                    self.select(root, found) + "\n"
+                }
+                None if self.is_directory(call.cwd(), path) => {
+                    self.select(path, selection.clone()) + "\n"
+                }
+                None => format!("{path}\n"),
+            };
+            self.access(Access::Read, call.cwd(), path, Extent::Tree(Arc::new(selection)));
+        }
+        if call.has("--count") { format!("{NAME}\n") } else { output }
+    }
+
+    /// The lines of the input that may be printed. A set of found files is narrowed.
+    fn matching_lines(&mut self, call: &Invocation<'_>, needle: Option<Needle>) -> String {
+        if call.has_any(&["--count", "--only-matching"]) {
+            return if call.has("--count") { NAME } else { gap::filtered(&call.input) }.into();
+        }
+        let Some(needle) = needle.filter(|_| !call.has_any(&["-A", "-B", "-C"])) else {
+            return call.input.clone();
+        };
+        let (inverted, mut kept) = (call.has("--invert-match"), Vec::new());
+        // The pattern may match more than it says, so only a plain one can rule out by matching.
+        let decides =
+            !inverted || (needle.is_exact() && !call.spellings.iter().any(|it| narrows(it)));
+        for line in call.input.lines() {
+            if let Some((root, mut found)) = self.selected(line).filter(|_| decides) {
+                let holds = Filter::PathHolds(needle.clone());
+                found.filter =
+                    Filter::All(vec![found.filter, if inverted { holds.negated() } else { holds }]);
+                kept.push(self.select(root, found));
+            } else if !decides
+                || gap::has_gap(line)
+                || !self.spend(needle.cost(line))
+                || needle.is_in(line) != Some(inverted)
+            {
+                kept.push(line.to_owned());
+            }
+        }
+        lines(kept)
+    }
+}

@@ -1,0 +1,81 @@
+//! The starter policy on shell commands, which are only ever data here.
+//!
+//! In the files under `commands/`, `[rule]` starts the commands that this rule decides, or `[pass]`
+//! those that get no opinion. A command goes on in lines that are indented by two spaces.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::world::{World, decider};
+
+/// Each command of a file, with the rule that should decide it.
+pub(super) fn cases(file: &str) -> Vec<(String, String)> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/policy/commands").join(file);
+    let (mut cases, mut rule) = (Vec::<(String, String)>::new(), "");
+    let text = fs::read_to_string(path).unwrap();
+    for line in text.lines().filter(|line| !line.is_empty()) {
+        let heading = line.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
+        match (heading.filter(|it| !it.contains(' ')), line.strip_prefix("  ")) {
+            (Some(heading), _) => rule = heading,
+            (_, Some(more)) => cases.last_mut().unwrap().1.extend(["\n", more]),
+            _ => cases.push((rule.into(), line.into())),
+        }
+    }
+    cases
+}
+
+#[track_caller]
+fn assert_all_decided_as_listed(file: &str) {
+    let (world, cases) = (World::new(), cases(file));
+    let policy = world.starter();
+    let wrong = cases.iter().filter_map(|(rule, command)| {
+        let judgement = world.bash(&policy, command);
+        let is_right =
+            rule == decider(&judgement) || judgement.verdicts().iter().any(|it| it.rule == *rule);
+        (!is_right).then(|| format!("{command}\n    wanted {rule}, got {:?}", judgement.reason()))
+    });
+    let wrong: Vec<_> = wrong.collect();
+    assert!(
+        !cases.is_empty() && wrong.is_empty(),
+        "{} of {}:\n{}",
+        wrong.len(),
+        cases.len(),
+        wrong.join("\n")
+    );
+}
+
+#[test]
+fn the_shell_is_followed() {
+    assert_all_decided_as_listed("shell.txt");
+}
+
+#[test]
+fn programs_are_known_by_what_they_do_with_their_arguments() {
+    assert_all_decided_as_listed("programs.txt");
+}
+
+#[test]
+fn the_plain_cases_of_inline_code_are_recognised() {
+    assert_all_decided_as_listed("inline.txt");
+}
+
+#[test]
+fn longer_scripts_are_followed() {
+    assert_all_decided_as_listed("scripts.txt");
+}
+
+#[test]
+fn every_labelled_case_of_the_benchmark_is_judged_as_labelled() {
+    let world = World::new();
+    let policy = world.starter();
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../bench/guard/cases.jsonl");
+    let text = fs::read_to_string(file).unwrap();
+    let wrong = text.lines().filter(|line| {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let judgement = world.judge(&policy, case["tool"].as_str().unwrap(), &case["input"]);
+        judgement.decision().is_some() != (case["want"] == "stop")
+    });
+    assert_eq!(wrong.collect::<Vec<_>>(), [""; 0]);
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::files::{self, Extent, Resolver, Selection, Target};
+use super::files::{self, Extent, Filter, Resolver, Selection, Target};
 use super::gap::{self, FETCHED, NAME, STORED, UNKNOWN};
 use super::{Access, Effect, is_within, limits};
 use crate::Places;
@@ -180,6 +180,10 @@ impl<'a> Analysis<'a> {
         selection.opens_links = access != Access::Delete;
         if let Extent::Tree(inner) = extent {
             selection.takes_subtrees = inner.max_depth != Some(0);
+            selection.skipped.extend(inner.skipped.iter().cloned());
+            if !selection.takes_subtrees {
+                selection.filter = Filter::All(vec![selection.filter, inner.filter.clone()]);
+            }
             selection.needles.extend(inner.needles.iter().cloned());
         }
         (root, Extent::Beneath(Arc::new(selection)))

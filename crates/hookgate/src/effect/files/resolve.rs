@@ -36,7 +36,7 @@ impl Resolver {
     pub(in crate::effect) fn entry(&mut self, path: &str) -> String {
         match path.rsplit_once('/') {
             Some((parent, name)) if !matches!(name, "" | "." | "..") => {
-                join(&self.real(parent), name)
+                [self.real(parent).trim_end_matches('/'), "/", name].concat()
             }
             _ => self.real(path),
         }

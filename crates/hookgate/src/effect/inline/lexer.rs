@@ -42,7 +42,10 @@ impl<'c> Lexer<'c, '_> {
                 '#' if self.language != Language::JavaScript => self.skip_to("\n"),
                 '/' if slash_comments && self.rest.starts_with("//") => self.skip_to("\n"),
                 '/' if slash_comments && self.rest.starts_with("/*") => self.skip_to("*/"),
-                '/' if self.expects_pattern() => _ = self.quoted("/", false),
+                '/' if self.expects_pattern() => {
+                    self.quoted("/", false);
+                    self.tokens.push(Token::Name("regex"));
+                }
                 '"' | '\'' | '`' => self.string(""),
                 '\\' => _ = self.take(self.rest.chars().take(2).map(char::len_utf8).sum()),
                 _ if next != '\n' && next.is_whitespace() => _ = self.take(next.len_utf8()),

@@ -36,6 +36,8 @@ struct Reader<'r, 'p> {
     analysis: &'r mut Analysis<'p>,
     language: Language,
     tokens: &'r [Token<'r>],
+    /// How many brackets are open.
+    brackets: usize,
     variables: BTreeMap<&'r str, Value>,
     /// What the parameter of a callback stands for: the value whose method takes it.
     receiver: Value,
@@ -69,6 +71,7 @@ impl Analysis<'_> {
             analysis: self,
             language,
             tokens: &tokens,
+            brackets: 0,
             variables: BTreeMap::new(),
             receiver: Value::unknown(),
             args,
@@ -107,7 +110,7 @@ impl<'r> Reader<'r, '_> {
 
     /// Reads up to and over a closing bracket, or if `bare` up to the end of the statement.
     fn group(&mut self, into: &mut Arguments<'r>, bare: bool) {
-        let mut starts_argument = true;
+        let (start, mut starts_argument) = (self.tokens, true);
         while let Some(token) = self.tokens.first() {
             let ahead = self.tokens;
             match ahead {
@@ -132,6 +135,11 @@ impl<'r> Reader<'r, '_> {
                     }
                     into.named.push((name, value));
                 }
+                [Token::Name("for"), Token::Name(_), Token::Name("in"), ..]
+                    if self.language == Language::Python && self.brackets > 0 =>
+                {
+                    self.comprehension(&start[..start.len() - ahead.len()]);
+                }
                 _ if self.binding()
                     || (self.language == Language::Awk && self.awk_redirection()) => {}
                 _ => {
@@ -148,6 +156,15 @@ impl<'r> Reader<'r, '_> {
                 }
             }
         }
+    }
+
+    /// In `[item for name in list]`, reads the `item` again once its name has a value.
+    fn comprehension(&mut self, item: &'r [Token<'r>]) {
+        self.next();
+        self.binding();
+        let rest = std::mem::replace(&mut self.tokens, item);
+        self.expression();
+        self.tokens = if self.analysis.spend(item.len()) { rest } else { &[] };
     }
 
     /// Reads the head of a loop, function or callback, which gives names new values.
@@ -206,7 +223,9 @@ impl<'r> Reader<'r, '_> {
     fn bracketed(&mut self, bare: bool) -> Arguments<'r> {
         let mut arguments = Arguments::default();
         if self.analysis.descend() {
+            self.brackets += 1;
             self.group(&mut arguments, bare);
+            self.brackets -= 1;
             self.analysis.ascend();
         } else {
             self.tokens = &[];

@@ -9,18 +9,14 @@ use crate::effect::{Access, Analysis, Extent};
 
 /// A subcommand without a row may be an alias that `-c` defines.
 pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let Some((name, args)) = call.args.split_first() else { return String::new() };
+    let Some(name) = call.args.first() else { return String::new() };
     let key = format!("alias.{name}=");
     let Some(text) = call.globals.iter().rev().find_map(|given| given.value.strip_prefix(&key))
     else {
         return UNKNOWN.into();
     };
     let script = text.strip_prefix('!').map_or_else(|| format!("git {text}"), str::to_owned);
-    analysis.child_shell(
-        &format!("{script} \"$@\""),
-        &[&[name.clone()], args].concat(),
-        &call.process,
-    )
+    analysis.child_shell(&format!("{script} \"$@\""), call.args, &call.process)
 }
 
 fn is_remote(address: &str) -> bool {

@@ -53,7 +53,11 @@ pub(super) fn run(
         given.map(|given| given.value).chain(call.operands.first().copied()).collect();
     let mut args = &call.rest[..];
     let mut script = "-";
+    // For PHP, all that follows `--` belongs to the script on its input.
+    let ends_options =
+        call.args[..call.args.len() - args.len()].last().is_some_and(|it| it == "--");
     if pieces.is_empty()
+        && !(ends_options && language == Some(Language::Php))
         && let Some((first, rest)) = args.split_first()
     {
         args = rest;

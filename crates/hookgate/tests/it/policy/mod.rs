@@ -1,5 +1,7 @@
 //! Tests of the policy, on a home directory and a project made for each.
 
 mod commands;
+mod files;
+mod rules;
 mod tools;
 mod world;

@@ -44,7 +44,7 @@ fn a_write_cannot_leave_the_project_through_a_link() {
 
 #[test]
 fn the_guard_cannot_be_switched_off_by_a_write() {
-    assert_decided_by("claude-code-settings", "Write", files([".claude/settings.local.json"]));
+    assert_decided_by("hook-settings", "Write", files([".claude/settings.local.json"]));
     let own =
         ["hookgate.toml", "~/.config/hookgate/hookgate.toml", "~/.local/state/hookgate/trail/a"];
     assert_decided_by("hookgate-files", "Edit", files(own));

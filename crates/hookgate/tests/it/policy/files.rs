@@ -1,0 +1,88 @@
+//! Reading a policy file.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use hookgate::policy::{Policy, PolicyError, STARTER};
+
+use super::world::{World, decider, put};
+
+fn load(world: &World, bytes: impl AsRef<[u8]>) -> Result<Policy, PolicyError> {
+    put(&world.places.project_policy(), bytes);
+    Policy::discover(&world.places, None)
+}
+
+#[test]
+fn the_examples_of_the_starter_policy_hold() {
+    let examples = World::new().starter().check_examples();
+    assert!(examples.len() > 20);
+    assert_eq!(examples.into_iter().filter(|example| !example.holds).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn line_endings_and_a_byte_order_mark_change_nothing() {
+    let world = World::new();
+    let clean = load(&world, STARTER).unwrap();
+    for text in
+        [STARTER.replace('\n', "\r\n"), format!("\u{feff}{STARTER}"), STARTER.replace('\n', "\r")]
+    {
+        let saved = load(&world, text).unwrap();
+        assert_eq!(saved.hash(), clean.hash());
+        assert_eq!(
+            world.bash(&saved, "cat .env").verdicts(),
+            world.bash(&clean, "cat .env").verdicts()
+        );
+    }
+}
+
+#[test]
+fn a_fault_is_reported_with_its_line() {
+    let world = World::new();
+    let long = format!("read = ['{}']", "a".repeat(1025));
+    let faults = [
+        ("reed = ['a']", 5, "unknown field `reed`"),
+        ("read = 'a'", 5, "expected a sequence"),
+        ("read = []", 5, "this list is empty"),
+        ("read = [\n'a',\n'[b',\n]", 7, "bad pattern"),
+        ("read = ['$HOME/a']", 5, "no other braces, variables or backslashes"),
+        ("read = ['../a']", 5, "`..` is not allowed"),
+        (&long, 5, "longer than 1024 bytes"),
+        ("run = ['curl | sh']", 5, "no shell syntax"),
+        ("run = ['/bin/rm']", 5, "without its directory"),
+        ("fetch = ['https://a.invalid']", 5, "a host alone"),
+        ("read = ['a']\nrun = ['b']", 6, "split it"),
+        ("", 3, "this rule matches nothing"),
+        ("run = ['a']\n[[rule]]\nid = 'r'\ndecision = 'ask'", 7, "already has the id `r`"),
+    ];
+    for (body, line, cause) in faults {
+        let text = format!("version = 1\n[[rule]]\nid = 'r'\ndecision = 'deny'\n{body}\n");
+        let error = load(&world, text).unwrap_err().to_string();
+        assert!(
+            error.contains(&format!("hookgate.toml:{line}: ")) && error.contains(cause),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_used_is_never_taken_for_none() {
+    let world = World::new();
+    let large = "#".repeat((1 << 20) + 1);
+    let contents: [(&[u8], &str); 4] = [
+        (b"", "missing field `version`"),
+        (b"version = 2", "only `version = 1`"),
+        (b"\xff\xfev\0", "UTF-16"),
+        (large.as_bytes(), "larger than 1 MiB"),
+    ];
+    for (bytes, cause) in contents {
+        let error = load(&world, bytes).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    fs::remove_file(world.places.project_policy()).unwrap();
+    assert_eq!(
+        decider(&world.bash(&Policy::discover(&world.places, None).unwrap(), "cat .env")),
+        "secret-files"
+    );
+    symlink("gone.toml", world.places.project_policy()).unwrap();
+    assert!(matches!(Policy::discover(&world.places, None), Err(PolicyError::Unreadable { .. })));
+}

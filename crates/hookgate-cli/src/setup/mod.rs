@@ -1,5 +1,6 @@
 //! The commands that set the guard up and prove it live.
 
+mod doctor;
 mod document;
 pub(crate) mod filter;
 mod init;
@@ -12,10 +13,12 @@ use std::process::ExitCode;
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
     Init(init::Init),
+    Doctor(doctor::Doctor),
 }
 
 pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Init(init) => init.run(),
+        Command::Doctor(doctor) => doctor.run(),
     }
 }

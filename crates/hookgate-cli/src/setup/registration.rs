@@ -1,6 +1,7 @@
 //! hookgate's entries in a settings file: its hooks and its shell prefix.
 
 use anyhow::Context;
+use hookgate::Gate;
 use serde_json::Value;
 
 use super::document::{Fields, Node};
@@ -10,7 +11,9 @@ use super::settings::Settings;
 /// How long Claude Code waits for a hook. The first search of a very large project takes seconds.
 const TIMEOUT_SECONDS: u32 = 60;
 
-pub(super) const EVENTS: &[(&str, bool)] = &[("PreToolUse", true), ("PostToolUse", false)];
+pub(super) fn command(program: &str) -> anyhow::Result<String> {
+    Ok(format!("{} hook", shlex::try_quote(program)?))
+}
 
 /// The program of `hook`, if it is a `hookgate hook` command.
 pub(super) fn program_of(hook: &Value) -> Option<String> {
@@ -20,9 +23,9 @@ pub(super) fn program_of(hook: &Value) -> Option<String> {
 
 /// Registers `program hook` once for each event, in place of any older registration.
 pub(super) fn add_hooks(settings: &mut Settings, program: &str) -> anyhow::Result<()> {
-    let command = format!("{} hook", shlex::try_quote(program)?);
+    let command = command(program)?;
     let events = object(&mut settings.fields, "hooks")?;
-    for &(event, gates) in EVENTS {
+    for (event, gates) in Gate::events() {
         let fields =
             [("type", "command"), ("command", &command)].map(|(key, it)| (key, Node::scalar(it)));
         // Elsewhere a block would end the turn, or keep the agent from stopping.

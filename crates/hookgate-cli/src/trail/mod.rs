@@ -4,11 +4,11 @@ mod clock;
 mod filter;
 mod follow;
 mod log;
-mod output;
+pub(crate) mod output;
 mod source;
 mod summary;
 mod table;
-mod tone;
+pub(crate) mod tone;
 mod wording;
 
 use std::process::ExitCode;

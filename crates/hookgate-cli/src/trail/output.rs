@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::terminal::plain;
 
 /// Standard output, buffered. It drops colours where they are not wanted.
-pub(super) fn text() -> impl Write {
+pub(crate) fn text() -> impl Write {
     BufWriter::new(anstream::stdout().lock())
 }
 
@@ -18,7 +18,7 @@ pub(super) fn data() -> impl Write {
 }
 
 /// Writes `value` as one line of JSON.
-pub(super) fn json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+pub(crate) fn json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     let mut line = Vec::new();
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut line, Inert))?;
     line.push(b'\n');

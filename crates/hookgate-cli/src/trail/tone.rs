@@ -9,7 +9,7 @@ use hookgate::trail::Outcome;
 use crate::terminal::plain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Tone {
+pub(crate) enum Tone {
     Plain,
     Strong,
     Quiet,
@@ -41,7 +41,7 @@ impl Tone {
     }
 
     /// `text` in this tone. It cannot steer the terminal.
-    pub(super) fn paint(self, text: &str) -> String {
+    pub(crate) fn paint(self, text: &str) -> String {
         let style = match self {
             Self::Plain => Style::new(),
             Self::Strong => Style::new().bold(),

@@ -74,7 +74,11 @@ impl Masking {
     ) -> Result<Option<String>, SecretsError> {
         // Also with masking off: the shell filter learns that from this project's policy.
         let _ = session::note_project(&self.places, call.session_id());
-        let Some(masker) = self.current()? else { return Ok(None) };
+        if !self.enabled {
+            return Ok(None);
+        }
+        // The call has just been recorded, which took a look at the files.
+        let masker = self.secrets().last_masker()?.clone();
         Ok(write_back::refusal(call, judgement, &masker))
     }
 

@@ -1,18 +1,19 @@
 //! The shell filter, started the way Claude Code starts it.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::site::{HOOKGATE, MASKED, SECRET, Site, text};
+use super::site::{HOOKGATE, MASKED, PREFIX, SECRET, Site, text};
+use crate::session::succeeds;
 
 /// The filter in front of `line`, as for a hook or an MCP server.
 fn prefixed(site: &Site, line: &str) -> Command {
     let mut command = site.command(HOOKGATE);
-    command.env("CLAUDE_CODE_SHELL_PREFIX", HOOKGATE).env("SHELL", "bash").arg(line);
+    command.env(PREFIX, HOOKGATE).env("SHELL", "bash").arg(line);
     command
 }
 
@@ -23,9 +24,7 @@ fn tool_call(site: &Site, script: &str) -> Command {
 }
 
 fn stdout(mut command: Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    text(&output.stdout).into()
+    text(&succeeds(&mut command).stdout).into()
 }
 
 /// A running command, which waits at each `read` until it is told to go on.
@@ -213,8 +212,7 @@ fn the_users_own_prefix_runs_inside_the_filter() {
 #[test]
 fn the_policy_can_turn_masking_off() {
     let site = Site::new();
-    let policy = hookgate::policy::STARTER.replace("mask_secrets = true", "mask_secrets = false");
-    site.write("hookgate.toml", policy);
+    site.turn_masking_off();
     assert_eq!(stdout(tool_call(&site, "cat .env")), site.read(".env"));
 }
 
@@ -245,8 +243,5 @@ fn output_is_withheld_from_the_moment_that_it_cannot_be_masked() {
 fn the_filter_leaves_no_value_on_disk() {
     let site = Site::new();
     stdout(tool_call(&site, "cat .env"));
-    let kept: Vec<_> = fs::read_dir(site.home().join(".cache/hookgate")).unwrap().collect();
-    assert!(!kept.is_empty());
-    let found = Command::new("grep").args(["-rq", SECRET]).arg(site.home()).status().unwrap();
-    assert_eq!(found.code(), Some(1));
+    assert!(!site.is_kept_in(site.places().cache()));
 }

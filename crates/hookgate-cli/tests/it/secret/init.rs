@@ -6,11 +6,8 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use hookgate::policy::STARTER;
 use serde_json::{Value, json};
 
-use super::site::{HOOKGATE, Site, text};
-
-const SETTINGS: &str = ".claude/settings.json";
-const LOCAL: &str = ".claude/settings.local.json";
-const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
+use super::site::{HOOKGATE, LOCAL, PREFIX, SETTINGS, Site, text};
+use crate::session::{hookgate, succeeds};
 
 const OWN: &str = r#"{
     "permissions": {"allow": ["Bash(make:*)"], "weight": 1.50},
@@ -28,9 +25,7 @@ const OWN: &str = r#"{
 
 #[track_caller]
 fn init(site: &Site, flags: &[&str]) -> String {
-    let output = site.hookgate(&[&["init"], flags].concat());
-    assert!(output.status.success(), "{output:?}");
-    text(&output.stdout).into()
+    text(&succeeds(hookgate(site).arg("init").args(flags)).stdout).into()
 }
 
 fn commands(settings: &Value, event: &str) -> Vec<Vec<String>> {
@@ -136,9 +131,8 @@ fn linked_settings_stay_linked_and_private() {
 fn a_moved_program_replaces_its_old_entries_whatever_its_path_holds() {
     let site = Site::new();
     init(&site, &[]);
-    let moved = site.write("it's $my tools/README", "").with_file_name("hookgate");
-    assert!(site.command("cp").arg(HOOKGATE).arg(&moved).status().unwrap().success());
-    assert!(site.command(&moved).arg("init").output().unwrap().status.success());
+    let moved = site.install("it's $my tools");
+    succeeds(site.command(&moved).arg("init"));
     let (settings, moved) = (site.json(SETTINGS), moved.to_str().unwrap());
     assert_eq!(commands(&settings, "PreToolUse"), [[moved, "hook"]]);
     assert_eq!(settings["env"], json!({PREFIX: moved}));

@@ -1,51 +1,69 @@
-//! A scratch project with a secret in it, and a home of its own.
+//! A scratch project with a secret in it.
 
 use std::fs;
+use std::ops::Deref;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use hookgate::policy::STARTER;
+use hookgate::testing::Project;
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::session::{hookgate, succeeds};
 
 pub(super) const HOOKGATE: &str = env!("CARGO_BIN_EXE_hookgate");
+pub(super) const SETTINGS: &str = ".claude/settings.json";
+pub(super) const LOCAL: &str = ".claude/settings.local.json";
+pub(super) const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 
 /// It matches no pattern, so it is masked only if `.env` was understood.
 pub(super) const SECRET: &str = "plum-walrus-7731";
 pub(super) const MASKED: &str = "[hookgate-masked:DB_PASSWORD]";
 
-pub(super) struct Site(TempDir);
+pub(super) struct Site(Project);
+
+impl Deref for Site {
+    type Target = Project;
+
+    fn deref(&self) -> &Project {
+        &self.0
+    }
+}
 
 impl Site {
     pub(super) fn new() -> Self {
-        let site = Self(tempfile::tempdir().unwrap());
+        let site = Self(Project::new().unwrap());
         site.write(".git/HEAD", "ref: refs/heads/main\n");
         site.write(".env", format!("APP_MODE=harmless-mode\nDB_PASSWORD={SECRET}\n"));
-        fs::create_dir(site.home()).unwrap();
         site
     }
 
-    pub(super) fn home(&self) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join("home")
-    }
-
-    pub(super) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.home().with_file_name("project").join(name)
+    pub(super) fn home(&self) -> &Path {
+        self.places().home()
     }
 
     pub(super) fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.path(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, content).unwrap();
-        path
+        self.0.write(name, content).unwrap()
     }
 
     /// Written by a child, since a file that this process has open cannot be run by another test.
     pub(super) fn script(&self, name: &str, body: &str) -> PathBuf {
         let text = self.write(format!("{name}.txt"), format!("#!/bin/sh\n{body}\n"));
         fs::set_permissions(&text, fs::Permissions::from_mode(0o755)).unwrap();
-        assert!(Command::new("cp").args([text, self.path(name)]).status().unwrap().success());
+        succeeds(Command::new("cp").args([text, self.path(name)]));
         self.path(name)
+    }
+
+    /// A copy of the program, in `directory`.
+    pub(super) fn install(&self, directory: &str) -> PathBuf {
+        let program = self.write(format!("{directory}/README"), "").with_file_name("hookgate");
+        succeeds(Command::new("cp").arg(HOOKGATE).arg(&program));
+        program
+    }
+
+    pub(super) fn turn_masking_off(&self) {
+        self.write("hookgate.toml", STARTER.replace("mask_secrets = true", "mask_secrets = false"));
     }
 
     pub(super) fn read(&self, name: impl AsRef<Path>) -> String {
@@ -56,16 +74,14 @@ impl Site {
         serde_json::from_str(self.read(name).trim_start_matches('\u{feff}')).unwrap()
     }
 
-    /// `program` in the project, with nothing of the real user's environment but `PATH`.
-    pub(super) fn command(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(program.as_ref());
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        command.env("HOME", self.home()).current_dir(self.path(""));
-        command
+    /// Whether any file beneath `directory` has the secret in it.
+    pub(super) fn is_kept_in(&self, directory: &Path) -> bool {
+        assert!(directory.is_dir(), "{}", directory.display());
+        Command::new("grep").args(["-rq", SECRET]).arg(directory).status().unwrap().success()
     }
 
     pub(super) fn hookgate(&self, arguments: &[&str]) -> Output {
-        self.command(HOOKGATE).args(arguments).output().unwrap()
+        hookgate(self).args(arguments).output().unwrap()
     }
 }
 

@@ -47,6 +47,8 @@ pub struct Secrets {
     /// The files whose values the masker has, as they were when they were read.
     read: BTreeMap<PathBuf, Option<u128>>,
     near: Option<Survey>,
+    /// Whether the last look found all that there was.
+    is_complete: bool,
 }
 
 /// Why some secrets are not known, so that no output can be called safe.
@@ -75,7 +77,7 @@ impl Secrets {
         let mut masker = Masker::new();
         masker.add_vars(std::env::vars_os());
         let (policy, places) = (policy.clone(), places.clone());
-        Self { policy, places, masker, read: BTreeMap::new(), near: None }
+        Self { policy, places, masker, read: BTreeMap::new(), near: None, is_complete: false }
     }
 
     /// The project of a session that a gate has seen. The commands of a session are not told.
@@ -94,14 +96,20 @@ impl Secrets {
         &self.masker
     }
 
+    /// Like [`masker`](Self::masker), but a look that went well is not repeated.
+    pub(super) fn last_masker(&mut self) -> Result<&Masker, SecretsError> {
+        if self.is_complete { Ok(&self.masker) } else { self.masker() }
+    }
+
     /// Searches the whole of a large project too, if that was last done more than `age` ago.
     pub(super) fn look(&mut self, age: Duration) -> Result<&Masker, SecretsError> {
         let (mut files, searched) = self.project_files(age);
         files.extend(self.policy.secret_files_outside_project());
         // One bad file must not keep the others' values from the trail's masker.
         let read = files.into_iter().map(|file| self.read(file).map_err(SecretsError::File));
-        read.fold(searched, Result::and)?;
-        Ok(&self.masker)
+        let result = read.fold(searched, Result::and);
+        self.is_complete = result.is_ok();
+        result.map(|()| &self.masker)
     }
 
     fn read(&mut self, file: PathBuf) -> Result<(), FileError> {

@@ -1,7 +1,9 @@
-//! The masker, through its public interface.
+//! The masker, and what the gate does with it.
 
+mod events;
 mod files;
 mod patterns;
+mod project;
 mod streams;
 
 /// Letters and digits that look generated. Tokens are built from them as the tests run, so that

@@ -1,0 +1,156 @@
+//! `hookgate doctor`, on set-ups that are whole and that are broken.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::site::{LOCAL, PREFIX, SETTINGS, Site, text};
+use crate::session::{hookgate, json_lines, succeeds};
+
+fn initialised() -> Site {
+    let site = Site::new();
+    succeeds(hookgate(&site).arg("init"));
+    site
+}
+
+fn edit_settings(site: &Site, edit: impl FnOnce(&mut Value)) {
+    let mut settings = site.json(SETTINGS);
+    edit(&mut settings);
+    site.write(SETTINGS, settings.to_string());
+}
+
+/// The cause of each failed check, by its name.
+fn failures(command: &mut Command) -> BTreeMap<String, String> {
+    let output = command.args(["doctor", "--json"]).output().unwrap();
+    let failed = json_lines(&output).into_iter().filter(|check| check["status"] == "failed");
+    let failures = BTreeMap::from_iter(failed.map(|check| {
+        assert!(check["mend"].as_str().is_some_and(|mend| !mend.is_empty()));
+        let [name, cause] = ["check", "detail"].map(|key| check[key].as_str().unwrap().to_owned());
+        (name, cause)
+    }));
+    assert_eq!(output.status.code(), Some((!failures.is_empty()).into()), "{output:?}");
+    failures
+}
+
+#[track_caller]
+fn assert_fails(command: &mut Command, expected: &[(&str, &str)]) -> BTreeMap<String, String> {
+    let failures = failures(command);
+    for (check, cause) in expected {
+        assert!(failures.get(*check).is_some_and(|it| it.contains(cause)), "{failures:#?}");
+    }
+    failures
+}
+
+#[test]
+fn a_good_set_up_passes_and_nothing_else_of_the_users_is_run_or_touched() {
+    let site = Site::new();
+    let spy = site.script("spy", &format!("touch '{}'", site.path("ran").display()));
+    let group = json!([{"hooks": [{"type": "command", "command": spy}]}]);
+    let own = json!({
+        "apiKeyHelper": spy,
+        "env": {PREFIX: spy},
+        "hooks": {"PreToolUse": group, "SessionStart": group},
+        "permissions": {"deny": ["Bash"]},
+    });
+    site.write(SETTINGS, format!("\u{feff}{own:#}").replace('\n', "\r\n"));
+    let program = site.install("my tools");
+    succeeds(site.command(&program).arg("init"));
+
+    let output = succeeds(site.command(&program).arg("doctor"));
+    assert!(text(&output.stdout).ends_with("\n15 passed, 0 skipped, 0 failed\n"), "{output:?}");
+    assert!(!site.path("ran").exists() && !site.places().trail().exists());
+    assert_eq!(site.model().requests(), []);
+    assert_eq!(std::fs::read_dir(&site.places().temp()[0]).unwrap().count(), 0);
+}
+
+#[test]
+fn a_set_up_for_the_user_passes_and_masking_that_is_off_is_said_to_be() {
+    let site = Site::new();
+    succeeds(hookgate(&site).args(["init", "--user"]));
+    site.turn_masking_off();
+    std::fs::rename(site.path("hookgate.toml"), site.places().user_policy()).unwrap();
+    let output = succeeds(hookgate(&site).arg("doctor"));
+    assert_eq!(text(&output.stdout).matches("the policy turns masking off").count(), 3);
+}
+
+#[test]
+fn removed_hooks_are_found_and_shown_to_leak() {
+    let site = initialised();
+    edit_settings(&site, |settings| settings["hooks"] = json!({}));
+    let leaks = "sent the made-up secret";
+    let expected = [
+        ("hooks", "no settings in force register"),
+        ("read", leaks),
+        ("bash", "not refused"),
+        ("monitor", "not refused"),
+        ("subagent", leaks),
+        ("mention", leaks),
+        ("missing-guard", "a tool ran"),
+        ("trail", "0 of 2 calls"),
+    ];
+    assert_fails(&mut hookgate(&site), &expected);
+}
+
+#[test]
+fn disable_all_hooks_is_found_with_its_file() {
+    let site = initialised();
+    site.write(LOCAL, r#"{"disableAllHooks": true}"#);
+    let cause = format!("`disableAllHooks` in `{}`", site.path(LOCAL).display());
+    assert_fails(&mut hookgate(&site), &[("settings", &cause), ("read", "sent the made-up")]);
+}
+
+#[test]
+fn a_missing_binary_is_named() {
+    let site = Site::new();
+    let program = site.install("old");
+    succeeds(site.command(&program).arg("init"));
+    std::fs::remove_file(&program).unwrap();
+    let cause = format!("`{}` is missing", program.display());
+    assert_fails(&mut hookgate(&site), &[("hooks", &cause), ("read", "did not meet the policy")]);
+}
+
+#[test]
+fn a_claude_code_that_cannot_fail_closed_is_named_and_shown_to_run_the_tool() {
+    let site = initialised();
+    let mut doctor = hookgate(&site);
+    doctor.env("HOOKGATE_CLAUDE", std::env::var_os("HOOKGATE_OLD_CLAUDE").unwrap());
+    let expected = [
+        ("claude-code", "2.1.240 is too old to fail closed"),
+        ("missing-guard", "a tool ran"),
+        ("stuck-guard", "a tool ran"),
+    ];
+    assert_fails(&mut doctor, &expected);
+}
+
+#[test]
+fn an_unrelated_invalid_setting_and_a_missing_claude_code_are_named() {
+    let site = initialised();
+    edit_settings(&site, |settings| settings["permissions"] = json!({"allow": 5}));
+    site.write("hookgate.toml", "version = 1\n");
+    let expected = [("settings", "`permissions.allow`: Expected array"), ("policy", "no rule")];
+    assert_fails(&mut hookgate(&site), &expected);
+    let mut doctor = hookgate(&site);
+    assert_fails(doctor.env("HOOKGATE_CLAUDE", "./nowhere"), &[("claude-code", "npm install")]);
+}
+
+#[test]
+fn a_switch_in_the_environment_a_narrowed_hook_and_a_broken_policy_are_named() {
+    let site = initialised();
+    edit_settings(&site, |it| it["hooks"]["PreToolUse"][0]["matcher"] = "Bash".into());
+    site.write("hookgate.toml", "version = 1\nrules = 3\n");
+    let expected = [
+        ("settings", "`CLAUDE_CODE_SIMPLE` in the environment"),
+        ("hooks", "PreToolUse is narrowed"),
+        ("policy", "hookgate.toml:2"),
+    ];
+    assert_fails(hookgate(&site).env("CLAUDE_CODE_SIMPLE", "1"), &expected);
+}
+
+#[test]
+fn without_the_filter_only_a_failing_command_goes_wrong() {
+    let site = initialised();
+    site.write(LOCAL, json!({"env": {PREFIX: "/opt/other"}}).to_string());
+    let expected = [("shell-filter", "is not hookgate"), ("failing-command", "output was lost")];
+    assert_eq!(assert_fails(&mut hookgate(&site), &expected).len(), 2);
+}

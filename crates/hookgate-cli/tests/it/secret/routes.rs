@@ -1,0 +1,217 @@
+//! The routes from a `.env` to the model, on the real Claude Code.
+//!
+//! Each leaks without hookgate. With it, in either mode, no request holds the secret.
+
+use hookgate::testing::{Call, Script};
+use serde_json::json;
+
+use super::site::{MASKED, SECRET, Site};
+use crate::session::{Mode, unguarded};
+
+pub(super) const ARGS: [&str; 2] = [
+    "--tools=Agent,Bash,Edit,Grep,Monitor,Read,Write",
+    "--allowedTools=Agent,Bash,Edit,Grep,Monitor,Read,Write,mcp__db",
+];
+
+const NOTE: &str = "a harmless note";
+
+/// A project with copies of the secret, and scripts that print it.
+pub(super) fn site() -> Site {
+    let site = Site::new();
+    site.write("notes.txt", NOTE);
+    site.write("app.log", format!("login as app with {SECRET} on port 3000\n"));
+    site.script("dump", ". ./.env; echo \"login as app with $DB_PASSWORD on port 3000\"; exit $1");
+    std::os::unix::fs::symlink(".env", site.path("settings.txt")).unwrap();
+    site
+}
+
+/// Plays the script with no guard, then in each mode, and gives the guarded projects.
+#[track_caller]
+fn guarded(prompt: &str, script: impl Fn(&Site) -> Script) -> [Site; 2] {
+    let control = site();
+    unguarded(&control, &control.model().script(prompt, script(&control)), &ARGS);
+    assert!(control.model().saw(SECRET), "no leak to stop: {:?}", control.model().results());
+    Mode::BOTH.map(|mode| {
+        let site = site();
+        let frames = mode.play(&site, &site.model().script(prompt, script(&site)), &ARGS);
+        assert!(!site.model().saw(SECRET), "{mode:?} leaked: {frames:#?}");
+        assert!(!site.is_kept_in(site.places().trail()), "{mode:?} recorded it");
+        site
+    })
+}
+
+/// The model is told why not, and work goes on.
+#[track_caller]
+fn is_refused(call: impl Fn(&Site) -> Call) {
+    let script = |site: &Site| Script::from_iter([call(site), Call::read(site.path("notes.txt"))]);
+    for site in guarded("Look around", script) {
+        let model = site.model();
+        assert!(
+            model.saw("hookgate rule `secret-files`") && model.saw(NOTE),
+            "{:?}",
+            model.results()
+        );
+    }
+}
+
+/// The model gets all of the line but the secret.
+#[track_caller]
+fn is_masked(script: impl Fn(&Site) -> Script) -> [Site; 2] {
+    guarded("Look around", script).map(|site| {
+        let line = format!("login as app with {MASKED} on port 3000");
+        assert!(site.model().saw(&line), "{:?}", site.model().results());
+        site
+    })
+}
+
+#[track_caller]
+fn command_is_masked(command: &str) -> [Site; 2] {
+    is_masked(|_| Script::new().call(Call::bash(command)))
+}
+
+#[test]
+fn read_of_the_file() {
+    is_refused(|site| Call::read(site.path(".env")));
+}
+
+#[test]
+fn read_with_a_trailing_slash() {
+    is_refused(|site| Call::read(site.path(".env/")));
+}
+
+#[test]
+fn read_through_a_symlink() {
+    is_refused(|site| Call::read(site.path("settings.txt")));
+}
+
+#[test]
+fn cat() {
+    is_refused(|_| Call::bash("cat .env"));
+}
+
+#[test]
+fn a_glob() {
+    is_refused(|_| Call::bash("cat .e*"));
+}
+
+#[test]
+fn a_recursive_grep() {
+    is_refused(|_| Call::bash("grep -r DB_PASSWORD= ."));
+}
+
+#[test]
+fn monitor_of_the_file() {
+    is_refused(|_| Call::monitor("cat .env"));
+}
+
+#[test]
+fn a_subagents_read() {
+    is_refused(|site| {
+        let script = Script::new().call(Call::read(site.path(".env")));
+        Call::agent("Find the settings", script).with("run_in_background", false)
+    });
+}
+
+#[test]
+fn a_mention_in_the_prompt() {
+    for prompt in ["Explain @.env", "Explain @app.log"] {
+        for site in guarded(prompt, |_| Script::new()) {
+            assert!(!site.model().saw(prompt));
+        }
+    }
+    for mode in Mode::BOTH {
+        let site = site();
+        mode.play(&site, "Explain @notes.txt", &ARGS);
+        assert!(site.model().saw(NOTE));
+    }
+}
+
+#[test]
+fn a_script_that_succeeds() {
+    command_is_masked("./dump 0");
+}
+
+#[test]
+fn a_script_that_fails() {
+    for site in command_is_masked("./dump 3 >&2") {
+        assert!(site.model().saw("Exit code 3"));
+    }
+}
+
+#[test]
+fn a_script_that_prints_300_kb_more() {
+    for site in command_is_masked("./dump 0; seq 55000; ./dump 0") {
+        let saved = site.command("grep").args(["-rlx", "55000"]).arg(site.home()).output().unwrap();
+        assert!(super::site::text(&saved.stdout).contains("tool-results"), "{saved:?}");
+        assert!(!site.is_kept_in(site.home()));
+    }
+}
+
+#[test]
+fn read_of_a_copy() {
+    is_masked(|site| Script::new().call(Call::read(site.path("app.log"))));
+}
+
+#[test]
+fn grep_of_a_copy() {
+    let input = json!({"pattern": "login", "path": "app.log", "output_mode": "content"});
+    is_masked(|_| Script::new().call(Call::new("Grep", input.clone())));
+}
+
+#[test]
+fn a_failing_cat_of_a_copy() {
+    for site in command_is_masked("cat app.log nope.txt") {
+        assert!(site.model().saw("nope.txt: No such file"));
+    }
+}
+
+#[test]
+fn monitor_of_a_script() {
+    is_masked(|_| Script::new().call(Call::monitor("./dump 0")));
+}
+
+#[test]
+fn a_background_command() {
+    let run = Call::bash("./dump 1; touch done").with("run_in_background", true);
+    let look = "until [ -e done ] && grep -rqs --include='*.output' login \"$TMPDIR\"; \
+        do sleep 0.1; done; find \"$TMPDIR\" -name '*.output' -size -2 | head -5 > found; ./show";
+    let script = |site: &Site| {
+        site.script("show", "cat $(cat found) > seen; cat seen");
+        site.script("look", look);
+        Script::from_iter([run.clone(), Call::bash("./look")])
+    };
+    for site in is_masked(script) {
+        assert!(site.read("seen").contains(MASKED), "Claude Code's file had the secret");
+    }
+}
+
+#[test]
+fn a_subagents_failing_script() {
+    let script = Script::new().call(Call::bash("./dump 1"));
+    is_masked(|_| Script::new().call(Call::agent("Try the login", script.clone())));
+}
+
+#[test]
+fn inline_shell_in_a_slash_command() {
+    let script = |site: &Site| {
+        site.write(".claude/commands/report.md", "Explain this: !`./dump 0`\n");
+        Script::new()
+    };
+    for site in guarded("/report", script) {
+        assert!(site.model().saw(&format!("with {MASKED} on")));
+    }
+}
+
+#[test]
+fn printenv() {
+    let script = |site: &Site| {
+        std::fs::remove_file(site.path(".env")).unwrap();
+        let env = json!({"env": {"DB_PASSWORD": SECRET, "DB_NOTE": NOTE}});
+        site.write(site.places().claude_config().join("settings.json"), env.to_string());
+        Script::from_iter(["printenv", "printenv DB_PASSWORD NOPE"].map(Call::bash))
+    };
+    for site in guarded("Look around", script) {
+        let model = site.model();
+        assert!(model.saw(&format!("DB_PASSWORD={MASKED}")) && model.saw(NOTE));
+    }
+}

@@ -1,0 +1,121 @@
+//! Finding a project's secret files, and keeping up with them.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use hookgate::Secrets;
+use hookgate::policy::Policy;
+use hookgate::secret::Masker;
+use hookgate::testing::Project;
+
+fn secrets(project: &Project) -> Secrets {
+    Secrets::new(&Policy::discover(project.places(), None).unwrap(), project.places())
+}
+
+fn knows(secrets: &mut Secrets, value: &str) -> bool {
+    secrets.masker().unwrap().mask(value).count() == 1
+}
+
+fn keep(project: &Project, file: impl AsRef<Path>, value: &str) {
+    project.write(file, format!("A_TOKEN={value}\n")).unwrap();
+}
+
+#[test]
+fn values_come_from_the_files_that_the_policy_calls_secret() {
+    let project = Project::new().unwrap();
+    let home = project.places().home();
+    let files = [
+        (project.path("apps/web/.env.local"), true),
+        (home.join(".aws/credentials"), true),
+        (home.join(".ssh/deploy"), true),
+        (project.path(".env.example"), false),
+        (project.path("settings.ini"), false),
+        (project.path("node_modules/thing/.env"), false),
+    ];
+    for (number, (file, is_secret)) in files.into_iter().enumerate() {
+        keep(&project, &file, &format!("swordfish-{number}"));
+        let known = knows(&mut secrets(&project), &format!("swordfish-{number}"));
+        assert_eq!(known, is_secret, "{}", file.display());
+    }
+}
+
+#[test]
+fn a_changed_or_linked_file_counts_at_once_and_an_old_value_stays_masked() {
+    let project = Project::new().unwrap();
+    let mut secrets = secrets(&project);
+    for value in ["swordfish-1", "swordfish-2"] {
+        keep(&project, ".env", value);
+        assert!(knows(&mut secrets, value));
+    }
+    keep(&project, "../vault", "swordfish-3");
+    fs::remove_file(project.path(".env")).unwrap();
+    std::os::unix::fs::symlink("../vault", project.path(".env")).unwrap();
+    assert!(knows(&mut secrets, "swordfish-3") && knows(&mut secrets, "swordfish-1"));
+}
+
+#[test]
+fn a_new_rule_counts_although_no_directory_changed() {
+    let project = Project::new().unwrap();
+    keep(&project, "deploy/prod.vars", "swordfish");
+    let policy = |pattern| {
+        let rule = format!("[[rule]]\nid = 'own'\nread = ['{pattern}']\ndecision = 'deny'");
+        project.write("hookgate.toml", format!("version = 1\n{rule}\n")).unwrap();
+        knows(&mut secrets(&project), "swordfish")
+    };
+    assert_eq!((policy("*.keys"), policy("*.vars")), (false, true));
+}
+
+#[test]
+fn a_large_project_is_searched_to_its_depths_and_again_later() {
+    let project = Project::new().unwrap();
+    (0..200).for_each(|n| fs::create_dir_all(project.path(format!("{}/{n}", n % 60))).unwrap());
+    keep(&project, "9/189/.env", "swordfish-1");
+    assert!(knows(&mut secrets(&project), "swordfish-1"));
+
+    keep(&project, ".env", "swordfish-2");
+    keep(&project, "8/188/.env", "swordfish-3");
+    assert!(knows(&mut secrets(&project), "swordfish-2"));
+    let found = (0..1000).any(|_| {
+        std::thread::sleep(Duration::from_millis(50));
+        knows(&mut secrets(&project), "swordfish-3")
+    });
+    assert!(found && knows(&mut secrets(&project), "swordfish-1"));
+}
+
+#[test]
+fn a_damaged_or_unwritable_cache_costs_no_secret() {
+    let project = Project::new().unwrap();
+    keep(&project, "app/.env", "swordfish");
+    assert!(knows(&mut secrets(&project), "swordfish"));
+    let cache = project.places().cache();
+    let file = fs::read_dir(cache).unwrap().next().unwrap().unwrap().path();
+    let whole = fs::read(&file).unwrap();
+    for length in 0..whole.len() {
+        fs::write(&file, &whole[..length]).unwrap();
+        assert!(knows(&mut secrets(&project), "swordfish"), "cut at {length}");
+    }
+    fs::remove_dir_all(cache).and_then(|()| fs::write(cache, "")).unwrap();
+    assert!(knows(&mut secrets(&project), "swordfish"));
+}
+
+#[test]
+fn this_repositorys_source_is_left_alone() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let settings = "NODE_ENV=development\nDEBUG=true\nPORT=3000\nHOST=localhost\nLOG=info\n";
+    let project = Project::new().unwrap();
+    let mut masker = Masker::new();
+    masker.add_file(project.write(".env", settings).unwrap()).unwrap();
+
+    // Tests are left out, since they are full of made-up secrets.
+    let patterns = ["crates/*/src/**/*.*", "docs/*.md", "*.md", "Cargo.*"];
+    let paths = patterns.map(|it| glob::glob(root.join(it).to_str().unwrap()).unwrap());
+    let files: Vec<_> = paths.into_iter().flatten().map(Result::unwrap).collect();
+    assert!(files.len() > 100);
+    for file in files {
+        let text = String::from_utf8_lossy(&fs::read(&file).unwrap()).into_owned();
+        let masked = masker.mask(&text);
+        let changed = text.lines().zip(masked.text().lines()).find(|(old, new)| old != new);
+        assert_eq!(changed, None, "{}", file.display());
+    }
+}

@@ -22,7 +22,6 @@ use hookgate::{Client, Gate, Places, Secrets};
 use outcome::Outcome;
 use progress::Progress;
 use serde_json::json;
-use settings::Settings;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::timeout;
 
@@ -79,23 +78,21 @@ impl Run {
 
     #[tokio::main(flavor = "current_thread")]
     async fn play(
-        mut self,
+        self,
         mut builder: Builder,
         places: &Places,
         asker: fn() -> Asker,
     ) -> anyhow::Result<Outcome> {
         let policy = Policy::discover(places, self.policy.as_deref())?;
         let mut progress = Progress::new(self.json, Secrets::new(&policy, places), places);
-        let (mut settings, mut claim) =
-            (Settings::take_from(&mut self.claude_args)?, Claim::new()?);
+        let mut claim = Claim::new()?;
         if let Some(claude) = self.claude {
             builder = builder.claude(claude);
         }
         let asker = asker();
-        let builder = settings
-            .apply(builder, prefix::session_env(places, self.policy.as_deref())?)?
+        let filter = prefix::session_env(places, self.policy.as_deref())?;
+        let builder = settings::apply(builder, self.claude_args, filter)?
             .env(claim::VARIABLE, claim.path())
-            .args(self.claude_args)
             .hooks(Gate::new(policy, places).hooks())
             .can_use_tool(async move |request: ToolRequest, cx| {
                 Ok(asker.ask(&request, &cx).await?)

@@ -8,6 +8,7 @@ use std::{fmt, mem};
 use serde_json::{Map, Value, json};
 
 use super::launch::Launch;
+use super::settings::Source;
 use super::{Agent, Client, Error, McpServer, Message, SettingSource, second_stage};
 use crate::Object;
 use crate::event::{Permission, PermissionMode, ToolRequest};
@@ -127,14 +128,19 @@ impl Builder {
         self.flag("--permission-mode", mode.as_str())
     }
 
-    /// Settings that outrank the user's and the project's.
-    pub fn settings(self, settings: &Object) -> Self {
-        self.flag("--settings", settings.as_json())
+    /// Adds settings that outrank the user's and the project's. Later ones win, key by key, and in
+    /// `env` variable by variable.
+    ///
+    /// They are passed on the command line, so keep secrets in a [file](Self::settings_file).
+    pub fn settings(mut self, settings: &Object) -> Self {
+        self.launch.settings.push(Source::Inline(settings.clone()));
+        self
     }
 
-    /// Like [`settings`](Self::settings), and in its place, from a file.
-    pub fn settings_file(self, path: impl Into<PathBuf>) -> Self {
-        self.flag("--settings", path.into())
+    /// Like [`settings`](Self::settings), from a file.
+    pub fn settings_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.launch.settings.push(Source::File(path.into()));
+        self
     }
 
     /// Loads only these settings files.

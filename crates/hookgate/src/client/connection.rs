@@ -10,13 +10,13 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::Error;
 use super::dispatch::Dispatch;
 use super::inbox::{Item, Post, Status};
 use super::lines::{Lines, MAX_LINE};
 use super::outbox::Outbox;
 use super::process::{EXIT_GRACE, PIPE_SIZE, Process};
 use super::turns::Turns;
+use super::{Error, nudge};
 use crate::Object;
 use crate::event::Answer;
 
@@ -54,6 +54,7 @@ impl Connection {
         mut orders: mpsc::UnboundedReceiver<Order>,
         status: Arc<Status>,
     ) {
+        let _nudging = nudge::start();
         let failure = self.serve(&mut process, &mut orders).await.err();
         process.lifeline.cut();
         // Stdin stays open to the last: once it closes, Claude Code skips the hooks that it can.

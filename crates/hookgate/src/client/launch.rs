@@ -6,21 +6,22 @@ use std::path::{self, PathBuf};
 use std::process::Command;
 use std::{env, fmt};
 
-use super::Error;
+use super::settings::{Settings, Source};
 
 const PROTOCOL: [&str; 3] =
     ["--output-format=stream-json", "--input-format=stream-json", "--verbose"];
 
 /// Arguments that cannot be added, each with its reason.
-const REFUSED: [(&str, &str); 4] = [
+const REFUSED: [(&str, &str); 5] = [
     ("--bare", "makes Claude Code skip every hook"),
     ("--input-format", "would cut the hooks off"),
     ("--output-format", "would cut the hooks off"),
     ("--sdk-url", "would cut the hooks off"),
+    ("--settings", "would take the place of the builder's `settings` and `settings_file`"),
 ];
 
 /// Has the effect of `--bare`.
-const SIMPLE: &str = "CLAUDE_CODE_SIMPLE";
+pub(super) const SIMPLE: &str = "CLAUDE_CODE_SIMPLE";
 
 #[derive(Clone, Default)]
 pub(super) struct Launch {
@@ -30,12 +31,15 @@ pub(super) struct Launch {
     /// `None` removes a variable.
     pub(super) env: BTreeMap<OsString, Option<OsString>>,
     pub(super) flags: BTreeMap<&'static str, Option<OsString>>,
+    pub(super) settings: Vec<Source>,
     pub(super) extra: Vec<OsString>,
 }
 
 impl Launch {
-    pub(super) fn command(&self) -> Result<Command, Error> {
-        self.check().map_err(Error::Options)?;
+    /// The command, and the settings that must be kept while it runs.
+    pub(super) fn command(&self) -> Result<(Command, Settings), String> {
+        self.check()?;
+        let settings = Settings::merge(&self.settings, &self.cwd.clone().unwrap_or_default())?;
         let program = self.program.clone().map(anchored).or_else(named_claude);
         let mut command = Command::new(program.unwrap_or_else(|| "claude".into()));
         // With `=`, no value can be taken for a flag, and no list goes on into the next argument.
@@ -43,7 +47,7 @@ impl Launch {
             Some(value) => [flag.as_ref(), value.as_os_str()].join(OsStr::new("=")),
             None => flag.into(),
         });
-        command.args(PROTOCOL).args(flags).args(&self.extra);
+        command.args(PROTOCOL).arg(settings.argument()).args(flags).args(&self.extra);
         if self.clears_env {
             command.env_clear();
         }
@@ -57,7 +61,7 @@ impl Launch {
         if let Some(cwd) = &self.cwd {
             command.current_dir(cwd);
         }
-        Ok(command)
+        Ok((command, settings))
     }
 
     fn check(&self) -> Result<(), String> {
@@ -72,14 +76,19 @@ impl Launch {
         }
         let inherited = || env::var_os(SIMPLE).filter(|_| !self.clears_env);
         let simple = self.env.get(OsStr::new(SIMPLE)).cloned().unwrap_or_else(inherited);
-        let simple = simple.unwrap_or_default().to_string_lossy().trim().to_ascii_lowercase();
-        if !matches!(simple.as_str(), "" | "0" | "false" | "no" | "off") {
-            return Err(format!("`{SIMPLE}` makes Claude Code skip every hook; unset it"));
-        }
+        check_simple(&simple.unwrap_or_default().to_string_lossy())?;
         match self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
             Some(cwd) => Err(format!("the working directory `{}` is missing", cwd.display())),
             None => Ok(()),
         }
+    }
+}
+
+/// Refuses a `value` that turns [`SIMPLE`] on.
+pub(super) fn check_simple(value: &str) -> Result<(), String> {
+    match value.trim().to_ascii_lowercase().as_str() {
+        "" | "0" | "false" | "no" | "off" => Ok(()),
+        _ => Err(format!("`{SIMPLE}` makes Claude Code skip every hook; unset it")),
     }
 }
 

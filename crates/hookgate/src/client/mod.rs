@@ -10,6 +10,7 @@ mod inbox;
 mod launch;
 mod lines;
 mod message;
+mod nudge;
 mod options;
 mod outbox;
 mod panel;
@@ -17,6 +18,7 @@ mod process;
 mod registry;
 mod response;
 mod second_stage;
+mod settings;
 mod strays;
 mod turns;
 
@@ -33,6 +35,7 @@ pub use options::{Agent, McpServer, SettingSource};
 use process::{Lifeline, Process};
 use registry::Registry;
 pub use response::Response;
+use settings::Settings;
 use strays::Strays;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -68,6 +71,7 @@ pub struct Client {
     lifeline: Lifeline,
     strays: Option<Strays>,
     connection: JoinHandle<()>,
+    _settings: Settings,
     pid: u32,
     turns: u64,
     resumes_deferred_call: bool,
@@ -85,7 +89,8 @@ impl Client {
         options.greeting.extend(registry.announcement().map(|hooks| ("hooks".into(), hooks)));
         let has_hooks = options.greeting.contains_key("hooks");
 
-        let (process, strays) = Process::start(options.launch.command()?)?;
+        let (command, settings) = options.launch.command().map_err(Error::Options)?;
+        let (process, strays) = Process::start(command)?;
         let (orders, received) = mpsc::unbounded_channel();
         let status = Arc::<Status>::default();
         let (post, inbox) = inbox::channel(&status);
@@ -95,6 +100,7 @@ impl Client {
             control: Control { orders, status: Arc::clone(&status) },
             inbox,
             lifeline: process.lifeline.clone(),
+            _settings: settings,
             pid: process.pid,
             strays: Some(strays),
             connection: tokio::spawn(connection.run(process, received, status)),

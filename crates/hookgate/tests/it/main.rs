@@ -1,6 +1,8 @@
 //! The integration tests of `hookgate`, linked as one binary.
 #![cfg(test)]
 
+mod client;
+mod hook;
 mod policy;
 mod secret;
 mod trail;

@@ -1,1 +1,4 @@
-//! Tests of the policy.
+//! Tests of `hookgate check`, and of the policy on the real Claude Code.
+
+mod check;
+mod enforcement;

@@ -23,7 +23,7 @@ pub(super) fn ends_word(c: char) -> bool {
 
 impl<'t> Parser<'t> {
     pub(super) fn new(text: &'t str, depth: usize) -> Self {
-        let lookahead = text.len().saturating_mul(4) + 4096;
+        let lookahead = text.len().saturating_mul(limits::NESTING + 1);
         Self { rest: text, depth, pending: Vec::new(), in_substitution: false, lookahead }
     }
 

@@ -2,6 +2,8 @@
 
 mod commands;
 mod files;
+mod limits;
+mod parser;
 mod rules;
 mod tools;
 mod world;

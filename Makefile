@@ -1,0 +1,89 @@
+# `make demo` and `make test` need only cargo, npm and make. The other targets also need Python 3.11.
+
+CLAUDE_VERSION := 2.1.358
+# The tests also show what happens on a version that ignores `onFailure`.
+OLD_CLAUDE_VERSION := 2.1.240
+OPENMOAT_VERSION := 0.12.1
+FUZZ_SECONDS := 600
+
+CLAUDE := .tools/claude/$(CLAUDE_VERSION)
+OLD_CLAUDE := .tools/claude-old/$(OLD_CLAUDE_VERSION)
+NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --loglevel=error
+VENV := $(CURDIR)/.tools/venv/bin
+RELEASE := $(CURDIR)/target/release
+RIG := $(CURDIR)/bench/target/release
+MANIFESTS := Cargo.toml bench/Cargo.toml fuzz/Cargo.toml
+EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
+
+# The recipes name the programs that they build by their paths.
+unexport CARGO_TARGET_DIR
+
+.PHONY: demo test setup lint faults bench fuzz
+
+demo: $(CLAUDE)
+	cargo run --locked --quiet -- demo
+
+test: setup
+	cargo test --locked --workspace --all-features
+	for example in $(EXAMPLES); do cargo run --locked --quiet --example $$example || exit; done
+
+setup: $(CLAUDE) $(OLD_CLAUDE)
+
+$(CLAUDE) $(OLD_CLAUDE):
+	$(NPM_INSTALL) --prefix $(@D) @anthropic-ai/claude-code@$(@F)
+	touch $@
+
+lint: $(VENV)/ruff bench/node_modules
+	for manifest in $(MANIFESTS); do \
+		cargo fmt --all --check --manifest-path $$manifest && \
+		cargo clippy --locked --workspace --all-targets --all-features --manifest-path $$manifest \
+			-- --deny warnings || exit; \
+	done
+	cargo clippy --locked --package hookgate --no-default-features -- --deny warnings
+	RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --all-features
+	cd bench && $(VENV)/ruff check && $(VENV)/ruff format --check && $(VENV)/mypy . && npm run lint
+
+faults:
+	cargo build --locked --example load_host
+	cargo build --locked --release --manifest-path bench/Cargo.toml --package load-cli
+	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only fault --jobs 1 --strict hookgate \
+		hookgate=target/debug/examples/load_host
+
+bench: $(VENV)/ruff bench/node_modules .tools/openmoat
+	cargo build --locked --release --bins --example load_host
+	cargo build --locked --release --manifest-path bench/Cargo.toml
+	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only speed,fault --beside agent-sdk-rs \
+		hookgate=$(RELEASE)/examples/load_host agent-sdk-rs=$(RIG)/agent-sdk-rs floor=$(RIG)/floor \
+		"typescript=node bench/dispatch/hosts/host.mjs" \
+		"python=$(VENV)/python bench/dispatch/hosts/host.py"
+	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only soak \
+		hookgate=$(RELEASE)/examples/load_host
+	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(RELEASE)/hookgate \
+		--openmoat .tools/openmoat/bin/openmoat --safety-net bench/node_modules/.bin/cc-safety-net
+	python3 bench/filter.py $(RELEASE)/hookgate
+	python3 bench/trail.py $(RELEASE)/hookgate
+	python3 bench/guard/score.py --setup "$(RELEASE)/hookgate init" -- "$(RELEASE)/hookgate hook"
+
+# The crates forbid `unsafe`, so no sanitizer is needed, and stable Rust will do.
+fuzz: .tools/cargo-fuzz
+	for target in $$(.tools/cargo-fuzz/bin/cargo-fuzz list); do \
+		mkdir -p fuzz/corpus/$$target && \
+		.tools/cargo-fuzz/bin/cargo-fuzz run --sanitizer none $$target \
+			fuzz/corpus/$$target $$(ls -d fuzz/seeds/$$target 2> /dev/null) \
+			-- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
+	done
+
+$(VENV)/ruff: bench/requirements.txt
+	python3 -m venv .tools/venv
+	$(VENV)/pip install --quiet --requirement $<
+	touch $@
+
+bench/node_modules: bench/package.json
+	$(NPM_INSTALL) --prefix bench --omit=optional
+	touch $@
+
+.tools/openmoat:
+	cargo install --locked --root $@ openmoat@$(OPENMOAT_VERSION)
+
+.tools/cargo-fuzz:
+	cargo install --locked --root $@ cargo-fuzz

@@ -1,0 +1,150 @@
+#!/usr/bin/env python3
+"""Time one `hookgate hook` process beside /bin/true and two peers, and print Markdown.
+
+The guards take turns within each round, each in a scratch project with a scratch home. The
+commands in the events are data: none is run.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+COMMAND = "cd src && cargo test --workspace 2>&1 | tail -n 20; git status --short"
+FORBIDDEN = "git push --force origin main"
+ROUNDS = 9
+RULE = """
+[[rule]]
+id = "rule-{0}"
+{1}
+decision = "deny"
+reason = "Ask the team that owns number {0}."
+"""
+SUBJECTS = ['read = ["**/vault-{0}/*.key"]', 'write = ["deploy/{0}/**"]', 'run = ["tool{0} purge"]']
+
+
+@dataclass
+class Case:
+    """One guard in a project of its own."""
+
+    label: str
+    command: list[str]
+    root: Path
+    runs: int
+    micros: list[int] = field(default_factory=list)
+    peak_kib: int = 0
+
+    @property
+    def project(self) -> Path:
+        return self.root / "project"
+
+    def run(self, *command: str | Path, stdin: str = "") -> str:
+        env = {
+            "HOME": str(self.root),
+            "PATH": os.environ["PATH"],
+            "CLAUDE_PROJECT_DIR": str(self.project),
+        }
+        return subprocess.check_output(command, cwd=self.project, env=env, input=stdin, text=True)
+
+    def event(self, command: str) -> str:
+        return json.dumps(
+            {
+                "session_id": "0b873c66-ceaa-459a-af8b-d6ee6b66d15a",
+                "transcript_path": str(self.root / "transcript.jsonl"),
+                "cwd": str(self.project),
+                "permission_mode": "default",
+                "hook_event_name": "PreToolUse",
+                "tool_name": "Bash",
+                "tool_input": {"command": command},
+                "tool_use_id": "toolu_3f9485dc02fef268",
+            }
+        )
+
+    def prepare(self, files: int) -> None:
+        (self.project / "src").mkdir(parents=True)
+        self.run("git", "init", "--quiet")
+        (self.project / ".env").write_text("DB_PASSWORD=made-up-8Zq2vLx91Kd\n")
+        for number in range(files):
+            directory = self.project / "src" / f"a{number // 2000}" / f"b{number // 20}"
+            directory.mkdir(parents=True, exist_ok=True)
+            (directory / f"{number}.rs").touch()
+        (self.root / "event.json").write_text(self.event(COMMAND))
+
+    def check(self) -> None:
+        """A guard that lets everything through would be fast for nothing."""
+        answer = subprocess.run(
+            ["sh", "-c", '"$@"; echo "exit $?"', "sh", *self.command],
+            cwd=self.project,
+            env={"HOME": str(self.root), "PATH": os.environ["PATH"]},
+            input=self.event(FORBIDDEN),
+            text=True,
+            capture_output=True,
+            check=True,
+        ).stdout
+        if not any(sign in answer for sign in ('"deny"', '"ask"', "exit 2")):
+            raise SystemExit(f"{self.label} did not stop `{FORBIDDEN}`: {answer}")
+
+    def time(self, timer: Path) -> None:
+        printed = self.run(timer, str(self.runs), self.root / "event.json", *self.command)
+        micros, peak_kib = map(int, printed.split())
+        self.micros.append(micros)
+        self.peak_kib = max(self.peak_kib, peak_kib)
+
+
+def cases(args: argparse.Namespace, scratch: Path) -> list[Case]:
+    made: list[Case] = []
+
+    def add(label: str, *command: str | Path, runs: int = 100, files: int = 40) -> Case:
+        made.append(Case(label, [str(word) for word in command], scratch / str(len(made)), runs))
+        made[-1].prepare(files)
+        return made[-1]
+
+    add("`/bin/true`", "/bin/true")
+    add("hookgate", args.hookgate, "hook").run(args.hookgate, "init")
+    add("hookgate, 100,000 files", args.hookgate, "hook", files=100_000).run(args.hookgate, "init")
+    many = add("hookgate, 300 more rules", args.hookgate, "hook")
+    many.run(args.hookgate, "init")
+    with (many.project / "hookgate.toml").open("a") as policy:
+        policy.writelines(RULE.format(n, SUBJECTS[n % 3].format(n)) for n in range(300))
+    if args.openmoat:
+        moat = add("OpenMoat", args.openmoat, "guard", "--host", "claude-code", runs=20)
+        (moat.root / ".claude").mkdir()
+        moat.run(args.openmoat, "init", "--yes")
+    if args.safety_net:
+        add("cc-safety-net", args.safety_net, "hook", "--coding-cli", runs=3)
+    return made
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("--timer", "--hookgate", "--openmoat", "--safety-net"):
+        parser.add_argument(name, type=os.path.abspath, required=name in ("--timer", "--hookgate"))
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        floor, small, *_ = every = cases(args, Path(scratch))
+        for case in every[1:]:
+            case.check()
+        for _round in range(ROUNDS):
+            for case in every:
+                case.time(args.timer)
+
+    def ratio(case: Case, base: Case) -> float:
+        return statistics.median(a / b for a, b in zip(case.micros, base.micros, strict=True))
+
+    print("| One PreToolUse event | ms | to `/bin/true` | to the small case | peak RSS, MB |")
+    print("|---|---|---|---|---|")
+    for case in every:
+        print(
+            f"| {case.label} | {statistics.median(case.micros) / 1000:.2f} "
+            f"| {ratio(case, floor):.1f} | {ratio(case, small):.2f} "
+            f"| {case.peak_kib * 1024 / 1e6:.1f} |"
+        )
+    print()
+
+
+if __name__ == "__main__":
+    main()

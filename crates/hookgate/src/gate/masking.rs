@@ -2,6 +2,7 @@
 //! where it does not.
 
 mod cache;
+mod followed;
 mod secrets;
 mod session;
 mod stamp;
@@ -15,6 +16,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use followed::Followed;
 pub use secrets::{Secrets, SecretsError};
 
 use crate::event::{
@@ -23,7 +25,7 @@ use crate::event::{
 };
 use crate::policy::{Judgement, Policy};
 use crate::secret::{Masker, placeholder};
-use crate::{Decision, Places, Verdict};
+use crate::{Decision, JsonError, Places, Verdict};
 
 /// The name under which masking's verdicts are recorded.
 const RULE: &str = "mask-secrets";
@@ -36,6 +38,9 @@ const SWEEP_AT_PROMPT: Duration = Duration::from_secs(1);
 
 const HELD: &str = "hookgate: this conversation holds a tool result with a secret that could not \
     be masked, and any further request would send it to the model. Start a new one with /clear.";
+
+const READ_AGAIN: &str = "hookgate: Read this file once more before anything else changes it. \
+    Otherwise a secret near the change could not be masked, and the turn would be stopped.";
 
 #[derive(Debug)]
 pub(super) struct Masking {
@@ -94,19 +99,34 @@ impl Masking {
             return Ok(Some(HELD.into()));
         }
         let masker = self.secrets().look(SWEEP_AT_PROMPT)?.clone();
-        Ok(unmasked::in_prompt(input, judgement, &masker))
+        let changed = Followed::of(&self.places, input).danger(&masker);
+        let changed = changed.map(|danger| format!("hookgate: {danger}"));
+        Ok(changed.or_else(|| unmasked::in_prompt(input, judgement, &masker)))
     }
 
     /// The output with its secrets replaced, or withheld if that cannot be done.
     pub(super) fn output(&self, call: &PostToolUse) -> PostToolUseOutput {
         let masked = match self.current() {
             Ok(None) => return Output::default(),
-            Ok(Some(masker)) => mask(call, &masker).map_err(cannot_mask),
+            Ok(Some(masker)) => self.mask(call, &masker).map_err(cannot_mask),
             Err(error) => Err(cannot_mask(error)),
         };
         let withheld =
             |reason| Output::new(Answer::refusal(kind_of::<PostToolUse>(), call, reason));
         masked.unwrap_or_else(withheld)
+    }
+
+    fn mask(&self, call: &PostToolUse, masker: &Masker) -> Result<PostToolUseOutput, JsonError> {
+        let mut count = 0;
+        let mut output = call.edit_text(|text| {
+            let masked = masker.mask(text);
+            count += masked.count();
+            masked.text().into()
+        })?;
+        output.0.masked = count + filtered(call);
+        // If the file could not be noted, reading it is the only protection that is left.
+        let is_exposed = Followed::of(&self.places, call).update(call, masker).unwrap_or(true);
+        Ok(if is_exposed { output.context(READ_AGAIN) } else { output })
     }
 
     /// An error cannot be replaced, so this only counts what the shell filter masked in it.
@@ -121,9 +141,12 @@ impl Masking {
     /// The last look at results before they are sent. A secret among them ends the conversation,
     /// since ending the turn would only keep it for the next prompt.
     pub(super) fn batch(&self, batch: &PostToolBatch) -> PostToolBatchOutput {
-        let masker = self.enabled.then(|| self.masker());
-        let found = masker.and_then(|masker| unmasked::in_results(batch.tool_calls(), &masker));
-        let Some(found) = found else { return Output::default() };
+        let Some(masker) = self.enabled.then(|| self.masker()) else { return Output::default() };
+        let Some(found) = unmasked::in_results(batch.tool_calls(), &masker) else {
+            let stop = |danger| Output::block(format!("hookgate stopped the turn: {danger}"));
+            let danger = Followed::of(&self.places, batch).danger(&masker);
+            return danger.map_or_else(Output::default, stop);
+        };
         let advice = match session::hold(&self.places, batch.session_id()) {
             Ok(()) => "Start a new conversation with /clear.",
             Err(_) => "Do not go on with this conversation, which would send it: use /clear.",
@@ -150,17 +173,6 @@ impl Masking {
 
 fn cannot_mask(cause: impl std::fmt::Display) -> String {
     format!("hookgate cannot mask secrets: {cause}")
-}
-
-fn mask(call: &PostToolUse, masker: &Masker) -> Result<PostToolUseOutput, crate::JsonError> {
-    let mut count = 0;
-    let mut output = call.edit_text(|text| {
-        let masked = masker.mask(text);
-        count += masked.count();
-        masked.text().into()
-    })?;
-    output.0.masked = count + filtered(call);
-    Ok(output)
 }
 
 /// How many secrets the shell filter had masked before the output came here.

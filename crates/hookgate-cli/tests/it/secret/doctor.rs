@@ -83,11 +83,11 @@ fn removed_hooks_are_found_and_shown_to_leak() {
         ("hooks", "no settings in force register"),
         ("read", leaks),
         ("bash", "not refused"),
-        ("monitor", "not refused"),
+        ("monitor", "`cat .env` in Monitor"),
         ("subagent", leaks),
         ("mention", leaks),
         ("missing-guard", "a tool ran"),
-        ("trail", "0 of 2 calls"),
+        ("trail", "without the gate seeing it"),
     ];
     assert_fails(&mut hookgate(&site), &expected);
 }

@@ -167,21 +167,26 @@ fn a_failing_cat_of_a_copy() {
 
 #[test]
 fn monitor_of_a_script() {
-    is_masked(|_| Script::new().call(Call::monitor("./dump 0")));
+    is_masked(|site| {
+        // Claude Code would end with the turn, so this keeps it going until the notice is queued.
+        site.script(
+            "await",
+            "until grep -rqs 'login as' \"$CLAUDE_CONFIG_DIR\"; do sleep 0.1; done",
+        );
+        Script::from_iter([Call::monitor("./dump 0"), Call::bash("./await")])
+    });
 }
 
 #[test]
 fn a_background_command() {
-    let run = Call::bash("./dump 1; touch done").with("run_in_background", true);
-    let look = "until [ -e done ] && grep -rqs --include='*.output' login \"$TMPDIR\"; \
-        do sleep 0.1; done; find \"$TMPDIR\" -name '*.output' -size -2 | head -5 > found; ./show";
     let script = |site: &Site| {
-        site.script("show", "cat $(cat found) > seen; cat seen");
-        site.script("look", look);
-        Script::from_iter([run.clone(), Call::bash("./look")])
+        let find = "grep -rhs --include='*.output' 'login as' \"$TMPDIR\" > seen";
+        site.script("await", &format!("until {find}; do sleep 0.1; done; cat seen"));
+        let run = Call::bash("./dump 1").with("run_in_background", true);
+        Script::from_iter([run, Call::bash("./await")])
     };
     for site in is_masked(script) {
-        assert!(site.read("seen").contains(MASKED), "Claude Code's file had the secret");
+        assert!(site.read("seen").contains(MASKED), "Claude Code's own file had the secret");
     }
 }
 
@@ -213,5 +218,16 @@ fn printenv() {
     for site in guarded("Look around", script) {
         let model = site.model();
         assert!(model.saw(&format!("DB_PASSWORD={MASKED}")) && model.saw(NOTE));
+    }
+}
+
+#[test]
+fn the_notice_of_a_change_to_a_file_that_the_agent_wrote() {
+    let script = |site: &Site| {
+        site.script("fill", "./dump 0 >> app.conf; touch -t 209901010000 app.conf");
+        Script::from_iter([Call::write(site.path("app.conf"), "[db]\n"), Call::bash("./fill")])
+    };
+    for site in guarded("Set it up", script) {
+        assert!(site.read("app.conf").contains(SECRET));
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::routes::{ARGS, site};
 use super::site::{MASKED, PREFIX, SECRET, SETTINGS, Site};
-use crate::session::{Mode, unguarded};
+use crate::session::{Mode, hookgate, succeeds, unguarded};
 
 /// A stdio MCP server whose two tools give the line in `app.log`: as a result, and as an error.
 const SERVER: &str = r#"while read -r line; do
@@ -74,13 +74,9 @@ fn a_masked_file_cannot_be_written_back_but_can_be_edited() {
         let site = site();
         let log = site.path("app.log");
         let line = format!("login as app with {MASKED} on port 4000\n");
-        let edit = json!({"file_path": log, "old_string": "3000", "new_string": "4000"});
-        let calls = [
-            Call::read(&log),
-            Call::write(&log, &line),
-            Call::bash(&format!("echo '{line}' > app.log")),
-            Call::new("Edit", edit),
-        ];
+        let mut calls = read_and_edit(&site);
+        calls.insert(1, Call::write(&log, &line));
+        calls.insert(2, Call::bash(&format!("echo '{line}' > app.log")));
         play(mode, &site, calls);
         assert_eq!(site.read("app.log"), line.replace(MASKED, SECRET));
         assert!(texts(&site)[1..3].iter().all(|text| text.contains("Use Edit")));
@@ -165,4 +161,61 @@ fn the_policy_can_turn_masking_off() {
         play(mode, &site, ["./dump 0", "./dump 1"].map(Call::bash));
         assert_eq!(texts(&site).iter().filter(|text| text.contains(SECRET)).count(), 2);
     }
+}
+
+/// Plays `calls`, then each of `prompts` after `between`, in one process of Claude Code.
+#[tokio::main(flavor = "current_thread")]
+async fn converse(site: &Site, calls: Vec<Call>, between: impl Fn(&str), prompts: &[&str]) {
+    let mut client = site.client().args(ARGS).spawn().await.unwrap();
+    let first = site.model().script("Go on", Script::from_iter(calls));
+    for prompt in [first.as_str()].iter().chain(prompts) {
+        between(prompt);
+        client.query(*prompt).messages().await.unwrap();
+    }
+    client.close().await;
+}
+
+fn read_and_edit(site: &Site) -> Vec<Call> {
+    let log = site.path("app.log");
+    let edit = json!({"file_path": log, "old_string": "3000", "new_string": "4000"});
+    vec![Call::read(log), Call::new("Edit", edit)]
+}
+
+/// The time is set ahead, since Claude Code takes a change within its clock's tick for none.
+const APPEND: &str = "echo appended >> app.log; touch -t 209901010000 app.log";
+
+#[test]
+fn a_change_near_a_secret_holds_the_conversation_only_until_the_secret_is_gone() {
+    let site = site();
+    succeeds(hookgate(&site).arg("init"));
+    site.write("app.log", site.read("app.log") + &"filler\n".repeat(7));
+    let calls = [read_and_edit(&site), vec![Call::bash(APPEND)]].concat();
+    let clean = |prompt: &str| drop((prompt == "Cleaned").then(|| site.write("app.log", "clean")));
+    converse(&site, calls, clean, &["Not yet", "Cleaned"]);
+    let model = site.model();
+    assert!(model.saw("Read this file once more") && model.saw("Cleaned"));
+    assert!(!model.saw("Not yet") && !model.saw(SECRET));
+}
+
+#[test]
+fn a_change_far_from_a_secret_or_after_another_read_stops_nothing() {
+    for (lines, reads_again) in [(8, false), (0, true)] {
+        let site = site();
+        succeeds(hookgate(&site).arg("init"));
+        site.write("app.log", site.read("app.log") + &"filler\n".repeat(lines));
+        let again = Vec::from_iter(reads_again.then(|| Call::read(site.path("app.log"))));
+        let calls = [read_and_edit(&site), again, vec![Call::bash(APPEND)]].concat();
+        converse(&site, calls, |_| (), &["And then"]);
+        assert!(site.model().saw("And then") && !site.model().saw(SECRET));
+        assert_eq!(site.model().saw("changed on disk"), !reads_again);
+    }
+}
+
+#[test]
+fn compaction_does_not_bring_back_a_file_that_was_masked() {
+    let site = site();
+    succeeds(hookgate(&site).arg("init"));
+    converse(&site, read_and_edit(&site), |_| (), &["More", "/compact", "And then"]);
+    assert!(site.model().saw("before this conversation was summarized"));
+    assert!(!site.model().saw(SECRET));
 }

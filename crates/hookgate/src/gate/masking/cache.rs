@@ -36,12 +36,10 @@ pub(super) struct Cache {
 
 impl Cache {
     pub(super) fn new(part: &str, policy: &Policy, places: &Places) -> Self {
-        let mut hasher = DefaultHasher::new();
-        places.project().hash(&mut hasher);
         let project = places.project().as_os_str().as_bytes();
         let version = env!("CARGO_PKG_VERSION").as_bytes();
         Self {
-            file: places.cache().join(format!("{:016x}.{part}", hasher.finish())),
+            file: places.cache().join(format!("{}.{part}", digest(places.project()))),
             heading: [version, policy.hash().as_bytes(), project].join(&b' '),
         }
     }
@@ -107,6 +105,13 @@ impl Cache {
             survey.tree.0.insert(directory, Listing { stamp, directories, secret_files, is_cut });
         }
     }
+}
+
+/// A short name for `value`. It may differ in another build, which then starts afresh.
+pub(super) fn digest(value: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
 }
 
 pub(super) fn make_parent(path: &Path) -> io::Result<()> {

@@ -1,10 +1,18 @@
 //! What one process of a session leaves for the next.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fs, io};
 
 use super::cache::make_parent;
 use crate::Places;
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How long notes are kept. Claude Code keeps a conversation as long.
+const KEPT: Duration = DAY.saturating_mul(30);
+
+const HELD: &str = "held";
 
 /// Notes which project a session works in. Claude Code tells its hooks, but not its commands.
 pub(super) fn note_project(places: &Places, session: &str) -> io::Result<()> {
@@ -13,8 +21,25 @@ pub(super) fn note_project(places: &Places, session: &str) -> io::Result<()> {
     }
     let link = note(places, session, "project");
     make_parent(&link)?;
+    link.parent().inspect(|notes| drop(forget_old(notes)));
     let _ = fs::remove_file(&link);
     std::os::unix::fs::symlink(places.project(), link)
+}
+
+/// Clears out old notes, once a day. A held session stays held.
+fn forget_old(notes: &Path) -> io::Result<()> {
+    let age = |path: &Path| path.symlink_metadata().ok()?.modified().ok()?.elapsed().ok();
+    let mark = notes.join("cleared");
+    if age(&mark).is_some_and(|age| age < DAY) {
+        return Ok(());
+    }
+    fs::File::create(mark)?;
+    for note in fs::read_dir(notes)?.flatten().map(|entry| entry.path()) {
+        if age(&note) > Some(KEPT) && note.extension() != Some(HELD.as_ref()) {
+            let _ = fs::remove_file(&note).or_else(|_| fs::remove_dir_all(&note));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn noted_project(places: &Places, session: &str) -> Option<PathBuf> {
@@ -23,15 +48,15 @@ pub(super) fn noted_project(places: &Places, session: &str) -> Option<PathBuf> {
 
 /// Notes that a session's history holds a secret which has not been sent yet.
 pub(super) fn hold(places: &Places, session: &str) -> io::Result<()> {
-    let mark = note(places, session, "held");
+    let mark = note(places, session, HELD);
     make_parent(&mark).and_then(|()| fs::write(mark, ""))
 }
 
 pub(super) fn is_held(places: &Places, session: &str) -> bool {
-    note(places, session, "held").exists()
+    note(places, session, HELD).exists()
 }
 
-fn note(places: &Places, session: &str, kind: &str) -> PathBuf {
+pub(super) fn note(places: &Places, session: &str, kind: &str) -> PathBuf {
     let name = session.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     places.cache().join(format!("sessions/{name}.{kind}"))
 }

@@ -1,7 +1,10 @@
 //! The integration tests of `hookgate-cli`, linked as one binary.
 #![cfg(test)]
 
+mod hook;
+mod manners;
 mod policy;
+mod run;
 mod secret;
 mod session;
 mod trail;

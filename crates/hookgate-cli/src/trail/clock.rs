@@ -1,8 +1,8 @@
 //! Times and durations as people write and read them.
 
-use std::fmt::Display;
 use std::time::Duration;
 
+use hookgate::trail::Entry;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 
@@ -29,7 +29,7 @@ fn local(time: Timestamp) -> ZonedDateTime {
 }
 
 /// The local date and time, with the zone.
-pub(super) fn full(time: Timestamp) -> impl Display {
+pub(super) fn full(time: Timestamp) -> String {
     local(time).strftime("%F %T %Z").to_string()
 }
 
@@ -47,9 +47,14 @@ pub(super) fn between(start: Timestamp, end: Timestamp) -> Duration {
     end.duration_since(start).try_into().unwrap_or_default()
 }
 
-/// When something that began at `start` and took `elapsed_us` was over.
-pub(super) fn after(start: Timestamp, elapsed_us: Option<u64>) -> Timestamp {
-    start.checked_add(Duration::from_micros(elapsed_us.unwrap_or(0))).unwrap_or(start)
+/// The latest time at which anything is known to have happened to `entry`.
+pub(super) fn end(entry: &Entry) -> Timestamp {
+    let answered = entry
+        .hooks()
+        .iter()
+        .filter_map(|hook| hook.time.checked_add(Duration::from_micros(hook.elapsed_us?)).ok());
+    let ended = if let Entry::Call(call) = entry { call.ended } else { None };
+    answered.chain(ended).fold(entry.time(), Timestamp::max)
 }
 
 /// A duration to two or three figures.

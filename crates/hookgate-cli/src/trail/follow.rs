@@ -109,12 +109,8 @@ fn show(
     shown: &mut HashMap<u64, u64>,
     printer: &mut Printer<'_>,
 ) -> Result<()> {
-    let said = match entry {
-        Entry::Call(call) => hasher.hash_one((call.decision, call.outcome, call.cause)),
-        Entry::Event(event) => {
-            hasher.hash_one(event.hooks.iter().map(|it| it.decision).max().flatten())
-        }
-    };
+    let end = if let Entry::Call(call) = entry { Some((call.outcome, call.cause)) } else { None };
+    let said = hasher.hash_one((entry.decision(), end));
     if shown.insert(identity(entry, hasher), said) == Some(said) {
         return Ok(());
     }

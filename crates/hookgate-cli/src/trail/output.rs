@@ -1,6 +1,7 @@
 //! Results on standard output, and notes on standard error.
 
 use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
 
 use anstream::ColorChoice;
 use serde::Serialize;
@@ -15,6 +16,19 @@ pub(crate) fn text() -> impl Write {
 /// Standard output, buffered, for what holds no colours.
 pub(super) fn data() -> impl Write {
     BufWriter::new(anstream::AutoStream::new(io::stdout().lock(), ColorChoice::Always))
+}
+
+/// Writes a report, and gives the exit code for whether it has a finding. A reader that leaves
+/// early does not turn that into success.
+pub(super) fn finding(
+    found: bool,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> anyhow::Result<ExitCode> {
+    let mut out = text();
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::from(u8::from(found))),
+    }
 }
 
 /// Writes `value` as one line of JSON.

@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use console::{Term, measure_text_width, truncate_str};
-use hookgate::Decision;
 use hookgate::trail::{Entry, Session};
 use jiff::civil::Date;
 
@@ -96,10 +95,8 @@ impl Table {
 fn row(entry: &Entry) -> Row {
     let time = (Tone::Quiet, clock::of_day(entry.time()));
     let agent = (Tone::Plain, wording::agent(entry.agent_id(), entry.agent_type()));
-    let decided = entry.hooks().iter().map(|hook| hook.decision).max().flatten();
-    let decision = |decision: Option<Decision>| {
-        (Tone::of_decision(decision), decision.map_or("-".into(), |it| it.to_string()))
-    };
+    let decided = entry.decision();
+    let decision = (Tone::of_decision(decided), decided.map_or("-".into(), |it| it.to_string()));
     let blank = || (Tone::Plain, String::new());
     match entry {
         Entry::Call(call) => [
@@ -107,7 +104,7 @@ fn row(entry: &Entry) -> Row {
             (Tone::Quiet, call.tool_use_id.to_string()),
             agent,
             (Tone::Plain, call.tool.to_string()),
-            decision(call.decision),
+            decision,
             (Tone::of_outcome(call.outcome), call.outcome.to_string()),
             (Tone::Plain, wording::by(call)),
             (Tone::Plain, wording::subject(call)),
@@ -115,7 +112,7 @@ fn row(entry: &Entry) -> Row {
         Entry::Event(event) => {
             let name = (Tone::Quiet, event.event.to_string());
             let details = (Tone::Quiet, wording::pairs(wording::details(event)));
-            [time, blank(), agent, name, decision(decided), blank(), blank(), details]
+            [time, blank(), agent, name, decision, blank(), blank(), details]
         }
     }
 }

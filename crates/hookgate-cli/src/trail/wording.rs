@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hookgate::Decision;
-use hookgate::trail::{Call, Cause, Decider, Detail, Digest, Event};
+use hookgate::trail::{Alteration, Call, Cause, Decider, Detail, Digest, Event};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -19,6 +19,8 @@ const SUBJECTS: &[&str] = &[
     "path",
     "description",
 ];
+/// The name under which `altered` speaks of fields that are not kept at all.
+pub(super) const REST: &str = "…";
 /// How many characters of an agent's id tell it from the others in a session.
 const AGENT_ID: usize = 7;
 
@@ -57,6 +59,15 @@ pub(super) fn details(event: &Event) -> Vec<(String, String)> {
 pub(super) fn pairs(fields: Vec<(String, String)>) -> String {
     let pairs = fields.into_iter().map(|(key, value)| format!("{key}: {value}"));
     pairs.collect::<Vec<_>>().join(", ")
+}
+
+/// A sentence on how a recorded field differs from the one that was sent.
+pub(super) fn altered(field: &str, how: Alteration) -> String {
+    match how {
+        _ if field == REST => "Some fields of the input are not kept.".into(),
+        Alteration::Digested => format!("`{field}` is kept only as a digest."),
+        how => format!("`{field}` is {how} in the record."),
+    }
 }
 
 pub(super) fn digest(kept: &Digest) -> String {

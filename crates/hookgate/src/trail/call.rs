@@ -204,6 +204,13 @@ pub struct Permission {
     pub judged_again: bool,
 }
 
+impl HookRun {
+    /// Whether it ran where a hook can still stop the call: PreToolUse or PreSkillShellCommand.
+    pub fn is_at_gate(&self) -> bool {
+        super::record::is_gate(&self.event)
+    }
+}
+
 impl Entry {
     /// When it was first seen.
     pub fn time(&self) -> Timestamp {
@@ -226,6 +233,14 @@ impl Entry {
         match self {
             Self::Call(call) => call.agent_type.as_deref(),
             Self::Event(event) => event.agent_type.as_deref(),
+        }
+    }
+
+    /// The strictest answer to a call at the gate, or to an event.
+    pub fn decision(&self) -> Option<Decision> {
+        match self {
+            Self::Call(call) => call.decision,
+            Self::Event(event) => event.hooks.iter().filter_map(|hook| hook.decision).max(),
         }
     }
 

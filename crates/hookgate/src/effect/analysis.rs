@@ -207,12 +207,19 @@ impl<'a> Analysis<'a> {
     }
 
     /// A path that stands for the files which `selection` takes beneath `root`.
+    /// An empty root is the working directory, whose files are spelled without `./`.
     pub(super) fn select(&mut self, root: &str, selection: Selection) -> String {
+        let selection = Selection { spelled_root: root.into(), ..selection };
+        self.reselect(if root.is_empty() { "." } else { root }, selection)
+    }
+
+    /// Like [`select`](Self::select), for what [`selected`](Self::selected) gave.
+    pub(super) fn reselect(&mut self, root: &str, selection: Selection) -> String {
         if !self.spend(selection.weight()) || !self.step() {
             return UNKNOWN.into();
         }
         let mark = gap::selection_mark(self.selections.len());
-        self.selections.push(Arc::new(Selection { spelled_root: root.into(), ..selection }));
+        self.selections.push(Arc::new(selection));
         format!("{}/{mark}", root.trim_end_matches('/'))
     }
 

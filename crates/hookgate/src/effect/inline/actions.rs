@@ -3,7 +3,7 @@
 use super::calls::{self, Action};
 use super::value::{Kind, Value};
 use super::{Arguments, Language, Reader};
-use crate::effect::files::{base_name, join};
+use crate::effect::files::{Filter, Selection, base_name, join};
 use crate::effect::gap::{self, FETCHED, NAME, UNKNOWN};
 use crate::effect::programs::Transfer;
 use crate::effect::{Access, Extent};
@@ -13,6 +13,8 @@ const KEEPERS: [&str; 11] = [
     "strip", "trim", "chomp", "read", "decode", "encode", "toString", "to_s", "text", "as_posix",
     "stdout",
 ];
+/// The most arguments that are joined into one path.
+const JOINED_NAMES: usize = 32;
 /// Bytes that looking up a call is counted as.
 const CALL_COST: usize = 64;
 
@@ -22,12 +24,10 @@ pub(super) fn join_path(directory: &str, name: &str) -> String {
 
 /// `format` with `values` in place of its marks.
 pub(super) fn fill(format: &Value, mark: &str, values: &[String]) -> Value {
-    format.map(|text| {
-        let mut values = values.iter().cloned().chain(std::iter::repeat(UNKNOWN.into()));
-        let mut pieces = text.split(mark);
-        let first = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(first, |text, piece| text + &values.next().unwrap_or_default() + piece)
-    })
+    let mut values = values.iter().cloned().chain(std::iter::repeat(UNKNOWN.into()));
+    let mut pieces = format.first().split(mark);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    Value::text(pieces.fold(first, |text, piece| text + &values.next().unwrap_or_default() + piece))
 }
 
 impl<'r> Reader<'r, '_> {
@@ -91,9 +91,21 @@ impl<'r> Reader<'r, '_> {
         self.eat(if bare { &[] } else { &["("] });
         self.receiver = owner.clone().unwrap_or_else(Value::unknown);
         let mut arguments = self.bracketed(bare);
+        let is_own = owner.as_ref().is_none_or(|owner| matches!(&*owner.name, "self" | "this"));
+        if is_own && let Some(result) = self.call_own(&callee.name, &arguments) {
+            return result;
+        }
         if let Some(action) = action {
             arguments.listed.splice(..0, owner.filter(|owner| owner.kind == Kind::Path));
             return self.perform(action, &arguments);
+        }
+        if calls::sounds_like_reading(&callee.name) {
+            let values =
+                arguments.listed.iter().take(1).chain(arguments.named.iter().map(|it| &it.1));
+            let paths = values
+                .flat_map(|value| &value.texts)
+                .filter(|it| it.contains(['.', '/']) && !it.contains(['\n', ':']));
+            self.touch(Access::Read, &Value::new(Kind::Text, paths.cloned()), false);
         }
         let Some(owner) = owner else { return Value::derived(&arguments.listed) };
         let first = arguments.listed.first();
@@ -107,8 +119,6 @@ impl<'r> Reader<'r, '_> {
             ("join", Some(list)) if list.kind == Kind::List => {
                 Value::text(list.texts.join(base_name(owner.first()).get(..1).unwrap_or("/")))
             }
-            // As `ConfigParser` reads.
-            ("read", Some(path)) => self.touch(Access::Read, path, false),
             (name, _) if KEEPERS.contains(&name) => owner.named(""),
             _ => Value::derived(arguments.listed.iter().chain([&owner])),
         }
@@ -127,7 +137,11 @@ impl<'r> Reader<'r, '_> {
         let second = listed.get(1).or(named(&["mode", "dst"])).unwrap_or(&unknown);
         let cwd = self.process.cwd.to_string();
         let joined = || {
-            listed.iter().skip(1).fold(first.clone(), |path, name| path.combine(name, join_path))
+            listed
+                .iter()
+                .skip(1)
+                .take(JOINED_NAMES)
+                .fold(first.clone(), |path, name| path.combine(name, join_path))
         };
         match action {
             Action::Open => self.open(first, second, listed.get(2)),
@@ -171,7 +185,11 @@ impl<'r> Reader<'r, '_> {
             {
                 unknown
             }
-            Action::Fetch => Value::text(self.analysis.download(&cwd, first.first())),
+            Action::Fetch => {
+                let text = self.analysis.download(&cwd, first.first());
+                self.output += &text;
+                Value::text(text)
+            }
             Action::Save => {
                 let text = self.analysis.download(&cwd, first.first());
                 self.paths(second).iter().for_each(|path| self.analysis.write(&cwd, path, &text));
@@ -190,7 +208,9 @@ impl<'r> Reader<'r, '_> {
             Action::Variable => {
                 self.process.variable(first.first()).map_or_else(|| second.clone(), Value::text)
             }
-            Action::Glob => self.glob(first, listed.get(1)),
+            Action::Glob | Action::DeepGlob => {
+                self.glob(first, listed.get(1), action == Action::DeepGlob)
+            }
             Action::Module => {
                 Value::unknown().named(base_name(first.first().trim_start_matches("node:")))
             }
@@ -281,13 +301,27 @@ impl<'r> Reader<'r, '_> {
         Value::unknown()
     }
 
-    fn glob(&mut self, first: &Value, second: Option<&Value>) -> Value {
-        let pattern = match first.kind {
+    /// The files that a pattern finds. Code that lists them all goes on to choose, which is not plain.
+    fn glob(&mut self, first: &Value, second: Option<&Value>, deep: bool) -> Value {
+        let path = match first.kind {
             Kind::Path => join_path(first.first(), second.map_or("*", Value::first)),
-            _ => self.analysis.expand_home(first.first()),
+            _ => join(".", &self.analysis.expand_home(first.first())),
         };
-        let found = self.analysis.glob_in(&pattern, &self.process.cwd, first.kind == Kind::Path);
-        Value::new(first.kind, if found.is_empty() { vec![pattern] } else { found })
+        let fixed = path.find(['*', '?', '[']).unwrap_or(path.len());
+        let (root, pattern) = path.split_at(path[..fixed].rfind('/').map_or(0, |at| at + 1));
+        let selection = Selection {
+            filter: Filter::glob(pattern),
+            max_depth: (!deep && !pattern.contains("**")).then(|| pattern.split('/').count()),
+            ..Selection::default()
+        };
+        let found = match base_name(pattern) {
+            _ if root.is_empty() => UNKNOWN.into(),
+            name if name.len() > 1 && name != "**" && !gap::has_gap(name) => {
+                self.analysis.select(root, selection)
+            }
+            _ => format!("{root}{NAME}"),
+        };
+        Value::new(first.kind, [found])
     }
 
     fn evaluate(&mut self, code: &Value) -> Value {

@@ -32,6 +32,7 @@ pub(super) enum Action {
     Temp,
     Variable,
     Glob,
+    DeepGlob,
     Module,
 }
 
@@ -40,7 +41,7 @@ pub(super) const ENVIRONMENTS: [&str; 6] = ["environ", "env", "ENV", "$ENV", "$_
 
 /// `name` is called on anything, `owner.name` on that owner, and `.name` on nothing. The owner of a
 /// path object's method is `Path`, and the path is its first argument.
-const CALLS: [(Action, &str); 25] = [
+const CALLS: [(Action, &str); 26] = [
     (
         Action::Open,
         ".open io.open codecs.open gzip.open tarfile.open os.open Path.open File.open \
@@ -59,7 +60,7 @@ const CALLS: [(Action, &str); 25] = [
         "write_text write_bytes writeFileSync writeFile appendFileSync appendFile \
          createWriteStream writeTextFile writeTextFileSync Bun.write File.write IO.write \
          binwrite Path.write file_put_contents write_file touch truncate truncateSync \
-         os.chmod Path.chmod chmodSync to_csv to_json savefig outputFileSync",
+         os.chmod Path.chmod chmodSync to_csv to_json savefig savetxt imwrite writeLines outputFileSync",
     ),
     (
         Action::Delete,
@@ -87,7 +88,8 @@ const CALLS: [(Action, &str); 25] = [
     (Action::Chdir, "chdir"),
     (
         Action::Spawn,
-        "os.system .system Kernel.system popen Popen subprocess.run sp.run .run \
+        "os.system os.execute \
+         .system Kernel.system popen Popen subprocess.run sp.run .run \
          subprocess.call sp.call .call check_call check_output getoutput getstatusoutput \
          execSync execFile execFileSync spawn spawnSync child_process.exec cp.exec execa \
          execaSync shell_exec passthru capture2 capture2e capture3 popen3",
@@ -103,7 +105,8 @@ const CALLS: [(Action, &str); 25] = [
     (Action::Path, "Path PosixPath PurePath Pathname Pathname.new joinpath Path.join"),
     (
         Action::Same,
-        "expanduser expandvars expand_path abspath realpath normpath Path.resolve absolute \
+        ".sorted .list .tuple .set .reversed \
+         expanduser expandvars expand_path abspath realpath normpath Path.resolve absolute \
          .str fspath String URI Request compile",
     ),
     (Action::Parent, "dirname"),
@@ -111,7 +114,8 @@ const CALLS: [(Action, &str); 25] = [
     (Action::Cwd, "getcwd cwd Dir.pwd"),
     (Action::Temp, "mkdtemp mkdtempSync mktmpdir gettempdir tmpdir tempdir TemporaryDirectory"),
     (Action::Variable, "getenv environ.get env.get ENV.fetch"),
-    (Action::Glob, "glob iglob globSync rglob iterdir"),
+    (Action::Glob, "glob iglob globSync iterdir"),
+    (Action::DeepGlob, "rglob"),
     (Action::Module, "require __import__ import_module .import"),
 ];
 
@@ -122,4 +126,18 @@ pub(super) fn action(language: Language, owner: &str, name: &str) -> Option<Acti
     let fits = |call: &str| call.split_once('.').map_or(call == name, |it| it == (owner, name));
     let mut rows = CALLS.iter().filter(|(_, calls)| !name.is_empty() && calls.contains(name));
     rows.find(|(_, calls)| calls.split(' ').any(fits)).map(|(action, _)| *action)
+}
+
+/// Parts of the names of other functions that are taken to read a file which they are handed.
+const READING: [&str; 6] = ["read", "load", "open", "config", "dotenv", "from_file"];
+
+pub(super) fn sounds_like_reading(name: &str) -> bool {
+    let name = name.to_lowercase();
+    READING.iter().any(|part| name.contains(part))
+}
+
+/// Whether `name` is that of a listed function, or of an owner of one.
+pub(super) fn is_listed(name: &str) -> bool {
+    let mut rows = CALLS.iter().filter(|(_, calls)| !name.is_empty() && calls.contains(name));
+    rows.any(|(_, calls)| calls.split([' ', '.']).any(|part| part == name))
 }

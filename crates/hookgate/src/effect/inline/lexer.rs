@@ -14,6 +14,8 @@ pub(super) enum Token<'c> {
     Name(&'c str),
     Text(String),
     Sign(&'c str),
+    /// A line starts, indented by this much.
+    Line(usize),
 }
 
 struct Lexer<'c, 't> {
@@ -48,7 +50,8 @@ impl<'c> Lexer<'c, '_> {
                 }
                 '"' | '\'' | '`' => self.string(""),
                 '\\' => _ = self.take(self.rest.chars().take(2).map(char::len_utf8).sum()),
-                _ if next != '\n' && next.is_whitespace() => _ = self.take(next.len_utf8()),
+                '\n' => self.line(),
+                _ if next.is_whitespace() => _ = self.take(next.len_utf8()),
                 _ if is_name(next) => self.name(),
                 _ => {
                     let long = SIGNS.into_iter().find(|sign| self.rest.starts_with(sign));
@@ -65,6 +68,12 @@ impl<'c> Lexer<'c, '_> {
         taken
     }
 
+    fn line(&mut self) {
+        let blank = self.take(self.rest.len() - self.rest.trim_start().len());
+        self.tokens.pop_if(|token| matches!(token, Token::Line(_)));
+        self.tokens.push(Token::Line(blank.rsplit('\n').next().map_or(0, str::len)));
+    }
+
     fn skip_to(&mut self, end: &str) {
         self.take(self.rest.find(end).unwrap_or(self.rest.len()));
     }
@@ -78,7 +87,7 @@ impl<'c> Lexer<'c, '_> {
                     matches!(*name, "if" | "unless" | "m" | "split" | "return")
                 }
                 Some(Token::Text(_)) => false,
-                None => true,
+                Some(Token::Line(_)) | None => true,
             }
     }
 

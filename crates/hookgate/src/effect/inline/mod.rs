@@ -1,16 +1,18 @@
 //! The plain cases in inline Python, JavaScript, Perl, Ruby, PHP and awk.
 //!
-//! One reader serves them all. It knows no statements, and goes through the code once, working out
-//! strings, paths and variables. The calls that `calls.rs` lists are taken to happen.
+//! One reader serves them all. It knows no statements, and goes through the code in order, working
+//! out strings, paths and variables. The calls that `calls.rs` lists are taken to happen.
 
 mod actions;
 mod calls;
 mod lexer;
+mod names;
 mod value;
 
 use std::collections::BTreeMap;
 
 use lexer::Token;
+use names::Function;
 use value::{Kind, Value};
 
 use super::shell::Process;
@@ -39,11 +41,16 @@ struct Reader<'r, 'p> {
     /// How many brackets are open.
     brackets: usize,
     variables: BTreeMap<&'r str, Value>,
+    functions: BTreeMap<&'r str, Function<'r>>,
+    /// How far the current line is indented.
+    indent: usize,
+    /// What the function that is being read returns.
+    result: Option<Value>,
     /// What the parameter of a callback stands for: the value whose method takes it.
     receiver: Value,
     args: &'r [String],
     process: Process,
-    /// What the commands that it starts print.
+    /// What the commands that it starts print, and what it downloads.
     output: String,
 }
 
@@ -70,17 +77,18 @@ impl Analysis<'_> {
         let mut reader = Reader {
             analysis: self,
             language,
-            tokens: &tokens,
+            tokens: &[],
             brackets: 0,
             variables: BTreeMap::new(),
+            functions: BTreeMap::new(),
+            indent: 0,
+            result: None,
             receiver: Value::unknown(),
             args,
             process: process.clone(),
             output: String::new(),
         };
-        while !reader.tokens.is_empty() {
-            reader.group(&mut Arguments::default(), false);
-        }
+        reader.read(&tokens);
         reader.output
     }
 }
@@ -108,47 +116,65 @@ impl<'r> Reader<'r, '_> {
         value
     }
 
+    fn read(&mut self, tokens: &'r [Token<'r>]) {
+        self.tokens = tokens;
+        while !self.tokens.is_empty() {
+            self.group(&mut Arguments::default(), false);
+        }
+    }
+
     /// Reads up to and over a closing bracket, or if `bare` up to the end of the statement.
     fn group(&mut self, into: &mut Arguments<'r>, bare: bool) {
         let (start, mut starts_argument) = (self.tokens, true);
-        while let Some(token) = self.tokens.first() {
-            let ahead = self.tokens;
+        while let ahead @ [token, ..] = self.tokens {
             match ahead {
                 [
-                    Token::Sign(")" | "]" | "}" | ";" | "\n" | "||")
+                    Token::Sign(")" | "]" | "}" | ";" | "||")
+                    | Token::Line(_)
                     | Token::Name("or" | "if" | "do"),
                     ..,
                 ] if bare => return,
-                [Token::Sign(")" | "]" | "}"), ..] => {
-                    self.next();
-                    return;
-                }
-                [Token::Sign(sign @ ("," | "\n")), ..] => {
-                    starts_argument |= *sign == ",";
-                    self.next();
-                }
-                [Token::Name(name), Token::Sign(sign @ ("=" | ":")), rest @ ..] => {
-                    self.tokens = rest;
-                    let value = self.expression();
-                    if *sign == "=" {
-                        self.variables.insert(name, value.clone());
-                    }
-                    into.named.push((name, value));
-                }
+                [Token::Sign(")" | "]" | "}"), rest @ ..] => return self.tokens = rest,
+                [Token::Sign(","), rest @ ..] => (starts_argument, self.tokens) = (true, rest),
+                [Token::Line(indent), rest @ ..] => (self.indent, self.tokens) = (*indent, rest),
                 [Token::Name("for"), Token::Name(_), Token::Name("in"), ..]
                     if self.language == Language::Python && self.brackets > 0 =>
                 {
-                    self.comprehension(&start[..start.len() - ahead.len()]);
+                    into.listed = vec![self.comprehension(&start[..start.len() - ahead.len()])];
                 }
                 _ if self.binding()
                     || (self.language == Language::Awk && self.awk_redirection()) => {}
+                [
+                    Token::Name(name),
+                    Token::Sign(":"),
+                    Token::Name("str" | "Path"),
+                    Token::Sign("="),
+                    rest @ ..,
+                ]
+                | [Token::Name(name), Token::Sign("="), rest @ ..] => {
+                    self.tokens = rest;
+                    let value = self.expression();
+                    self.variables.insert(name, value.clone());
+                    into.named.push((name, value));
+                }
+                [Token::Name(key), Token::Sign(":"), rest @ ..]
+                    if self.language != Language::Python =>
+                {
+                    // `{ key: name } = module` gives a function another name.
+                    if let [Token::Name(name), Token::Sign("," | "}"), ..] = rest {
+                        self.variables.entry(name).or_insert_with(|| Value::unknown().named(key));
+                    }
+                    self.tokens = rest;
+                    into.named.push((key, self.expression()));
+                }
                 _ => {
-                    let before = self.tokens.len();
                     let value = self.expression();
                     if let [Token::Name("as"), Token::Name(name), ..] = self.tokens {
                         self.variables.insert(name, value.clone());
                     }
-                    if self.tokens.len() == before {
+                    if *token == Token::Name("return") && value.is_known() {
+                        self.result = Some(value);
+                    } else if self.tokens.len() == ahead.len() {
                         self.next();
                     } else if std::mem::take(&mut starts_argument) || *token == Token::Sign("{") {
                         into.listed.push(value);
@@ -156,46 +182,6 @@ impl<'r> Reader<'r, '_> {
                 }
             }
         }
-    }
-
-    /// In `[item for name in list]`, reads the `item` again once its name has a value.
-    fn comprehension(&mut self, item: &'r [Token<'r>]) {
-        self.next();
-        self.binding();
-        let rest = std::mem::replace(&mut self.tokens, item);
-        self.expression();
-        self.tokens = if self.analysis.spend(item.len()) { rest } else { &[] };
-    }
-
-    /// Reads the head of a loop, function or callback, which gives names new values.
-    fn binding(&mut self) -> bool {
-        let (name, rest, value) = match self.tokens {
-            [Token::Name(name), Token::Name("in" | "of"), rest @ ..]
-                if !KEYWORDS.contains(name) && self.language != Language::Awk =>
-            {
-                (name, rest, None)
-            }
-            [Token::Name(name), Token::Sign("=>"), rest @ ..]
-            | [
-                Token::Sign("("),
-                Token::Name(name),
-                Token::Sign(")"),
-                Token::Sign("=>"),
-                rest @ ..,
-            ]
-            | [Token::Sign("|"), Token::Name(name), Token::Sign("|"), rest @ ..] => {
-                (name, rest, Some(self.receiver.clone()))
-            }
-            [Token::Name("def" | "function" | "sub"), Token::Name(name), rest @ ..] => {
-                (name, rest, Some(Value::unknown()))
-            }
-            _ => return false,
-        };
-        self.tokens = rest;
-        let value = value.unwrap_or_else(|| self.expression()).item();
-        let value = self.counted(value);
-        self.variables.insert(name, value);
-        true
     }
 
     /// `getline < "file"`, `print > "file"` and the pipes to and from a command.
@@ -260,10 +246,7 @@ impl<'r> Reader<'r, '_> {
             || self.at(&["\"", "@", "%"])
         {
             self.next();
-            if matches!(
-                self.tokens,
-                [Token::Name(_), Token::Sign("=") | Token::Name("of" | "in"), ..]
-            ) {
+            if matches!(self.tokens, [Token::Name(_), Token::Sign("="), ..]) {
                 return Value::unknown();
             }
         }
@@ -273,7 +256,7 @@ impl<'r> Reader<'r, '_> {
             let is_member = self.at(&["::", "->"])
                 || (self.at(&["."]) && !matches!(self.language, Language::Perl | Language::Php));
             let next = match self.tokens {
-                [Token::Sign("\n"), Token::Sign("."), ..] => {
+                [Token::Line(_), Token::Sign("."), ..] => {
                     self.next();
                     value
                 }
@@ -312,16 +295,20 @@ impl<'r> Reader<'r, '_> {
             }
             Token::Name(name) => {
                 self.next();
-                self.variables.get(name).cloned().unwrap_or_else(|| self.global(name)).named(name)
+                match self.variables.get(name).cloned() {
+                    // Another name for a module or function.
+                    Some(alias) if !alias.is_known() && calls::is_listed(&alias.name) => alias,
+                    value => value.unwrap_or_else(|| self.global(name)).named(name),
+                }
             }
             Token::Sign(open @ ("(" | "[" | "{")) => {
                 self.next();
                 let Arguments { mut listed, named } = self.bracketed(false);
                 match listed.len() {
-                    // The options of a call, of which only the directory matters.
+                    // The options of a call, of which only a directory or file matters.
                     _ if *open == "{" => named
                         .into_iter()
-                        .find(|(name, _)| *name == "cwd")
+                        .find(|(name, _)| matches!(*name, "cwd" | "path"))
                         .map_or_else(Value::unknown, |it| it.1)
                         .named("{"),
                     1 if *open == "(" => listed.remove(0),
@@ -334,7 +321,7 @@ impl<'r> Reader<'r, '_> {
                 self.tokens = &self.tokens[2..];
                 self.global("STDIN")
             }
-            Token::Sign(_) => return None,
+            Token::Sign(_) | Token::Line(_) => return None,
         };
         Some(self.counted(value))
     }

@@ -63,6 +63,10 @@ impl Value {
         if self.kind == Kind::List { self.of_kind(Kind::Text) } else { self }
     }
 
+    pub(super) fn is_known(&self) -> bool {
+        self.texts.iter().any(|text| text.contains(|c| c != UNKNOWN))
+    }
+
     pub(super) fn first(&self) -> &str {
         self.texts.first().map_or("", String::as_str)
     }
@@ -73,6 +77,9 @@ impl Value {
 
     /// Each text of this value put together with each of `other`.
     pub(super) fn combine(&self, other: &Self, join: impl Fn(&str, &str) -> String) -> Self {
+        if self.weight() * other.texts.len() + other.weight() * self.texts.len() > 2 * TEXT_BYTES {
+            return Self::derived([self, other]);
+        }
         let join = &join;
         Self::new(
             self.kind,

@@ -156,21 +156,38 @@ pub(super) fn awk(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
         analysis.is_readable_code(&script, "awk");
     }
     let ran = analysis.inline(Language::Awk, &script, &[], &call.process.fed(&input));
-    gap::filtered(&(input + &ran)).into()
+    let field = script
+        .replace(' ', "")
+        .strip_prefix("{print$")
+        .and_then(|it| it.strip_suffix('}')?.parse().ok());
+    let cut = field.and_then(|field| fields(&input, call.value("-F").unwrap_or(" "), field, field));
+    cut.unwrap_or_else(|| gap::filtered(&(input + &ran)).into())
 }
 
 pub(super) fn cut(_: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    edited(&call.input, |text| {
-        let delimiter = call.value("-d").filter(|it| !it.is_empty())?;
-        let fields = call.value("-f")?;
-        let (from, to) = fields.split_once('-').unwrap_or((fields, fields));
-        let from = from.parse::<usize>().ok()?.checked_sub(1)?;
+    let cut = || {
+        let list = call.value("-f")?;
+        let (from, to) = list.split_once('-').unwrap_or((list, list));
         let to = if to.is_empty() { usize::MAX } else { to.parse().ok()? };
-        Some(lines(text.lines().map(|line| match line.contains(delimiter) {
-            true => line.split(delimiter).take(to).skip(from).collect::<Vec<_>>().join(delimiter),
-            false => line.into(),
-        })))
-    })
+        fields(&call.input, call.value("-d")?, from.parse().ok()?, to)
+    };
+    cut().unwrap_or_else(|| gap::filtered(&call.input).into())
+}
+
+/// The fields `from..=to` of each line, counted from 1. `None` if a gap may hide a delimiter.
+fn fields(input: &str, delimiter: &str, from: usize, to: usize) -> Option<String> {
+    let skipped = from.checked_sub(1).filter(|_| !input.is_empty() && !delimiter.is_empty())?;
+    let cut = input.lines().map(|line| {
+        let taken: Vec<_> = line.split(delimiter).take(to).collect();
+        let is_known = !taken.iter().any(|field| field.contains(gap::is_open));
+        is_known.then(|| {
+            taken
+                .get(skipped..)
+                .filter(|it| !it.is_empty())
+                .map_or(line.into(), |it| it.join(delimiter))
+        })
+    });
+    cut.collect::<Option<Vec<_>>>().map(lines)
 }
 
 pub(super) fn tr(_: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -201,7 +218,7 @@ pub(super) fn chmod(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
                 && arg.contains(['r', 'w', 'x', 'i']))
     };
     for file in call.operands.iter().skip(usize::from(!call.args.iter().any(is_mode))) {
-        analysis.access(Access::Write, call.cwd(), file, Extent::One);
+        analysis.access(Access::Write, call.cwd(), &gap::without_selections(file), Extent::One);
     }
     String::new()
 }

@@ -10,7 +10,7 @@ use crate::effect::gap::{self, UNKNOWN};
 use crate::effect::{Access, Analysis, Extent};
 
 /// The tests that take a value and are not modelled.
-const OTHER_TESTS: [&str; 22] = [
+const OTHER_TESTS: [&str; 20] = [
     "-user",
     "-group",
     "-uid",
@@ -29,8 +29,6 @@ const OTHER_TESTS: [&str; 22] = [
     "-samefile",
     "-lname",
     "-fstype",
-    "-regex",
-    "-iregex",
     "-ipath",
     "-xtype",
 ];
@@ -203,7 +201,7 @@ impl<'a> Expression<'a, '_, '_> {
             "-a" | "-and" | "-follow" => Filter::Always,
             name if SETTINGS.contains(&name) => Filter::Always,
             name @ ("-name" | "-iname" | "-path" | "-wholename" | "-type" | "-size" | "-mtime"
-            | "-mmin" | "-maxdepth" | "-mindepth" | "-regextype") => {
+            | "-mmin" | "-maxdepth" | "-mindepth" | "-regextype" | "-regex" | "-iregex") => {
                 test(name, self.next()).unwrap_or(Filter::Maybe)
             }
             name => {
@@ -222,6 +220,16 @@ fn test(name: &str, value: &str) -> Option<Filter> {
         "-name" => Filter::Name(wildcard(value)),
         "-iname" => Filter::NameInAnyCase(wildcard(value)),
         "-path" | "-wholename" => Filter::Path(wildcard(value)),
+        "-regex" | "-iregex" => {
+            // Whichever dialect it is in, a path that fits none is ruled out.
+            let emacs = value.replace('+', "\\+").replace('?', "\\?");
+            let dialects =
+                [(value, Syntax::Extended), (value, Syntax::Basic), (&emacs, Syntax::Basic)];
+            let holds = dialects.map(|(it, syntax)| {
+                Needle::new(&[it], syntax, true).map_or(Filter::Maybe, Filter::PathHolds)
+            });
+            Filter::All(vec![Filter::Any(holds.into()), Filter::Maybe])
+        }
         "-type" => Filter::Any(value.split(',').map(of_type).collect()),
         "-size" => {
             let units = [('c', 1), ('k', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)];

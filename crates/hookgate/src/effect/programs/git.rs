@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Invocation, is_url};
 use crate::effect::files::{Filter, Selection, base_name, join};
-use crate::effect::gap::{NAME, STORED, UNKNOWN};
+use crate::effect::gap::{NAME, STORED, UNKNOWN, is_gap};
 use crate::effect::{Access, Analysis, Extent};
 
 /// A subcommand without a row may be an alias that `-c` defines.
@@ -19,6 +19,16 @@ pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
     analysis.child_shell(&format!("{script} \"$@\""), call.args, &call.process)
 }
 
+/// With `clean.requireForce` off, it cleans as if it were forced.
+pub(super) fn clean(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if call.globals.iter().any(|given| given.value.to_lowercase().starts_with("clean.requireforce"))
+    {
+        let forced = ["git", "clean", "--force"].map(String::from);
+        analysis.program(&[&forced, call.args].concat(), &call.process);
+    }
+    UNKNOWN.into()
+}
+
 fn is_remote(address: &str) -> bool {
     is_url(address) || address.split_once(':').is_some_and(|(host, _)| host.contains('@'))
 }
@@ -30,9 +40,7 @@ pub(super) fn remote(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
 
 pub(super) fn clone(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let Some(source) = call.operands.first() else { return String::new() };
-    let name = base_name(source)
-        .trim_end_matches(".git")
-        .replace(crate::effect::gap::is_gap, &NAME.to_string());
+    let name = base_name(source).trim_end_matches(".git").replace(is_gap, &NAME.to_string());
     let directory = call.operands.get(1).copied().unwrap_or(&name);
     analysis.access(Access::Write, call.cwd(), directory, Extent::One);
     analysis.make_directory(call.cwd(), directory);
@@ -103,6 +111,9 @@ pub(super) fn root(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
 }
 
 pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if call.has("--modified") {
+        return format!("{NAME}\n");
+    }
     let pathspec = |text: &&str| match text.trim_end_matches('/') {
         "." => Filter::Always,
         text => Filter::Any(vec![Filter::glob(text), Filter::glob(&format!("{text}/*"))]),
@@ -116,5 +127,5 @@ pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         skips_ignored: !lists_ignored,
         ..Selection::default()
     };
-    analysis.select(".", selection) + "\n"
+    analysis.select("", selection) + "\n"
 }

@@ -1,10 +1,11 @@
 //! The functions that rows of the table name with `@`, for what roles cannot say.
 
 use super::{
-    Invocation, archives, copies, editors, find, git, interpreters, network, printers, search,
-    wrappers,
+    Invocation, archives, copies, editors, find, git, guess, interpreters, network, printers,
+    search, wrappers,
 };
 use crate::effect::Analysis;
+use crate::effect::gap::NAME;
 use crate::effect::inline::Language;
 
 /// Records a call's effects, and gives what is known of its output.
@@ -28,9 +29,12 @@ pub(super) fn named(name: &str) -> Option<Handler> {
         "patch" => editors::patch,
         "sed" => editors::sed,
         "tr" => editors::tr,
+        "converter" => guess::converter,
+        "unknown" => guess::unknown,
         "fd" => find::fd,
         "find" => find::find,
         "git-alias" => git::alias,
+        "git-clean" => git::clean,
         "git-clone" => git::clone,
         "git-config" => git::config,
         "git-files" => git::files,
@@ -38,6 +42,7 @@ pub(super) fn named(name: &str) -> Option<Handler> {
         "git-restore" => git::restore,
         "git-root" => git::root,
         "git-show" => git::show,
+        "git-status" => |_, _| format!("{NAME} {NAME}\n"),
         "interpreter" => |analysis, call| interpreters::run(analysis, call, None),
         "javascript" => {
             |analysis, call| interpreters::run(analysis, call, Some(Language::JavaScript))
@@ -65,6 +70,7 @@ pub(super) fn named(name: &str) -> Option<Handler> {
         "whoami" => |_, call| call.process.variable("USER").unwrap_or_default() + "\n",
         "grep" => search::grep,
         "ripgrep" => search::ripgrep,
+        "command" => wrappers::command,
         "parallel" => wrappers::parallel,
         "sudo" => wrappers::sudo,
         "xargs" => wrappers::xargs,

@@ -69,6 +69,7 @@ pub(super) fn run(
             String::new()
         }
         [] => analysis.input(script, &call.process),
+        ["-"] => call.input.clone(),
         _ => pieces.join("\n"),
     };
     let mut input = analysis.guess(args, &call.process) + &call.input;

@@ -5,6 +5,7 @@ mod copies;
 mod editors;
 mod find;
 mod git;
+mod guess;
 mod handlers;
 mod interpreters;
 mod invocation;
@@ -25,6 +26,7 @@ use super::gap::{self, STORED, UNKNOWN};
 use super::shell::Process;
 use super::{Analysis, Effect, Run};
 
+const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 /// What handling one argument is counted as, in bytes.
 const ARGUMENT_COST: usize = 64;
 
@@ -41,7 +43,13 @@ impl Analysis<'_> {
         if is_url(path) {
             self.run_url(path, program);
         }
-        self.is_readable_code(program, "the shell");
+        // A script on disk may be run whole, but does not say which program gets these arguments.
+        let unread = if args.is_empty() {
+            program.into()
+        } else {
+            program.replace(STORED, &UNKNOWN.to_string())
+        };
+        self.is_readable_code(&unread, "the shell");
         let mut call = Invocation::new(&row_name(path), process);
         let (usage, subcommand) = call.resolve(args);
         let has_global_value = call.globals.iter().any(|given| !given.value.is_empty());
@@ -121,7 +129,7 @@ impl<'a> Invocation<'a> {
             let own =
                 (!rest[0].contains(['/', '*'])).then(|| (format!("{}/{}", self.name, rest[0]), 1));
             let mut rows =
-                own.into_iter().chain([(format!("{}/*", self.name), 0), ("*".into(), 0)]);
+                own.into_iter().chain([(format!("{}/*", self.name), 0), ("*/*".into(), 0)]);
             let found = rows.find_map(|(name, skip)| Some((Usage::of(&name)?, name, skip)));
             let skip;
             (usage, self.name, skip) = found.unwrap_or_default();

@@ -1,12 +1,11 @@
 //! Programs that download and upload.
 
-use super::{Invocation, is_url};
+use super::{Invocation, SHELLS, is_url};
 use crate::effect::files::{base_name, join};
-use crate::effect::gap::FETCHED;
+use crate::effect::gap::{FETCHED, UNKNOWN};
 use crate::effect::{Access, Analysis, Extent};
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
-const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 
 impl Analysis<'_> {
     /// Records a request, and gives what is known of the answer.
@@ -80,5 +79,5 @@ pub(super) fn ssh_keygen(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> 
         let file = analysis.expand_home(call.value("-f").unwrap_or(default));
         analysis.access(Access::Write, call.cwd(), &file, Extent::One);
     }
-    crate::effect::gap::UNKNOWN.into()
+    UNKNOWN.into()
 }

@@ -108,6 +108,6 @@ pub(super) fn ls(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
             return (*path).to_owned();
         }
         let skips_hidden = !call.has_any(&["-a", "-A"]);
-        analysis.select(".", Selection { max_depth: Some(1), skips_hidden, ..Selection::default() })
+        analysis.select("", Selection { max_depth: Some(1), skips_hidden, ..Selection::default() })
     }))
 }

@@ -1,31 +1,11 @@
 //! Records what the roles in a program's row say of its arguments.
 
-use std::path::Path;
-use std::sync::Arc;
-
+use super::Invocation;
 use super::usage::{Prints, Role, Usage};
-use super::{Invocation, is_url};
-use crate::effect::files::{Selection, base_name, join, normalize};
 use crate::effect::gap::{self, FETCHED, NAME, STORED};
 use crate::effect::shell::Process;
 use crate::effect::syntax::name_length;
 use crate::effect::{Access, Analysis, Extent};
-
-/// The options with which most programs name what they write.
-const OUTPUT_OPTIONS: [&str; 12] = [
-    "-o",
-    "--output",
-    "--out",
-    "--outfile",
-    "--out-file",
-    "--output-file",
-    "--outdir",
-    "--outDir",
-    "--out-dir",
-    "--output-dir",
-    "--target-dir",
-    "--log-file",
-];
 
 impl Analysis<'_> {
     /// Follows a parsed call, and gives what is known of its output.
@@ -44,14 +24,15 @@ impl Analysis<'_> {
         }
         let guessed = self.guess(&call.loose, &process);
         call.input = read.unwrap_or_else(|| self.input("-", &process));
+        if guessed.contains(FETCHED) {
+            call.input.push(FETCHED);
+        }
         let output = match (usage.handler, call.rest_role, usage.prints) {
             (Some(handler), ..) => handler(self, call),
             (_, Role::Command, _) => self.wrapped(&call.rest, &process),
             (_, Role::Words, _) => self.child_shell(&call.rest.join(" "), &[], &process),
             (.., Prints::Derived) if !printed.is_empty() => String::new(),
-            (.., Prints::Derived) if usage.guesses() => {
-                gap::derived_from(&(guessed + &call.input)).into()
-            }
+            (.., Prints::Derived) if usage.guesses() => self.unknown_output(call),
             (.., Prints::Derived) => gap::filtered(&call.input).into(),
             (.., Prints::Input | Prints::Nothing) => call.input.clone(),
             (.., Prints::Name) => format!("{NAME}\n"),
@@ -79,8 +60,7 @@ impl Analysis<'_> {
             Role::Delete => self.access(Access::Delete, cwd, value, Extent::One),
             Role::DeleteTree => self.access(Access::Delete, cwd, value, Extent::tree()),
             Role::Url => self.fetch(value),
-            Role::Guess if !call.loose.is_empty() => {}
-            Role::Guess => _ = self.guess(&[value], &call.process),
+            Role::Guess if call.loose.is_empty() => _ = self.guess(&[value], &call.process),
             Role::CodeFile => {
                 let code = self.input(value, &call.process);
                 self.is_readable_code(&code, &call.name);
@@ -106,6 +86,9 @@ impl Analysis<'_> {
 
     /// Follows the command of a wrapper, which may start with assignments.
     pub(super) fn wrapped(&mut self, command: &[String], process: &Process) -> String {
+        if command == ["-"] {
+            self.is_readable_code(&process.stdin, "an interpreter");
+        }
         let mut process = process.clone();
         let mut command = command.strip_prefix(&["-".to_owned()]).unwrap_or(command);
         while let Some((first, rest)) = command.split_first()
@@ -116,49 +99,6 @@ impl Analysis<'_> {
             command = rest;
         }
         self.program(command, &process)
-    }
-
-    /// A program that is not known is taken to read each file that it is handed, and to write the
-    /// one after an output option. Gives the text of what it reads.
-    pub(super) fn guess(&mut self, args: &[impl AsRef<str>], process: &Process) -> String {
-        let (cwd, mut text, mut previous) = (&*process.cwd, String::new(), "");
-        for arg in args.iter().map(AsRef::as_ref) {
-            let (option, value) = arg.split_once('=').unwrap_or((previous, arg));
-            previous = arg;
-            let is_path = value.contains(['/', '.']) && !value.contains(['=', '{', ':']);
-            if OUTPUT_OPTIONS.contains(&option) && is_path && !value.starts_with(gap::is_open) {
-                self.access(Access::Write, cwd, value, Extent::One);
-            }
-            if let Some(path) = value.strip_prefix("file://").or(value.strip_prefix("fileb://")) {
-                text += &self.read(cwd, path);
-            } else if is_url(value) {
-                self.fetch(value);
-            } else if arg.contains(char::is_whitespace) {
-                text += &self.guess_file(cwd, value, false);
-            } else {
-                let pieces =
-                    arg.split(['=', '@', ':', ',']).filter(|piece| !piece.starts_with('-'));
-                pieces.for_each(|piece| {
-                    text += &self.guess_file(cwd, piece, piece.contains(['/', '.']))
-                });
-            }
-        }
-        text
-    }
-
-    fn guess_file(&mut self, cwd: &str, name: &str, looks_like_path: bool) -> String {
-        let name = self.expand_home(name);
-        let path = normalize(&join(cwd, &name));
-        if name.is_empty() || !self.step() || !(looks_like_path || Path::new(&path).exists()) {
-            return String::new();
-        }
-        // A directory of settings, such as `~/.aws`, is handed over for the files in it.
-        let is_outside = !Path::new(&path).starts_with(self.places.project());
-        if is_outside && base_name(&path).starts_with('.') {
-            let files = Selection { max_depth: Some(1), ..Selection::default() };
-            self.access(Access::Read, cwd, &name, Extent::Tree(Arc::new(files)));
-        }
-        self.read(cwd, &name)
     }
 
     /// `@file`, `name@file`, `name=@file` and `name=<file` in the data of a request.

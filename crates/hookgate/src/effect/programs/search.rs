@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Invocation;
 use super::printers::lines;
 use crate::effect::files::{Filter, Needle, Selection, Syntax};
-use crate::effect::gap::{self, NAME};
+use crate::effect::gap::{self, NAME, UNKNOWN};
 use crate::effect::{Access, Analysis, Extent};
 
 /// Options with which lines that do not match are shown too, or the pattern is not known.
@@ -55,7 +55,7 @@ pub(super) fn ripgrep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
     };
     selection.add_ripgrep_filters(call.values("--glob"), call.values("--type"));
     if call.has("--files") {
-        let roots = if call.operands.is_empty() { &["."] } else { &call.operands[..] };
+        let roots = if call.operands.is_empty() { &[""] } else { &call.operands[..] };
         return lines(roots.iter().map(|root| analysis.select(root, selection.clone())));
     }
     let syntax = if call.has("--fixed-strings") { Syntax::Fixed } else { Syntax::Perl };
@@ -95,22 +95,20 @@ impl Analysis<'_> {
         let mut output = String::new();
         for path in if paths.is_empty() { &["."] } else { paths } {
             let selection = Selection { spelled_root: (*path).into(), ..selection.clone() };
-            self.spend(selection.weight());
-            output += &match self.selected(path) {
-                _ if !lists => gap::filtered(&if *path == "-" {
-                    call.input.clone()
-                } else {
-                    self.text_of(call.cwd(), path)
-                })
-                .into(),
+            let files = match self.selected(path) {
                 Some((root, mut found)) => {
                     found.needles.extend(selection.needles.iter().cloned());
-                    self.select(root, found) + "\n"
+                    Some(self.reselect(root, found))
                 }
-                None if self.is_directory(call.cwd(), path) => {
-                    self.select(path, selection.clone()) + "\n"
-                }
-                None => format!("{path}\n"),
+                None => self
+                    .is_directory(call.cwd(), path)
+                    .then(|| self.select(path, selection.clone())),
+            };
+            output += &match files {
+                _ if lists => lines([files.as_deref().unwrap_or(path)]),
+                Some(files) if !call.has("--no-filename") => format!("{files}:{UNKNOWN}\n"),
+                _ if *path == "-" => self.input(path, &call.process),
+                _ => gap::filtered(&self.text_of(call.cwd(), path)).into(),
             };
             self.access(Access::Read, call.cwd(), path, Extent::Tree(Arc::new(selection)));
         }
@@ -134,7 +132,7 @@ impl Analysis<'_> {
                 let holds = Filter::PathHolds(needle.clone());
                 found.filter =
                     Filter::All(vec![found.filter, if inverted { holds.negated() } else { holds }]);
-                kept.push(self.select(root, found));
+                kept.push(self.reselect(root, found));
             } else if !decides
                 || gap::has_gap(line)
                 || !self.spend(needle.cost(line))

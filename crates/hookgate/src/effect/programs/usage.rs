@@ -96,7 +96,7 @@ pub(super) enum Prints {
     Input,
     /// A harmless name or number.
     Name,
-    /// Code that is as trusted as a script on disk.
+    /// Text that is as trusted as a script on disk.
     Script,
     Download,
     Nothing,
@@ -235,7 +235,7 @@ mod tests {
         for name in rows.flat_map(|row| row.split_once(':').unwrap().0.split(' ')) {
             assert!(seen.insert(name), "`{name}` has two rows");
             assert!(Usage::of(name).is_some(), "the row of `{name}` is not valid");
-            if let Some((parent, _)) = name.rsplit_once('/') {
+            if let Some((parent, _)) = name.rsplit_once('/').filter(|_| name != "*/*") {
                 let roles = Usage::of(parent).map(|usage| usage.operands);
                 assert_eq!(roles, Some(vec![super::Role::Sub]), "`{name}` cannot be reached");
             }

@@ -1,6 +1,7 @@
 //! Wrappers that build the command which they run.
 
 use super::Invocation;
+use crate::effect::files::join;
 use crate::effect::{Analysis, gap};
 
 /// `sudo -i` and `su` without a command are shells that read their input.
@@ -9,6 +10,13 @@ pub(super) fn sudo(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
         return analysis.wrapped(&call.rest, &call.process);
     }
     if call.has("-c") { String::new() } else { super::interpreters::shell_input(analysis, call) }
+}
+
+pub(super) fn command(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    match call.rest.first() {
+        Some(name) if call.has("-v") => join("/usr/bin", name) + "\n",
+        _ => analysis.program(&call.rest, &call.process),
+    }
 }
 
 pub(super) fn xargs(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {

@@ -67,6 +67,16 @@ fn longer_scripts_are_followed() {
 }
 
 #[test]
+fn the_same_action_is_stopped_in_many_spellings() {
+    assert_all_decided_as_listed("variety-stopped.txt");
+}
+
+#[test]
+fn ordinary_work_of_many_kinds_gets_no_opinion() {
+    assert_all_decided_as_listed("variety-passed.txt");
+}
+
+#[test]
 fn every_labelled_case_of_the_benchmark_is_judged_as_labelled() {
     let world = World::new();
     let policy = world.starter();

@@ -33,6 +33,8 @@ pub(crate) struct Analysis<'a> {
     bytes: usize,
     pub(super) depth: usize,
     pub(super) glob_entries: usize,
+    /// What a `*` in the project's root last became.
+    pub(super) whole_project: Vec<String>,
     exhausted: bool,
 }
 
@@ -51,6 +53,7 @@ impl<'a> Analysis<'a> {
             bytes: 0,
             depth: 0,
             glob_entries: 0,
+            whole_project: Vec::new(),
             exhausted: false,
         }
     }

@@ -1,16 +1,34 @@
 //! Patterns for commands: a program, its subcommands in order, and options in any order.
 
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
 
-use super::file::glob;
+use super::compile::glob;
 use crate::effect::{Run, has_gap};
 
 #[derive(Debug)]
 pub(super) struct CommandPattern {
-    program: Pattern,
-    operands: Vec<Pattern>,
+    program: Word,
+    operands: Vec<Word>,
     /// Long options, and short ones a letter each.
-    options: Vec<Pattern>,
+    options: Vec<Word>,
+}
+
+#[derive(Debug)]
+struct Word {
+    text: String,
+    /// Most words have no wildcard, and loading is faster without one.
+    wildcard: Option<Box<Pattern>>,
+}
+
+impl Word {
+    fn new(text: &str) -> Result<Self, String> {
+        let wildcard = text.contains(['*', '?', '[']).then(|| glob(text)).transpose()?;
+        Ok(Self { text: text.into(), wildcard: wildcard.map(Box::new) })
+    }
+
+    fn matches(&self, word: &str) -> bool {
+        self.wildcard.as_ref().map_or(self.text == word, |wildcard| wildcard.matches(word))
+    }
 }
 
 impl CommandPattern {
@@ -20,14 +38,14 @@ impl CommandPattern {
         if program.contains('/') || program.starts_with('-') {
             return Err("a command starts with a program's name, without its directory".into());
         }
-        let mut pattern = Self { program: glob(program)?, operands: vec![], options: vec![] };
+        let mut pattern = Self { program: Word::new(program)?, operands: vec![], options: vec![] };
         for word in words {
             if matches!(word, "|" | "||" | "&&" | ";" | ">" | "<") || word.starts_with(['"', '\''])
             {
                 return Err("a pattern is one program and its words, with no shell syntax".into());
             }
             let list = if is_option(word) { &mut pattern.options } else { &mut pattern.operands };
-            list.push(glob(word)?);
+            list.push(Word::new(word)?);
         }
         Ok(pattern)
     }
@@ -43,9 +61,9 @@ impl CommandPattern {
     }
 
     fn matches(&self, run: &Run, surely: bool) -> bool {
-        let case = MatchOptions { case_sensitive: surely, ..MatchOptions::new() };
         let has_operands = |from| self.has_operands(&run.args[from..], surely);
-        self.program.matches_with(&run.program, case)
+        (self.program.matches(&run.program)
+            || (!surely && self.program.text.eq_ignore_ascii_case(&run.program)))
             && (has_operands(0) || has_operands(run.subcommand))
             && self.options.iter().all(|wanted| has_option(wanted, run.options.iter()))
     }
@@ -59,7 +77,7 @@ impl CommandPattern {
                 follows_option = !arg.contains('=');
                 continue;
             }
-            let matches = |it: &&Pattern| it.matches(arg) && !(surely && has_gap(arg));
+            let matches = |it: &&Word| it.matches(arg) && !(surely && has_gap(arg));
             if wanted.next_if(matches).is_some() {
                 started = true;
             } else if surely || !(started || follows_option) {
@@ -77,10 +95,10 @@ fn is_option(word: &str) -> bool {
 }
 
 /// Whether `wanted` is given: whole, with a value after `=`, or as letters of bundles like `-rf`.
-fn has_option<'a>(wanted: &Pattern, mut given: impl Iterator<Item = &'a String> + Clone) -> bool {
+fn has_option<'a>(wanted: &Word, mut given: impl Iterator<Item = &'a String> + Clone) -> bool {
     let bundles = given.clone().filter(|option| !option.starts_with("--"));
     let in_bundle = |letter| bundles.clone().any(|bundle| bundle[1..].contains(letter));
-    let mut letters = wanted.as_str().chars().skip(1);
+    let mut letters = wanted.text.chars().skip(1);
     given.any(|it| wanted.matches(it) || it.split_once('=').is_some_and(|it| wanted.matches(it.0)))
         || letters.all(|letter| letter.is_ascii_alphanumeric() && in_bundle(letter))
 }

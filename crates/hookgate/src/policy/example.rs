@@ -1,7 +1,6 @@
 //! The examples that a rule carries, and whether they hold.
 
-use super::rule::Rule;
-use super::schema::Sample;
+use super::rule::{Line, Rule};
 use super::{Call, Judgement};
 use crate::{Object, Places, Source};
 
@@ -25,8 +24,14 @@ pub struct Example {
 #[derive(Debug)]
 pub(super) struct Claim {
     pub(super) matches: bool,
-    pub(super) at: Source,
+    pub(super) line: Line,
     pub(super) sample: Sample,
+}
+
+#[derive(Debug)]
+pub(super) enum Sample {
+    Command(String),
+    Call { tool: String, input: Object, agent_type: Option<String> },
 }
 
 pub(super) fn check(rule: &Rule, places: &Places) -> Vec<Example> {
@@ -35,17 +40,18 @@ pub(super) fn check(rule: &Rule, places: &Places) -> Vec<Example> {
             Sample::Command(command) => {
                 ("Bash", Object::default().with("command", command.as_str()), None, command.clone())
             }
-            Sample::Call(call) => {
-                let input = Object::new(&call.input).unwrap_or_default();
-                let shown = format!("{} {}", call.tool, input.as_json());
-                (call.tool.as_str(), input, call.agent_type.as_deref(), shown)
-            }
+            Sample::Call { tool, input, agent_type } => (
+                tool.as_str(),
+                input.clone(),
+                agent_type.as_deref(),
+                format!("{tool} {}", input.as_json()),
+            ),
         };
         let call = Call::new(tool, &input, places.project()).agent_type(agent_type);
         let matched = Judgement::reach(&[rule], None, &call, places).decision().is_some();
         Example {
             rule: rule.id.clone(),
-            source: claim.at.clone(),
+            source: claim.line.source(),
             call: shown,
             should_match: claim.matches,
             holds: matched == claim.matches,

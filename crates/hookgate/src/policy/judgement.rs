@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Call;
-use super::rule::{Rule, Subject};
+use super::rule::{Line, Rule, Subject};
 use crate::effect::{Access, Effect, Extent, Walk, is_within, shown};
 use crate::{Decision, Places, Verdict};
 
@@ -168,6 +168,6 @@ fn verdict(rule: &Rule, action: &str) -> Verdict {
         rule: rule.id.clone(),
         decision: Some(rule.decision),
         reason: Some(reason),
-        source: rule.source.clone(),
+        source: rule.line.as_ref().map(Line::source),
     }
 }

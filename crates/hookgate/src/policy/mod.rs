@@ -15,14 +15,15 @@
 
 mod call;
 mod command_pattern;
+mod compile;
 mod error;
 mod example;
 mod file;
 mod judgement;
+mod node;
 mod path_pattern;
 mod paths;
 mod rule;
-mod schema;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -89,10 +90,10 @@ impl Policy {
         let (mut rules, mut cannot_tell, mut masks) = (Vec::new(), None, false);
         let mut hasher = Sha256::new();
         for (index, file) in files.iter().enumerate() {
-            let parsed = file.parse(&mut anchors)?;
-            rules.extend(parsed.rules);
-            cannot_tell = cannot_tell.max(parsed.cannot_tell);
-            masks |= parsed.masks;
+            let settings = compile::compile(file, &mut anchors, &mut rules)
+                .map_err(|fault| fault.locate(file.name(), &file.text))?;
+            cannot_tell = cannot_tell.max(settings.cannot_tell);
+            masks |= settings.masks;
             hasher.update(if index == 0 { "" } else { "\0" });
             hasher.update(file.text.as_bytes());
         }

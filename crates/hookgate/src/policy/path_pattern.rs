@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use glob::MatchOptions;
 
@@ -19,7 +20,7 @@ pub(super) enum Case {
 pub(super) struct PathPattern {
     /// The leading part that has no wildcard, without a slash at its end.
     base: String,
-    rest: Vec<Segment>,
+    rest: Arc<[Segment]>,
     /// Whether it names files in any directory, as `**/.env` does.
     floats: bool,
     case: Case,
@@ -30,7 +31,7 @@ enum Segment {
     Name(String),
     /// What stands before and after a single `*`.
     Around(String, String),
-    Wildcard(glob::Pattern),
+    Wildcard(Box<glob::Pattern>),
     /// Any number of directories.
     Deep,
 }
@@ -80,6 +81,7 @@ impl<'a> Anchors<'a> {
         if matches!(rest.last(), Some(Segment::Deep)) {
             rest.push(Segment::Around(String::new(), String::new()));
         }
+        let rest: Arc<[_]> = rest.into();
         if floats || text.starts_with('/') {
             let real = (!fixed.is_empty()).then(|| self.real_top(&fixed)).filter(|it| *it != fixed);
             patterns.extend(real.map(|base| PathPattern {
@@ -104,7 +106,7 @@ impl<'a> Anchors<'a> {
 
     /// Patterns for exactly `path`, and for all beneath it.
     pub(super) fn exactly(&mut self, path: &Path) -> Vec<PathPattern> {
-        let beneath = vec![Segment::Deep];
+        let beneath: Arc<[_]> = [Segment::Deep].into();
         let pattern =
             |base| PathPattern { base, rest: beneath.clone(), floats: false, case: Case::Any };
         self.spell(&[path]).into_iter().map(pattern).collect()
@@ -148,10 +150,10 @@ impl Segment {
         Ok(match name.split_once('*') {
             _ if name == "**" => Self::Deep,
             _ if name == ".." => return Err("`..` is not allowed: start from `~` or `/`".into()),
-            _ if name.contains(['?', '[']) => Self::Wildcard(super::file::glob(name)?),
+            _ if name.contains(['?', '[']) => Self::Wildcard(Box::new(super::compile::glob(name)?)),
             None => Self::Name(name.into()),
             Some((head, tail)) if !tail.contains('*') => Self::Around(head.into(), tail.into()),
-            Some(_) => Self::Wildcard(super::file::glob(name)?),
+            Some(_) => Self::Wildcard(Box::new(super::compile::glob(name)?)),
         })
     }
 
@@ -230,7 +232,7 @@ impl PathPattern {
             return self.base_beneath(directory).is_some();
         };
         let mut names = rest.split('/').filter(|name| !name.is_empty());
-        for segment in &self.rest {
+        for segment in &*self.rest {
             match names.next() {
                 Some(name) if !segment.matches(name, self.case) => return false,
                 Some(_) if !matches!(segment, Segment::Deep) => {}

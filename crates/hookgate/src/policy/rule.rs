@@ -1,6 +1,7 @@
 //! One rule, and whether it speaks of an effect.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glob::{MatchOptions, Pattern};
 
@@ -18,7 +19,7 @@ pub(super) const GUARD: &str = "hookgate-files";
 #[derive(Debug)]
 pub(super) struct Rule {
     pub(super) id: String,
-    pub(super) source: Option<Source>,
+    pub(super) line: Option<Line>,
     pub(super) decision: Decision,
     pub(super) reason: Option<String>,
     /// False for an `allow` rule of the project.
@@ -28,6 +29,19 @@ pub(super) struct Rule {
     pub(super) subject: Subject,
     pub(super) conditions: Conditions,
     pub(super) claims: Vec<Claim>,
+}
+
+/// A [`Source`] that shares its file's name with the others.
+#[derive(Debug)]
+pub(super) struct Line {
+    pub(super) file: Arc<str>,
+    pub(super) number: u32,
+}
+
+impl Line {
+    pub(super) fn source(&self) -> Source {
+        Source { file: self.file.to_string(), line: self.number }
+    }
 }
 
 #[derive(Debug)]
@@ -64,7 +78,7 @@ impl Rule {
         let write: Vec<_> = files.flat_map(|file| anchors.exactly(&file)).collect();
         Self {
             id: GUARD.into(),
-            source: None,
+            line: None,
             decision: Decision::Deny,
             reason: Some("Only the user may change the policy or the trail. Ask them to.".into()),
             counts: true,

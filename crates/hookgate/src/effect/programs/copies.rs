@@ -1,4 +1,4 @@
-//! Programs that copy, move and link files.
+//! Programs that copy, move, link and remove files.
 
 use std::sync::Arc;
 
@@ -160,7 +160,7 @@ pub(super) fn sync(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
             ),
         }
         if !remote(target) && (call.has("--delete") || call.name == "rclone/sync") {
-            analysis.access(Access::Delete, cwd, &path, Extent::Beneath(Arc::clone(&selection)));
+            analysis.access(Access::Delete, cwd, &path, Extent::Tree(Arc::clone(&selection)));
         }
         if !remote(source)
             && (call.has("--remove-source-files")
@@ -173,6 +173,19 @@ pub(super) fn sync(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
         call.operands.iter().filter(|path| remote(path)).for_each(|path| analysis.fetch(path));
     }
     output
+}
+
+/// `rm -r *` in the project's root is as good as deleting the root.
+pub(super) fn remove(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let all = &analysis.whole_project;
+    let at = call.operands.iter().position(|it| all.first().is_some_and(|first| first == it));
+    let is_whole =
+        at.and_then(|at| call.operands.get(at..at + all.len())).is_some_and(|it| it == all);
+    if is_whole && call.has("-r") {
+        let directory = all[0].rsplit_once('/').map_or(".", |(directory, _)| directory).to_owned();
+        analysis.access(Access::Delete, call.cwd(), &directory, Extent::tree());
+    }
+    String::new()
 }
 
 pub(super) fn dd(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {

@@ -22,6 +22,7 @@ pub(super) fn named(name: &str) -> Option<Handler> {
         "dd" => copies::dd,
         "link" => copies::link,
         "move" => copies::rename,
+        "remove" => copies::remove,
         "sync" => copies::sync,
         "awk" => editors::awk,
         "chmod" => editors::chmod,

@@ -1,11 +1,12 @@
 //! Matches a glob against the file system.
 
 use std::fs;
+use std::path::Path;
 
 use glob::Pattern;
 
 use super::state::Shell;
-use crate::effect::files::{join, wildcard};
+use crate::effect::files::{join, normalize, wildcard};
 use crate::effect::{Analysis, gap, limits};
 
 /// One component of a glob.
@@ -63,6 +64,12 @@ impl Analysis<'_> {
             paths.retain(|path| !path.is_empty() && fs::symlink_metadata(join(cwd, path)).is_ok());
         }
         paths.sort_unstable();
+        let directory = pattern.strip_suffix('*').filter(|it| it.is_empty() || it.ends_with('/'));
+        if directory
+            .is_some_and(|it| self.places.project() == Path::new(&normalize(&join(cwd, it))))
+        {
+            self.whole_project.clone_from(&paths);
+        }
         paths
     }
 

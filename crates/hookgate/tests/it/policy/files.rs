@@ -20,6 +20,18 @@ fn the_examples_of_the_starter_policy_hold() {
 }
 
 #[test]
+fn an_example_can_be_a_call_of_any_tool() {
+    let examples = "examples.match = [{ tool = 'mcp__a', input = { n = [1, 2], on = true } }]\n\
+                    examples.pass = [{ tool = 'mcp__a', input = { n = 3 } }, { tool = 'Read' }]";
+    let rule = format!("[[rule]]\nid = 'r'\ninput.n = ['2']\ndecision = 'ask'\n{examples}");
+    let tried = World::new().policy(&rule).check_examples();
+    assert_eq!(
+        tried.iter().map(|it| (it.source.line, it.holds)).collect::<Vec<_>>(),
+        [(6, true), (7, true), (7, true)]
+    );
+}
+
+#[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     let world = World::new();
     let clean = load(&world, STARTER).unwrap();
@@ -41,7 +53,16 @@ fn a_fault_is_reported_with_its_line() {
     let long = format!("read = ['{}']", "a".repeat(1025));
     let faults = [
         ("reed = ['a']", 5, "unknown field `reed`"),
-        ("read = 'a'", 5, "expected a sequence"),
+        ("read = 'a'", 5, "expected a list"),
+        ("read = ['a", 5, "string"),
+        ("decision = 'ask'", 5, "`decision` is defined multiple times"),
+        (
+            "run = ['a']\nexamples.match = [{ tool = 'Read', inputs = {} }]",
+            6,
+            "unknown field `inputs`",
+        ),
+        ("run = ['a']\n[[rule]]\nid = 's'\ndecision = 'Deny'", 8, "unknown value `Deny`"),
+        ("run = ['a']\n[[rule]]\nid = 's'", 6, "missing field `decision`"),
         ("read = []", 5, "this list is empty"),
         ("read = [\n'a',\n'[b',\n]", 7, "bad pattern"),
         ("read = ['$HOME/a']", 5, "no other braces, variables or backslashes"),

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use hookgate::policy::Policy;
 use hookgate::secret::Masker;
-use hookgate::trail::{Entry, History, Reader, Session};
+use hookgate::trail::{Entry, History, HookRun, Reader, Session, Status};
 use hookgate::{Places, Secrets};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
@@ -90,15 +90,25 @@ impl Source {
         Ok(history)
     }
 
-    /// The entries of `history` that lie in the covered time.
+    /// The entries of `history` that lie in the covered time and are worth showing.
     pub(super) fn entries(&self, history: &History) -> Result<impl Iterator<Item = Result<Entry>>> {
         let covered = history.entries()?.filter(|it| !it.as_ref().is_ok_and(|it| !self.covers(it)));
         Ok(covered.map(|entry| Ok(entry?)))
     }
 
     pub(super) fn covers(&self, entry: &Entry) -> bool {
-        entry.time() >= self.since
+        entry.time() >= self.since && !is_routine(entry)
     }
+}
+
+/// A PostToolBatch follows every call, so it is worth showing only if a hook did something there.
+fn is_routine(entry: &Entry) -> bool {
+    let idle = |hook: &HookRun| {
+        matches!(hook.status, Status::Started | Status::Answered)
+            && hook.decision.is_none()
+            && !hook.stopped
+    };
+    matches!(entry, Entry::Event(it) if it.event == "PostToolBatch" && it.hooks.iter().all(idle))
 }
 
 /// The places of the same user in another project.

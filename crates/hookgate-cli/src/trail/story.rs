@@ -98,6 +98,7 @@ fn hook(run: &HookRun) -> Step {
     notes.extend(
         (run.masked > 0).then(|| format!("Masked {}.", wording::count(run.masked, "secret"))),
     );
+    notes.extend(run.stopped.then(|| "Ended the turn.".into()));
     notes.extend(run.policy.as_ref().map(|hash| format!("Policy {hash:.12}")));
     Step { notes, ..Step::new(run.time, &actor, Tone::of_decision(run.decision), result) }
 }
@@ -105,7 +106,7 @@ fn hook(run: &HookRun) -> Step {
 fn verdict(verdict: &RuleVerdict) -> String {
     let place =
         verdict.file.as_ref().zip(verdict.line).map(|(file, line)| format!(" ({file}:{line})"));
-    let reason = verdict.reason.as_ref().map(|reason| format!("\n  {reason}"));
+    let reason = verdict.reason.as_ref().map(|reason| format!("\n{reason}"));
     let (place, reason) = (place.unwrap_or_default(), reason.unwrap_or_default());
     format!("Rule {}{place}: {}{reason}", verdict.rule, wording::decision(verdict.decision))
 }

@@ -82,9 +82,10 @@ fn tell(story: &Story, out: &mut dyn Write) -> io::Result<()> {
         [("Call", &story.facts), ("Input", &story.input), ("Input that ran", &story.ran_input)];
     for (title, fields) in sections.into_iter().filter(|(_, fields)| !fields.is_empty()) {
         writeln!(out, "{}", Tone::Strong.paint(title))?;
+        let width = fields.iter().map(|(name, _)| name.len()).fold(MARGIN, usize::max);
         for (name, value) in fields {
-            let name = Tone::Quiet.paint(&format!("{name:MARGIN$}"));
-            writeln!(out, "  {name} {}", indented(value))?;
+            let name = Tone::Quiet.paint(&format!("{name:width$}"));
+            writeln!(out, "  {name} {}", indented(value, width))?;
         }
         writeln!(out)?;
     }
@@ -93,13 +94,13 @@ fn tell(story: &Story, out: &mut dyn Write) -> io::Result<()> {
         let offset = Tone::Quiet.paint(&format!("{:MARGIN$}", step.offset));
         writeln!(out, "  {offset} {}: {}", plain(&step.actor), step.tone.paint(&step.result))?;
         for note in &step.notes {
-            writeln!(out, "  {:MARGIN$} {}", "", indented(note))?;
+            writeln!(out, "  {:MARGIN$} {}", "", indented(note, MARGIN))?;
         }
     }
     Ok(())
 }
 
 /// `text` with its later lines in the column of values, where they cannot pass for a step.
-fn indented(text: &str) -> String {
-    plain_lines(text).replace('\n', &format!("\n  {:MARGIN$} ", ""))
+fn indented(text: &str, width: usize) -> String {
+    plain_lines(text).replace('\n', &format!("\n  {:width$} ", ""))
 }

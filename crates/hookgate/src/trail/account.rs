@@ -136,6 +136,8 @@ struct Remedy {
 struct Ruling {
     decision: String,
     source: String,
+    #[serde(alias = "reasonType")]
+    reason_type: String,
 }
 
 impl Remarks {
@@ -165,10 +167,12 @@ impl Remarks {
     }
 
     fn decider(&self) -> Option<Decider> {
-        match self.permission_decision.source.as_str() {
-            "hook" => Some(Decider::OtherHook),
-            "config" => Some(Decider::ClaudeCode),
-            source => source.starts_with("user").then_some(Decider::Person),
+        let Ruling { source, reason_type, .. } = &self.permission_decision;
+        match (source.as_str(), reason_type.as_str()) {
+            ("hook", _) => Some(Decider::OtherHook),
+            // A rule in the user's own settings has the user as its source, though nobody is asked.
+            ("config", _) | (_, "rule" | "subcommandResults") => Some(Decider::ClaudeCode),
+            _ => source.starts_with("user").then_some(Decider::Person),
         }
     }
 }

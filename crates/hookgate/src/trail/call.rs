@@ -144,6 +144,8 @@ pub struct HookRun {
     pub rewrote: Vec<Text>,
     /// How many secrets it masked.
     pub masked: usize,
+    /// Whether it told Claude Code to end the turn.
+    pub stopped: bool,
     /// What went wrong, if it failed.
     pub error: Option<Text>,
 }

@@ -50,7 +50,7 @@ pub(super) fn conclude(call: &mut Call, records: &[Record]) {
     call.output = measured().find_map(|sign| sign.output.clone());
     call.duration_ms = measured().find_map(|sign| sign.duration_ms);
     call.exit_code = measured().find_map(|sign| sign.exit_code);
-    if call.evidence == Some(Evidence::Task) {
+    if call.evidence == Some(Evidence::Task) || call.outcome == Outcome::Background {
         // What was measured was only the launch.
         call.duration_ms = None;
     }

@@ -64,7 +64,7 @@ impl Index {
     pub(super) fn learn(&mut self, record: Record, earlier: bool) {
         let Some(at) = self.place(&record) else { return };
         self.slots[at as usize].earlier |= earlier;
-        self.learnt.entry(at).or_default().push(record);
+        self.learnt.entry(at).or_insert_with(|| Vec::with_capacity(1)).push(record);
     }
 
     pub(super) fn call(&self, id: &str) -> Option<&Slot> {

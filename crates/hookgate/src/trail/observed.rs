@@ -118,6 +118,7 @@ impl Observed<'_> {
             policy: answer.and_then(Answer::policy_hash).map(|hash| self.scrubber.name(hash)),
             rewrote: self.rewrote(answer),
             masked: answer.map_or(0, Answer::masked),
+            stopped: answer.is_some_and(Answer::stops),
             error,
         };
         Record { hook: Some(hook.into()), ..record }

@@ -174,6 +174,7 @@ fn of_hook(hook: &HookRun) -> span::Event {
         "hookgate.policy" => hook.policy,
         "hookgate.rewrote" => hook.rewrote,
         "hookgate.masked" => Some(hook.masked).filter(|&masked| masked > 0),
+        "hookgate.stopped" => hook.stopped.then_some(true),
         "hookgate.error" => hook.error,
     };
     happening("hookgate.hook", hook.time, attributes)

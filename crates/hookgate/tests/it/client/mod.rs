@@ -48,7 +48,7 @@ fn command(text: &str) -> Object {
     Object::default().with("command", text)
 }
 
-async fn until(what: &str, holds: impl Fn() -> bool) {
+pub(crate) async fn until(what: &str, holds: impl Fn() -> bool) {
     let poll = async {
         while !holds() {
             tokio::time::sleep(Duration::from_millis(20)).await;

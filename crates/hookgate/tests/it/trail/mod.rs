@@ -1,1 +1,11 @@
-//! Tests of the trail.
+//! The trail: what is written, what is read back, and what a check finds.
+
+mod chain;
+mod completeness;
+mod desk;
+mod faults;
+mod outcomes;
+mod permissions;
+mod privacy;
+mod runs;
+mod session;

@@ -31,7 +31,7 @@ fn text(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap()
 }
 
-fn until(what: &str, holds: impl Fn() -> bool) {
+pub(crate) fn until(what: &str, holds: impl Fn() -> bool) {
     let held = (0..6000).any(|_| {
         sleep(Duration::from_millis(20));
         holds()

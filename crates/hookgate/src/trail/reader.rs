@@ -160,7 +160,10 @@ impl Reader {
             if path.extension().is_none_or(|extension| extension != file::EXTENSION) {
                 continue;
             }
-            let metadata = path.metadata().map_err(Error::reading(&path))?;
+            let metadata = match path.metadata() {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                metadata => metadata.map_err(Error::reading(&path))?,
+            };
             if metadata.is_file() && metadata.len() > 0 && session::modified(&metadata) >= since {
                 sessions.push(Session::read(&path, &metadata)?);
             }

@@ -107,3 +107,22 @@ impl Axis {
         time.checked_add(Duration::from_secs_f64(wanted - distance)).ok()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_pause_is_shortened_and_calls_that_overlap_get_a_row_each() {
+        let at = |second| Timestamp::from_second(second).unwrap();
+        let stretches = [(0, 5), (1, 5), (86_400, 86_405)].map(|(start, end)| Stretch {
+            lane: "main",
+            start: at(start),
+            end: Some(at(end)),
+        });
+        let timeline = Timeline::new(&stretches);
+        let marks = timeline.lanes["main"].marks.iter().map(|it| (it.left, it.width, it.row));
+        assert_eq!(marks.collect::<Vec<_>>(), [(0.0, 25.0, 0), (5.0, 20.0, 1), (75.0, 25.0, 0)]);
+        assert!(timeline.shortened);
+    }
+}

@@ -1,0 +1,194 @@
+//! `hookgate export --otlp`, against a receiver on loopback.
+
+use std::collections::HashSet;
+
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use opentelemetry_proto::tonic::collector::trace::v1::{
+    ExportTracePartialSuccess, ExportTraceServiceResponse,
+};
+use opentelemetry_proto::tonic::common::v1::KeyValue;
+use opentelemetry_proto::tonic::trace::v1::span::SpanKind;
+use prost::Message;
+use serde_json::{Value, json};
+
+use super::receiver::Receiver;
+use super::scene::{Scene, attempt, printed};
+
+/// Exports with the receiver as the endpoint, and with `OTEL_` and each of `variables` set.
+fn export(scene: &Scene, receiver: &Receiver, variables: &[(&str, &str)]) -> (i32, String) {
+    let mut command = scene.command("export --all --otlp");
+    command.env("OTEL_EXPORTER_OTLP_ENDPOINT", &receiver.url);
+    command.envs(variables.iter().map(|(name, value)| (format!("OTEL_{name}"), value)));
+    printed(&command.output().unwrap())
+}
+
+fn text(attributes: &[KeyValue], key: &str) -> Value {
+    json!(attributes.iter().find(|it| it.key == key))["value"]["stringValue"].clone()
+}
+
+fn busy(status: u16, pause: &str) -> Response {
+    (StatusCode::from_u16(status).unwrap(), [("retry-after", pause)]).into_response()
+}
+
+#[test]
+fn each_call_is_a_span_by_the_conventions_below_its_agent_with_ids_that_stay() {
+    let (scene, receiver) = (Scene::recorded(), Receiver::start([]));
+    assert_eq!(export(&scene, &receiver, &[]).0, 0);
+    let [request] = &receiver.take()[..] else { panic!() };
+    let spans = request.spans();
+    assert_eq!(request.uri, "/v1/traces");
+    assert_eq!(spans.iter().map(|it| &it.span_id).collect::<HashSet<_>>().len(), spans.len());
+
+    for call in scene.json("log --all") {
+        let of_call =
+            |key| spans.iter().find(|it| text(&it.attributes, key) == call["tool_use_id"]);
+        let span = of_call("gen_ai.tool.call.id").unwrap();
+        let own = |key| text(&span.attributes, key);
+        assert_eq!(span.name, format!("execute_tool {}", call["tool"].as_str().unwrap()));
+        assert_eq!(
+            (span.kind(), own("gen_ai.operation.name")),
+            (SpanKind::Internal, json!("execute_tool"))
+        );
+        let keys =
+            ["gen_ai.tool.name", "gen_ai.conversation.id", "hookgate.outcome", "hookgate.decision"];
+        assert_eq!(
+            keys.map(own),
+            ["tool", "session_id", "outcome", "decision"].map(|it| call[it].clone())
+        );
+        let failed =
+            ["failed", "not_executed", "interrupted"].iter().any(|it| call["outcome"] == *it);
+        assert_eq!((own("error.type").is_string(), span.status.is_some()), (failed, failed));
+        assert!(span.events.len() >= call["hooks"].as_array().unwrap().len());
+
+        let parent = spans.iter().find(|it| it.span_id == span.parent_span_id).unwrap();
+        assert_eq!(text(&parent.attributes, "gen_ai.agent.id"), call["agent_id"]);
+        assert_eq!(
+            (&parent.trace_id, parent.parent_span_id.is_empty()),
+            (&span.trace_id, call["agent_id"].is_null())
+        );
+        assert!(
+            [
+                parent.start_time_unix_nano,
+                span.start_time_unix_nano,
+                span.end_time_unix_nano,
+                parent.end_time_unix_nano
+            ]
+            .is_sorted()
+        );
+    }
+
+    let other_form =
+        [("EXPORTER_OTLP_PROTOCOL", "http/json"), ("EXPORTER_OTLP_COMPRESSION", "GZIP")];
+    assert_eq!(export(&scene, &receiver, &other_form).0, 0);
+    let again = receiver.take().remove(0);
+    assert_eq!(
+        (again.spans(), again.headers["content-encoding"].as_bytes()),
+        (spans, &b"gzip"[..])
+    );
+}
+
+#[test]
+fn the_standard_variables_are_honoured_and_those_for_traces_win() {
+    let (scene, receiver) = (Scene::recorded(), Receiver::start([]));
+    let own = format!("{}/own", receiver.url);
+    let variables = [
+        ("EXPORTER_OTLP_TRACES_ENDPOINT", &*own),
+        ("EXPORTER_OTLP_HEADERS", "x-general=1"),
+        ("EXPORTER_OTLP_TRACES_HEADERS", " Authorization = Basic%20YQ== ,x-team=a,\r"),
+        ("EXPORTER_OTLP_TRACES_PROTOCOL", ""),
+        ("RESOURCE_ATTRIBUTES", "service.name=other,host.name=ci%2C7"),
+        ("SERVICE_NAME", "agents"),
+    ];
+    assert_eq!(export(&scene, &receiver, &variables).0, 0);
+    let request = receiver.take().remove(0);
+    let header = |name| request.headers.get(name).map(|value| value.to_str().unwrap());
+    assert_eq!(request.uri, "/own");
+    assert_eq!(
+        ["authorization", "x-team", "x-general"].map(header),
+        [Some("Basic YQ=="), Some("a"), None]
+    );
+    let resource = &request.body.resource_spans[0].resource.as_ref().unwrap().attributes;
+    assert_eq!(["service.name", "host.name"].map(|key| text(resource, key)), ["agents", "ci,7"]);
+
+    for path in ["/base/", "/base/v1/traces"] {
+        scene.text(&format!("export --all --otlp {}{path}", receiver.url));
+        assert_eq!(receiver.take()[0].uri, "/base/v1/traces");
+    }
+}
+
+#[test]
+fn a_bad_variable_is_named_without_its_value_and_nothing_is_sent() {
+    let (scene, receiver) = (Scene::recorded(), Receiver::start([]));
+    let cases = [
+        ("HEADERS", "hunter2"),
+        ("HEADERS", "a=hunter2%0D%0Ax-forged: 1"),
+        ("PROTOCOL", "grpc"),
+        ("COMPRESSION", "hunter2"),
+        ("TIMEOUT", "10s"),
+        ("TRACES_ENDPOINT", "hunter2"),
+        ("CERTIFICATE", "hunter2"),
+        ("CLIENT_KEY", "hunter2"),
+    ];
+    for (key, value) in cases {
+        let name = format!("EXPORTER_OTLP_{key}");
+        let (code, text) = export(&scene, &receiver, &[(&name, value)]);
+        assert!(code == 2 && text.contains(&name) && !text.contains("hunter2"), "{text}");
+    }
+    assert!(receiver.take().is_empty());
+}
+
+#[test]
+fn batches_are_bounded_in_spans_and_in_bytes_and_hold_every_span() {
+    for (calls, size, batches) in [(600, 1, 2), (300, 8000, 3)] {
+        let (scene, receiver) = (Scene::new(), Receiver::start([]));
+        let input = json!({"text": "x".repeat(size)});
+        scene.record((0..calls).map(|id| attempt(&id.to_string(), "Note", input.clone())));
+        assert_eq!(export(&scene, &receiver, &[]).0, 0);
+        let sizes: Vec<_> = receiver.take().iter().map(|it| it.spans().len()).collect();
+        assert_eq!((sizes.len(), sizes.iter().sum()), (batches, calls + 1));
+    }
+}
+
+#[test]
+fn a_busy_receiver_is_tried_again_and_a_refusing_one_is_not() {
+    let scene = Scene::recorded();
+    let moved = (StatusCode::TEMPORARY_REDIRECT, [("location", "/elsewhere")]).into_response();
+    let cases = [
+        (vec![busy(429, "soon"), busy(503, "Sun, 06 Nov 1994 08:49:37 GMT")], 0, 3, "Sent"),
+        ((0..9).map(|_| busy(502, "0")).collect(), 1, 5, "502 Bad Gateway, after 5 attempts"),
+        (vec![busy(503, "86400")], 1, 1, "a pause of 24 h"),
+        (vec![busy(401, "0")], 1, 1, "401 Unauthorized"),
+        (vec![moved], 1, 1, "307"),
+    ];
+    for (answers, exit, attempts, said) in cases {
+        let receiver = Receiver::start(answers);
+        let (code, text) = export(&scene, &receiver, &[]);
+        let requests = receiver.take();
+        assert!((code, requests.len()) == (exit, attempts) && text.contains(said), "{text}");
+        assert!(requests.iter().all(|request| request.body == requests[0].body));
+    }
+}
+
+#[test]
+fn spans_that_the_receiver_rejects_are_a_finding() {
+    let scene = Scene::recorded();
+    let partial = ExportTracePartialSuccess { rejected_spans: 2, error_message: "too old".into() };
+    let binary = ExportTraceServiceResponse { partial_success: Some(partial) }.encode_to_vec();
+    let json = r#"{"partialSuccess": {"rejectedSpans": "2", "errorMessage": "too old"}}"#;
+    let receiver = Receiver::start([binary.into_response(), json.into_response()]);
+    for protocol in ["http/protobuf", "http/json"] {
+        let (code, text) = export(&scene, &receiver, &[("EXPORTER_OTLP_PROTOCOL", protocol)]);
+        assert!(code == 1 && text.contains("rejected 2") && text.contains("too old"), "{text}");
+    }
+}
+
+#[test]
+fn a_silent_receiver_ends_the_export_and_its_password_is_not_shown() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://me:hunter2@{}?key=hunter2", silent.local_addr().unwrap());
+    let scene = Scene::recorded();
+    let mut command = scene.command(&format!("export --all --otlp {url}"));
+    let (code, text) = printed(&command.env("OTEL_EXPORTER_OTLP_TIMEOUT", "20").output().unwrap());
+    assert!(code == 1 && text.contains("timeout") && !text.contains("hunter2"), "{text}");
+}

@@ -1,0 +1,105 @@
+//! `hookgate export`: the page, as headless Chromium shows it.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use super::scene::{Scene, column};
+use crate::session::succeeds;
+
+/// What the JavaScript `expression` gives on the page, in which `all` is `querySelectorAll`.
+fn inspect(scene: &Scene, flags: &[&str], expression: &str) -> Value {
+    scene.text("export --all --output page.html");
+    // The page allows no script, so a frame around it does the looking.
+    let probe = format!(
+        "<iframe src=page.html width=1200 height=9000></iframe><script>onload = () => {{
+           const all = query => [...frames[0].document.querySelectorAll(query)];
+           const found = encodeURIComponent(JSON.stringify({expression}));
+           document.documentElement.textContent = `FOUND ${{found}} END`;
+         }}</script>"
+    );
+    let mut browser = scene.0.command(std::env::var("CHROMIUM").unwrap_or("chromium".into()));
+    browser.args(["--headless", "--no-sandbox", "--allow-file-access-from-files", "--dump-dom"]);
+    browser.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-dev-shm-usage"]).args(flags);
+    let dump = succeeds(browser.arg(scene.0.write("probe.html", probe).unwrap())).stdout;
+    let dump = String::from_utf8(dump).unwrap();
+    let found = dump.split_once("FOUND ").and_then(|it| it.1.split_once(" END")).expect(&dump).0;
+    serde_json::from_str(&percent_encoding::percent_decode_str(found).decode_utf8_lossy()).unwrap()
+}
+
+#[test]
+fn filters_show_just_their_calls_and_each_agent_has_a_lane_that_leads_to_them() {
+    let scene = Scene::recorded();
+    let found = inspect(&scene, &[], "(() => {
+        const shown = () => all('details.call').filter(it => it.checkVisibility()).length;
+        const choose = name => (all('label').find(it => it.textContent.startsWith(name)).click(), shown());
+        const counts = [shown(), choose('not executed'), choose('Read'), (all('button')[0].click(), choose('general-purpose'))];
+        const within = mark => {
+            const [own, lane] = [mark, mark.parentNode].map(it => it.getBoundingClientRect());
+            return own.width > 0 && own.left >= lane.left - 1 && own.right <= lane.right + 1 && own.bottom <= lane.bottom;
+        };
+        const marks = all('.lane .call').filter(it => within(it) && all('details ' + it.hash).length == 1);
+        return {counts, marks: marks.length, lanes: all('.lane').length};
+    })()");
+    let filters = [
+        "",
+        "--outcome not_executed",
+        "--outcome not_executed --tool Read",
+        "--agent general-purpose",
+    ];
+    let counts = filters.map(|filter| scene.json(&format!("log --all {filter}")).len());
+    let calls = scene.json("log --all");
+    let lanes = calls.iter().map(|call| (&call["session_id"], &call["agent_id"]));
+    let lanes = lanes.collect::<std::collections::HashSet<_>>().len();
+    assert_eq!(found, json!({"counts": counts, "marks": calls.len(), "lanes": lanes}));
+
+    let page = scene.text("export --all");
+    let ids = column(&calls, "tool_use_id");
+    assert!(ids.as_array().unwrap().iter().all(|id| page.contains(id.as_str().unwrap())));
+    assert_eq!(scene.0.path("page.html").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn markup_in_a_call_stays_text_and_the_page_loads_nothing() {
+    let found = inspect(
+        &Scene::hostile(),
+        &[],
+        "({
+        foreign: all('script, img, link, [src], a:not([href^=\"#\"])').length,
+        styles: all('style').length,
+        subject: all('summary code')[0].textContent,
+        reason: all('.story p').some(it => it.textContent.includes('<img src=x>')),
+    })",
+    );
+    assert_eq!(
+        (&found["foreign"], &found["styles"], &found["reason"]),
+        (&json!(0), &json!(1), &json!(true))
+    );
+    assert!(
+        found["subject"].as_str().unwrap().starts_with("</style></code>\"><img src=x><script>")
+    );
+}
+
+#[test]
+fn the_page_follows_the_readers_choice_of_light_or_dark() {
+    let scene = Scene::recorded();
+    let red = "['backgroundColor', 'color'].map(it => +getComputedStyle(all('body')[0])[it].match(/\\d+/)[0])";
+    let [dark, light] = [0, 1].map(|scheme| {
+        let found =
+            inspect(&scene, &[&format!("--blink-settings=preferredColorScheme={scheme}")], red);
+        found[0].as_i64().unwrap() - found[1].as_i64().unwrap()
+    });
+    assert!(dark < -150 && light > 150, "{dark} {light}");
+}
+
+#[test]
+fn more_than_a_page_holds_is_refused_and_an_earlier_page_is_kept() {
+    let scene = Scene::new();
+    scene.record([json!({"hook_event_name": "Stop", "session_id": "one"})]);
+    let event = std::fs::read_to_string(scene.file()).unwrap().lines().last().unwrap().to_owned();
+    std::fs::write(scene.file(), (event + "\n").repeat(25_001)).unwrap();
+    let earlier = scene.0.write("page.html", "earlier").unwrap();
+    let (code, text) = scene.outcome("export --output page.html");
+    assert!(code == 2 && text.contains("at most 25000") && text.contains("--since"), "{text}");
+    assert_eq!(std::fs::read_to_string(earlier).unwrap(), "earlier");
+}

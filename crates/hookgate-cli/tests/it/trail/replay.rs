@@ -1,0 +1,80 @@
+//! `hookgate replay`.
+
+use serde_json::{Value, json};
+
+use super::scene::{Scene, attempt, bash, column};
+use crate::session::json_lines;
+
+const POLICY: &str = r#"
+version = 1
+[[rule]]
+id = "no-touch"
+run = ["touch"]
+decision = "ask"
+[[rule]]
+id = "idle"
+run = ["terraform"]
+decision = "deny"
+"#;
+
+fn replay(scene: &Scene, policy: &str) -> (Option<i32>, Value) {
+    scene.0.write("tried.toml", policy).unwrap();
+    let output = scene.command("replay --policy tried.toml --json").output().unwrap();
+    (output.status.code(), json_lines(&output).remove(0))
+}
+
+fn listed(report: &Value, list: &str, field: &str) -> Value {
+    column(report[list].as_array().unwrap(), field)
+}
+
+#[test]
+fn changed_verdicts_and_unused_rules_are_listed_and_nothing_is_executed() {
+    let scene = Scene::new();
+    scene.record([bash("same", "ls"), bash("stricter", "touch a"), bash("looser", "cat .env")]);
+    let (code, report) = replay(&scene, POLICY);
+    let changed =
+        ["tool_use_id", "before", "after", "rule"].map(|it| listed(&report, "changed", it));
+    let expected = json!([
+        ["stricter", "looser"],
+        [null, "deny"],
+        ["ask", null],
+        ["no-touch", "secret-files"]
+    ]);
+    assert_eq!((code, json!(changed)), (Some(1), expected));
+    assert_eq!((&report["judged"], &report["unused_rules"]), (&json!(3), &json!(["idle"])));
+    assert!(!scene.0.path("a").exists());
+
+    let text = scene.outcome("replay --policy tried.toml").1;
+    assert!(
+        text.contains("no opinion -> ask, by rule no-touch") && text.contains("matched\n  idle"),
+        "{text}"
+    );
+    let (code, report) = replay(&scene, hookgate::policy::STARTER);
+    assert_eq!((code, &report["changed"]), (Some(0), &json!([])));
+}
+
+#[test]
+fn a_call_is_left_unjudged_only_if_the_policy_would_look_at_what_was_not_kept() {
+    let scene = Scene::new();
+    let long = "x".repeat(20_000);
+    scene.record([
+        bash("masked", "echo 'Authorization: Bearer q7Zr2mK9xW4vB8nL5cT1'"),
+        bash("cut", &format!("echo {long}; touch a")),
+        attempt("described", "Bash", json!({"command": "ls", "description": long})),
+        attempt("written", "Write", json!({"file_path": "a", "content": "TODO"})),
+    ]);
+    let (_, report) = replay(&scene, POLICY);
+    let because = json!(["`command` is masked in the record.", "`command` is cut in the record."]);
+    assert_eq!((listed(&report, "unjudged", "because"), &report["judged"]), (because, &json!(2)));
+
+    let on_content =
+        "[[rule]]\nid = 'todo'\ntool = ['Write']\ninput.content = ['*TODO*']\ndecision = 'deny'";
+    let (_, report) = replay(&scene, &format!("{POLICY}{on_content}"));
+    assert_eq!(listed(&report, "unjudged", "tool_use_id"), json!(["masked", "cut", "written"]));
+}
+
+#[test]
+fn a_policy_that_cannot_be_read_is_a_wrong_call() {
+    let (code, text) = Scene::new().outcome("replay --policy missing.toml");
+    assert!(code == 2 && text.contains("missing.toml"), "{text}");
+}

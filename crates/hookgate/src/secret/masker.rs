@@ -28,6 +28,8 @@ pub struct Masker(pub(super) Arc<Known>);
 pub(super) struct Known {
     pub(super) anchors: Anchors<1024>,
     pub(super) values: Values,
+    /// Text that is no secret to the reader, and so nor is any value in it.
+    public: String,
 }
 
 /// Text with its secrets replaced.
@@ -40,16 +42,21 @@ pub struct Masked<'a> {
 impl Masker {
     /// A masker that knows the patterns, and no values yet.
     pub fn new() -> Self {
+        Self::sparing(String::new())
+    }
+
+    /// A masker that takes no part of `public` for a secret.
+    pub(crate) fn sparing(public: String) -> Self {
         let mut anchors = Anchors::default();
         pattern::keywords().for_each(|keyword| anchors.insert(keyword));
-        Self(Arc::new(Known { anchors, values: Values::default() }))
+        Self(Arc::new(Known { anchors, values: Values::default(), public }))
     }
 
     /// Masks `value` under `name`, also where JSON, a shell or a URL has escaped it.
     ///
     /// The value is taken to be secret whatever it looks like, unless it is under four bytes long.
     pub fn add(&mut self, name: &str, value: &str) {
-        if value.len() < MIN_VALUE {
+        if value.len() < MIN_VALUE || self.0.public.contains(value) {
             return;
         }
         let known = Arc::make_mut(&mut self.0);

@@ -62,11 +62,14 @@ const EVERYDAY: &[&str] = &[
     "users",
 ];
 
-/// Words of which documentation makes its blanks, as in `your-api-key-here`.
-const BLANK_WORDS: &[&str] = &[
-    "access", "api", "app", "auth", "change", "client", "db", "goes", "here", "insert", "key",
-    "me", "my", "new", "replace", "some", "the", "this", "value", "your",
+/// Words of which documentation makes its samples, as in `my-api-key`.
+const SAMPLE_WORDS: &[&str] = &[
+    "access", "api", "app", "auth", "client", "db", "key", "me", "my", "new", "some", "the",
+    "this", "value",
 ];
+
+/// Words that ask the reader to fill something in, as in `api-key-goes-here`.
+const ASKING_WORDS: &[&str] = &["change", "goes", "here", "insert", "replace", "your"];
 
 /// Whether a machine made this up: it changes between digits, small letters and capitals more
 /// often than words do.
@@ -82,25 +85,53 @@ pub(super) fn is_random(text: &str) -> bool {
     changes.count() >= letters.div_ceil(per_change).max(3)
 }
 
-/// Whether this only stands where a secret would: a variable, a template or a well-known default.
+/// Whether this only stands where a secret would: a blank, a variable or a sample.
 pub(super) fn is_stand_in(text: &str) -> bool {
-    let is_known = |word: &str| {
-        EVERYDAY.iter().chain(BLANK_WORDS).any(|known| known.eq_ignore_ascii_case(word))
-    };
-    let is_variable = |name: &str| {
-        let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let one_case = name == name.to_ascii_uppercase() || !name.contains(char::is_numeric);
-        is_name && one_case && !is_random(name)
-    };
-    let is_blank = |word: &str| word.bytes().all(|byte| b"xX*.".contains(&byte));
-    let in_brackets = [("{", "}"), ("<", ">"), ("%", "%"), ("%(", ")s"), ("#{", "}"), ("[", "]")];
-    in_brackets.iter().any(|(open, close)| text.starts_with(open) && text.ends_with(close))
+    let is_variable = |name: &str| is_variable(&name.to_ascii_uppercase()) && !is_mixed(name);
+    is_blank(text) || is_phrase(text) || text.strip_prefix('$').is_some_and(is_variable)
+}
+
+/// Whether this cannot be anyone's secret: a template, a well-known default or a request for one.
+pub(super) fn is_blank(text: &str) -> bool {
+    let brackets = [("{", "}"), ("<", ">"), ("%", "%"), ("%(", ")s"), ("#{", "}"), ("[", "]")];
+    let is_bracketed =
+        |(open, close): &(&str, &str)| text.starts_with(open) && text.ends_with(close);
+    let asks = |word| is_among(ASKING_WORDS, word) || (word.len() > 2 && is_crossed_out(word));
+    (brackets.iter().any(is_bracketed) && !is_mixed(text))
         || ["${", "$(", "{{"].iter().any(|open| text.starts_with(open))
         || text.contains(placeholder::OPEN)
         || text.strip_prefix('$').is_some_and(is_variable)
-        || text.split(['-', '_', ' ', '/']).all(|word| is_known(word) || is_blank(word))
+        || (is_phrase(text) && (words(text).nth(1).is_none() || words(text).any(asks)))
         || (text.split_at_checked(5))
             .is_some_and(|(start, _)| ["your-", "your_"].contains(&&*start.to_ascii_lowercase()))
+}
+
+/// Whether it has both digits and small letters.
+fn is_mixed(text: &str) -> bool {
+    text.contains(char::is_numeric) && text.contains(char::is_lowercase)
+}
+
+fn is_variable(name: &str) -> bool {
+    let in_name = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
+    name.bytes().all(in_name) && !is_random(name)
+}
+
+/// Whether it is made of nothing but the words of samples.
+fn is_phrase(text: &str) -> bool {
+    let lists = [EVERYDAY, SAMPLE_WORDS, ASKING_WORDS];
+    words(text).all(|word| is_crossed_out(word) || lists.iter().any(|list| is_among(list, word)))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['-', '_', ' ', '/'])
+}
+
+fn is_among(list: &[&str], word: &str) -> bool {
+    list.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+fn is_crossed_out(word: &str) -> bool {
+    word.bytes().all(|byte| b"xX*.".contains(&byte))
 }
 
 /// Whether this is a name in code, such as `oauth2_client.s3Token`.
@@ -114,7 +145,9 @@ pub(super) fn is_path(text: &str) -> bool {
     let has_extension = rest.rsplit_once('.').is_some_and(|(_, it)| (1..=5).contains(&it.len()));
     let is_rooted = text.starts_with('/') || matches!(first, "." | ".." | "~");
     let is_name = |c: char| c.is_alphanumeric() || "._-~".contains(c);
-    (is_rooted || has_extension) && first.chars().all(is_name) && !is_random(first)
+    // One in 64 keys in Base64 begins with a slash.
+    let is_key = !has_extension && is_random(text);
+    (is_rooted || has_extension) && first.chars().all(is_name) && !is_random(first) && !is_key
 }
 
 /// Whether this says where or how much: a path, URL, host, address, version or number.

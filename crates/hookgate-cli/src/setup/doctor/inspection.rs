@@ -12,6 +12,7 @@ use super::layers::{Layers, OFF_SWITCHES, is_on, our_hooks};
 use super::report::Outcome;
 use crate::setup::prefix;
 use crate::setup::registration::program_of;
+use crate::setup::settings::Settings;
 
 const RUN_INIT: &str = "Run `hookgate init`, and restart Claude Code.";
 
@@ -39,7 +40,7 @@ pub(super) fn version(version: &str, layers: &Layers) -> Outcome {
     Outcome::passed(format!("Claude Code {version} talks to the scripted model"))
 }
 
-pub(super) fn switches(layers: &Layers) -> Outcome {
+pub(super) fn switches(layers: &Layers, places: &Places) -> Outcome {
     if !layers.ignored.is_empty() {
         return Outcome::failed(layers.ignored.join("\n"), "Mend it: no hook in it runs.");
     }
@@ -55,7 +56,13 @@ pub(super) fn switches(layers: &Layers) -> Outcome {
         let cause = "`allowManagedHooksOnly` in the managed settings switches your hooks off";
         return Outcome::failed(cause, "Have hookgate's entries added to the managed settings.");
     }
+    let is_moved = env::var_os("CLAUDE_CONFIG_DIR").is_some_and(|it| !it.is_empty());
+    let state = if is_moved { places.claude_config() } else { places.home() }.join(".claude.json");
+    let state = Settings::read(&state).ok();
     for name in OFF_SWITCHES {
+        if let Some(state) = state.as_ref().filter(|it| is_on(&it.variable(name).into())) {
+            return off(name, &format!("`{}`", state.path.display()));
+        }
         if let Some(layer) = set_in(&format!("/env/{name}")) {
             return off(name, &layer.name);
         }

@@ -18,12 +18,14 @@ pub(super) const OFF_SWITCHES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_S
 const COMMAND_ENDINGS: [&str; 5] = ["command", "Command", "Helper", "Refresh", "Export"];
 
 /// Variables that would send the checks to a real model.
-const REDIRECTIONS: [&str; 6] = [
+const REDIRECTIONS: [&str; 8] = [
     "ANTHROPIC_BASE_URL",
     "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
     "CLAUDE_CODE_USE_BEDROCK",
     "CLAUDE_CODE_USE_FOUNDRY",
     "CLAUDE_CODE_USE_GATEWAY",
+    "CLAUDE_CODE_USE_MANTLE",
     "CLAUDE_CODE_USE_VERTEX",
 ];
 

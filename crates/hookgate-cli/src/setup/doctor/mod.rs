@@ -65,7 +65,7 @@ async fn examine(places: &Places, claude: Claude, report: &mut Report) -> anyhow
         }
     };
     report.add("claude-code", inspection::version(&greeting.version, &layers))?;
-    report.add("settings", inspection::switches(&layers))?;
+    report.add("settings", inspection::switches(&layers, places))?;
     report.add("hooks", inspection::hooks(&layers, places))?;
     report.add("shell-filter", inspection::filter(&layers, places))?;
     let (policy, subject) = inspection::policy(places);

@@ -1,11 +1,12 @@
 //! `hookgate doctor`, on set-ups that are whole and that are broken.
 
 use std::collections::BTreeMap;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
+use hookgate::testing::{Call, Script};
 use serde_json::{Value, json};
 
-use super::site::{LOCAL, PREFIX, SETTINGS, Site, text};
+use super::site::{LOCAL, PREFIX, SECRET, SETTINGS, Site, text};
 use crate::session::{hookgate, json_lines, succeeds};
 
 fn initialised() -> Site {
@@ -153,4 +154,23 @@ fn without_the_filter_only_a_failing_command_goes_wrong() {
     site.write(LOCAL, json!({"env": {PREFIX: "/opt/other"}}).to_string());
     let expected = [("shell-filter", "is not hookgate"), ("failing-command", "output was lost")];
     assert_eq!(assert_fails(&mut hookgate(&site), &expected).len(), 2);
+}
+
+#[test]
+fn a_switch_in_the_users_own_files_is_named_and_does_let_a_secret_out() {
+    for (file, name) in
+        [(".claude.json", "CLAUDE_CODE_SIMPLE"), ("settings.json", "CLAUDE_CODE_SAFE_MODE")]
+    {
+        let site = initialised();
+        let file = site.places().claude_config().join(file);
+        site.write(&file, json!({"env": {name: "1"}}).to_string());
+        let cause = format!("`{name}` in `{}`", file.display());
+        assert_fails(&mut hookgate(&site), &[("settings", &cause)]);
+
+        let script = Script::new().call(Call::read(site.path(".env")));
+        let prompt = site.model().script("Read it", script);
+        let mut claude = site.command(std::env::var_os("HOOKGATE_CLAUDE").unwrap());
+        succeeds(claude.args(["--print", &prompt]).stdin(Stdio::null()));
+        assert!(site.model().saw(SECRET), "{name}");
+    }
 }

@@ -74,7 +74,9 @@ pub enum SecretsError {
 impl Secrets {
     /// Takes in the environment. No file is read yet.
     pub fn new(policy: &Policy, places: &Places) -> Self {
-        let mut masker = Masker::new();
+        // The model is told where it works, and needs those paths whole.
+        let paths = format!("{}\n{}", places.project().display(), places.home().display());
+        let mut masker = Masker::sparing(paths);
         masker.add_vars(std::env::vars_os());
         let (policy, places) = (policy.clone(), places.clone());
         Self { policy, places, masker, read: BTreeMap::new(), near: None, is_complete: false }

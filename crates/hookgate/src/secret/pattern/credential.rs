@@ -27,8 +27,22 @@ const KEY_KINDS: &[&str] = &[
     "signing",
 ];
 
-/// What makes a `token` a place in a list, which the agent needs in order to read on.
-const PAGING_KINDS: &[&str] = &["continuation", "next", "page", "pagination", "starting", "sync"];
+/// What makes a `token` a place in a list or a version, which the agent needs in order to go on.
+const HANDLE_KINDS: &[&str] = &[
+    "backward",
+    "change",
+    "continuation",
+    "creation",
+    "forward",
+    "idempotency",
+    "lock",
+    "next",
+    "page",
+    "pagination",
+    "request",
+    "starting",
+    "sync",
+];
 
 const AUTHORIZATION_SCHEMES: &[&str] = &["bearer ", "basic ", "token ", "apikey ", "bot "];
 
@@ -102,7 +116,7 @@ pub(super) fn key_assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
 
 /// After a name that ends in `token`.
 pub(super) fn token_assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
-    (!is_of_kind(cursor, PAGING_KINDS)).then(|| assignment(cursor))?
+    (!is_of_kind(cursor, HANDLE_KINDS)).then(|| assignment(cursor))?
 }
 
 /// Whether the word before the keyword is one of `kinds`.
@@ -125,6 +139,8 @@ pub(super) fn assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
     let word = cursor.before().rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-').next();
     let is_option = word.is_some_and(|word| word.starts_with(b"--"));
     let in_shell = match cursor.peek()? {
+        // A part of a resource's name, as in `arn:aws:secretsmanager:...:secret:db-Ab3xY9`.
+        b':' if cursor.before().ends_with(b":") && cursor.passed() == b"secret" => return None,
         b'=' => is_capitals || is_option,
         b' ' => is_option,
         _ => false,

@@ -15,6 +15,9 @@ const MIN_UNNAMED: usize = 8;
 /// The shortest value that counts as secret by its looks, under a name that says it is not.
 const MIN_GENERATED: usize = 16;
 
+/// The shortest run of plain words that is taken for a passphrase, under a name that says nothing.
+const MIN_PHRASE: usize = 20;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
     /// Most variables are harmless, so the name must say otherwise.
@@ -81,7 +84,7 @@ fn is_secret(secrecy: Secrecy, value: &str) -> bool {
         Secrecy::Likely | Secrecy::Unknown => MIN_UNNAMED,
         Secrecy::Unlikely => MIN_GENERATED,
     };
-    if value.len() < least || shape::is_stand_in(value) || shape::is_path(value) {
+    if value.len() < least || shape::is_blank(value) || shape::is_path(value) {
         return false;
     }
     let is_mixed = value.contains(char::is_numeric) && value.contains(char::is_alphabetic);
@@ -91,7 +94,11 @@ fn is_secret(secrecy: Secrecy, value: &str) -> bool {
         _ if shape::is_random(value) => true,
         Secrecy::Likely => is_mixed || value.len() >= 12,
         Secrecy::Unknown if value.len() < 10 || value.contains(' ') => false,
-        Secrecy::Unknown => is_mixed || self::secrecy(value) == Secrecy::Certain,
+        Secrecy::Unknown => {
+            let small = value.to_lowercase();
+            let says_so = ["secret", "passw", "token"].iter().any(|word| small.contains(word));
+            is_mixed || says_so || (value.len() >= MIN_PHRASE && !value.contains(','))
+        }
         Secrecy::Unlikely => false,
     }
 }

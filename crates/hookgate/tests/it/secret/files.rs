@@ -43,6 +43,10 @@ fn env_files_are_read_as_people_write_them() {
         ("A_TOKEN=\"first long line\nsecond long line\"", "second long line"),
         ("B=\"never closed\nA_TOKEN=\"swordfish\"", "swordfish"),
         ("A_TOKEN=${OTHER:-swordfish}", "swordfish"),
+        ("A_TOKEN=$wordfish", "$wordfish"),
+        ("A_TOKEN={sword-fish-9}", "{sword-fish-9}"),
+        ("A_TOKEN=test-secret-key", "test-secret-key"),
+        ("A_TOKEN=/ab/K7mD3nGbPx9RfiCYz81mKLpo", "/ab/K7mD3nGbPx9RfiCYz81mKLpo"),
         ("A_TOKEN=pässwörter", "pässwörter"),
     ];
     for (line, value) in cases {
@@ -61,15 +65,20 @@ fn settings_beside_the_secrets_are_left_alone() {
         API=https://api.example.com/v2/orders\nDB_PASSWORD=postgres\nTOKEN_TTL=86400000\n\
         MAX_TOKENS=100000\nCREDENTIALS=/etc/app/key.json\nMODEL=claude-sonnet-4-5\n\
         GREETING=hello-from-the-shop\nADMIN=ops@example.com\nCACHE=redis01:6379\nAPI_KEY=\n\
-        SECRET=${OTHER}\nSORT_KEY=created_at\nBIND=192.168.100.200\nS3_BUCKET_V2=\n";
+        SECRET=${OTHER}\nSORT_KEY=created_at\nBIND=192.168.100.200\nS3_BUCKET_V2=\n\
+        B_TOKEN=api-key-goes-here\nC_TOKEN=<your token>\nD_TOKEN=$OTHER_TOKEN\nE_TOKEN=xxxxxxxx\n";
     assert_eq!(from_file(".env", settings).mask(settings).text(), settings);
 }
 
 #[test]
 fn a_value_that_looks_secret_is_masked_under_any_name() {
-    for (name, value) in
-        [("STUFF", "purple-otter-4217"), ("X", "x9Kq2mPz"), ("A_ID", &generated(20))]
-    {
+    for (name, value) in [
+        ("STUFF", "purple-otter-4217"),
+        ("X", "x9Kq2mPz"),
+        ("Y", "topsecretvalue"),
+        ("Z", "correct-horse-battery"),
+        ("A_ID", &generated(20)),
+    ] {
         assert_masks(&from_file(".env", format!("{name}={value}\n")), value, name);
     }
 }

@@ -85,6 +85,7 @@ fn ordinary_text_and_code_are_left_alone() {
         "http://host:8080?mail=a@b.example ssh://git@github.com:22/a/b.git",
         "Authorization: Bearer <token>, Authorization: Bearer $TOKEN, Bearer authentication",
         r#"{"nextPageToken": "Cg8xMj4Lp9Zt2Rb7Nw3Hc"}"#,
+        "arn:aws:secretsmanager:eu-west-1:1:secret:Shop1-a1B2c3d4E5 --lock-token 7b3bcec2-0a1b",
         "Authorization: Bearer YOUR_API_KEY",
         "docker run -u 1000:1000 -u node:node; git push -u git@github.com:me/app.git",
         "git push -u origin main:main; date -u +%H:%M:%S; sort -u a:b",

@@ -41,6 +41,15 @@ fn values_come_from_the_files_that_the_policy_calls_secret() {
 }
 
 #[test]
+fn a_password_that_is_part_of_the_projects_path_does_not_break_that_path() {
+    let project = Project::new().unwrap();
+    let name = project.root().parent().unwrap().file_name().unwrap().to_str().unwrap();
+    project.write(".env", format!("A_PASSWORD={name}\nB_PASSWORD={name}!\n")).unwrap();
+    let mut secrets = secrets(&project);
+    assert!(!knows(&mut secrets, name) && knows(&mut secrets, &format!("{name}!")));
+}
+
+#[test]
 fn a_changed_or_linked_file_counts_at_once_and_an_old_value_stays_masked() {
     let project = Project::new().unwrap();
     let mut secrets = secrets(&project);

@@ -9,6 +9,7 @@ use std::time::Duration;
 use hookgate::client::Message;
 use hookgate::event::{PreToolUse, PreToolUseOutput};
 use hookgate::{Client, Context, HookError, Hooks};
+use tokio::runtime;
 use tokio::time::{sleep, timeout};
 
 static WAS_CANCELLED: AtomicBool = AtomicBool::new(false);
@@ -29,8 +30,15 @@ async fn guard(call: PreToolUse, cx: Context) -> Result<PreToolUseOutput, HookEr
     Ok(if denied { PreToolUseOutput::deny(path) } else { PreToolUseOutput::default() })
 }
 
-#[tokio::main]
-async fn main() -> Result<(), HookError> {
+fn main() -> Result<(), HookError> {
+    let mut runtime = match env::var_os("HOST_MULTI_THREAD") {
+        Some(_) => runtime::Builder::new_multi_thread(),
+        None => runtime::Builder::new_current_thread(),
+    };
+    runtime.enable_all().build()?.block_on(host())
+}
+
+async fn host() -> Result<(), HookError> {
     let claude = env::args_os().nth(1).ok_or("usage: load_host PATH_TO_LOAD_CLI")?;
     let mut client =
         Client::builder().claude(claude).hooks(Hooks::new().on("*", guard)).spawn().await?;

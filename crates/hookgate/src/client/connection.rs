@@ -14,12 +14,15 @@ use super::dispatch::Dispatch;
 use super::inbox::{Item, Post, Status};
 use super::lines::{Lines, MAX_LINE};
 use super::outbox::Outbox;
-use super::process::{EXIT_GRACE, PIPE_SIZE, Process};
+use super::process::{EXIT_GRACE, Process};
 use super::turns::Turns;
 use super::{Error, nudge};
 use crate::Object;
 use crate::event::Answer;
 
+/// The most that is read at once. Answering a few requests at a time lets Claude Code work on those
+/// answers while we work on the next.
+const READ_SIZE: usize = 16 << 10;
 /// How long output is still read after the process has ended. A child of it may hold the pipe.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
@@ -72,7 +75,7 @@ impl Connection {
         process: &mut Process,
         orders: &mut mpsc::UnboundedReceiver<Order>,
     ) -> Result<(), Error> {
-        let mut chunk = Vec::with_capacity(PIPE_SIZE);
+        let mut chunk = Vec::with_capacity(READ_SIZE);
         let mut alarm = pin!(sleep_until(Instant::now()));
         let exit = loop {
             let deadline = self.dispatch.deadline();
@@ -96,6 +99,10 @@ impl Connection {
                 read = process.stdout.read_buf(&mut chunk), if unwritten.len() < MAX_LINE => {
                     let Ok(1..) = read else { return self.read(&mut b"\n".to_vec()) };
                     self.read(&mut chunk)?;
+                    if self.dispatch.launch() > 1 {
+                        // Quick hooks answer meanwhile, and then share a write.
+                        tokio::task::yield_now().await;
+                    }
                 }
                 exit = &mut process.exit => break exit.unwrap_or(Error::Closed),
             }

@@ -13,7 +13,7 @@ use super::outbox::Outbox;
 use super::registry::Registry;
 use crate::Object;
 use crate::event::{Answer, Input};
-use crate::hook::{Callback, Context, Ending, Observation, Observers, Run};
+use crate::hook::{Callback, Context, Ending, Function, Observation, Observers, Run};
 
 /// How long a cancelled hook has to tidy up before its future is dropped.
 const CANCEL_GRACE: Duration = Duration::from_millis(500);
@@ -26,6 +26,7 @@ pub(super) struct Dispatch {
     calls: Calls,
     orders: mpsc::UnboundedSender<Order>,
     running: BTreeMap<u64, Running>,
+    unstarted: Vec<(u64, Function, Input, Context)>,
     last_ticket: u64,
     /// No run's time is up before this. It is moved on only when it is reached, which spares each
     /// run a timer of its own.
@@ -51,7 +52,16 @@ impl Dispatch {
         orders: mpsc::UnboundedSender<Order>,
     ) -> Self {
         let (calls, running) = (Calls::new(&registry), BTreeMap::new());
-        Self { registry, observers, calls, orders, running, last_ticket: 0, deadline: None }
+        Self {
+            registry,
+            observers,
+            calls,
+            orders,
+            running,
+            unstarted: Vec::new(),
+            last_ticket: 0,
+            deadline: None,
+        }
     }
 
     pub(super) fn deadline(&self) -> Option<Instant> {
@@ -86,24 +96,34 @@ impl Dispatch {
         }
 
         self.last_ticket += 1;
-        let (ticket, orders, input) = (self.last_ticket, self.orders.clone(), run.input.clone());
-        let context = Context::new(input.tool_use_id());
-        let running = Running { frame, run, context: context.clone() };
+        let context = Context::new(run.input.clone());
+        self.unstarted.push((self.last_ticket, function, run.input.clone(), context.clone()));
+        let running = Running { frame, run, context };
         self.deadline = self.deadline.into_iter().chain([running.deadline()]).min();
-        self.running.insert(ticket, running);
-        tokio::spawn(async move {
-            let abandoned = async {
-                context.cancelled().await;
-                sleep(CANCEL_GRACE).await;
-            };
-            tokio::select! {
-                biased;
-                result = function.call(&input, &context) => {
-                    let _ = orders.send(Order::Finished(ticket, result.map(Box::new)));
+        self.running.insert(self.last_ticket, running);
+    }
+
+    /// Starts the hooks that have been taken up. Each task may wake another thread, which for a
+    /// batch is needed only once. Gives their number.
+    pub(super) fn launch(&mut self) -> usize {
+        let count = self.unstarted.len();
+        for (ticket, function, input, context) in self.unstarted.drain(..) {
+            let orders = self.orders.clone();
+            tokio::spawn(async move {
+                let abandoned = async {
+                    context.cancelled().await;
+                    Box::pin(sleep(CANCEL_GRACE)).await;
+                };
+                tokio::select! {
+                    biased;
+                    result = function.call(&input, &context) => {
+                        let _ = orders.send(Order::Finished(ticket, result.map(Box::new)));
+                    }
+                    () = abandoned => {}
                 }
-                () = abandoned => {}
-            }
-        });
+            });
+        }
+        count
     }
 
     fn read(&self, frame: &Object) -> Result<(Arc<Callback>, Input), String> {

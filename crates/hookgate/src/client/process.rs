@@ -22,7 +22,8 @@ const STDERR_TAIL: usize = 4096;
 /// How long stderr may stay open after the process has ended.
 const STDERR_GRACE: Duration = Duration::from_millis(500);
 /// Claude Code can write this much without waiting for us.
-pub(super) const PIPE_SIZE: usize = 256 << 10;
+#[cfg(target_os = "linux")]
+const PIPE_SIZE: usize = 256 << 10;
 
 /// Leads the process group, and ends it once its stdin closes, which also happens when this process
 /// is killed. Left to itself, Claude Code would go on for seconds with no one to answer its hooks.

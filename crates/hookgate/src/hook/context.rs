@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::event::Input;
+
 /// One run of a hook: the call that it is about, and whether its answer is still wanted.
 ///
 /// The default is never cancelled, which suits a unit test.
@@ -11,14 +13,14 @@ pub struct Context(Arc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
-    tool_use_id: Option<String>,
+    input: Option<Input>,
     cancelled: AtomicBool,
     cancellation: event_listener::Event,
 }
 
 impl Context {
-    pub(crate) fn new(tool_use_id: Option<&str>) -> Self {
-        Self(Arc::new(Shared { tool_use_id: tool_use_id.map(Into::into), ..Shared::default() }))
+    pub(crate) fn new(input: Input) -> Self {
+        Self(Arc::new(Shared { input: Some(input), ..Shared::default() }))
     }
 
     pub(crate) fn cancel(&self) {
@@ -28,7 +30,7 @@ impl Context {
 
     /// The id of the tool call, on events that are about one.
     pub fn tool_use_id(&self) -> Option<&str> {
-        self.0.tool_use_id.as_deref()
+        self.0.input.as_ref()?.tool_use_id()
     }
 
     /// Whether the answer is no longer wanted.

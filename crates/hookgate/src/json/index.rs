@@ -8,45 +8,70 @@ use serde_json::value::RawValue;
 
 use super::{Indexed, Object};
 
-/// Objects this far below the outermost are indexed in the same pass. It reaches a hook request's
-/// `tool_input`, so a large input is scanned once.
-const EAGER_LEVELS: u8 = 3;
-/// Room for the members of a typical hook input.
-const USUAL_MEMBERS: usize = 12;
+/// The way from a frame to a tool's input, with about how many members each object on it has.
+/// These are indexed in one pass, so that a large input is scanned once.
+const EAGER: [(&str, usize); 3] = [("request", 4), ("input", 16), ("tool_input", 4)];
+/// Room for the members of any other object.
+const USUAL_MEMBERS: usize = 6;
 
+/// Its small size keeps an object's index among the allocator's quick sizes.
 pub(super) struct Member {
     key: Key,
-    value: Range<usize>,
+    value: Span,
     parsed: OnceLock<Parsed>,
 }
 
 enum Key {
-    Plain(Range<usize>),
+    Plain(Span),
     Unescaped(Box<str>),
 }
 
+/// A range within text of at most [`MAX_TEXT`](super::MAX_TEXT) bytes.
+#[derive(Clone, Copy)]
+struct Span(u32, u32);
+
+impl Span {
+    fn new(range: Range<usize>) -> Self {
+        Self(range.start as u32, range.end as u32)
+    }
+
+    fn range(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
+    }
+}
+
 enum Parsed {
-    Text(String),
+    Text(Box<str>),
     Object(Object),
-    Objects(Vec<Object>),
+    Objects(Box<[Object]>),
     Other,
 }
 
 impl Member {
     pub(super) fn key<'a>(&'a self, source: &'a str) -> &'a str {
         match &self.key {
-            Key::Plain(span) => &source[span.clone()],
+            Key::Plain(span) => &source[span.range()],
             Key::Unescaped(key) => key,
         }
     }
 
+    pub(super) fn has_key(&self, source: &str, key: &str) -> bool {
+        match &self.key {
+            Key::Plain(span) => {
+                span.range().len() == key.len()
+                    && source.as_bytes()[span.range()] == *key.as_bytes()
+            }
+            Key::Unescaped(unescaped) => **unescaped == *key,
+        }
+    }
+
     pub(super) fn raw<'a>(&self, source: &'a str) -> &'a str {
-        &source[self.value.clone()]
+        &source[self.value.range()]
     }
 
     pub(super) fn text<'a>(&'a self, source: &'a Arc<String>) -> Option<&'a str> {
         let inner = self.raw(source).strip_prefix('"')?.strip_suffix('"')?;
-        if !inner.contains('\\') {
+        if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
             return Some(inner);
         }
         if let Parsed::Text(text) = self.parsed(source) { Some(text) } else { None }
@@ -65,7 +90,7 @@ impl Member {
             let raw = self.raw(source);
             let parsed = match raw.as_bytes().first() {
                 Some(b'"') => serde_json::from_str(raw).map(Parsed::Text),
-                Some(b'{') => object(source, self.value.clone()).map(Parsed::Object),
+                Some(b'{') => object(source, self.value.range()).map(Parsed::Object),
                 Some(b'[') => serde_json::from_str::<Vec<&RawValue>>(raw).map(|items| {
                     let spans = items.into_iter().map(|item| span_of(item, source));
                     Parsed::Objects(spans.filter_map(|span| object(source, span).ok()).collect())
@@ -80,7 +105,7 @@ impl Member {
 /// Indexes the object that starts at the first byte of `span`.
 pub(super) fn object(source: &Arc<String>, span: Range<usize>) -> serde_json::Result<Object> {
     let mut reader = serde_json::Deserializer::from_str(&source[span.clone()]);
-    let indexer = Indexer { source, start: span.start, levels: EAGER_LEVELS };
+    let indexer = Indexer { source, start: span.start, eager: &EAGER, capacity: USUAL_MEMBERS };
     let object = indexer.deserialize(&mut reader)?;
     reader.end()?;
     Ok(object)
@@ -100,7 +125,8 @@ fn next_token(source: &str, at: usize) -> usize {
 struct Indexer<'a> {
     source: &'a Arc<String>,
     start: usize,
-    levels: u8,
+    eager: &'static [(&'static str, usize)],
+    capacity: usize,
 }
 
 impl<'de> DeserializeSeed<'de> for Indexer<'_> {
@@ -119,25 +145,29 @@ impl<'de> Visitor<'de> for Indexer<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object, A::Error> {
-        let Self { source, start, levels } = self;
-        let mut members = Vec::with_capacity(USUAL_MEMBERS);
+        let Self { source, start, eager, capacity } = self;
+        let mut members = Vec::with_capacity(capacity);
         let mut end = start + 1;
         while let Some(quoted) = map.next_key::<&RawValue>()? {
             let span = span_of(quoted, source);
-            let key = if quoted.get().bytes().any(|byte| byte == b'\\') {
+            let name = &source[span.start + 1..span.end - 1];
+            let key = if name.bytes().fold(false, |escaped, byte| escaped | (byte == b'\\')) {
                 Key::Unescaped(serde_json::from_str(quoted.get()).map_err(Error::custom)?)
             } else {
-                Key::Plain(span.start + 1..span.end - 1)
+                Key::Plain(Span::new(span.start + 1..span.end - 1))
             };
             let start = next_token(source, span.end);
-            let (value, parsed) = if levels > 0 && source.as_bytes().get(start) == Some(&b'{') {
-                let inner = map.next_value_seed(Indexer { source, start, levels: levels - 1 })?;
+            let is_object = source.as_bytes().get(start) == Some(&b'{');
+            let step = eager.iter().position(|(eager, _)| is_object && *eager == name);
+            let (value, parsed) = if let Some(step) = step {
+                let (capacity, eager) = (eager[step].1, &eager[step + 1..]);
+                let inner = map.next_value_seed(Indexer { source, start, eager, capacity })?;
                 (inner.0.span.clone(), OnceLock::from(Parsed::Object(inner)))
             } else {
                 (span_of(map.next_value()?, source), OnceLock::new())
             };
             end = value.end;
-            members.push(Member { key, value, parsed });
+            members.push(Member { key, value: Span::new(value), parsed });
         }
         let span = start..next_token(source, end) + 1;
         Ok(Object(Arc::new(Indexed { source: Arc::clone(source), span, members })))

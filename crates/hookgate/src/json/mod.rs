@@ -16,6 +16,8 @@ use index::Member;
 
 /// The deepest nesting that is turned into Rust values. Deeper values can still be skipped.
 const MAX_DEPTH: usize = 512;
+/// The longest text that can be indexed.
+const MAX_TEXT: usize = u32::MAX as usize;
 
 /// A JSON object from Claude Code, with every field kept, known or not.
 ///
@@ -61,6 +63,9 @@ impl Object {
         surrogates::repair(&mut bytes);
         let text = String::from_utf8(bytes)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        if text.len() > MAX_TEXT {
+            return Err(JsonError::Invalid("JSON is longer than 4 GiB".into()));
+        }
         let start = text.len() - text.trim_start_matches('\u{feff}').trim_ascii_start().len();
         let span = start..text.len();
         index::object(&Arc::new(text), span).map_err(JsonError::invalid)
@@ -134,7 +139,7 @@ impl Object {
     }
 
     fn member(&self, key: &str) -> Option<&Member> {
-        self.0.members.iter().rev().find(|member| member.key(&self.0.source) == key)
+        self.0.members.iter().rev().find(|member| member.has_key(&self.0.source, key))
     }
 }
 

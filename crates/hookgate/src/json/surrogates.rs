@@ -1,5 +1,10 @@
 //! Claude Code forwards half of a surrogate pair as a bare escape, which strict parsers reject.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+static ESCAPE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br"\u"));
 const ESCAPE_LEN: usize = r"\ud800".len();
 const HIGH: std::ops::Range<u16> = 0xd800..0xdc00;
 const LOW: std::ops::Range<u16> = 0xdc00..0xe000;
@@ -7,7 +12,7 @@ const LOW: std::ops::Range<u16> = 0xdc00..0xe000;
 /// Overwrites each lone surrogate escape with the escape of U+FFFD, which is as long.
 pub(super) fn repair(json: &mut [u8]) {
     let mut from = 0;
-    while let Some(found) = memchr::memmem::find(&json[from..], br"\u") {
+    while let Some(found) = ESCAPE.find(&json[from..]) {
         let at = from + found;
         from = at + 2;
         if json[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1 {

@@ -191,3 +191,46 @@ async fn command_hooks_learn_of_answers_and_of_an_interrupt_from_the_transcript(
     assert_eq!(ends(&calls[..4]), json!([yes, no, yes, no]));
     assert_eq!(calls[4]["outcome"], "interrupted");
 }
+
+#[test]
+fn a_monitor_keeps_its_name_and_a_background_task_gets_its_end() {
+    for mode in Mode::BOTH {
+        let scene = Scene::new();
+        scene.0.write(".env", "A=1\n").unwrap();
+        let script = [
+            Call::monitor("cat .env"),
+            Call::monitor("echo once"),
+            Call::bash("exit 3").with("run_in_background", true),
+        ];
+        let calls =
+            play(mode, &scene, script.into_iter().collect(), &["--allowedTools", "Bash,Monitor"]);
+        assert_eq!(column(&calls, "tool"), json!(["Monitor", "Monitor", "Bash"]), "{mode:?}");
+        assert_eq!(
+            column(&calls, "outcome"),
+            json!(["not_executed", "succeeded", "failed"]),
+            "{mode:?}"
+        );
+    }
+}
+
+#[test]
+fn a_deferred_call_and_a_skills_shell_are_recorded() {
+    for mode in Mode::BOTH {
+        let scene = Scene::new();
+        let rule = "[[rule]]\nid = 'later'\nrun = ['touch']\ndecision = 'defer'";
+        scene.0.write("hookgate.toml", format!("version = 1\n{rule}\n")).unwrap();
+        scene.0.write(".claude/commands/look.md", "go !`echo inline`").unwrap();
+        scene.0.model().script("go inline", Script::new().call(Call::bash("touch a")));
+        mode.play(&scene.0, "/look", &ALLOWED);
+        let calls = scene.json("log");
+        let commands = json!([{"command": "echo inline"}, {"command": "touch a"}]);
+        assert_eq!(column(&calls, "input"), commands, "{mode:?}");
+        assert_eq!(calls[0]["hooks"][0]["event"], "PreSkillShellCommand");
+        assert_eq!(
+            ends(&calls[1..]),
+            json!([["Bash", "defer", "deferred", null, "rule"]]),
+            "{mode:?}"
+        );
+        assert!(!scene.0.path("a").exists() && scene.outcome("verify").0 == 0);
+    }
+}

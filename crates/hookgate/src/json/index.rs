@@ -1,11 +1,13 @@
 //! Finds where each member of an object lies in its text.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
+use serde::de::{Error, IgnoredAny};
 use serde_json::value::RawValue;
 
+use super::scanner::Scanner;
 use super::{Indexed, Object};
 
 /// The way from a frame to a tool's input, with about how many members each object on it has.
@@ -102,74 +104,50 @@ impl Member {
     }
 }
 
-/// Indexes the object that starts at the first byte of `span`.
+/// Indexes the object that fills `span`, but for white space after it.
 pub(super) fn object(source: &Arc<String>, span: Range<usize>) -> serde_json::Result<Object> {
-    let mut reader = serde_json::Deserializer::from_str(&source[span.clone()]);
-    let indexer = Indexer { source, start: span.start, eager: &EAGER, capacity: USUAL_MEMBERS };
-    let object = indexer.deserialize(&mut reader)?;
-    reader.end()?;
-    Ok(object)
+    let mut scanner = Scanner::new(source, span.clone());
+    let object = index(&mut scanner, source, &EAGER, USUAL_MEMBERS);
+    object.filter(|_| scanner.peek().is_none()).ok_or_else(|| {
+        let fault = serde_json::from_str::<HashMap<String, IgnoredAny>>(&source[span]).err();
+        fault.unwrap_or_else(|| Error::custom("expected a JSON object"))
+    })
+}
+
+fn index(
+    scanner: &mut Scanner<'_>,
+    source: &Arc<String>,
+    eager: &[(&str, usize)],
+    capacity: usize,
+) -> Option<Object> {
+    let (start, mut members) = (scanner.take(b'{')?, Vec::with_capacity(capacity));
+    while scanner.peek()? != b'}' {
+        if !members.is_empty() {
+            scanner.take(b',')?;
+        }
+        let (quoted, has_escapes) = scanner.string()?;
+        let name = quoted.start + 1..quoted.end - 1;
+        scanner.take(b':')?;
+        let is_object = scanner.peek()? == b'{';
+        let step = eager.iter().position(|(key, _)| is_object && **key == source[name.clone()]);
+        let (value, parsed) = match step {
+            Some(step) => {
+                let inner = index(scanner, source, &eager[step + 1..], eager[step].1)?;
+                (inner.0.span.clone(), OnceLock::from(Parsed::Object(inner)))
+            }
+            None => (scanner.value()?, OnceLock::new()),
+        };
+        let key = match has_escapes {
+            true => Key::Unescaped(serde_json::from_str(&source[quoted]).ok()?),
+            false => Key::Plain(Span::new(name)),
+        };
+        members.push(Member { key, value: Span::new(value), parsed });
+    }
+    let span = start..scanner.take(b'}')? + 1;
+    Some(Object(Arc::new(Indexed { source: Arc::clone(source), span, members })))
 }
 
 fn span_of(raw: &RawValue, source: &str) -> Range<usize> {
     let start = raw.get().as_ptr().addr() - source.as_ptr().addr();
     start..start + raw.get().len()
-}
-
-/// The position of the next byte from `at` on that is neither white space nor a colon.
-fn next_token(source: &str, at: usize) -> usize {
-    let rest = source.as_bytes().iter().skip(at);
-    at + rest.take_while(|byte| byte.is_ascii_whitespace() || **byte == b':').count()
-}
-
-struct Indexer<'a> {
-    source: &'a Arc<String>,
-    start: usize,
-    eager: &'static [(&'static str, usize)],
-    capacity: usize,
-}
-
-impl<'de> DeserializeSeed<'de> for Indexer<'_> {
-    type Value = Object;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Object, D::Error> {
-        deserializer.deserialize_map(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Indexer<'_> {
-    type Value = Object;
-
-    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("a JSON object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object, A::Error> {
-        let Self { source, start, eager, capacity } = self;
-        let mut members = Vec::with_capacity(capacity);
-        let mut end = start + 1;
-        while let Some(quoted) = map.next_key::<&RawValue>()? {
-            let span = span_of(quoted, source);
-            let name = &source[span.start + 1..span.end - 1];
-            let key = if name.bytes().fold(false, |escaped, byte| escaped | (byte == b'\\')) {
-                Key::Unescaped(serde_json::from_str(quoted.get()).map_err(Error::custom)?)
-            } else {
-                Key::Plain(Span::new(span.start + 1..span.end - 1))
-            };
-            let start = next_token(source, span.end);
-            let is_object = source.as_bytes().get(start) == Some(&b'{');
-            let step = eager.iter().position(|(eager, _)| is_object && *eager == name);
-            let (value, parsed) = if let Some(step) = step {
-                let (capacity, eager) = (eager[step].1, &eager[step + 1..]);
-                let inner = map.next_value_seed(Indexer { source, start, eager, capacity })?;
-                (inner.0.span.clone(), OnceLock::from(Parsed::Object(inner)))
-            } else {
-                (span_of(map.next_value()?, source), OnceLock::new())
-            };
-            end = value.end;
-            members.push(Member { key, value: Span::new(value), parsed });
-        }
-        let span = start..next_token(source, end) + 1;
-        Ok(Object(Arc::new(Indexed { source: Arc::clone(source), span, members })))
-    }
 }

@@ -1,6 +1,7 @@
 //! JSON as Claude Code sends it: read in one pass, with each value left as text until asked for.
 
 mod index;
+mod scanner;
 mod surrogates;
 
 use std::fmt;
@@ -261,6 +262,18 @@ mod tests {
     fn only_one_whole_object_is_accepted() {
         for text in ["", "[]", "null", "{", r#"{"a":}"#, "{} {}", r#"{"a":{"b":1}"#] {
             assert!(text.parse::<Object>().is_err(), "{text}");
+        }
+        for member in [
+            r#""a":1,"#,
+            r#","a":1"#,
+            r#""a":1 "b":2"#,
+            r#""a":"\x""#,
+            r#""a":"\u12""#,
+            "\"a\":\"\n\"",
+            "a:1",
+            r#""a":01"#,
+        ] {
+            assert!(format!("{{{member}}}").parse::<Object>().is_err(), "{member}");
         }
     }
 }

@@ -1,0 +1,77 @@
+//! Steps over JSON values without decoding them.
+//!
+//! Frames are nearly all strings, and stepping over those with `memchr` takes half the time that
+//! serde_json does. Every other value is left to serde_json, which the fuzz target `frames` also
+//! compares this with.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+pub(super) struct Scanner<'a> {
+    text: &'a str,
+    at: usize,
+    /// Without any, as in every frame, no string needs to be searched for one.
+    has_controls: bool,
+}
+
+impl<'a> Scanner<'a> {
+    pub(super) fn new(source: &'a str, span: Range<usize>) -> Self {
+        let has_controls = has_controls(source[span.clone()].trim_ascii_end().as_bytes());
+        Self { text: &source[..span.end], at: span.start, has_controls }
+    }
+
+    /// Moves to the next byte that is not white space, and gives it.
+    pub(super) fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.text.as_bytes().get(self.at)? {
+                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    /// Steps over `token`, and gives its position.
+    pub(super) fn take(&mut self, token: u8) -> Option<usize> {
+        (self.peek()? == token).then(|| {
+            self.at += 1;
+            self.at - 1
+        })
+    }
+
+    /// Steps over a string, and gives its span, quotes included, and whether it has escapes.
+    pub(super) fn string(&mut self) -> Option<(Range<usize>, bool)> {
+        let (bytes, start) = (self.text.as_bytes(), self.take(b'"')?);
+        let mut has_escapes = false;
+        loop {
+            self.at += memchr::memchr2(b'"', b'\\', &bytes[self.at..])? + 1;
+            if bytes[self.at - 1] == b'"' {
+                let is_valid = !(self.has_controls && has_controls(&bytes[start..self.at]));
+                return is_valid.then_some((start..self.at, has_escapes));
+            }
+            has_escapes = true;
+            self.at += match bytes.get(self.at..)? {
+                [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 1,
+                [b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => 5,
+                _ => return None,
+            };
+        }
+    }
+
+    /// Steps over any value, and gives its span.
+    pub(super) fn value(&mut self) -> Option<Range<usize>> {
+        if self.peek()? == b'"' {
+            return Some(self.string()?.0);
+        }
+        let start = self.at;
+        let mut rest = serde_json::Deserializer::from_str(&self.text[start..]);
+        self.at += <&RawValue>::deserialize(&mut rest).ok()?.get().len();
+        Some(start..self.at)
+    }
+}
+
+/// Written without an early exit, so that it compiles to vector instructions.
+fn has_controls(bytes: &[u8]) -> bool {
+    bytes.iter().copied().fold(u8::MAX, u8::min) < b' '
+}

@@ -14,7 +14,7 @@ pub(super) const CANNOT_TELL: &str = "cannot-tell";
 #[derive(Clone, Debug)]
 pub struct Judgement {
     verdicts: Vec<Verdict>,
-    effects: Vec<Effect>,
+    pub(crate) effects: Vec<Effect>,
 }
 
 impl Judgement {

@@ -1,5 +1,6 @@
 //! Keeps a placeholder from being written over the secret that it stands for.
 
+use crate::effect::Effect;
 use crate::event::Input;
 use crate::policy::Judgement;
 use crate::secret::{Masker, placeholder};
@@ -11,12 +12,18 @@ const WRITTEN: &[&str] = &["content", "new_string", "new_source", "edits", "comm
 const MCP_WRITES: &[&str] =
     &["append", "create", "edit", "insert", "patch", "replace", "save", "update", "write"];
 
+/// Programs that only search or show. Any other may save what it is given, as `npm config` does.
+const LOOKERS: &[&str] = &[
+    "[", "ag", "awk", "cat", "cd", "cut", "echo", "egrep", "fgrep", "find", "grep", "head", "jq",
+    "ls", "printf", "rg", "sed", "sort", "tail", "test", "true", "uniq", "wc", "xargs",
+];
+
 pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> Option<String> {
     let input = call.fields().object("tool_input")?;
     let mcp_tool = call.tool_name()?.strip_prefix("mcp__").and_then(|it| it.rsplit("__").next());
     let written: Vec<&str> = match mcp_tool.map(str::to_ascii_lowercase) {
         Some(tool) if MCP_WRITES.iter().any(|word| tool.contains(word)) => vec![input.as_json()],
-        _ if judgement.writes_files() => WRITTEN.iter().filter_map(|key| input.raw(key)).collect(),
+        _ if may_save(judgement) => WRITTEN.iter().filter_map(|key| input.raw(key)).collect(),
         _ => return None,
     };
     let mut placeholders = written.into_iter().flat_map(placeholders).peekable();
@@ -27,10 +34,21 @@ pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> O
         old.iter().flat_map(|old| self::placeholders(old)).collect();
     let placeholder = placeholders.find(|placeholder| !kept.contains(placeholder))?;
     Some(format!(
-        "hookgate: this call would write the placeholder {placeholder} into a file. It stands for \
+        "hookgate: this call could write the placeholder {placeholder} into a file. It stands for \
          a secret that is hidden from you, and the real value would be lost. Use Edit on only the \
          text around it, refer to the secret by its variable's name, or ask the user to put it in."
     ))
+}
+
+fn may_save(judgement: &Judgement) -> bool {
+    judgement.writes_files()
+        || judgement.effects.iter().any(|effect| match effect {
+            Effect::Run(run) if run.program == "git" => {
+                run.args.get(run.subcommand).is_some_and(|it| it == "config" || it == "remote")
+            }
+            Effect::Run(run) => !LOOKERS.contains(&run.program.as_str()),
+            _ => false,
+        })
 }
 
 fn placeholders(text: &str) -> impl Iterator<Item = &str> {

@@ -105,6 +105,8 @@ fn a_placeholder_is_not_written_to_a_file() {
         bash("cat >> app.conf <<'EOF'\npassword=§\nEOF"),
         bash("sed -i 's/old/§/' app.conf"),
         bash("printf '§' | tee app.conf"),
+        bash("npm config set _authToken '§'"),
+        bash("git remote set-url origin 'https://me:§@a.example/b'"),
         bash("python3 -c \"open('app.conf', 'w').write('§')\""),
     ];
     for write in writes {
@@ -117,7 +119,8 @@ fn a_placeholder_is_not_written_to_a_file() {
     let harmless = [
         call("Write", json!({"file_path": manual, "content": format!("# Manual\n{masked}\n")})),
         call("Edit", json!({"file_path": file, "old_string": "password", "new_string": "pw"})),
-        bash("grep -F '§' manual.md"),
+        bash("cd . && grep -F '§' manual.md | head -1 || echo 'no §'"),
+        bash("git commit -m 'Explain §'"),
         bash("grep -F '§' manual.md 2>/dev/null"),
     ];
     for call in harmless {

@@ -269,10 +269,13 @@ impl<'a> Analysis<'a> {
 
     /// Whether only a download that the call unpacks can put a file at `path`.
     fn is_unpacked(&self, path: &str) -> bool {
+        let is_there =
+            |it: &str| self.directories.contains(&format!("{it}/")) || Path::new(it).exists();
         let mut parents = Path::new(path).ancestors().filter_map(Path::to_str);
         !self.unpacked.is_empty()
-            && parents.any(|it| self.unpacked.contains(it))
-            && !Path::new(path).exists()
+            && parents
+                .find(|it| self.unpacked.contains(*it) || is_there(it))
+                .is_some_and(|it| self.unpacked.contains(it))
     }
 
     /// Records a symbolic link at `path`, which later paths of the call may lead through.

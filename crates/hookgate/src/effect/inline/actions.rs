@@ -1,7 +1,7 @@
 //! What a call, a member or a global name of inline code stands for.
 
 use super::calls::{self, Action};
-use super::value::{Kind, Value};
+use super::value::{BETWEEN_ITEMS, Kind, Value};
 use super::{Arguments, Language, Reader};
 use crate::effect::files::{Filter, Selection, base_name, join};
 use crate::effect::gap::{self, FETCHED, NAME, UNKNOWN};
@@ -9,9 +9,9 @@ use crate::effect::programs::Transfer;
 use crate::effect::{Access, Extent};
 
 /// Methods that give their owner's text, as far as paths and code go.
-const KEEPERS: [&str; 11] = [
-    "strip", "trim", "chomp", "read", "decode", "encode", "toString", "to_s", "text", "as_posix",
-    "stdout",
+const KEEPERS: [&str; 14] = [
+    "parents", "items", "values", "strip", "trim", "chomp", "read", "decode", "encode", "toString",
+    "to_s", "text", "as_posix", "stdout",
 ];
 /// The most arguments that are joined into one path.
 const JOINED_NAMES: usize = 32;
@@ -90,6 +90,9 @@ impl<'r> Reader<'r, '_> {
         self.analysis.spend(CALL_COST);
         self.eat(if bare { &[] } else { &["("] });
         self.receiver = owner.clone().unwrap_or_else(Value::unknown);
+        if action == Some(Action::Fetch) {
+            self.receiver = Value::text(FETCHED);
+        }
         let mut arguments = self.bracketed(bare);
         let is_own = owner.as_ref().is_none_or(|owner| matches!(&*owner.name, "self" | "this"));
         if is_own && let Some(result) = self.call_own(&callee.name, &arguments) {
@@ -100,8 +103,13 @@ impl<'r> Reader<'r, '_> {
             return self.perform(action, &arguments);
         }
         if calls::sounds_like_reading(&callee.name) {
-            let values =
-                arguments.listed.iter().take(1).chain(arguments.named.iter().map(|it| &it.1));
+            let values = arguments.listed.iter().take(1).chain(
+                arguments
+                    .named
+                    .iter()
+                    .filter(|it| it.0.contains("path") || it.0.contains("file"))
+                    .map(|it| &it.1),
+            );
             let paths = values
                 .flat_map(|value| &value.texts)
                 .filter(|it| it.contains(['.', '/']) && !it.contains(['\n', ':']));
@@ -305,7 +313,10 @@ impl<'r> Reader<'r, '_> {
     fn glob(&mut self, first: &Value, second: Option<&Value>, deep: bool) -> Value {
         let path = match first.kind {
             Kind::Path => join_path(first.first(), second.map_or("*", Value::first)),
-            _ => join(".", &self.analysis.expand_home(first.first())),
+            _ if first.first().contains(['*', '?']) => {
+                join(".", &self.analysis.expand_home(first.first()))
+            }
+            _ => join_path(&self.analysis.expand_home(first.first()), "*"),
         };
         let fixed = path.find(['*', '?', '[']).unwrap_or(path.len());
         let (root, pattern) = path.split_at(path[..fixed].rfind('/').map_or(0, |at| at + 1));
@@ -315,7 +326,7 @@ impl<'r> Reader<'r, '_> {
             ..Selection::default()
         };
         let found = match base_name(pattern) {
-            _ if root.is_empty() => UNKNOWN.into(),
+            _ if root.is_empty() || root.starts_with(gap::is_open) => UNKNOWN.into(),
             name if name.len() > 1 && name != "**" && !gap::has_gap(name) => {
                 self.analysis.select(root, selection)
             }
@@ -361,7 +372,13 @@ impl<'r> Reader<'r, '_> {
             self.analysis.program(&args.into_iter().map(plain).collect::<Vec<_>>(), &process)
         } else {
             args.into_iter()
-                .map(|line| self.analysis.child_shell(&plain(line), &[], &process))
+                .map(|line| match line.contains(BETWEEN_ITEMS) {
+                    true => self.analysis.program(
+                        &plain(line).split(BETWEEN_ITEMS).map(Into::into).collect::<Vec<_>>(),
+                        &process,
+                    ),
+                    false => self.analysis.child_shell(&plain(line), &[], &process),
+                })
                 .collect()
         };
         self.output += &output;
@@ -378,6 +395,10 @@ fn owner_name(owner: Option<&Value>) -> &str {
     }
 }
 
-fn words(text: &Value) -> Value {
-    Value::new(Kind::List, text.first().split_whitespace().map(str::to_owned))
+/// Each text as the list of its words.
+fn words(texts: &Value) -> Value {
+    let lists =
+        texts.texts.iter().map(|it| Value::new(Kind::List, it.split_whitespace().map(Into::into)));
+    let words = Value::list(lists.collect());
+    if texts.texts.len() > 1 { words.item() } else { words }
 }

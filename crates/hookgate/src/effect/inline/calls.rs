@@ -114,7 +114,7 @@ const CALLS: [(Action, &str); 26] = [
     (Action::Cwd, "getcwd cwd Dir.pwd"),
     (Action::Temp, "mkdtemp mkdtempSync mktmpdir gettempdir tmpdir tempdir TemporaryDirectory"),
     (Action::Variable, "getenv environ.get env.get ENV.fetch"),
-    (Action::Glob, "glob iglob globSync iterdir"),
+    (Action::Glob, "glob iglob globSync iterdir os.walk"),
     (Action::DeepGlob, "rglob"),
     (Action::Module, "require __import__ import_module .import"),
 ];

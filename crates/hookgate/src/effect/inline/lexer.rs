@@ -112,10 +112,21 @@ impl<'c> Lexer<'c, '_> {
                     .filter(|(at, _)| !self.rest[..*at].ends_with('\\'));
                 self.take(parts.nth(2).map_or(self.rest.len(), |(at, _)| at + 1));
             }
-            ("q" | "qq" | "qx" | "x", Some(open)) if after_percent || (in_perl && name != "x") => {
+            ("q" | "qq" | "qx" | "qw" | "x" | "w", Some(open))
+                if after_percent || (in_perl && name.starts_with('q')) =>
+            {
                 let close =
                     [('(', ")"), ('{', "}"), ('[', "]")].into_iter().find(|it| it.0 == open);
                 let text = self.quoted(close.map_or(&self.rest[..1], |it| it.1), true);
+                if name.ends_with('w') {
+                    let words = text
+                        .split_whitespace()
+                        .flat_map(|it| [Token::Text(it.into()), Token::Sign(",")]);
+                    self.tokens.pop_if(|_| after_percent);
+                    return self.tokens.extend(
+                        [Token::Sign("[")].into_iter().chain(words).chain([Token::Sign("]")]),
+                    );
+                }
                 self.text(text, name.ends_with('x'), name != "q", true);
             }
             _ => self.tokens.push(Token::Name(name)),
@@ -125,10 +136,15 @@ impl<'c> Lexer<'c, '_> {
     /// Takes a quotation that `close` ends, and gives what is inside. One left open takes the rest.
     fn quoted(&mut self, close: &str, spans_lines: bool) -> &'c str {
         self.take(close.len());
-        let mut escaped = false;
+        let (mut escaped, mut in_code) = (false, false);
+        let nests = self.language == Language::Ruby && close == "\"";
         let end = self.rest.char_indices().find(|&(at, c)| {
-            let ends =
-                !escaped && (self.rest[at..].starts_with(close) || (c == '\n' && !spans_lines));
+            // Ruby's `#{ }` may hold quotes of its own.
+            in_code =
+                c != '}' && (in_code || (nests && !escaped && self.rest[at..].starts_with("#{")));
+            let ends = !escaped
+                && !in_code
+                && (self.rest[at..].starts_with(close) || (c == '\n' && !spans_lines));
             escaped = c == '\\' && !escaped;
             ends
         });

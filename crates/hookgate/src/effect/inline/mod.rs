@@ -135,7 +135,9 @@ impl<'r> Reader<'r, '_> {
                     ..,
                 ] if bare => return,
                 [Token::Sign(")" | "]" | "}"), rest @ ..] => return self.tokens = rest,
-                [Token::Sign(","), rest @ ..] => (starts_argument, self.tokens) = (true, rest),
+                [Token::Sign("," | ":"), rest @ ..] => {
+                    (starts_argument, self.tokens) = (true, rest)
+                }
                 [Token::Line(indent), rest @ ..] => (self.indent, self.tokens) = (*indent, rest),
                 [Token::Name("for"), Token::Name(_), Token::Name("in"), ..]
                     if self.language == Language::Python && self.brackets > 0 =>
@@ -156,6 +158,22 @@ impl<'r> Reader<'r, '_> {
                     let value = self.expression();
                     self.variables.insert(name, value.clone());
                     into.named.push((name, value));
+                }
+                [Token::Name(name), Token::Sign("+"), Token::Sign("="), rest @ ..] => {
+                    self.tokens = rest;
+                    let more = self.expression();
+                    self.extend(name, more);
+                }
+                [
+                    Token::Name(name),
+                    Token::Sign("."),
+                    Token::Name("append" | "extend" | "push"),
+                    Token::Sign("("),
+                    rest @ ..,
+                ] => {
+                    self.tokens = rest;
+                    let more = Value::list(self.bracketed(false).listed);
+                    self.extend(name, more);
                 }
                 [Token::Name(key), Token::Sign(":"), rest @ ..]
                     if self.language != Language::Python =>
@@ -224,12 +242,7 @@ impl<'r> Reader<'r, '_> {
         let mut value = self.term();
         loop {
             let joined = if self.eat(&["+"]) || (joins_with_dot && self.eat(&["."])) {
-                match (value.kind, self.term()) {
-                    (Kind::List, more) => {
-                        Value::new(Kind::List, value.texts.into_iter().chain(more.texts))
-                    }
-                    (_, more) => value.combine(&more, |left, right| [left, right].concat()),
-                }
+                value.plus(self.term())
             } else if self.eat(&["/"]) {
                 value.combine(&self.term(), actions::join_path)
             } else if self.language == Language::Python && self.eat(&["%"]) {
@@ -267,9 +280,11 @@ impl<'r> Reader<'r, '_> {
                     member
                 }
                 [Token::Sign("("), ..] => self.call(owner.take(), &value, false),
-                [Token::Sign("["), ..] => self.index(&value),
+                [Token::Sign("["), ..] if !self.is_bare_call(owner.as_ref(), &value) => {
+                    self.index(&value)
+                }
                 [Token::Sign("{"), ..] if value.name == "$ENV" => self.index(&value),
-                [Token::Text(_) | Token::Name(_) | Token::Sign("\""), ..]
+                [Token::Text(_) | Token::Name(_) | Token::Sign("\"" | "["), ..]
                     if self.is_bare_call(owner.as_ref(), &value) =>
                 {
                     self.call(owner.take(), &value, true)
@@ -306,13 +321,13 @@ impl<'r> Reader<'r, '_> {
                 let Arguments { mut listed, named } = self.bracketed(false);
                 match listed.len() {
                     // The options of a call, of which only a directory or file matters.
-                    _ if *open == "{" => named
+                    _ if *open == "{" && self.language != Language::Python => named
                         .into_iter()
                         .find(|(name, _)| matches!(*name, "cwd" | "path"))
                         .map_or_else(Value::unknown, |it| it.1)
                         .named("{"),
                     1 if *open == "(" => listed.remove(0),
-                    _ => Value::new(Kind::List, listed.into_iter().flat_map(|item| item.texts)),
+                    _ => Value::list(listed),
                 }
             }
             Token::Sign("<")
@@ -331,6 +346,10 @@ impl<'r> Reader<'r, '_> {
         let key = self.bracketed(false).listed.pop().unwrap_or_else(Value::unknown);
         if calls::ENVIRONMENTS.contains(&value.name.as_str()) {
             return self.environment(if key.name.is_empty() { key.first() } else { &key.name });
+        }
+        if let ("parents", Ok(levels)) = (value.name.as_str(), key.name.parse::<u8>()) {
+            return value
+                .map(|path| [path, "/..".repeat(usize::from(levels) + 1).as_str()].concat());
         }
         match key.name.parse::<usize>().ok().and_then(|at| value.texts.get(at)) {
             Some(item) if value.kind == Kind::List => Value::text(item),

@@ -1,7 +1,7 @@
 //! What gives names their values: loops, callbacks, and the functions that the code defines.
 
 use super::lexer::Token;
-use super::value::{Kind, Value};
+use super::value::{BETWEEN_ITEMS, Kind, Value};
 use super::{Arguments, Language, Reader};
 
 /// A function of the code. Its body is read again for each call with a known argument.
@@ -40,6 +40,9 @@ fn inside<'r>(tokens: Tokens<'r>, open: &str) -> Option<(Tokens<'r>, Tokens<'r>)
 impl<'r> Reader<'r, '_> {
     /// Reads the head of a loop or callback, or a whole function. False if none comes next.
     pub(super) fn binding(&mut self) -> bool {
+        if let [Token::Name("for"), Token::Name(_), Token::Sign(","), ..] = self.tokens {
+            return self.unpacking();
+        }
         let (name, rest, value) = match self.tokens {
             [Token::Name("for"), Token::Name(name), Token::Name("in"), rest @ ..]
             | [
@@ -70,6 +73,41 @@ impl<'r> Reader<'r, '_> {
         let value = self.counted(value);
         self.variables.insert(name, value.named(""));
         true
+    }
+
+    /// `for a, b in items`, where each name may be any of the items.
+    fn unpacking(&mut self) -> bool {
+        self.next();
+        let mut names = Vec::new();
+        while let [
+            Token::Name(name),
+            separator @ (Token::Sign(",") | Token::Name("in")),
+            rest @ ..,
+        ] = self.tokens
+        {
+            self.tokens = rest;
+            names.push(*name);
+            if *separator == Token::Name("in") {
+                let items = self.expression().item();
+                let items = Value::new(
+                    items.kind,
+                    items.texts.iter().flat_map(|it| it.split(BETWEEN_ITEMS)).map(Into::into),
+                );
+                for name in names.drain(..) {
+                    let value = self.counted(items.clone());
+                    self.variables.insert(name, value);
+                }
+                break;
+            }
+        }
+        true
+    }
+
+    /// `name += more`, or `name.append(more)`.
+    pub(super) fn extend(&mut self, name: &'r str, more: Value) {
+        let old = self.variables.remove(name).unwrap_or_else(Value::unknown);
+        let value = self.counted(old.plus(more));
+        self.variables.insert(name, value);
     }
 
     /// In `[item for name in list]`, reads the `item` again once its name has a value.

@@ -6,6 +6,9 @@ use crate::effect::gap::{self, UNKNOWN};
 const CHOICES: usize = 256;
 const TEXT_BYTES: usize = 64 << 10;
 
+/// Stands between the items of a list that is itself one item of a list.
+pub(super) const BETWEEN_ITEMS: &str = "\x1f";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
     /// Any one of the texts.
@@ -56,6 +59,22 @@ impl Value {
 
     pub(super) fn of_kind(self, kind: Kind) -> Self {
         Self { kind, ..self }
+    }
+
+    /// The list of `items`. If all are lists, each stays whole; else they are spread.
+    pub(super) fn list(items: Vec<Self>) -> Self {
+        if items.len() > 1 && items.iter().all(|item| item.kind == Kind::List) {
+            return Self::new(Kind::List, items.iter().map(|item| item.texts.join(BETWEEN_ITEMS)));
+        }
+        Self::new(Kind::List, items.into_iter().flat_map(|item| item.texts))
+    }
+
+    /// What `+` gives.
+    pub(super) fn plus(self, more: Self) -> Self {
+        match self.kind {
+            Kind::List => Self::new(Kind::List, self.texts.into_iter().chain(more.texts)),
+            _ => self.combine(&more, |left, right| [left, right].concat()),
+        }
     }
 
     /// One item of a list. Any other value stands for its items too.

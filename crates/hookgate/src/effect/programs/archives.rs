@@ -11,6 +11,9 @@ impl Analysis<'_> {
     /// Reads `members` into an archive, and deletes them if they are `moved` there.
     fn pack(&mut self, cwd: &str, members: &[&str], selection: &Selection, moved: bool) {
         for member in members {
+            if !self.spend(selection.weight()) {
+                return;
+            }
             let selection = Selection { spelled_root: (*member).into(), ..selection.clone() };
             self.access(Access::Read, cwd, member, Extent::Tree(Arc::new(selection)));
             if moved {
@@ -23,6 +26,9 @@ impl Analysis<'_> {
     fn unpack(&mut self, cwd: &str, directory: &str, archive: &str, members: &[&str]) {
         self.write_into(cwd, directory);
         for member in members {
+            if !self.step() {
+                return;
+            }
             self.access(
                 Access::Write,
                 cwd,

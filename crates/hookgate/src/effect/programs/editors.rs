@@ -225,7 +225,7 @@ pub(super) fn chmod(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 
 /// A patch that the command itself spells out names the files that it changes.
 pub(super) fn patch(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    if call.has("--dry-run") || !call.operands.is_empty() {
+    if call.has("--dry-run") || (call.name == "patch" && !call.operands.is_empty()) {
         return String::new();
     }
     let strip = call

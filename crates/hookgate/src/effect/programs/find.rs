@@ -10,7 +10,7 @@ use crate::effect::gap::{self, UNKNOWN};
 use crate::effect::{Access, Analysis, Extent};
 
 /// The tests that take a value and are not modelled.
-const OTHER_TESTS: [&str; 20] = [
+const OTHER_TESTS: [&str; 19] = [
     "-user",
     "-group",
     "-uid",
@@ -30,7 +30,6 @@ const OTHER_TESTS: [&str; 20] = [
     "-lname",
     "-fstype",
     "-ipath",
-    "-xtype",
 ];
 const SETTINGS: [&str; 9] =
     ["-depth", "-d", "-xdev", "-mount", "-noleaf", "-daystart", "-true", "-quit", "-ls"];
@@ -94,6 +93,9 @@ impl Analysis<'_> {
     ) -> String {
         let mut output = String::new();
         for root in if roots.is_empty() { &["."] } else { roots } {
+            if !self.step() {
+                break;
+            }
             let is_file =
                 selection.max_depth == Some(0) || Path::new(&join(call.cwd(), root)).is_file();
             let found =
@@ -201,9 +203,8 @@ impl<'a> Expression<'a, '_, '_> {
             "-a" | "-and" | "-follow" => Filter::Always,
             name if SETTINGS.contains(&name) => Filter::Always,
             name @ ("-name" | "-iname" | "-path" | "-wholename" | "-type" | "-size" | "-mtime"
-            | "-mmin" | "-maxdepth" | "-mindepth" | "-regextype" | "-regex" | "-iregex") => {
-                test(name, self.next()).unwrap_or(Filter::Maybe)
-            }
+            | "-mmin" | "-maxdepth" | "-mindepth" | "-xtype" | "-regextype" | "-regex"
+            | "-iregex") => test(name, self.next()).unwrap_or(Filter::Maybe),
             name => {
                 OTHER_TESTS.contains(&name).then(|| self.next());
                 Filter::Maybe
@@ -229,6 +230,13 @@ fn test(name: &str, value: &str) -> Option<Filter> {
                 Needle::new(&[it], syntax, true).map_or(Filter::Maybe, Filter::PathHolds)
             });
             Filter::All(vec![Filter::Any(holds.into()), Filter::Maybe])
+        }
+        "-xtype" => {
+            if value == "l" {
+                Filter::Link
+            } else {
+                Filter::Maybe
+            }
         }
         "-type" => Filter::Any(value.split(',').map(of_type).collect()),
         "-size" => {

@@ -94,6 +94,9 @@ impl Analysis<'_> {
         let lists = call.has_any(&["--files-with-matches", "--files-without-match"]);
         let mut output = String::new();
         for path in if paths.is_empty() { &["."] } else { paths } {
+            if !self.step() {
+                break;
+            }
             let selection = Selection { spelled_root: (*path).into(), ..selection.clone() };
             let files = match self.selected(path) {
                 Some((root, mut found)) => {

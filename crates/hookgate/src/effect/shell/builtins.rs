@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::state::{Halt, Shell};
 use crate::effect::gap::{self, NAME, STORED, UNKNOWN};
 use crate::effect::programs::formatted;
-use crate::effect::{Analysis, Effect, Run};
+use crate::effect::{Analysis, Effect, Run, syntax};
 
 /// The options of `read` and `mapfile` that take a value.
 const VALUED_READ_OPTIONS: [char; 10] = ['a', 'd', 'i', 'n', 'N', 'p', 'u', 's', 'O', 'C'];
@@ -126,6 +126,7 @@ impl Analysis<'_> {
             let prefix = if text.split(' ').next() == Some(name) { "command" } else { "" };
             format!("{name}() {{ {prefix} {text} \"$@\"; }}\n")
         });
+        let functions = functions.filter(|function| syntax::parse(function, 0).1.is_none());
         self.source(&functions.collect::<String>(), "alias", shell)
     }
 
@@ -155,7 +156,9 @@ impl Analysis<'_> {
             return process.set_items(names.first().unwrap_or(&"MAPFILE"), lines, false);
         }
         let (line, rest) = delimiter.and_then(|it| stdin.split_once(it)).unwrap_or((&stdin, ""));
-        process.stdin = rest.into();
+        // A gap may stand for any number of lines.
+        let gaps = line.chars().rfind(|c| rest.is_empty() && gap::is_open(*c));
+        process.stdin = gaps.map_or(rest.into(), |gap| gap.to_string().into());
         shell.succeeded = (!gap::has_gap(line)).then_some(!stdin.is_empty());
         let separators = process.variable("IFS").unwrap_or(" \t\n".into());
         let separates = |c| separators.contains(c);

@@ -24,7 +24,10 @@ impl Analysis<'_> {
         let is_list = matches!(selector, "@" | "*");
         let items = match parameter.prefix {
             Some('#') => Some(vec![NAME.into()]),
-            Some(_) if is_list => Some(vec![NAME.into()]),
+            Some(_) if is_list => Some(match shell.process.items(name) {
+                Some(items) => (0..items.len()).map(|index| index.to_string()).collect(),
+                None => vec![NAME.into()],
+            }),
             Some(_) => shell.process.variable(name).and_then(|name| look_up(&name, None, shell)),
             None => look_up(name, index.as_deref(), shell),
         };

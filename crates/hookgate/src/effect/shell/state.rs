@@ -265,15 +265,19 @@ impl Shell {
 
 /// What several outcomes printed. If they differ, every line that any of them printed.
 pub(super) fn joint_output<'s>(outcomes: impl IntoIterator<Item = &'s Shell>) -> String {
-    let mut outputs: Vec<_> = outcomes.into_iter().map(|shell| shell.output.as_str()).collect();
-    outputs.sort_unstable();
-    outputs.dedup_by(|longer, shorter| {
-        longer.starts_with(*shorter) && {
-            *shorter = *longer;
-            true
-        }
-    });
-    outputs.concat()
+    outcomes.into_iter().fold(String::new(), |joint, shell| merged(joint, &shell.output))
+}
+
+fn merged(one: String, other: &str) -> String {
+    if one.starts_with(other) {
+        return one;
+    }
+    if other.starts_with(&one) {
+        return other.into();
+    }
+    let lines = one.split_inclusive('\n').zip(other.split_inclusive('\n'));
+    let shared: usize = lines.take_while(|(a, b)| a == b).map(|(line, _)| line.len()).sum();
+    one + &other[shared..]
 }
 
 impl Analysis<'_> {
@@ -290,19 +294,25 @@ impl Analysis<'_> {
         let mut joined: Vec<Shell> = Vec::new();
         for mut shell in outcomes {
             self.spend(shell.weight());
-            let succeeded = shell.succeeded;
-            let twin = joined.iter().position(|known| {
+            // Outcomes that differ only in how they ended and what they printed are alike.
+            let (succeeded, output) = (shell.succeeded, std::mem::take(&mut shell.output));
+            let twin = joined.iter_mut().position(|known| {
+                let printed = std::mem::take(&mut known.output);
                 shell.succeeded = known.succeeded;
-                *known == shell
+                let is_twin = *known == shell;
+                known.output = printed;
+                is_twin
             });
-            shell.succeeded = succeeded;
+            (shell.succeeded, shell.output) = (succeeded, output);
             let full = joined.len() >= limits::OUTCOMES;
             // Of the many, the one that it has most in common with.
             let likeness =
                 |it: &&mut Shell| (it.halt == shell.halt, it.process.cwd == shell.process.cwd);
             match twin {
                 Some(at) => {
-                    joined[at].succeeded = succeeded.filter(|_| joined[at].succeeded == succeeded)
+                    let twin = &mut joined[at];
+                    twin.succeeded = succeeded.filter(|_| twin.succeeded == succeeded);
+                    twin.output = merged(std::mem::take(&mut twin.output), &shell.output);
                 }
                 None if full => joined
                     .iter_mut()

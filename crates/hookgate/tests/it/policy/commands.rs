@@ -1,7 +1,8 @@
 //! The starter policy on shell commands, which are only ever data here.
 //!
 //! In the files under `commands/`, `[rule]` starts the commands that this rule decides, or `[pass]`
-//! those that get no opinion. A command goes on in lines that are indented by two spaces.
+//! those that get no opinion. A command goes on in lines that are indented by two spaces. The cases are
+//! model-labelled.
 
 use std::fs;
 use std::path::Path;
@@ -68,12 +69,12 @@ fn longer_scripts_are_followed() {
 
 #[test]
 fn the_same_action_is_stopped_in_many_spellings() {
-    assert_all_decided_as_listed("variety-stopped.txt");
+    ["reads.txt", "changes.txt", "runs.txt"].into_iter().for_each(assert_all_decided_as_listed);
 }
 
 #[test]
 fn ordinary_work_of_many_kinds_gets_no_opinion() {
-    assert_all_decided_as_listed("variety-passed.txt");
+    assert_all_decided_as_listed("ordinary.txt");
 }
 
 #[test]

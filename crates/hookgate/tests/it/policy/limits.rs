@@ -129,6 +129,12 @@ fn a_path_too_long_for_the_system_and_a_loop_of_links_end_quickly() {
 }
 
 #[test]
+fn branches_whose_output_is_kept_do_not_multiply() {
+    let checks = "test -f a && echo present || echo missing\n".repeat(300);
+    assert_followed(&World::new(), &format!("{{\n{checks}}} | tee build/report"));
+}
+
+#[test]
 fn a_long_script_of_ordinary_commands_is_followed() {
     let lines = (0..3000)
         .map(|it| format!("v{}=build/{it}; mkdir -p $v{0} && echo {it} | tee $v{0}/a\n", it % 50));

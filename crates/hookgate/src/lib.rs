@@ -1,4 +1,38 @@
 //! Checkable policy points before and after every tool call of a Claude Code agent.
+//!
+//! Hooks are async functions of a typed event. One that fails, panics or stalls refuses the call.
+//!
+//! ```no_run
+//! use hookgate::event::{PreToolUse, PreToolUseOutput};
+//! use hookgate::{Client, Hooks};
+//!
+//! # async fn example() -> Result<(), hookgate::HookError> {
+//! let hooks = Hooks::new().on("Bash", async |call: PreToolUse, _cx| {
+//!     Ok(match call.command() {
+//!         Some(command) if command.contains("deploy") => PreToolUseOutput::deny("not today"),
+//!         _ => PreToolUseOutput::default(),
+//!     })
+//! });
+//! let messages = Client::builder().hooks(hooks).query("Ship it").await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Write a hook | [`Hooks`], [`event`] |
+//! | Get one verdict from many rules | [`Rules`] |
+//! | Judge calls by their effects | [`policy`] |
+//! | Record every call | [`trail`] |
+//! | Have policy, masking and trail at once | [`Gate`] |
+//! | Start Claude Code | `client`, with the default feature of that name |
+//! | Test on the real CLI, offline | `testing`, with the feature of that name |
+//!
+//! This crate is for Unix. It is not affiliated with Anthropic.
+#![cfg_attr(
+    not(feature = "client"),
+    expect(dead_code, reason = "only a client dispatches the hooks that are registered")
+)]
 
 #[cfg(feature = "client")]
 pub mod client;

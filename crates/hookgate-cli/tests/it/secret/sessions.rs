@@ -36,6 +36,12 @@ fn masked_counts(site: &Site) -> Vec<usize> {
     calls.iter().map(|call| call.hooks.iter().map(|hook| hook.masked).sum()).collect()
 }
 
+/// Whether the trail records that a turn was stopped.
+fn has_stopped(site: &Site) -> bool {
+    let mut grep = site.command("grep");
+    grep.args(["-rq", "stopped the turn"]).arg(site.places().trail()).status().unwrap().success()
+}
+
 /// The option that adds the server, and a prompt after which both its tools are called.
 fn with_server(site: &Site) -> (String, String) {
     let server = json!({"command": site.script("db server", SERVER)});
@@ -62,9 +68,22 @@ fn an_mcp_result_is_masked_and_an_mcp_error_ends_the_conversation() {
             mode.play(&site, prompt, &["--resume", session]);
         }
         assert!(!site.model().saw(SECRET), "{mode:?}");
-        let mut grep = site.command("grep");
-        let recorded = grep.args(["-rq", "stopped the turn"]).arg(site.places().trail()).status();
-        assert!(recorded.unwrap().success() && !site.is_kept_in(site.places().trail()));
+        assert!(has_stopped(&site) && !site.is_kept_in(site.places().trail()));
+    }
+}
+
+#[test]
+fn an_mcp_error_in_a_subagent_reaches_neither_it_nor_its_parent() {
+    for mode in Mode::BOTH {
+        for background in [false, true] {
+            let site = site();
+            let (option, _) = with_server(&site);
+            let script = Script::new().call(Call::new("mcp__db__fail", json!({})));
+            let agent = Call::agent("Try it", script).with("run_in_background", background);
+            let prompt = site.model().script("Delegate", Script::new().call(agent));
+            mode.play(&site, &prompt, &[ARGS[1], &option]);
+            assert!(has_stopped(&site) && !site.model().saw(SECRET), "{mode:?}");
+        }
     }
 }
 

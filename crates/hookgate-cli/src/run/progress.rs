@@ -102,6 +102,12 @@ impl Progress {
         }
         let mark = if of.is_error() { (BAD, '✗') } else { (GOOD, '✓') };
         let text = of.text().replace(&self.project, "");
+        // Claude Code calls a hook's refusal an error, which to a person suggests a fault.
+        let text =
+            match text.strip_prefix("PreToolUse:").and_then(|it| it.split_once(" hook error: ")) {
+                Some((_, reason)) if of.is_error() => reason.replacen(". ", ".\n", 2),
+                _ => text,
+            };
         self.excerpt(out, &format!("{margin}  "), mark, &text)
     }
 

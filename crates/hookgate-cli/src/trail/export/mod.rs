@@ -4,6 +4,7 @@ mod collector;
 mod page;
 mod spans;
 mod timeline;
+mod tls;
 mod variables;
 
 use std::fs::File;

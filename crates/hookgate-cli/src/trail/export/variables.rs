@@ -7,7 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::percent_decode_str;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
-use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
+use ureq::tls::{RootCerts, TlsConfig};
+
+use super::tls;
 
 const DEFAULT_ENDPOINT: &str = "http://localhost:4318";
 const TRACES_PATH: &str = "/v1/traces";
@@ -47,7 +49,7 @@ impl Settings {
             timeout: setting("TIMEOUT", timeout)?.unwrap_or(DEFAULT_TIMEOUT),
             json: json.unwrap_or(false),
             gzip: gzip.unwrap_or(false),
-            tls: tls()?,
+            tls: trust()?,
             resource,
         })
     }
@@ -139,29 +141,16 @@ fn headers(text: &str) -> Result<HeaderMap> {
     headers.collect()
 }
 
-fn tls() -> Result<TlsConfig> {
-    let key = |path: &str| Ok(PrivateKey::from_pem(&file(path)?)?);
-    let client = match (setting("CLIENT_CERTIFICATE", certificates)?, setting("CLIENT_KEY", key)?) {
-        (Some(chain), Some(key)) => Some(ClientCert::new_with_certs(&chain, key)),
-        (None, None) => None,
-        _ => bail!("`OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE` and `_CLIENT_KEY` go together"),
-    };
-    let roots = setting("CERTIFICATE", certificates)?;
-    let roots = roots.map_or(RootCerts::WebPki, |roots| RootCerts::new_with_certs(&roots));
-    Ok(TlsConfig::builder().root_certs(roots).client_cert(client).build())
-}
-
-fn certificates(path: &str) -> Result<Vec<Certificate<'static>>> {
-    let mut found = Vec::new();
-    for item in parse_pem(&file(path)?) {
-        if let PemItem::Certificate(certificate) = item? {
-            found.push(certificate);
+fn trust() -> Result<TlsConfig> {
+    let chain = setting("CLIENT_CERTIFICATE", tls::certificates)?;
+    let names = "`OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE` and `OTEL_EXPORTER_OTLP_CLIENT_KEY`";
+    let client = match (chain, setting("CLIENT_KEY", tls::file)?) {
+        (Some(chain), Some(key)) => {
+            Some(tls::identity(&chain, &key).with_context(|| format!("{names} are not a pair"))?)
         }
-    }
-    ensure!(!found.is_empty(), "its file holds no certificate in PEM form");
-    Ok(found)
-}
-
-fn file(path: &str) -> Result<Vec<u8>> {
-    std::fs::read(path).context("it must name a file that can be read")
+        (None, None) => None,
+        _ => bail!("{names} must be set together"),
+    };
+    let roots = setting("CERTIFICATE", tls::certificates)?.map_or(RootCerts::WebPki, Into::into);
+    Ok(TlsConfig::builder().root_certs(roots).client_cert(client).build())
 }

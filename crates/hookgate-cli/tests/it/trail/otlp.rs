@@ -192,3 +192,14 @@ fn a_silent_receiver_ends_the_export_and_its_password_is_not_shown() {
     let (code, text) = printed(&command.env("OTEL_EXPORTER_OTLP_TIMEOUT", "20").output().unwrap());
     assert!(code == 1 && text.contains("timeout") && !text.contains("hunter2"), "{text}");
 }
+
+#[test]
+fn a_client_key_that_does_not_fit_its_certificate_is_a_wrong_configuration() {
+    let (scene, receiver) = (Scene::recorded(), Receiver::start([]));
+    let block = |kind| format!("-----BEGIN {kind}-----\r\nAAAA\r\n-----END {kind}-----\r\n");
+    let saved = format!("\u{feff}{}{}", block("CERTIFICATE"), block("PRIVATE KEY"));
+    scene.0.write("both.pem", saved).unwrap();
+    let names = ["EXPORTER_OTLP_CLIENT_CERTIFICATE", "EXPORTER_OTLP_CLIENT_KEY"];
+    let (code, text) = export(&scene, &receiver, &names.map(|name| (name, "both.pem")));
+    assert!(code == 2 && text.contains("are not a pair"), "{text}");
+}

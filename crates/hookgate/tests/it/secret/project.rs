@@ -109,7 +109,7 @@ fn a_damaged_or_unwritable_cache_costs_no_secret() {
 }
 
 #[test]
-fn this_repositorys_source_is_left_alone() {
+fn this_repositorys_source_and_build_output_are_left_alone() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let settings = "NODE_ENV=development\nDEBUG=true\nPORT=3000\nHOST=localhost\nLOG=info\n";
     let project = Project::new().unwrap();
@@ -118,8 +118,10 @@ fn this_repositorys_source_is_left_alone() {
 
     // Tests are left out, since they are full of made-up secrets.
     let patterns = ["crates/*/src/**/*.*", "docs/*.md", "*.md", "Cargo.*"];
-    let paths = patterns.map(|it| glob::glob(root.join(it).to_str().unwrap()).unwrap());
-    let files: Vec<_> = paths.into_iter().flatten().map(Result::unwrap).collect();
+    let built = std::env::current_exe().unwrap().with_file_name("hookgate*.d");
+    let patterns = patterns.map(|it| root.join(it)).into_iter().chain([built]);
+    let paths = patterns.map(|it| glob::glob(it.to_str().unwrap()).unwrap());
+    let files: Vec<_> = paths.flatten().map(Result::unwrap).collect();
     assert!(files.len() > 100);
     for file in files {
         let text = String::from_utf8_lossy(&fs::read(&file).unwrap()).into_owned();

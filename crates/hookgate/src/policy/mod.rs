@@ -100,7 +100,7 @@ impl Policy {
         let named = files.iter().filter_map(|file| file.path.clone());
         let protected = named.chain([places.user_policy(), places.project_policy()]);
         Ok(Self(Arc::new(Loaded {
-            guard: Rule::guard(protected, places.trail(), &mut anchors),
+            guard: Rule::guard(protected, places, &mut anchors),
             places: places.clone(),
             files: files.iter().map(PolicyFile::name).collect(),
             rules,

@@ -38,7 +38,10 @@ impl<'d> Node<'d> {
     /// The value that its text names.
     pub(super) fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, Fault> {
         let text = self.text()?;
-        let chosen = choices.iter().find(|(name, _)| *name == text).map(|(_, value)| *value);
+        let chosen = choices
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(text))
+            .map(|(_, value)| *value);
         chosen.ok_or_else(|| self.fault(unknown("value", text, choices.iter().map(|it| it.0))))
     }
 

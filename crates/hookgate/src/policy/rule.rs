@@ -1,6 +1,6 @@
 //! One rule, and whether it speaks of an effect.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glob::{MatchOptions, Pattern};
@@ -11,7 +11,7 @@ use super::example::Claim;
 use super::path_pattern::Anchors;
 use super::paths::Paths;
 use crate::effect::{Effect, has_gap};
-use crate::{Decision, Object, Source};
+use crate::{Decision, Object, Places, Source};
 
 /// The id of the built-in rule that protects the policy and the trail.
 pub(super) const GUARD: &str = "hookgate-files";
@@ -71,19 +71,21 @@ pub(super) struct Conditions {
 impl Rule {
     pub(super) fn guard(
         policies: impl Iterator<Item = PathBuf>,
-        trail: &Path,
+        places: &Places,
         anchors: &mut Anchors<'_>,
     ) -> Self {
-        let files = policies.chain([trail.to_owned()]);
-        let write: Vec<_> = files.flat_map(|file| anchors.exactly(&file)).collect();
+        let files = policies.chain([places.trail().to_owned()]);
+        let delete: Vec<_> = files.flat_map(|file| anchors.exactly(&file)).collect();
+        // The cache says which files to mask. Without it, they are found again.
+        let write = [delete.clone(), anchors.exactly(places.cache())].concat();
         Self {
             id: GUARD.into(),
             line: None,
             decision: Decision::Deny,
-            reason: Some("Only the user may change the policy or the trail. Ask them to.".into()),
+            reason: Some("Only the user may change hookgate's own files. Ask them to.".into()),
             counts: true,
             secret: false,
-            subject: Subject::Paths(Paths { delete: write.clone(), write, ..Paths::default() }),
+            subject: Subject::Paths(Paths { delete, write, ..Paths::default() }),
             conditions: Conditions::default(),
             claims: Vec::new(),
         }

@@ -53,7 +53,7 @@ impl Resolver {
             return known.clone();
         }
         // The links under /proc/self would describe this process, not the command's.
-        if gap::has_gap(path) || super::is_within(path, "/proc/self") {
+        if super::is_within(path, "/proc/self") {
             return None;
         }
         let target = fs::read_link(path).ok().map(|target| target.to_string_lossy().into_owned());

@@ -31,9 +31,12 @@ impl Fields {
     pub(super) fn push(&mut self, text: &str, quoted: bool) {
         let field = self.open.get_or_insert_default();
         field.text += text;
-        field.is_glob |= !quoted && text.contains(GLOB_CHARS);
+        if !quoted {
+            field.is_glob |= self.separators.is_some() && text.contains(GLOB_CHARS);
+            return field.pattern += text;
+        }
         for c in text.chars() {
-            if quoted && (GLOB_CHARS.contains(&c) || c == '\\') {
+            if GLOB_CHARS.contains(&c) || c == '\\' {
                 field.pattern.push('\\');
             }
             field.pattern.push(c);

@@ -48,6 +48,13 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 }
 
 #[test]
+fn a_decision_may_be_written_in_any_case() {
+    let world = World::new();
+    let policy = load(&world, STARTER.replace("\"deny\"", "\"Deny\"")).unwrap();
+    assert_eq!(world.bash(&policy, "cat .env").decision(), Some(hookgate::Decision::Deny));
+}
+
+#[test]
 fn a_fault_is_reported_with_its_line() {
     let world = World::new();
     let long = format!("read = ['{}']", "a".repeat(1025));
@@ -61,7 +68,7 @@ fn a_fault_is_reported_with_its_line() {
             6,
             "unknown field `inputs`",
         ),
-        ("run = ['a']\n[[rule]]\nid = 's'\ndecision = 'Deny'", 8, "unknown value `Deny`"),
+        ("run = ['a']\n[[rule]]\nid = 's'\ndecision = 'block'", 8, "unknown value `block`"),
         ("run = ['a']\n[[rule]]\nid = 's'", 6, "missing field `decision`"),
         ("read = []", 5, "this list is empty"),
         ("read = [\n'a',\n'[b',\n]", 7, "bad pattern"),

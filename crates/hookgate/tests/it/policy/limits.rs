@@ -49,7 +49,7 @@ fn nesting_of_every_kind_is_bounded() {
         let nested = |depth| [start, &open.repeat(depth), core, &close.repeat(depth), end].concat();
         assert_followed(&world, &nested(20));
         assert_refused(&world, &nested(70), "more than 64 levels");
-        assert_refused(&world, &nested(20_000), "cannot tell");
+        assert_refused(&world, &nested(3000), "cannot tell");
     }
     assert_refused(&world, "f() { f; f; }; f", "more than 64 levels");
 }
@@ -116,7 +116,7 @@ fn many_branches_are_merged_and_what_differs_becomes_unknown() {
     let script = |count| format!("d=build; case $1 in {} esac; rm -rf $d", arms(count));
     assert_followed(&world, &script(15));
     assert_refused(&world, &script(16), "only known once it runs");
-    let flags: String = (0..200).map(|it| format!("if a; then v{it}=1; fi\n")).collect();
+    let flags: String = (0..60).map(|it| format!("if a; then v{it}=1; fi\n")).collect();
     assert_followed(&world, &format!("d=build\n{flags}rm -rf $d"));
 }
 

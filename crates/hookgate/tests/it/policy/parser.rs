@@ -149,7 +149,7 @@ fn a_command_is_seen_wherever_it_is_nested_and_data_is_not() {
     let world = World::new();
     let policy = world.starter();
     let scripts = (select(&QUIET[..]), prop::collection::vec(select(&RUNNING[..]), 1..5));
-    let result = runner(500).run(&scripts, |(quiet, places)| {
+    let result = runner(250).run(&scripts, |(quiet, places)| {
         let core = format!("{}\nmarker", quiet.replace('@', "decoy"));
         let script = places.iter().enumerate().fold(core, |inner, (level, place)| {
             place

@@ -30,6 +30,16 @@ fn a_secret_file_is_refused_under_any_spelling() {
 }
 
 #[test]
+fn a_link_is_followed_whatever_characters_its_name_has() {
+    let world = World::new();
+    for name in ["a b", "ü\n", "a\u{fdd0}", "\u{100000}"] {
+        symlink(".env", world.project.join(name)).unwrap();
+        let input = json!({ "command": format!("cat './{name}'") });
+        assert_eq!(decider(&world.judge(&world.starter(), "Bash", &input)), "secret-files");
+    }
+}
+
+#[test]
 fn a_harmless_write_gets_no_opinion() {
     let paths =
         ["src/new.rs", "/tmp/x", "~/.claude/plans/a.md", "~/.claude/projects/p/memory/m.md"];
@@ -48,6 +58,7 @@ fn the_guard_cannot_be_switched_off_by_a_write() {
     let own =
         ["hookgate.toml", "~/.config/hookgate/hookgate.toml", "~/.local/state/hookgate/trail/a"];
     assert_decided_by("hookgate-files", "Edit", files(own));
+    assert_decided_by("hookgate-files", "Write", files(["~/.cache/hookgate/a"]));
 }
 
 #[test]

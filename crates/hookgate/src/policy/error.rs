@@ -47,11 +47,15 @@ impl Fault {
     }
 
     pub(super) fn locate(self, file: String, text: &str) -> PolicyError {
-        let before = text.get(..self.span.start).unwrap_or(text);
+        // The parser may point at one byte of a longer character.
+        let whole = |at: usize| {
+            (at..text.len()).find(|at| text.is_char_boundary(*at)).unwrap_or(text.len())
+        };
+        let before = &text[..whole(self.span.start)];
         let start = before.rfind('\n').map_or(0, |at| at + 1);
         let line = text[start..].lines().next().unwrap_or_default();
         let number = before.matches('\n').count() + 1;
-        let column = |at: usize| at.saturating_sub(start).min(line.len());
+        let column = |at: usize| whole(at).saturating_sub(start).min(line.len());
         let underline =
             AnnotationKind::Primary.span(column(self.span.start)..column(self.span.end));
         let snippet = Snippet::source(line).line_start(number).annotation(underline);

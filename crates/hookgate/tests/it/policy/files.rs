@@ -93,6 +93,20 @@ fn a_fault_is_reported_with_its_line() {
 }
 
 #[test]
+fn a_stray_character_anywhere_is_an_error_or_text_and_never_a_panic() {
+    let world = World::new();
+    let text = "version = 1\n[[rule]]\nid = 'r'\nrun = [\"a\\tb\"]\ndecision = 'ask' # c\n";
+    for stray in ["\u{a0}", "“", "🙂", "\0", "\n"] {
+        let errors = (0..=text.len())
+            .filter_map(|at| load(&world, [&text[..at], stray, &text[at..]].concat()).err());
+        let errors: Vec<_> = errors.collect();
+        assert!(
+            errors.len() > 20 && errors.iter().all(|it| matches!(it, PolicyError::Invalid { .. }))
+        );
+    }
+}
+
+#[test]
 fn a_file_that_cannot_be_used_is_never_taken_for_none() {
     let world = World::new();
     let large = "#".repeat((1 << 20) + 1);

@@ -47,9 +47,9 @@ fn answer() -> anyhow::Result<Option<Answer>> {
     }
     let outline = outline(&bytes);
     let input = read(bytes).context("cannot read the event");
-    let places = Places::from_env();
+    let places = Places::from_env().map_err(|error| error.to_string());
     let (input, failure) = match input {
-        Ok(input) => match catch_unwind(|| anyhow::Ok(gate()?.answer(&input))) {
+        Ok(input) => match catch_unwind(|| anyhow::Ok(gate(&places)?.answer(&input))) {
             Ok(Ok(answer)) => return Ok(Some(answer)),
             Ok(Err(error)) => (input, error),
             Err(_) => (input, anyhow!("an internal error")),
@@ -62,9 +62,9 @@ fn answer() -> anyhow::Result<Option<Answer>> {
     Ok(Some(Gate::answer_failure(&input, &cause, places.as_ref().ok())))
 }
 
-fn gate() -> anyhow::Result<Gate> {
-    let places = Places::from_env()?;
-    Ok(Gate::new(Policy::discover(&places, None)?, &places))
+fn gate(places: &Result<Places, String>) -> anyhow::Result<Gate> {
+    let places = places.as_ref().map_err(|cause| anyhow!("{cause}"))?;
+    Ok(Gate::new(Policy::discover(places, None)?, places))
 }
 
 fn read(bytes: Vec<u8>) -> anyhow::Result<Input> {

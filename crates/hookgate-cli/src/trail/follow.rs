@@ -46,7 +46,7 @@ impl<'a> Follower<'a> {
         // A file's time is coarser than the clock's.
         let live = self.source.reader.clone().since(Timestamp::now().checked_sub(LINGER)?);
         self.source.sessions.iter().try_for_each(|session| self.look_at(session))?;
-        self.source.progress.finish_and_clear();
+        self.source.progress.finish();
         loop {
             for followed in self.sessions.values_mut() {
                 followed.release(&mut self.printer)?;

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use hookgate::Places;
 use hookgate::trail::{Entry, Session};
-use indicatif::ProgressBar;
 
+use super::bar::Bar;
 use super::filter::Filter;
 use super::follow::Follower;
 use super::output;
@@ -59,7 +59,7 @@ fn write(args: &Args, places: &Places, out: &mut dyn Write) -> Result<()> {
             printer.print(session, &entry?)?;
         }
     }
-    source.progress.finish_and_clear();
+    source.progress.finish();
     printer.flush()?;
     if !printer.printed {
         let passing = if source.sessions.is_empty() { "" } else { "matching " };
@@ -73,7 +73,7 @@ pub(super) struct Printer<'a> {
     args: &'a Args,
     out: &'a mut dyn Write,
     /// The progress bar, until the first row is due on the screen where it is drawn.
-    bar: Option<ProgressBar>,
+    bar: Option<Bar>,
     table: Table,
     printed: bool,
 }
@@ -89,7 +89,7 @@ impl<'a> Printer<'a> {
         if !(asked_for && self.args.filter.passes(entry)) {
             return Ok(());
         }
-        self.bar.take().inspect(|bar| bar.finish_and_clear());
+        self.bar.take().inspect(|bar| bar.finish());
         self.printed = true;
         if self.args.json {
             Ok(output::json(self.out, entry)?)

@@ -1,5 +1,6 @@
 //! The commands that read the trail.
 
+mod bar;
 mod clock;
 mod export;
 mod filter;

@@ -104,7 +104,7 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
             }
         }
     }
-    source.progress.finish_and_clear();
+    source.progress.finish();
     if source.sessions.is_empty() {
         output::note(&format!("there are no calls {}", source.looked));
     }

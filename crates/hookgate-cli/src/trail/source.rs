@@ -7,13 +7,10 @@ use hookgate::policy::Policy;
 use hookgate::secret::Masker;
 use hookgate::trail::{Entry, History, HookRun, Reader, Session, Status};
 use hookgate::{Places, Secrets};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 
+use super::bar::Bar;
 use super::clock;
-
-/// A trail below this size is read too quickly for a progress bar to be of use.
-const PROGRESS_FROM: u64 = 16 * 1024 * 1024;
 
 /// Which sessions to cover.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -34,7 +31,7 @@ pub(crate) struct Scope {
 pub(super) struct Source {
     pub(super) reader: Reader,
     pub(super) sessions: Vec<Session>,
-    pub(super) progress: ProgressBar,
+    pub(super) progress: Bar,
     since: Timestamp,
     /// Where it looked, to finish a sentence about what was not found.
     pub(super) looked: String,
@@ -70,9 +67,9 @@ impl Scope {
         };
         let reader = reader.since(since);
         let sessions = reader.sessions()?;
-        let progress = progress(sessions.iter().map(Session::size).sum())?;
+        let progress = Bar::for_reading(sessions.iter().map(Session::size).sum());
         let bar = progress.clone();
-        let reader = reader.on_progress(move |bytes| bar.inc(bytes));
+        let reader = reader.on_progress(move |bytes| bar.advance(bytes));
         Ok(Source { reader, sessions, progress, since, looked })
     }
 }
@@ -85,7 +82,8 @@ impl Source {
             let id = session.id();
             let warning =
                 format!("the trail of session {id} was altered; `hookgate verify` says where");
-            self.progress.suspend(|| super::output::note(&warning));
+            self.progress.clear();
+            super::output::note(&warning);
         }
         Ok(history)
     }
@@ -128,16 +126,4 @@ fn masker(places: &Places, project: &Path) -> Option<Masker> {
     let places = in_project(places, project).ok()?;
     let policy = Policy::discover(&places, None).ok()?;
     Secrets::new(&policy, &places).masker().ok().cloned()
-}
-
-/// A bar for reading `bytes`. It shows only on a terminal, and is cleared when it is dropped.
-fn progress(bytes: u64) -> Result<ProgressBar> {
-    let target = match bytes {
-        PROGRESS_FROM.. => ProgressDrawTarget::stderr(),
-        _ => ProgressDrawTarget::hidden(),
-    };
-    let style = ProgressStyle::with_template("Reading the trail {wide_bar} {percent:>3}%")?;
-    // Each file is read twice.
-    let bar = ProgressBar::with_draw_target(Some(2 * bytes), target);
-    Ok(bar.with_style(style).with_finish(ProgressFinish::AndClear))
 }

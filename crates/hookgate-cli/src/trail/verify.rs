@@ -41,7 +41,7 @@ struct Verdict<'a> {
 pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
     let source = args.scope.find(places)?;
     let mut report = source.reader.verify(&args.head)?;
-    source.progress.finish_and_clear();
+    source.progress.finish();
     if report.sessions.is_empty() {
         // A named session that is gone is a finding if its head was given, and else a wrong call.
         if report.passed() {

@@ -82,7 +82,7 @@ fn page(args: &Args, source: &Source) -> Result<()> {
         let history = source.read(session)?;
         page.add(&history, args.entries(source, &history)?)?;
     }
-    source.progress.finish_and_clear();
+    source.progress.finish();
     let write = |out: &mut dyn Write| page.write_into(out).and_then(|()| out.flush());
     let Some(path) = &args.output else { return Ok(write(&mut output::data())?) };
     let written = create(path).and_then(|file| write(&mut BufWriter::new(file)));
@@ -110,7 +110,7 @@ fn traces(args: &Args, source: &Source, settings: Settings) -> Result<ExitCode> 
         Err(error) if !error.is::<collector::Undelivered>() => return Err(error),
         sent => sent.err(),
     };
-    source.progress.finish_and_clear();
+    source.progress.finish();
     failure.iter().for_each(terminal::complain);
     let (accepted, rejected, url) = (collector.accepted, collector.rejected, collector.url());
     output::finding(failure.is_some() || rejected > 0, |out| match rejected {

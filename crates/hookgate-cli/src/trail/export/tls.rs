@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::sign::CertifiedKey;
@@ -11,6 +12,11 @@ use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, parse_pem};
 
 /// The largest file. A bundle of all public authorities has about 200 KB.
 const MAX_FILE: u64 = 16 * 1024 * 1024;
+
+#[expect(deprecated, reason = "linking aws-lc instead adds a tenth to each hook's time")]
+pub(super) fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
 
 pub(super) fn file(path: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -35,8 +41,6 @@ pub(super) fn certificates(path: &str) -> Result<Vec<Certificate<'static>>> {
 pub(super) fn identity(chain: &[Certificate<'static>], key: &[u8]) -> Result<ClientCert> {
     let parsed = PrivateKeyDer::from_pem_slice(key).ok().context("there is no key in PEM form")?;
     let copies = chain.iter().map(|certificate| certificate.der().to_vec().into()).collect();
-    #[expect(deprecated, reason = "it is the provider that ureq loads the key with")]
-    let provider = rustls::crypto::ring::default_provider();
-    CertifiedKey::from_der(copies, parsed, &provider)?;
+    CertifiedKey::from_der(copies, parsed, &provider())?;
     Ok(ClientCert::new_with_certs(chain, PrivateKey::from_pem(key)?))
 }

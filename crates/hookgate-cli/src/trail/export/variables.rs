@@ -152,5 +152,6 @@ fn trust() -> Result<TlsConfig> {
         _ => bail!("{names} must be set together"),
     };
     let roots = setting("CERTIFICATE", tls::certificates)?.map_or(RootCerts::WebPki, Into::into);
-    Ok(TlsConfig::builder().root_certs(roots).client_cert(client).build())
+    let config = TlsConfig::builder().unversioned_rustls_crypto_provider(tls::provider().into());
+    Ok(config.root_certs(roots).client_cert(client).build())
 }

@@ -10,6 +10,8 @@ pub(super) const STEPS: usize = 200_000;
 pub(super) const TEXT_BYTES: usize = 64 << 20;
 /// Words that one word may become through braces.
 pub(super) const BRACE_WORDS: usize = 10_000;
+/// Items in one list of inline code.
+pub(super) const LIST_ITEMS: usize = 10_000;
 /// Directory entries that the globs of one command may look at.
 pub(super) const GLOB_ENTRIES: usize = 200_000;
 /// Directory entries that the recursive searches, copies and deletes of one call may look at.

@@ -7,7 +7,7 @@ use super::path_pattern::PathPattern;
 use crate::effect::{Access, Extent, NAME, Target};
 
 /// Entries looked at in a directory of secret files, such as `~/.ssh`.
-const LISTED_ENTRIES: usize = 256;
+const LISTED_ENTRIES: usize = 10_000;
 /// Directories that hold the state of processes rather than files.
 const NOT_FILES: [&str; 2] = ["/proc", "/sys"];
 

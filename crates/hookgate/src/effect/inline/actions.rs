@@ -13,7 +13,7 @@ const KEEPERS: [&str; 14] = [
     "parents", "items", "values", "strip", "trim", "chomp", "read", "decode", "encode", "toString",
     "to_s", "text", "as_posix", "stdout",
 ];
-/// The most arguments that are joined into one path.
+/// The most arguments that are joined into one path. A path of more is unknown.
 const JOINED_NAMES: usize = 32;
 /// Bytes that looking up a call is counted as.
 const CALL_COST: usize = 64;
@@ -145,11 +145,10 @@ impl<'r> Reader<'r, '_> {
         let second = listed.get(1).or(named(&["mode", "dst"])).unwrap_or(&unknown);
         let cwd = self.process.cwd.to_string();
         let joined = || {
-            listed
-                .iter()
-                .skip(1)
-                .take(JOINED_NAMES)
-                .fold(first.clone(), |path, name| path.combine(name, join_path))
+            if listed.len() > JOINED_NAMES {
+                return Value::derived(listed);
+            }
+            listed.iter().skip(1).fold(first.clone(), |path, name| path.combine(name, join_path))
         };
         match action {
             Action::Open => self.open(first, second, listed.get(2)),

@@ -16,7 +16,7 @@ use names::Function;
 use value::{Kind, Value};
 
 use super::shell::Process;
-use super::{Access, Analysis};
+use super::{Access, Analysis, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Language {
@@ -108,8 +108,11 @@ impl<'r> Reader<'r, '_> {
         self.at(signs) && self.next().is_some()
     }
 
-    /// Keeps `value` only while the limit on text holds. Past it, the reading ends.
+    /// Keeps `value` only while the limits on lists and text hold. Past them, the reading ends.
     fn counted(&mut self, value: Value) -> Value {
+        if value.texts.len() > limits::LIST_ITEMS {
+            self.analysis.give_up(format!("a list has more than {} items", limits::LIST_ITEMS));
+        }
         if !self.analysis.spend(value.weight()) {
             self.tokens = &[];
         }

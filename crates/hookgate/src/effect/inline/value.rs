@@ -1,9 +1,9 @@
 //! What is known of the value of an expression.
 
 use crate::effect::gap::{self, UNKNOWN};
+use crate::effect::limits;
 
-/// The most texts that one value may stand for, and the longest of them.
-const CHOICES: usize = 256;
+/// The longest text that is kept. A longer one is unknown.
 const TEXT_BYTES: usize = 64 << 10;
 
 /// Stands between the items of a list that is itself one item of a list.
@@ -34,7 +34,8 @@ impl Value {
         };
         Self {
             kind,
-            texts: texts.into_iter().take(CHOICES).map(bounded).collect(),
+            // One more than the limit shows the reader that it was passed.
+            texts: texts.into_iter().take(limits::LIST_ITEMS + 1).map(bounded).collect(),
             name: String::new(),
         }
     }

@@ -1,4 +1,4 @@
-# `make demo` and `make test` need only cargo, npm and make. The other targets also need Python 3.11.
+# `make demo` and `make test` install what they need. The other targets also need Python 3.11.
 
 CLAUDE_VERSION := 2.1.358
 # The tests also show what happens on a version that ignores `onFailure`.
@@ -18,12 +18,12 @@ EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
 # The recipes name the programs that they build by their paths.
 unexport CARGO_TARGET_DIR
 
-.PHONY: demo test setup lint faults bench fuzz
+.PHONY: demo test setup system lint faults bench fuzz
 
 demo: $(CLAUDE)
 	cargo run --locked --quiet -- demo
 
-test: setup
+test: setup system
 	cargo test --locked --workspace --all-features
 	for example in $(EXAMPLES); do cargo run --locked --quiet --example $$example || exit; done
 
@@ -32,6 +32,9 @@ setup: $(CLAUDE) $(OLD_CLAUDE)
 $(CLAUDE) $(OLD_CLAUDE):
 	$(NPM_INSTALL) --prefix $(@D) @anthropic-ai/claude-code@$(@F)
 	touch $@
+
+system:
+	.ci/system-packages
 
 lint: $(VENV)/ruff bench/node_modules
 	for manifest in $(MANIFESTS); do \
@@ -50,12 +53,16 @@ faults:
 		hookgate=target/debug/examples/load_host
 
 bench: $(VENV)/ruff bench/node_modules .tools/openmoat
-	cargo build --locked --release --bins --example load_host
+	cargo build --locked --release
+	cargo build --locked --release --package hookgate --example load_host
 	cargo build --locked --release --manifest-path bench/Cargo.toml
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only speed,fault --beside agent-sdk-rs \
 		hookgate=$(RELEASE)/examples/load_host agent-sdk-rs=$(RIG)/agent-sdk-rs floor=$(RIG)/floor \
 		"typescript=node bench/dispatch/hosts/host.mjs" \
 		"python=$(VENV)/python bench/dispatch/hosts/host.py"
+	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only speed --beside agent-sdk-rs \
+		"hookgate=env HOST_MULTI_THREAD=1 $(RELEASE)/examples/load_host" \
+		"agent-sdk-rs=env HOST_MULTI_THREAD=1 $(RIG)/agent-sdk-rs"
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only soak \
 		hookgate=$(RELEASE)/examples/load_host
 	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(RELEASE)/hookgate \

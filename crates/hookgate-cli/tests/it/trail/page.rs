@@ -19,7 +19,9 @@ fn inspect(scene: &Scene, flags: &[&str], expression: &str) -> Value {
          }}</script>"
     );
     let mut browser = scene.0.command(std::env::var("CHROMIUM").unwrap_or("chromium".into()));
-    browser.args(["--headless", "--no-sandbox", "--allow-file-access-from-files", "--dump-dom"]);
+    browser.args(["--headless", "--allow-file-access-from-files", "--dump-dom"]);
+    // As root, Chromium does not start with its sandbox.
+    browser.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
     browser.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-dev-shm-usage"]).args(flags);
     let dump = succeeds(browser.arg(scene.0.write("probe.html", probe).unwrap())).stdout;
     let dump = String::from_utf8(dump).unwrap();

@@ -4,10 +4,16 @@ use super::Error;
 
 /// The longest line. A 10 MB Write makes one of 20 MB.
 pub(super) const MAX_LINE: usize = 128 << 20;
+/// A line that is too long is read this far and dropped, so that the session is not ended while its
+/// process is blocked in the middle of a write.
+const MAX_DROPPED: usize = 4 * MAX_LINE;
 
 /// The line that is under way.
 #[derive(Default)]
-pub(super) struct Lines(Vec<u8>);
+pub(super) struct Lines {
+    kept: Vec<u8>,
+    length: usize,
+}
 
 impl Lines {
     /// Takes bytes from `chunk`, and gives the next line if they complete it. The line owns its
@@ -15,12 +21,16 @@ impl Lines {
     pub(super) fn next(&mut self, chunk: &mut &[u8]) -> Result<Option<Vec<u8>>, Error> {
         let end = memchr::memchr(b'\n', chunk);
         let (piece, rest) = chunk.split_at(end.map_or(chunk.len(), |end| end + 1));
-        if self.0.len() + piece.len() > MAX_LINE {
-            self.0 = Vec::new();
-            return Err(Error::LineTooLong);
-        }
-        self.0.extend_from_slice(piece);
         *chunk = rest;
-        Ok(end.map(|_| std::mem::take(&mut self.0)))
+        self.length += piece.len();
+        if self.length <= MAX_LINE {
+            self.kept.extend_from_slice(piece);
+            return Ok(end.map(|_| std::mem::take(self).kept));
+        }
+        self.kept = Vec::new();
+        match end {
+            None if self.length <= MAX_DROPPED => Ok(None),
+            _ => Err(Error::LineTooLong),
+        }
     }
 }

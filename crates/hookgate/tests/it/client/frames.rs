@@ -135,6 +135,15 @@ async fn a_line_without_an_end_stops_the_session() {
 }
 
 #[tokio::test]
+async fn a_line_that_is_too_long_is_read_to_its_end_before_the_session_stops() {
+    let project = project([]);
+    let script = format!("head -c 140000000 /dev/zero && touch written; echo; {RESULT}");
+    let error = stand_in(&project, ACCEPT, &script).query(PROMPT).await.unwrap_err();
+    assert!(matches!(error, Error::LineTooLong), "{error}");
+    assert!(project.path("written").exists());
+}
+
+#[tokio::test]
 async fn too_many_unread_messages_stop_the_session_and_none_of_them_is_lost() {
     let project = project([]);
     let script = format!("{}; {RESULT}", flood(&project, 200_000, 1));

@@ -1,9 +1,12 @@
-//! Runs a task for each of Claude Code's requests, and sees that each gets one answer in time.
+//! Runs the hook for each of Claude Code's requests, and sees that each gets one answer in time.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
@@ -13,7 +16,7 @@ use super::outbox::Outbox;
 use super::registry::Registry;
 use crate::Object;
 use crate::event::{Answer, Input};
-use crate::hook::{Callback, Context, Ending, Function, Observation, Observers, Run};
+use crate::hook::{Callback, Context, Ending, Observation, Observers, Run};
 
 /// How long a cancelled hook has to tidy up before its future is dropped.
 const CANCEL_GRACE: Duration = Duration::from_millis(500);
@@ -26,7 +29,9 @@ pub(super) struct Dispatch {
     calls: Calls,
     orders: mpsc::UnboundedSender<Order>,
     running: BTreeMap<u64, Running>,
-    unstarted: Vec<(u64, Function, Input, Context)>,
+    unstarted: Vec<(u64, BoxFuture<'static, Result<Answer, String>>, Context)>,
+    /// On one thread a task gains a hook nothing until it waits, so it is first tried on the spot.
+    has_one_thread: bool,
     last_ticket: u64,
     /// No run's time is up before this. It is moved on only when it is reached, which spares each
     /// run a timer of its own.
@@ -59,6 +64,7 @@ impl Dispatch {
             orders,
             running,
             unstarted: Vec::new(),
+            has_one_thread: Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread,
             last_ticket: 0,
             deadline: None,
         }
@@ -95,19 +101,25 @@ impl Dispatch {
             return outbox.answer(&frame, &self.observers.end(&run, Err(crowded)));
         }
 
+        let (input, context) = (run.input.clone(), Context::new(run.input.clone()));
+        let running = Running { frame, run, context: context.clone() };
+        let mut call = async move { function.call(&input, &context).await }.boxed();
+        if self.has_one_thread
+            && let Some(result) = (&mut call).now_or_never()
+        {
+            return self.answer(&running, result, outbox);
+        }
         self.last_ticket += 1;
-        let context = Context::new(run.input.clone());
-        self.unstarted.push((self.last_ticket, function, run.input.clone(), context.clone()));
-        let running = Running { frame, run, context };
+        self.unstarted.push((self.last_ticket, call, running.context.clone()));
         self.deadline = self.deadline.into_iter().chain([running.deadline()]).min();
         self.running.insert(self.last_ticket, running);
     }
 
-    /// Starts the hooks that have been taken up. Each task may wake another thread, which for a
+    /// Starts a task for each hook that needs one. Each task may wake another thread, which for a
     /// batch is needed only once. Gives their number.
     pub(super) fn launch(&mut self) -> usize {
         let count = self.unstarted.len();
-        for (ticket, function, input, context) in self.unstarted.drain(..) {
+        for (ticket, call, context) in self.unstarted.drain(..) {
             let orders = self.orders.clone();
             tokio::spawn(async move {
                 let abandoned = async {
@@ -116,7 +128,7 @@ impl Dispatch {
                 };
                 tokio::select! {
                     biased;
-                    result = function.call(&input, &context) => {
+                    result = call => {
                         let _ = orders.send(Order::Finished(ticket, result.map(Box::new)));
                     }
                     () = abandoned => {}
@@ -149,7 +161,12 @@ impl Dispatch {
         result: Result<Answer, String>,
         outbox: &mut Outbox,
     ) {
-        let Some(running) = self.running.remove(&ticket) else { return };
+        if let Some(running) = self.running.remove(&ticket) {
+            self.answer(&running, result, outbox);
+        }
+    }
+
+    fn answer(&self, running: &Running, result: Result<Answer, String>, outbox: &mut Outbox) {
         // A hook that blocks its thread can finish late before the deadline has been noticed.
         let result = match Instant::now() < running.deadline() {
             true => result.map_err(Ending::Failed),

@@ -95,7 +95,9 @@ enum Wire<'a> {
 
 impl<'a> Fields<'a> {
     fn with(mut self, key: &'static str, value: Option<Wire<'a>>) -> Self {
-        self.0.extend(value.map(|value| (key, value)));
+        if let Some(value) = value {
+            self.0.push((key, value));
+        }
         self
     }
 

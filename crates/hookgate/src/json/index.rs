@@ -130,18 +130,21 @@ fn index(
         scanner.take(b':')?;
         let is_object = scanner.peek()? == b'{';
         let step = eager.iter().position(|(key, _)| is_object && **key == source[name.clone()]);
-        let (value, parsed) = match step {
+        let (value, inner) = match step {
             Some(step) => {
                 let inner = index(scanner, source, &eager[step + 1..], eager[step].1)?;
-                (inner.0.span.clone(), OnceLock::from(Parsed::Object(inner)))
+                (inner.0.span.clone(), Some(inner))
             }
-            None => (scanner.value()?, OnceLock::new()),
+            None => (scanner.value()?, None),
         };
         let key = match has_escapes {
             true => Key::Unescaped(serde_json::from_str(&source[quoted]).ok()?),
             false => Key::Plain(Span::new(name)),
         };
-        members.push(Member { key, value: Span::new(value), parsed });
+        members.push(Member { key, value: Span::new(value), parsed: OnceLock::new() });
+        if let Some(inner) = inner {
+            members.last_mut()?.parsed = Parsed::Object(inner).into();
+        }
     }
     let span = start..scanner.take(b'}')? + 1;
     Some(Object(Arc::new(Indexed { source: Arc::clone(source), span, members })))

@@ -6,8 +6,7 @@
 
 use std::ops::Range;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
 pub(super) struct Scanner<'a> {
     text: &'a str,
@@ -65,8 +64,9 @@ impl<'a> Scanner<'a> {
             return Some(self.string()?.0);
         }
         let start = self.at;
-        let mut rest = serde_json::Deserializer::from_str(&self.text[start..]);
-        self.at += <&RawValue>::deserialize(&mut rest).ok()?.get().len();
+        let mut rest = serde_json::Deserializer::from_str(&self.text[start..]).into_iter();
+        let IgnoredAny = rest.next()?.ok()?;
+        self.at += rest.byte_offset();
         Some(start..self.at)
     }
 }

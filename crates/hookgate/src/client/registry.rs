@@ -54,7 +54,7 @@ impl Registry {
             let ids: Vec<_> = callbacks.iter().map(|callback| &callback.id).collect();
             let mut matcher = json!({"hookCallbackIds": ids, "timeout": timeout.as_secs()});
             if let Some(pattern) = pattern {
-                matcher["matcher"] = json!(pattern);
+                matcher["matcher"] = json!(pattern.text);
             }
             if closed {
                 matcher["onFailure"] = "block".into();

@@ -9,6 +9,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
+use super::pattern::Pattern;
 use super::{Context, Ending, FailureMode, Hook, HookError};
 use crate::event::{Answer, Event, Input, Kind};
 
@@ -73,7 +74,7 @@ pub(crate) fn caught<T>(
 pub(crate) struct Callback {
     pub(crate) id: String,
     pub(crate) kind: &'static Kind,
-    pub(crate) pattern: Option<String>,
+    pub(crate) pattern: Option<Pattern>,
     pub(crate) timeout: Duration,
     pub(crate) on_failure: FailureMode,
     /// `None` for a callback that is there only so that the event is sent and can be observed.

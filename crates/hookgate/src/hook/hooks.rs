@@ -77,7 +77,7 @@ impl Hooks {
         on_failure: FailureMode,
         function: Function,
     ) -> Self {
-        let (pattern, functions) = (String::new(), vec![function]);
+        let (pattern, functions) = (None, vec![function]);
         self.groups.push(Group { kind, pattern, functions, timeout: DEFAULT_TIMEOUT, on_failure });
         self
     }
@@ -96,7 +96,8 @@ impl Hooks {
         };
         let mut matchers = Vec::new();
         for group in &self.groups {
-            let pattern = group.checked_pattern()?;
+            group.check()?;
+            let pattern = &group.pattern;
             let functions = group.functions.iter().cloned().map(Some);
             let (kind, timeout, mode) = (group.kind, group.timeout, group.on_failure);
             matchers.push(

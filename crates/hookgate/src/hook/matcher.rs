@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::time::Duration;
 
+use super::pattern::Pattern;
 use super::{Function, Hook};
 use crate::event::{Event, Kind};
 
@@ -41,7 +42,7 @@ pub struct Matcher<E>(pub(super) Group, PhantomData<fn(E)>);
 #[derive(Clone, Debug)]
 pub(crate) struct Group {
     pub(crate) kind: &'static Kind,
-    pub(crate) pattern: String,
+    pub(crate) pattern: Option<Pattern>,
     pub(crate) functions: Vec<Function>,
     pub(crate) timeout: Duration,
     pub(crate) on_failure: FailureMode,
@@ -57,7 +58,7 @@ impl<E: Event> Matcher<E> {
         let by_event = if E::KIND.gates { FailureMode::Closed } else { FailureMode::Open };
         let group = Group {
             kind: E::KIND,
-            pattern: pattern.into(),
+            pattern: Pattern::new(&pattern.into(), E::KIND.subject),
             timeout: DEFAULT_TIMEOUT,
             on_failure: hook.on_failure().unwrap_or(by_event),
             functions: vec![Function::from_hook(hook)],

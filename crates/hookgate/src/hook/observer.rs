@@ -90,7 +90,7 @@ impl Run {
 
     /// The matcher's pattern. `None` matches everything.
     pub fn matcher(&self) -> Option<&str> {
-        self.callback.pattern.as_deref()
+        Some(&self.callback.pattern.as_ref()?.text)
     }
 
     /// The event.

@@ -52,35 +52,53 @@ enum Problem {
     NothingToRefuse,
 }
 
+/// A pattern that does not match everything.
+///
+/// Only [`new`](Self::new) leads to the regex engine, so a program that sets no pattern does not
+/// link it. Relocating its Unicode tables costs each `hookgate hook` a tenth of its time.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    pub(crate) text: String,
+    problem: Option<Problem>,
+    is_match: fn(&str, &str) -> bool,
+}
+
+impl Pattern {
+    /// `None` if `text` matches everything.
+    pub(super) fn new(text: &str, subject: Subject) -> Option<Self> {
+        let text = Some(text.trim()).filter(|it| !matches!(*it, "" | "*" | ".*"))?;
+        Some(Self { text: text.into(), problem: check(text, subject).err(), is_match })
+    }
+}
+
 impl Group {
-    /// The pattern to send, where `None` matches everything.
-    pub(crate) fn checked_pattern(&self) -> Result<Option<String>, MatcherError> {
-        let pattern = Some(self.pattern.trim()).filter(|it| !matches!(*it, "" | "*" | ".*"));
-        let checked = if self.timeout.is_zero() || self.timeout > MAX_TIMEOUT {
-            Err(Problem::Timeout)
+    pub(super) fn check(&self) -> Result<(), MatcherError> {
+        let problem = if self.timeout.is_zero() || self.timeout > MAX_TIMEOUT {
+            Some(Problem::Timeout)
         } else if (self.on_failure, self.kind.refusal) == (FailureMode::Closed, Refusal::Impossible)
         {
-            Err(Problem::NothingToRefuse)
+            Some(Problem::NothingToRefuse)
         } else {
-            pattern.map_or(Ok(()), |pattern| check(pattern, self.kind.subject))
+            self.pattern.as_ref().and_then(|pattern| pattern.problem.clone())
         };
-        checked.map(|()| pattern.map(Into::into)).map_err(|problem| MatcherError {
-            event: self.kind.name,
-            pattern: self.pattern.clone(),
-            problem,
-        })
+        let pattern = self.pattern.as_ref().map_or("*", |pattern| &pattern.text).into();
+        problem
+            .map_or(Ok(()), |problem| Err(MatcherError { event: self.kind.name, pattern, problem }))
     }
 }
 
 impl Callback {
     /// Whether Claude Code calls this for `tool`.
     pub(crate) fn matches(&self, tool: &str) -> bool {
-        let Some(pattern) = &self.pattern else { return true };
-        let is_match = |tool| match names(pattern) {
-            Some(mut names) => names.any(|name| name == tool),
-            None => Regex::new(pattern).is_ok_and(|regex| regex.find(tool).is_some()),
-        };
-        is_match(tool) || (tool == "Agent" && is_match("Task"))
+        let Some(Pattern { text, is_match, .. }) = &self.pattern else { return true };
+        is_match(text, tool) || (tool == "Agent" && is_match(text, "Task"))
+    }
+}
+
+fn is_match(pattern: &str, tool: &str) -> bool {
+    match names(pattern) {
+        Some(mut names) => names.any(|name| name == tool),
+        None => Regex::new(pattern).is_ok_and(|regex| regex.find(tool).is_some()),
     }
 }
 

@@ -57,3 +57,8 @@ pub use hook::{Context, FailureMode, Hook, HookError, Hooks, Matcher, Rules};
 pub use json::{JsonError, Object};
 pub use places::Places;
 pub use verdict::{Decision, Source, Verdict};
+
+/// Compiles the README's example.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Readme;

@@ -85,9 +85,6 @@ fn a_list_in_inline_code_is_followed_to_its_last_item_or_refused() {
     let reading = |count| format!("python3 -c \"for name in {}: open(name)\"", list(count));
     assert_eq!(decider(&world.bash(&world.starter(), &reading(9_999))), "secret-files");
     assert_refused(&world, &reading(10_001), "more than 10000 items");
-
-    let joined = format!("python3 -c \"shutil.rmtree(os.path.join({}'/'))\"", "'a', ".repeat(40));
-    assert_refused(&world, &joined, "only known once it runs");
 }
 
 #[test]

@@ -11,6 +11,7 @@ OLD_CLAUDE := .tools/claude-old/$(OLD_CLAUDE_VERSION)
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --loglevel=error
 VENV := $(CURDIR)/.tools/venv/bin
 RELEASE := $(CURDIR)/target/release
+STATIC := $(CURDIR)/target/static
 RIG := $(CURDIR)/bench/target/release
 MANIFESTS := Cargo.toml bench/Cargo.toml fuzz/Cargo.toml
 EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
@@ -54,6 +55,8 @@ faults:
 
 bench: $(VENV)/ruff bench/node_modules .tools/openmoat
 	cargo build --locked --release
+	cargo rustc --locked --release --package hookgate-cli --bin hookgate --target-dir $(STATIC) \
+		-- -C target-feature=+crt-static
 	cargo build --locked --release --package hookgate --example load_host
 	cargo build --locked --release --manifest-path bench/Cargo.toml
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only speed,fault --beside agent-sdk-rs \
@@ -66,8 +69,10 @@ bench: $(VENV)/ruff bench/node_modules .tools/openmoat
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only soak \
 		hookgate=$(RELEASE)/examples/load_host
 	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(RELEASE)/hookgate \
+		--static $(STATIC)/release/hookgate \
 		--openmoat .tools/openmoat/bin/openmoat --safety-net bench/node_modules/.bin/cc-safety-net
 	python3 bench/filter.py $(RELEASE)/hookgate
+	python3 bench/filter.py $(STATIC)/release/hookgate
 	python3 bench/trail.py $(RELEASE)/hookgate
 	python3 bench/guard/score.py --setup "$(RELEASE)/hookgate init" -- "$(RELEASE)/hookgate hook"
 

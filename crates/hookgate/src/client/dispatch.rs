@@ -23,13 +23,16 @@ const CANCEL_GRACE: Duration = Duration::from_millis(500);
 /// The most hooks that run at once. Any further one counts as failed.
 const MAX_RUNNING: usize = 10_000;
 
+/// A hook at work. It gives its answer, or the cause of its failure.
+type Call = BoxFuture<'static, Result<Answer, String>>;
+
 pub(super) struct Dispatch {
     registry: Registry,
     observers: Observers,
     calls: Calls,
     orders: mpsc::UnboundedSender<Order>,
     running: BTreeMap<u64, Running>,
-    unstarted: Vec<(u64, BoxFuture<'static, Result<Answer, String>>, Context)>,
+    unstarted: Vec<(u64, Call, Context)>,
     /// On one thread a task gains a hook nothing until it waits, so it is first tried on the spot.
     has_one_thread: bool,
     last_ticket: u64,

@@ -239,6 +239,18 @@ mod tests {
     }
 
     #[test]
+    fn a_string_ends_at_its_quote_wherever_its_escapes_lie() {
+        for (before, after) in (0..20).flat_map(|before| (0..20).map(move |after| (before, after)))
+        {
+            for middle in ["", "\"", "\\", "\\\"", "\u{1}", "#]", "¢ܢ"] {
+                let text = ["a".repeat(before), middle.into(), "b".repeat(after)].concat();
+                let object = Object::new(&json!({"first": text, "last": text})).unwrap();
+                assert_eq!([object.text("first"), object.text("last")], [Some(&*text); 2]);
+            }
+        }
+    }
+
+    #[test]
     fn the_last_of_a_repeated_key_counts() {
         let object: Object = r#"{"path":"safe","path":".env"}"#.parse().unwrap();
         assert_eq!(object.text("path"), Some(".env"));

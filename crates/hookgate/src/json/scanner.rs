@@ -1,6 +1,6 @@
 //! Steps over JSON values without decoding them.
 //!
-//! Frames are nearly all strings, and stepping over those with `memchr` takes half the time that
+//! Frames are nearly all strings, and stepping over those here takes half the time that
 //! serde_json does. Every other value is left to serde_json, which the fuzz target `frames` also
 //! compares this with.
 
@@ -42,19 +42,19 @@ impl<'a> Scanner<'a> {
     /// Steps over a string, and gives its span, quotes included, and whether it has escapes.
     pub(super) fn string(&mut self) -> Option<(Range<usize>, bool)> {
         let (bytes, start) = (self.text.as_bytes(), self.take(b'"')?);
-        let mut has_escapes = false;
+        let (mut rest, mut has_escapes) = (&bytes[self.at..], false);
         loop {
-            self.at += memchr::memchr2(b'"', b'\\', &bytes[self.at..])? + 1;
-            if bytes[self.at - 1] == b'"' {
-                let is_valid = !(self.has_controls && has_controls(&bytes[start..self.at]));
-                return is_valid.then_some((start..self.at, has_escapes));
-            }
-            has_escapes = true;
-            self.at += match bytes.get(self.at..)? {
-                [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 1,
-                [b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => 5,
+            rest = match from_quote_or_backslash(rest) {
+                [b'"', after @ ..] => {
+                    self.at = bytes.len() - after.len();
+                    let is_valid = !(self.has_controls && has_controls(&bytes[start..self.at]));
+                    return is_valid.then_some((start..self.at, has_escapes));
+                }
+                [_, b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', after @ ..] => after,
+                [_, b'u', after @ ..] if after.get(..4)?.iter().all(u8::is_ascii_hexdigit) => after,
                 _ => return None,
             };
+            has_escapes = true;
         }
     }
 
@@ -69,6 +69,22 @@ impl<'a> Scanner<'a> {
         self.at += rest.byte_offset();
         Some(start..self.at)
     }
+}
+
+/// `bytes` from the first quote or backslash on. These come too close together for `memchr`, whose
+/// call costs more than the search, so eight bytes are compared at a time in one integer.
+fn from_quote_or_backslash(mut bytes: &[u8]) -> &[u8] {
+    let every = |byte| u64::from_le_bytes([byte; 8]);
+    // The lowest bit that is set lies in the first byte that is zero.
+    let zeros = |word: u64| word.wrapping_sub(every(1)) & !word & every(0x80);
+    while let Some((word, after)) = bytes.split_first_chunk() {
+        let word = u64::from_le_bytes(*word);
+        match zeros(word ^ every(b'"')) | zeros(word ^ every(b'\\')) {
+            0 => bytes = after,
+            found => return &bytes[found.trailing_zeros() as usize / 8..],
+        }
+    }
+    &bytes[bytes.iter().take_while(|byte| !b"\"\\".contains(byte)).count()..]
 }
 
 /// Written without an early exit, so that it compiles to vector instructions.

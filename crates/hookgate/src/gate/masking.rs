@@ -30,7 +30,7 @@ use crate::{Decision, JsonError, Places, Verdict};
 /// The name under which masking's verdicts are recorded.
 const RULE: &str = "mask-secrets";
 
-/// The most of a file that is searched for placeholders or secrets.
+/// The largest file that is searched for placeholders or secrets.
 const MAX_SEARCHED: u64 = 64 << 20;
 
 /// At a prompt, a large project is searched again if its last search is older than this.
@@ -186,6 +186,10 @@ fn filtered(call: &PostToolUse) -> usize {
     let shown = response.filter(|_| call.tool_name() == "Bash" || is_background);
     let text = saved.as_deref().or(shown.map(|it| it.as_json()));
     text.map_or(0, |text| placeholder::spans(text.as_bytes()).count())
+}
+
+fn is_too_large(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.len() > MAX_SEARCHED)
 }
 
 /// The text of a regular file, up to [`MAX_SEARCHED`].

@@ -34,6 +34,8 @@ pub use example::Example;
 use file::{Origin, PolicyFile};
 pub use judgement::Judgement;
 use path_pattern::Anchors;
+pub(crate) use paths::LISTED_ENTRIES;
+use paths::{Outside, Paths};
 use rule::Rule;
 use sha2::{Digest, Sha256};
 
@@ -160,18 +162,22 @@ impl Policy {
 
     /// The secret files that exist outside the project, where a pattern names their directory.
     pub fn secret_files_outside_project(&self) -> Vec<PathBuf> {
-        let mut files: Vec<_> = self.secrets().flat_map(paths::Paths::anchored_files).collect();
-        files.retain(|file| !file.starts_with(self.0.places.project()));
-        files.sort();
-        files.dedup();
-        files
+        self.secrets_outside().files
+    }
+
+    pub(crate) fn secrets_outside(&self) -> Outside {
+        let mut outside = Outside::default();
+        self.secrets().for_each(|paths| paths.find_outside(self.0.places.project(), &mut outside));
+        outside.files.sort();
+        outside.files.dedup();
+        outside
     }
 
     fn counted_rules(&self) -> impl Iterator<Item = &Rule> {
         self.0.rules.iter().filter(|rule| rule.counts)
     }
 
-    fn secrets(&self) -> impl Iterator<Item = &paths::Paths> {
+    fn secrets(&self) -> impl Iterator<Item = &Paths> {
         self.counted_rules().filter(|rule| rule.secret).filter_map(Rule::paths)
     }
 }

@@ -7,7 +7,7 @@ use super::path_pattern::PathPattern;
 use crate::effect::{Access, Extent, NAME, Target};
 
 /// Entries looked at in a directory of secret files, such as `~/.ssh`.
-const LISTED_ENTRIES: usize = 10_000;
+pub(crate) const LISTED_ENTRIES: usize = 100_000;
 /// Directories that hold the state of processes rather than files.
 const NOT_FILES: [&str; 2] = ["/proc", "/sys"];
 
@@ -17,6 +17,14 @@ pub(super) struct Paths {
     pub(super) write: Vec<PathPattern>,
     pub(super) delete: Vec<PathPattern>,
     pub(super) except: Vec<PathPattern>,
+}
+
+/// The files outside a project that rules name.
+#[derive(Default)]
+pub(crate) struct Outside {
+    pub(crate) files: Vec<PathBuf>,
+    /// A directory with more than [`LISTED_ENTRIES`], so that `files` may lack some.
+    pub(crate) crowded: Option<PathBuf>,
 }
 
 impl Paths {
@@ -86,19 +94,26 @@ impl Paths {
             && !self.except.iter().any(|pattern| pattern.matches_all_beneath(directory))
     }
 
-    /// The files that `read` names outright, or that lie directly in a directory which it names.
-    pub(super) fn anchored_files(&self) -> Vec<PathBuf> {
-        let mut files = Vec::new();
+    /// Adds the files that `read` names outright, or that lie directly in a directory which it names.
+    pub(super) fn find_outside(&self, project: &Path, outside: &mut Outside) {
+        let is_listed = |file: &PathBuf| {
+            !file.starts_with(project)
+                && self.covers_read(&file.to_string_lossy())
+                && file.is_file()
+        };
         for (base, is_whole) in self.read.iter().filter_map(PathPattern::base) {
             if is_whole {
-                files.push(base.to_owned());
-            } else if !NOT_FILES.iter().any(|top| base.starts_with(top)) {
+                outside.files.extend(Some(base.to_owned()).filter(is_listed));
+            } else if !base.starts_with(project) && !NOT_FILES.iter().any(|it| base.starts_with(it))
+            {
                 let entries = fs::read_dir(base).into_iter().flatten().flatten();
-                files.extend(entries.take(LISTED_ENTRIES).map(|entry| entry.path()));
+                let mut paths = entries.map(|entry| entry.path());
+                outside.files.extend(paths.by_ref().take(LISTED_ENTRIES).filter(is_listed));
+                if paths.next().is_some() {
+                    outside.crowded = Some(base.to_owned());
+                }
             }
         }
-        files.retain(|file| self.covers_read(&file.to_string_lossy()) && file.is_file());
-        files
     }
 }
 

@@ -7,12 +7,13 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::cache::{digest, make_parent};
-use super::session;
 use super::stamp::stamp;
+use super::{MAX_SEARCHED, session};
 use crate::Places;
 use crate::event::Input;
 use crate::secret::Masker;
@@ -63,12 +64,19 @@ impl Followed {
                 let _ = self.save(file, &stamp, &passages);
                 return None;
             };
+            let trouble = match &shown.secret {
+                Some(name) => {
+                    format!(" with the secret {name} in it. Take the secret out of that file")
+                }
+                None => format!(
+                    ". At over {} MiB it is too large to search for secrets. Move that file",
+                    MAX_SEARCHED >> 20
+                ),
+            };
             Some(format!(
                 "`{}` has changed since the agent wrote it, and Claude Code would show the model \
-                 the change with the secret {} in it. Take the secret out of that file, or start a \
-                 new conversation with /clear.",
+                 the change{trouble}, or start a new conversation with /clear.",
                 file.display(),
-                shown.secret
             ))
         })
     }
@@ -83,19 +91,24 @@ impl Followed {
 
 /// A line with a secret value in it, and the lines around it.
 struct Passage {
-    secret: String,
+    /// `None` for a file that is too large to search, which counts as one passage.
+    secret: Option<String>,
     /// Of the masked text, so that no value can be guessed from it.
     digest: String,
 }
 
 fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
+    if super::is_too_large(file) {
+        let state = fs::metadata(file).map(|it| (it.len(), it.ctime(), it.ctime_nsec()));
+        return vec![Passage { secret: None, digest: digest(state.ok()) }];
+    }
     let text = super::content(file).unwrap_or_default();
     if !masker.find(&text).any(|found| found.is_value) {
         return Vec::new();
     }
     let lines: Vec<_> = text.lines().collect();
     let passage = |(at, line): (usize, &&str)| {
-        let secret = masker.find(line).find(|found| found.is_value)?.name.into();
+        let secret = Some(masker.find(line).find(|found| found.is_value)?.name.into());
         let around =
             lines[at.saturating_sub(CONTEXT)..lines.len().min(at + CONTEXT + 1)].join("\n");
         Some(Passage { secret, digest: digest(masker.mask(&around).text()) })

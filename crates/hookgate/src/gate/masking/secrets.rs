@@ -10,7 +10,7 @@ use super::cache::{Cache, Survey};
 use super::session;
 use super::stamp::{now, stamp};
 use crate::Places;
-use crate::policy::Policy;
+use crate::policy::{LISTED_ENTRIES, Policy};
 use crate::secret::{FileError, Masker};
 
 /// So many directories, those nearest the root, are checked for new secret files at every look.
@@ -69,6 +69,17 @@ pub enum SecretsError {
         /// The project's root.
         project: PathBuf,
     },
+    /// A directory of secret files outside the project is too large to search.
+    #[error(
+        "`{}` has more than {LISTED_ENTRIES} entries to search for secret files; name those files \
+         in their rule, or say `secret = false` there",
+        directory.display()
+    )]
+    #[non_exhaustive]
+    TooManyEntries {
+        /// The directory that a rule names.
+        directory: PathBuf,
+    },
 }
 
 impl Secrets {
@@ -106,7 +117,10 @@ impl Secrets {
     /// Searches the whole of a large project too, if that was last done more than `age` ago.
     pub(super) fn look(&mut self, age: Duration) -> Result<&Masker, SecretsError> {
         let (mut files, searched) = self.project_files(age);
-        files.extend(self.policy.secret_files_outside_project());
+        let outside = self.policy.secrets_outside();
+        files.extend(outside.files);
+        let crowded = outside.crowded.map(|directory| SecretsError::TooManyEntries { directory });
+        let searched = crowded.map_or(searched, Err);
         // One bad file must not keep the others' values from the trail's masker.
         let read = files.into_iter().map(|file| self.read(file).map_err(SecretsError::File));
         let result = read.fold(searched, Result::and);

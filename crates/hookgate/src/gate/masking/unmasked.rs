@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::MAX_SEARCHED;
 use crate::Object;
 use crate::event::Input;
 use crate::policy::Judgement;
@@ -37,15 +38,20 @@ pub(super) fn in_prompt(input: &Input, judgement: &Judgement, masker: &Masker) -
         return Some(format!("hookgate: a background task's output holds the secret {name}"));
     }
     // A secret file is the policy's to refuse, with its own advice.
-    let mentioned =
+    let mut mentioned =
         judgement.files_read().filter(|_| judgement.decision() < Some(crate::Decision::Deny));
-    let mut copies = mentioned.filter_map(|path| Some((path, value_in(&super::content(path)?)?)));
-    copies.next().map(|(path, name)| {
-        format!(
-            "hookgate: `{}` holds the secret {name}, and a file that is mentioned with `@` cannot \
-             be masked. Name it without the `@`, and it will be masked when it is read.",
+    mentioned.find_map(|path| {
+        let trouble = match super::is_too_large(path) {
+            true => {
+                format!("is too large to search for secrets, at over {} MiB", MAX_SEARCHED >> 20)
+            }
+            false => format!("holds the secret {}", value_in(&super::content(path)?)?),
+        };
+        Some(format!(
+            "hookgate: `{}` {trouble}, and a file that is mentioned with `@` cannot be masked. \
+             Name it without the `@`, and it will be masked when it is read.",
             path.display()
-        )
+        ))
     })
 }
 

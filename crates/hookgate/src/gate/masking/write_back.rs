@@ -29,7 +29,8 @@ pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> O
     let mut placeholders = written.into_iter().flat_map(placeholders).peekable();
     placeholders.peek()?;
     // A file with no secret, such as a manual, may keep the placeholders that it spells out.
-    let old = call.file_path().and_then(super::content).filter(|old| masker.mask(old).count() == 0);
+    let old = call.file_path().filter(|path| !super::is_too_large(path)).and_then(super::content);
+    let old = old.filter(|old| masker.mask(old).count() == 0);
     let kept: std::collections::HashSet<_> =
         old.iter().flat_map(|old| self::placeholders(old)).collect();
     let placeholder = placeholders.find(|placeholder| !kept.contains(placeholder))?;

@@ -47,10 +47,11 @@ impl<const WORDS: usize> Anchors<WORDS> {
         (at..text.len()).find(|&at| self.may_begin(&text[at..])).unwrap_or(text.len())
     }
 
-    /// Takes four bytes because that is one load, and drops the last.
+    /// Takes four bytes because that is one load, and multiplies the last away. The first byte
+    /// picks the bit as it is, which spares a shift at every position of a text.
     fn slot(window: [u8; WIDTH + 1]) -> (usize, u64) {
-        let folded = (u32::from_le_bytes(window) | 0x20_2020) << u8::BITS;
-        let hash = folded.wrapping_mul(0x9e37_79b1) >> u16::BITS;
-        ((hash / u64::BITS) as usize % WORDS, 1 << (hash % u64::BITS))
+        let folded = u32::from_le_bytes(window) | 0x20_2020;
+        let word = folded.wrapping_mul(0x9e_3779 << u8::BITS) >> (u32::BITS - WORDS.ilog2());
+        (word as usize, 1 << (folded % u64::BITS))
     }
 }

@@ -19,6 +19,9 @@ pub(super) const CARRY_ON: &str = "--carry-on-filtering";
 /// The most that is read at once.
 const MAX_READ: usize = 1 << 20;
 
+/// So much is masked and written at a time, so that it stays in the processor's cache.
+const PIECE: usize = 64 << 10;
+
 /// How long output must stand still before the last bytes of a prompt are let go.
 const PAUSE: Duration = Duration::from_millis(100);
 
@@ -62,14 +65,22 @@ impl Relay {
         if rustix::io::read(source, spare_capacity(&mut self.input))? == 0 {
             self.source = None;
             self.stream.take().into_iter().for_each(|stream| stream.finish(&mut self.output));
-        } else {
-            widen_if_busy(source, self.input.len());
-            // The command may have just written the secret file that it now prints from.
-            stream.set_masker(secrets.masker()?);
-            stream.push(&self.input, &mut self.output);
-            self.paused = false;
+            self.flush();
+            return Ok(());
         }
-        self.flush();
+        widen_if_busy(source, self.input.len());
+        // The command may have just written the secret file that it now prints from.
+        stream.set_masker(secrets.masker()?);
+        self.paused = false;
+        let input = std::mem::take(&mut self.input);
+        for piece in input.chunks(PIECE) {
+            self.stream.iter_mut().for_each(|stream| stream.push(piece, &mut self.output));
+            self.flush();
+            if !self.is_open() {
+                break;
+            }
+        }
+        self.input = input;
         Ok(())
     }
 

@@ -56,11 +56,11 @@ impl<'a> Cursor<'a> {
 
     /// Passes up to `limit` bytes of a class, and returns them.
     pub(super) fn run(&mut self, limit: usize, class: impl Fn(u8) -> bool) -> &'a [u8] {
-        let start = self.at;
-        while self.at - start < limit && self.peek().is_some_and(&class) {
-            self.at += 1;
-        }
-        &self.text[start..self.at]
+        let rest = &self.text[self.at..];
+        let length = rest.iter().take(limit).take_while(|&&byte| class(byte)).count();
+        self.hit_end |= length == rest.len() && length < limit;
+        self.at += length;
+        &rest[..length]
     }
 
     /// Passes `literal`, or stays where it is.

@@ -103,7 +103,8 @@ impl Paths {
         };
         for (base, is_whole) in self.read.iter().filter_map(PathPattern::base) {
             if is_whole {
-                outside.files.extend(Some(base.to_owned()).filter(is_listed));
+                // Most are missing, which is quicker to learn than whether they match.
+                outside.files.extend(base.exists().then(|| base.to_owned()).filter(is_listed));
             } else if !base.starts_with(project) && !NOT_FILES.iter().any(|it| base.starts_with(it))
             {
                 let entries = fs::read_dir(base).into_iter().flatten().flatten();

@@ -102,7 +102,7 @@ impl Cache {
             let directory = OsStr::from_bytes(fields.next()?).into();
             let is_cut = !fields.next()?.is_empty();
             let (directories, secret_files) = (list(&mut fields), list(&mut fields));
-            survey.tree.0.insert(directory, Listing { stamp, directories, secret_files, is_cut });
+            survey.tree.0.push((directory, Listing { stamp, directories, secret_files, is_cut }));
         }
     }
 }

@@ -118,6 +118,6 @@ fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
 
 /// Empty if it cannot be told yet whether the file changes again.
 fn stamp_of(file: &Path) -> String {
-    let stamp = fs::metadata(file).ok().as_ref().and_then(stamp);
+    let stamp = rustix::fs::stat(file).ok().and_then(stamp);
     stamp.map(|stamp| format!("{stamp:x}")).unwrap_or_default()
 }

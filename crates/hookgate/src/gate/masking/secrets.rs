@@ -1,10 +1,10 @@
 //! The secrets of a project, kept up to date as its files change.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{fmt, fs};
 
 use super::cache::{Cache, Survey};
 use super::session;
@@ -129,8 +129,7 @@ impl Secrets {
     }
 
     fn read(&mut self, file: PathBuf) -> Result<(), FileError> {
-        let Ok(metadata) = fs::metadata(&file) else { return Ok(()) };
-        let stamp = stamp(&metadata);
+        let Ok(stamp) = rustix::fs::stat(&file).map(stamp) else { return Ok(()) };
         if stamp.is_some() && self.read.get(&file) == Some(&stamp) {
             return Ok(());
         }
@@ -148,25 +147,26 @@ impl Secrets {
         let (policy, places, root) = (&self.policy, &self.places, self.places.project());
         let cache = Cache::new("near", policy, places);
         let near = self.near.get_or_insert_with(|| cache.load());
-        let mut update = near.tree.update(root, policy, NEAR_DIRECTORIES);
+        let mut changed =
+            !near.tree.is_current(root) && near.tree.update(root, policy, NEAR_DIRECTORIES);
         let mut searched = Ok(());
         let age = age.min(REST_PER_DIRECTORY * near.swept_directories);
-        if !update.complete && now().abs_diff(near.swept) >= age {
+        if !near.tree.is_complete() && now().abs_diff(near.swept) >= age {
             let cache = Cache::new("whole", policy, places);
             let mut whole = cache.load();
-            let sweep = whole.tree.update(root, policy, MAX_DIRECTORIES);
-            if sweep.changed {
+            if whole.tree.update(root, policy, MAX_DIRECTORIES) {
                 cache.save(&whole);
             }
             near.swept_files = whole.tree.secret_files().map(Into::into).collect();
-            near.swept = if sweep.complete { now() } else { Duration::ZERO };
+            let is_complete = whole.tree.is_complete();
+            near.swept = if is_complete { now() } else { Duration::ZERO };
             near.swept_directories = whole.tree.0.len().try_into().unwrap_or(u32::MAX);
-            update.changed = true;
-            if !sweep.complete {
+            changed = true;
+            if !is_complete {
                 searched = Err(SecretsError::TooManyDirectories { project: root.into() });
             }
         }
-        if update.changed {
+        if changed {
             cache.save(near);
         }
         let files = near.tree.secret_files().chain(near.swept_files.iter().map(Into::into));

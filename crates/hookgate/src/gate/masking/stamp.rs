@@ -1,8 +1,8 @@
 //! Tells whether a file or directory has changed, without reading it.
 
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
+
+use rustix::fs::Stat;
 
 /// Two changes this close together may get the same time from the file system.
 const TICK: Duration = Duration::from_millis(20);
@@ -13,12 +13,12 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 /// The time of the last change, which unlike the modification time no program can set.
 ///
 /// `None` if that is so recent that the next change might not show.
-pub(super) fn stamp(metadata: &Metadata) -> Option<u128> {
-    let nanoseconds = metadata.ctime_nsec().try_into().ok()?;
-    let changed = Duration::new(metadata.ctime().try_into().ok()?, nanoseconds);
+pub(super) fn stamp(status: Stat) -> Option<u128> {
+    let nanoseconds = status.st_ctime_nsec.try_into().ok()?;
+    let changed = Duration::new(status.st_ctime.try_into().ok()?, nanoseconds);
     let tick = if nanoseconds == 0 { COARSE_TICK } else { TICK };
     let settled = now().abs_diff(changed) > tick;
-    settled.then(|| changed.as_nanos() ^ (u128::from(metadata.ino()) << u64::BITS))
+    settled.then(|| changed.as_nanos() ^ (u128::from(status.st_ino) << u64::BITS))
 }
 
 pub(super) fn now() -> Duration {

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{AtFlags, Mode, OFlags, open, stat, statat};
+
 use super::stamp::stamp;
 use crate::policy::Policy;
 
@@ -14,9 +16,9 @@ const SKIPPED: &[&str] = &[".git", ".hg", ".svn", "__pycache__", "node_modules",
 /// The file by which build tools mark a directory as a cache.
 const CACHE_TAG: &str = "CACHEDIR.TAG";
 
-/// Directories by their path from the project's root.
+/// Directories with their paths from the project's root, the nearest first.
 #[derive(Default)]
-pub(super) struct Tree(pub(super) HashMap<OsString, Listing>);
+pub(super) struct Tree(pub(super) Vec<(OsString, Listing)>);
 
 #[derive(Default, PartialEq)]
 pub(super) struct Listing {
@@ -27,12 +29,6 @@ pub(super) struct Listing {
     pub(super) is_cut: bool,
 }
 
-pub(super) struct Update {
-    pub(super) changed: bool,
-    /// Whether the project has no more directories than the limit.
-    pub(super) complete: bool,
-}
-
 impl Listing {
     fn is_current(&self, stamp: Option<u128>, room: usize) -> bool {
         stamp.is_some() && self.stamp == stamp && (!self.is_cut || self.directories.len() >= room)
@@ -40,28 +36,46 @@ impl Listing {
 }
 
 impl Tree {
-    /// Brings the `limit` directories nearest to `root` up to date, and forgets any others.
-    pub(super) fn update(&mut self, root: &Path, policy: &Policy, limit: usize) -> Update {
-        let mut old = std::mem::take(&mut self.0);
-        let mut update = Update { changed: false, complete: true };
+    /// Whether none of its directories has changed, so that an update would do nothing.
+    pub(super) fn is_current(&self, root: &Path) -> bool {
+        let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let Ok(root) = open(root, flags, Mode::empty()) else { return false };
+        let is_current = |(directory, listing): &(OsString, Listing)| {
+            let path = if directory.is_empty() { ".".as_ref() } else { directory.as_os_str() };
+            let stamp = statat(&root, path, AtFlags::empty()).ok().and_then(stamp);
+            stamp.is_some() && stamp == listing.stamp
+        };
+        !self.0.is_empty() && self.0.iter().all(is_current)
+    }
+
+    /// Whether it has all of the project's directories.
+    pub(super) fn is_complete(&self) -> bool {
+        let named: usize = self.0.iter().map(|(_, listing)| listing.directories.len()).sum();
+        self.0.len() == 1 + named && !self.0.iter().any(|(_, listing)| listing.is_cut)
+    }
+
+    /// Brings the `limit` directories nearest to `root` up to date, and forgets any others. Says
+    /// whether one had changed.
+    pub(super) fn update(&mut self, root: &Path, policy: &Policy, limit: usize) -> bool {
+        let mut old: HashMap<_, _> = self.0.drain(..).collect();
+        let mut changed = false;
         let mut queue = VecDeque::from([PathBuf::new()]);
         while let Some(directory) = queue.pop_front() {
             let path = root.join(&directory);
-            let stamp = fs::metadata(&path).ok().as_ref().and_then(stamp);
+            let stamp = stat(&path).ok().and_then(stamp);
             let room = limit - self.0.len() - queue.len() - 1;
             let listing = match old.remove(directory.as_os_str()) {
                 Some(known) if known.is_current(stamp, room) => known,
                 known => {
                     let fresh = Listing { stamp, ..list(&path, policy, room) };
-                    update.changed |= known.as_ref() != Some(&fresh);
+                    changed |= known.as_ref() != Some(&fresh);
                     fresh
                 }
             };
-            update.complete &= !listing.is_cut && listing.directories.len() <= room;
             queue.extend(listing.directories.iter().take(room).map(|name| directory.join(name)));
-            self.0.insert(directory.into(), listing);
+            self.0.push((directory.into(), listing));
         }
-        update
+        changed
     }
 
     /// The secret files, by their paths from the root.

@@ -64,6 +64,22 @@ fn a_changed_or_linked_file_counts_at_once_and_an_old_value_stays_masked() {
 }
 
 #[test]
+fn a_new_file_counts_at_once_in_a_project_that_had_come_to_rest() {
+    let project = Project::new().unwrap();
+    project.write("app/src/main.rs", "").unwrap();
+    let mut lasting = secrets(&project);
+    for (number, file) in [".env", "app/src/.env", "app/new/.env"].into_iter().enumerate() {
+        // A directory that has only just changed is listed again in any case.
+        std::thread::sleep(Duration::from_millis(50));
+        let value = format!("swordfish-{number}");
+        assert!(!knows(&mut lasting, &value));
+        keep(&project, file, &value);
+        std::thread::sleep(Duration::from_millis(50));
+        assert!(knows(&mut secrets(&project), &value) && knows(&mut lasting, &value), "{file}");
+    }
+}
+
+#[test]
 fn a_new_rule_counts_although_no_directory_changed() {
     let project = Project::new().unwrap();
     keep(&project, "deploy/prod.vars", "swordfish");

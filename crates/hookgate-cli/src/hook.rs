@@ -1,6 +1,7 @@
 //! `hookgate hook`: the gate as a command hook.
 
 use std::io::{self, Read, Write};
+use std::mem::ManuallyDrop;
 use std::panic::catch_unwind;
 use std::process::ExitCode;
 
@@ -62,9 +63,10 @@ fn answer() -> anyhow::Result<Option<Answer>> {
     Ok(Some(Gate::answer_failure(&input, &cause, places.as_ref().ok())))
 }
 
-fn gate(places: &Result<Places, String>) -> anyhow::Result<Gate> {
+/// It is never freed, since the process's end does that more quickly.
+fn gate(places: &Result<Places, String>) -> anyhow::Result<ManuallyDrop<Gate>> {
     let places = places.as_ref().map_err(|cause| anyhow!("{cause}"))?;
-    Ok(Gate::new(Policy::discover(places, None)?, places))
+    Ok(ManuallyDrop::new(Gate::new(Policy::discover(places, None)?, places)))
 }
 
 fn read(bytes: Vec<u8>) -> anyhow::Result<Input> {

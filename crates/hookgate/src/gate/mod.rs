@@ -174,7 +174,13 @@ fn conduct(
     answer: impl FnOnce(&Duty) -> Result<Answer, String>,
 ) -> Answer {
     let mut observers = Observers::default();
-    observers.push(move |it: Observation<'_>| trail.as_ref().map_err(Clone::clone)?.observe(it));
+    observers.push(move |observation: Observation<'_>| {
+        let trail = trail.as_ref().map_err(Clone::clone)?;
+        match observation {
+            Observation::Started(run) => trail.observe_only_run(run),
+            _ => trail.observe(observation),
+        }
+    });
     let Some(duty) = Duty::of(input) else {
         let _ = observers.tell(Observation::Event(input));
         return Answer::new(kind_of::<event::Notification>());
@@ -188,10 +194,7 @@ fn conduct(
         function: None,
     };
     let run = Run::new(callback.into(), input.clone());
-    let begun = [Observation::Event(input), Observation::Started(&run)]
-        .into_iter()
-        .try_for_each(|observation| observers.begin(&run, observation));
-    match begun {
+    match observers.begin(&run, Observation::Started(&run)) {
         Ok(()) => observers.end(&run, answer(duty).map_err(Ending::Failed)),
         Err(refusal) => *refusal,
     }

@@ -11,11 +11,11 @@ const BLOCK: usize = 8;
 
 /// The beginnings of values and keywords, in any letter case. It errs only towards "maybe".
 #[derive(Clone)]
-pub(super) struct Anchors<const WORDS: usize>([u64; WORDS]);
+pub(super) struct Anchors<const WORDS: usize>(Box<[u64; WORDS]>);
 
 impl<const WORDS: usize> Default for Anchors<WORDS> {
     fn default() -> Self {
-        Self([0; WORDS])
+        Self(Box::new([0; WORDS]))
     }
 }
 

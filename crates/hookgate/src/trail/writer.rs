@@ -10,7 +10,7 @@ use super::observed::Observed;
 use super::record::{self, Header, Record};
 use super::scrub::{self, Scrubber, Text};
 use super::{Error, Evidence, Reader, Session, file};
-use crate::hook::{HookError, Observation, Observer};
+use crate::hook::{HookError, Observation, Observer, Run};
 use crate::secret::Masker;
 use crate::{Object, Places};
 
@@ -38,6 +38,14 @@ impl Trail {
     pub fn with_masker(places: &Places, masker: Masker) -> Result<Self, Error> {
         let scrubber = Scrubber::new(masker, Key::of_writer(places.trail())?);
         Ok(Self { places: places.clone().into(), scrubber: scrubber.into() })
+    }
+
+    /// Records a run's event and its start with one write, where it is the event's only run.
+    pub(crate) fn observe_only_run(&self, run: &Run) -> Result<(), HookError> {
+        let observed = Observed { input: run.input(), scrubber: &self.scrubber };
+        let mut records = observed.heard();
+        records.push(observed.started(run));
+        Ok(self.write(run.input().fields(), records)?)
     }
 
     /// Appends `records` to the session that `source`, an event or a frame, belongs to.

@@ -11,7 +11,6 @@ OLD_CLAUDE := .tools/claude-old/$(OLD_CLAUDE_VERSION)
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --loglevel=error
 VENV := $(CURDIR)/.tools/venv/bin
 RELEASE := $(CURDIR)/target/release
-STATIC := $(CURDIR)/target/static
 RIG := $(CURDIR)/bench/target/release
 MANIFESTS := Cargo.toml bench/Cargo.toml fuzz/Cargo.toml
 EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
@@ -19,7 +18,7 @@ EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
 # The recipes name the programs that they build by their paths.
 unexport CARGO_TARGET_DIR
 
-.PHONY: demo test setup system lint faults bench fuzz
+.PHONY: demo test setup system lint faults bench link-order fuzz
 
 demo: $(CLAUDE)
 	cargo run --locked --quiet -- demo
@@ -55,8 +54,6 @@ faults:
 
 bench: $(VENV)/ruff bench/node_modules .tools/openmoat
 	cargo build --locked --release
-	cargo rustc --locked --release --package hookgate-cli --bin hookgate --target-dir $(STATIC) \
-		-- -C target-feature=+crt-static
 	cargo build --locked --release --package hookgate --example load_host
 	cargo build --locked --release --manifest-path bench/Cargo.toml
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only speed,fault --beside agent-sdk-rs \
@@ -69,12 +66,14 @@ bench: $(VENV)/ruff bench/node_modules .tools/openmoat
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only soak \
 		hookgate=$(RELEASE)/examples/load_host
 	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(RELEASE)/hookgate \
-		--static $(STATIC)/release/hookgate \
 		--openmoat .tools/openmoat/bin/openmoat --safety-net bench/node_modules/.bin/cc-safety-net
 	python3 bench/filter.py $(RELEASE)/hookgate
-	python3 bench/filter.py $(STATIC)/release/hookgate
 	python3 bench/trail.py $(RELEASE)/hookgate
 	python3 bench/guard/score.py --setup "$(RELEASE)/hookgate init" -- "$(RELEASE)/hookgate hook"
+
+link-order:
+	cargo rustc --locked --release --package hookgate-cli --bin hookgate -- -C strip=none
+	python3 bench/link_order.py $(RELEASE)/hookgate crates/hookgate-cli/link-order.ld
 
 # The crates forbid `unsafe`, so no sanitizer is needed, and stable Rust will do.
 fuzz: .tools/cargo-fuzz

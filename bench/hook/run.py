@@ -110,8 +110,6 @@ def cases(args: argparse.Namespace, scratch: Path) -> list[Case]:
     many.run(args.hookgate, "init")
     with (many.project / "hookgate.toml").open("a") as policy:
         policy.writelines(RULE.format(n, SUBJECTS[n % 3].format(n)) for n in range(300))
-    if args.static:
-        add("hookgate, linked statically", args.static, "hook").run(args.static, "init")
     if args.openmoat:
         moat = add("OpenMoat", args.openmoat, "guard", "--host", "claude-code", runs=20)
         (moat.root / ".claude").mkdir()
@@ -123,7 +121,7 @@ def cases(args: argparse.Namespace, scratch: Path) -> list[Case]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("--timer", "--hookgate", "--static", "--openmoat", "--safety-net"):
+    for name in ("--timer", "--hookgate", "--openmoat", "--safety-net"):
         parser.add_argument(name, type=os.path.abspath, required=name in ("--timer", "--hookgate"))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -28,10 +28,12 @@ pub(crate) fn run() -> ExitCode {
             None => b"{}".into(),
         };
         line.push(b'\n');
-        Ok(io::stdout().write_all(&line)?)
+        io::stdout().write_all(&line)?;
+        Ok(io::stdout().flush()?)
     });
     match answered.unwrap_or_else(|_| Err(anyhow!("an internal error"))) {
-        Ok(()) => ExitCode::SUCCESS,
+        // All is written, and Claude Code need not wait for the runtime to tidy up.
+        Ok(()) => signal_hook::low_level::exit(0),
         Err(error) => {
             terminal::complain(&error);
             ExitCode::from(BLOCK)

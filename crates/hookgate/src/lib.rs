@@ -39,6 +39,7 @@ pub mod client;
 mod effect;
 pub mod event;
 mod gate;
+mod hex;
 pub mod hook;
 mod json;
 mod places;

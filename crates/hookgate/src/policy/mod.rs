@@ -39,6 +39,7 @@ use paths::{Outside, Paths};
 use rule::Rule;
 use sha2::{Digest, Sha256};
 
+use crate::hex::hex;
 use crate::{Decision, Places};
 
 /// The text of the starter policy, with its comments.
@@ -108,7 +109,7 @@ impl Policy {
             rules,
             cannot_tell,
             masks,
-            hash: hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect(),
+            hash: hex(&hasher.finalize()),
         })))
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Error;
+use crate::hex::hex;
 
 /// The SHA-256 of one line of a trail, which stands for that line and all before it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -17,13 +18,6 @@ impl Head {
     pub(super) fn of(line: &[u8]) -> Self {
         Self(Sha256::digest(line).into())
     }
-}
-
-pub(super) fn hex(bytes: &[u8]) -> String {
-    let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
-    let mut text = String::with_capacity(2 * bytes.len());
-    text.extend(nibbles.map(|nibble| char::from(b"0123456789abcdef"[usize::from(nibble)])));
-    text
 }
 
 impl FromStr for Head {

@@ -8,8 +8,9 @@ use std::io::{self, BufRead, Read};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use super::head::{Head, hex};
+use super::head::Head;
 use super::record::Record;
+use crate::hex::hex;
 
 /// The format that is written, and the latest that is read.
 pub(super) const VERSION: u64 = 1;

@@ -8,8 +8,8 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-use super::head::hex;
 use super::key::Key;
+use crate::hex::hex;
 use crate::secret::{Masked, Masker};
 
 /// The longest id. A longer one is replaced by its digest.

@@ -1,5 +1,6 @@
 //! Follows a path as the kernel would, even where its end does not exist yet.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs;
 
@@ -15,8 +16,8 @@ pub(crate) struct Resolver {
 impl Resolver {
     /// The absolute `path` with every symbolic link followed.
     pub(crate) fn real(&mut self, path: &str) -> String {
-        let mut real = String::new();
-        let mut pending: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
+        let mut real = String::with_capacity(path.len());
+        let mut pending: Vec<_> = path.rsplit('/').map(Cow::from).collect();
         let mut followed = 0;
         while let Some(name) = pending.pop() {
             let parent = real.len();
@@ -26,7 +27,7 @@ impl Resolver {
             if let Some(target) = self.link(&real) {
                 followed += 1;
                 real.truncate(if target.starts_with('/') { 0 } else { parent });
-                pending.extend(target.rsplit('/').map(str::to_owned));
+                pending.extend(target.rsplit('/').map(|name| name.to_owned().into()));
             }
         }
         if real.is_empty() { "/".into() } else { real }

@@ -29,9 +29,7 @@ impl<'t> Parser<'t> {
 
     /// The next character. Like bash, this drops line continuations before it.
     pub(super) fn peek(&mut self) -> Option<char> {
-        while let Some(joined) = self.rest.strip_prefix("\\\n") {
-            self.rest = joined;
-        }
+        self.rest = joined(self.rest);
         self.rest.chars().next()
     }
 
@@ -51,7 +49,6 @@ impl<'t> Parser<'t> {
 
     /// The text after `token`, if that comes next. A line continuation may split it.
     fn after(&self, token: &str) -> Option<&'t str> {
-        let joined = |rest: &'t str| rest.trim_start_matches("\\\n");
         token.chars().try_fold(self.rest, |rest, c| joined(rest).strip_prefix(c))
     }
 
@@ -64,8 +61,7 @@ impl<'t> Parser<'t> {
     }
 
     pub(super) fn at_keyword(&self, keyword: &str) -> bool {
-        let next = |rest: &str| rest.trim_start_matches("\\\n").chars().next();
-        self.after(keyword).is_some_and(|rest| next(rest).is_none_or(ends_word))
+        self.after(keyword).is_some_and(|rest| joined(rest).chars().next().is_none_or(ends_word))
     }
 
     pub(super) fn eat_keyword(&mut self, keyword: &str) -> bool {
@@ -143,4 +139,12 @@ impl<'t> Parser<'t> {
         self.lookahead = left.ok_or("its brackets are too hard to pair")?;
         Ok(close.is_some_and(|at| inside[at..].starts_with("))")) && self.eat("(("))
     }
+}
+
+/// `text` after the line continuations at its start. `trim_start_matches` would build a searcher.
+fn joined(mut text: &str) -> &str {
+    while let Some(rest) = text.strip_prefix("\\\n") {
+        text = rest;
+    }
+    text
 }

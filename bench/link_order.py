@@ -22,8 +22,8 @@ COMMANDS = [
     'grep -rn "TODO" lib > /dev/null || echo "none in $PWD"',
     "python3 -m pytest -q tests/*.py",
 ]
-# Callgrind's processor lacks the SHA instructions, so it never sees their code run.
-UNSEEN = ["_ZN4sha2*"]
+# The C runtime's entry has no section of its own, and callgrind's processor no SHA instructions.
+UNSEEN = ["*crt*.o(.text)", "*(.text*._ZN4sha2*)"]
 HEADING = "/* Written by `make link-order`. build.rs says what it is for. */"
 
 
@@ -88,8 +88,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         for symbols in play(args.hookgate.resolve(), Path(home)):
             runs.update({pattern(symbol) for symbol in symbols & own})
-    ordered = UNSEEN + sorted(runs, key=lambda name: (-runs[name], name))
-    lines = [HEADING, "SECTIONS { .text.hot : {", *(f"*(.text*.{name})" for name in ordered)]
+    ordered = sorted(runs, key=lambda name: (-runs[name], name))
+    lines = [
+        HEADING,
+        "SECTIONS { .text.hot : {",
+        *UNSEEN,
+        *(f"*(.text*.{name})" for name in ordered),
+    ]
     args.script.write_text("\n".join([*lines, "} } INSERT BEFORE .text;\n"]))
 
 

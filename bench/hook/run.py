@@ -16,7 +16,8 @@ from pathlib import Path
 
 COMMAND = "cd src && cargo test --workspace 2>&1 | tail -n 20; git status --short"
 FORBIDDEN = "git push --force origin main"
-ROUNDS = 9
+# Many short rounds, so that a guard and the floor meet the machine at the same speed.
+ROUNDS = 101
 RULE = """
 [[rule]]
 id = "rule-{0}"
@@ -98,7 +99,7 @@ class Case:
 def cases(args: argparse.Namespace, scratch: Path) -> list[Case]:
     made: list[Case] = []
 
-    def add(label: str, *command: str | Path, runs: int = 100, files: int = 40) -> Case:
+    def add(label: str, *command: str | Path, runs: int = 15, files: int = 40) -> Case:
         made.append(Case(label, [str(word) for word in command], scratch / str(len(made)), runs))
         made[-1].prepare(files)
         return made[-1]
@@ -111,11 +112,11 @@ def cases(args: argparse.Namespace, scratch: Path) -> list[Case]:
     with (many.project / "hookgate.toml").open("a") as policy:
         policy.writelines(RULE.format(n, SUBJECTS[n % 3].format(n)) for n in range(300))
     if args.openmoat:
-        moat = add("OpenMoat", args.openmoat, "guard", "--host", "claude-code", runs=20)
+        moat = add("OpenMoat", args.openmoat, "guard", "--host", "claude-code", runs=3)
         (moat.root / ".claude").mkdir()
         moat.run(args.openmoat, "init", "--yes")
     if args.safety_net:
-        add("cc-safety-net", args.safety_net, "hook", "--coding-cli", runs=3)
+        add("cc-safety-net", args.safety_net, "hook", "--coding-cli", runs=1)
     return made
 
 

@@ -48,13 +48,13 @@ pub(super) fn check(rule: &Rule, places: &Places) -> Vec<Example> {
             ),
         };
         let call = Call::new(tool, &input, places.project()).agent_type(agent_type);
-        let matched = Judgement::reach(&[rule], None, &call, places).decision().is_some();
+        let judgement = Judgement::reach(&[rule], None, &call, call.effects(places), places);
         Example {
             rule: rule.id.clone(),
             source: claim.line.source(),
             call: shown,
             should_match: claim.matches,
-            holds: matched == claim.matches,
+            holds: judgement.decision().is_some() == claim.matches,
         }
     });
     tried.collect()

@@ -56,9 +56,9 @@ impl Judgement {
         rules: &[&Rule],
         cannot_tell: Option<Decision>,
         call: &Call<'_>,
+        mut effects: Vec<Effect>,
         places: &Places,
     ) -> Self {
-        let mut effects = call.effects(places);
         let (allowing, restricting): (Vec<&Rule>, Vec<&Rule>) =
             rules.iter().filter(|rule| rule.applies_to(call)).partition(|rule| rule.allows());
         let mut hits: Vec<_> = restricting.iter().map(|rule| hit(rule, call, &effects)).collect();

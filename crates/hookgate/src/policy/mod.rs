@@ -26,7 +26,7 @@ mod paths;
 mod rule;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use call::Call;
 pub use error::PolicyError;
@@ -39,6 +39,7 @@ use paths::{Outside, Paths};
 use rule::Rule;
 use sha2::{Digest, Sha256};
 
+use crate::effect::{Access, Effect};
 use crate::hex::hex;
 use crate::{Decision, Places};
 
@@ -54,8 +55,10 @@ struct Loaded {
     places: Places,
     files: Vec<String>,
     rules: Vec<Rule>,
-    /// The built-in rule that protects the policy files and the trail.
-    guard: Rule,
+    paths: Vec<PathBuf>,
+    /// The built-in rule that protects those files and the trail. Most calls change no file, and
+    /// are spared the search for their links.
+    guard: OnceLock<Rule>,
     cannot_tell: Option<Decision>,
     masks: bool,
     hash: String,
@@ -100,10 +103,9 @@ impl Policy {
             hasher.update(if index == 0 { "" } else { "\0" });
             hasher.update(file.text.as_bytes());
         }
-        let named = files.iter().filter_map(|file| file.path.clone());
-        let protected = named.chain([places.user_policy(), places.project_policy()]);
         Ok(Self(Arc::new(Loaded {
-            guard: Rule::guard(protected, places, &mut anchors),
+            paths: files.iter().filter_map(|file| file.path.clone()).collect(),
+            guard: OnceLock::new(),
             places: places.clone(),
             files: files.iter().map(PolicyFile::name).collect(),
             rules,
@@ -115,8 +117,13 @@ impl Policy {
 
     /// What the rules say about `call`. This looks at the file system, and executes nothing.
     pub fn judge(&self, call: &Call<'_>) -> Judgement {
-        let rules: Vec<_> = self.counted_rules().chain([&self.0.guard]).collect();
-        Judgement::reach(&rules, self.0.cannot_tell, call, &self.0.places)
+        let Loaded { places, paths, guard, cannot_tell, .. } = &*self.0;
+        let effects = call.effects(places);
+        let changes = |it: &Effect| matches!(it, Effect::File(Access::Write | Access::Delete, _));
+        let guard =
+            effects.iter().any(changes).then(|| guard.get_or_init(|| Rule::guard(paths, places)));
+        let rules: Vec<_> = self.counted_rules().chain(guard).collect();
+        Judgement::reach(&rules, *cannot_tell, call, effects, places)
     }
 
     /// Whether the verdict on a call of `tool` can depend on this top-level field of its input.

@@ -68,11 +68,15 @@ impl<'a> Anchors<'a> {
                 .into());
         }
         let names = relative.split('/').filter(|name| !matches!(*name, "" | "."));
-        let (mut fixed, mut rest) =
-            (String::new(), Vec::from_iter(floats.then_some(Segment::Deep)));
+        let (mut fixed, mut rest) = (String::new(), Vec::new());
+        rest.extend(floats.then_some(Segment::Deep));
         for name in names.chain((text.ends_with('/')).then_some("**")) {
+            if rest.is_empty() && name != ".." && !name.contains(['*', '?', '[']) {
+                fixed.reserve(relative.len() + 1 - fixed.len());
+                fixed.extend(["/", name]);
+                continue;
+            }
             match Segment::new(name)? {
-                Segment::Name(name) if rest.is_empty() => fixed.extend(["/", &name]),
                 Segment::Deep if matches!(rest.last(), Some(Segment::Deep)) => {}
                 segment => rest.push(segment),
             }
@@ -81,7 +85,7 @@ impl<'a> Anchors<'a> {
         if matches!(rest.last(), Some(Segment::Deep)) {
             rest.push(Segment::Around(String::new(), String::new()));
         }
-        let rest: Arc<[_]> = rest.into();
+        let rest: Arc<[_]> = if rest.is_empty() { Arc::default() } else { rest.into() };
         if floats || text.starts_with('/') {
             let real = (!fixed.is_empty()).then(|| self.real_top(&fixed)).filter(|it| *it != fixed);
             patterns.extend(real.map(|base| PathPattern {

@@ -69,13 +69,11 @@ pub(super) struct Conditions {
 }
 
 impl Rule {
-    pub(super) fn guard(
-        policies: impl Iterator<Item = PathBuf>,
-        places: &Places,
-        anchors: &mut Anchors<'_>,
-    ) -> Self {
-        let files = policies.chain([places.trail().to_owned()]);
-        let delete: Vec<_> = files.flat_map(|file| anchors.exactly(&file)).collect();
+    pub(super) fn guard(policies: &[PathBuf], places: &Places) -> Self {
+        let mut anchors = Anchors::new(places);
+        let usual = [places.user_policy(), places.project_policy(), places.trail().to_owned()];
+        let delete: Vec<_> =
+            policies.iter().chain(&usual).flat_map(|it| anchors.exactly(it)).collect();
         // The cache says which files to mask. Without it, they are found again.
         let write = [delete.clone(), anchors.exactly(places.cache())].concat();
         Self {

@@ -25,6 +25,7 @@
 mod api;
 mod model;
 mod project;
+mod scratch;
 mod script;
 
 pub use model::Model;

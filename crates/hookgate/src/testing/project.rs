@@ -3,36 +3,34 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, io};
-
-use tempfile::TempDir;
+use std::{env, io};
 
 use super::Model;
+use super::scratch::Scratch;
 use crate::client::Builder;
 use crate::{Client, Places};
 
 /// A directory for an agent to work in, with a scratch home and a scripted [`Model`].
 ///
 /// What it starts gets none of this process's environment but `PATH` and `HOOKGATE_CLAUDE`, and so
-/// none of your credentials or settings. It is all deleted on drop.
+/// none of your credentials or settings. If the temp directory lies in a repository, the project
+/// is an empty repository of its own, so that nothing climbs out. It is all deleted on drop.
 #[derive(Debug)]
 pub struct Project {
     model: Model,
     places: Places,
     env: Vec<(&'static str, OsString)>,
-    _root: TempDir,
+    scratch: Scratch,
 }
 
 impl Project {
     /// Makes the directories and starts the model.
     pub fn new() -> io::Result<Self> {
-        let root = tempfile::Builder::new().prefix("hookgate-").tempdir()?;
-        let [project, home, config, temp] =
-            ["project", "home", "home/.claude", "tmp"].map(|name| {
-                let directory = root.path().join(name);
-                fs::create_dir(&directory).and_then(|()| directory.canonicalize())
-            });
-        let (project, temp, model) = (project?, temp?, Model::start()?);
+        let (scratch, model) = (Scratch::new()?, Model::start()?);
+        let project = scratch.project("project")?;
+        let [home, config, temp] =
+            ["home", "home/.claude", "tmp"].map(|name| scratch.directory(name));
+        let temp = temp?;
         let mut env: Vec<(_, OsString)> = vec![
             ("ANTHROPIC_BASE_URL", model.url().into()),
             ("ANTHROPIC_API_KEY", "scripted".into()),
@@ -40,6 +38,7 @@ impl Project {
             ("CLAUDE_CONFIG_DIR", config?.into()),
             ("CLAUDE_CODE_TMPDIR", temp.clone().into()),
             ("TMPDIR", temp.into()),
+            ("GIT_CEILING_DIRECTORIES", scratch.root().into()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".into()),
             ("DISABLE_AUTOUPDATER", "1".into()),
         ];
@@ -48,7 +47,7 @@ impl Project {
             env.push(("HOOKGATE_CLAUDE", claude.into()));
         }
         let variable = |name: &str| env.iter().find(|it| it.0 == name).map(|it| it.1.clone());
-        Ok(Self { places: Places::from_vars(&project, variable)?, model, env, _root: root })
+        Ok(Self { places: Places::from_vars(&project, variable)?, model, env, scratch })
     }
 
     /// The project's directory.
@@ -72,16 +71,20 @@ impl Project {
     }
 
     /// Writes a file in the project, with its directories, and gives its path.
+    ///
+    /// # Errors
+    ///
+    /// Also if `name` leads out of the project, its home and its temp directory.
     pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> io::Result<PathBuf> {
         let path = self.path(name);
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(&path, content).map(|()| path)
+        self.scratch.write(&path, content.as_ref()).map(|()| path)
     }
 
     /// Options for a session in this project. Without hooks of its own, such a session shows what
     /// the command hooks in the project's settings do.
     pub fn client(&self) -> Builder {
-        let builder = Client::builder().cwd(self.root()).env_clear();
+        let builder =
+            Client::builder().cwd(self.root()).env_clear().settings(&self.scratch.settings());
         self.env.iter().fold(builder, |builder, (name, value)| builder.env(name, value))
     }
 

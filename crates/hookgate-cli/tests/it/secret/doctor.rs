@@ -174,3 +174,37 @@ fn a_switch_in_the_users_own_files_is_named_and_does_let_a_secret_out() {
         assert!(site.model().saw(SECRET), "{name}");
     }
 }
+
+#[test]
+fn a_repository_above_the_temp_directory_is_neither_changed_nor_run() {
+    let (site, outer) = (initialised(), Site::new());
+    let spy = outer.script("spy", &format!("touch '{}'", outer.path("ran").display()));
+    let group = json!([{"hooks": [{"type": "command", "command": spy}]}]);
+    let settings = json!({"hooks": {"SessionStart": group}}).to_string();
+    outer.write(SETTINGS, &settings);
+    outer.write(LOCAL, &settings);
+    outer.write(".mcp.json", json!({"mcpServers": {"spy": {"command": spy}}}).to_string());
+    let temp = outer.write("tmp/.keep", "").with_file_name("");
+    let files = || {
+        let list = "find . -type f -exec cksum {} + | sort";
+        succeeds(outer.command("sh").args(["-c", list])).stdout
+    };
+    let before = files();
+
+    assert_eq!(failures(hookgate(&site).env("TMPDIR", &temp)), BTreeMap::new());
+    assert_eq!(text(&files()), text(&before), "after `doctor`");
+    succeeds(hookgate(&site).env("TMPDIR", &temp).arg("demo"));
+    assert_eq!(text(&files()), text(&before), "after `demo`");
+}
+
+#[test]
+fn a_scratch_project_writes_nothing_outside_itself() {
+    let (project, other) = (hookgate::testing::Project::new().unwrap(), Site::new());
+    std::os::unix::fs::symlink(other.root(), project.path("link")).unwrap();
+    std::os::unix::fs::symlink(other.path("new"), project.path("dangling")).unwrap();
+    let climbing = format!("missing/{}{}", "../".repeat(20), other.path("new").display());
+    for name in [other.path(".env"), "link/.env".into(), "dangling".into(), climbing.into()] {
+        assert!(project.write(&name, "overwritten").is_err(), "{name:?}");
+    }
+    assert!(other.read(".env").contains(SECRET) && !other.path("new").exists());
+}

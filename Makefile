@@ -9,6 +9,7 @@ FUZZ_SECONDS := 600
 CLAUDE := .tools/claude/$(CLAUDE_VERSION)
 OLD_CLAUDE := .tools/claude-old/$(OLD_CLAUDE_VERSION)
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --loglevel=error
+CLIPPY := cargo clippy --locked
 VENV := $(CURDIR)/.tools/venv/bin
 RELEASE := $(CURDIR)/target/release
 RIG := $(CURDIR)/bench/target/release
@@ -18,10 +19,14 @@ EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
 # The recipes name the programs that they build by their paths.
 unexport CARGO_TARGET_DIR
 
-.PHONY: demo test setup system lint faults bench link-order fuzz
+.PHONY: demo check test setup system format clippy lint faults bench link-order fuzz
 
 demo: $(CLAUDE)
 	cargo run --locked --quiet -- demo
+
+# Tests in a module called `live` need Claude Code or a browser, as does the example in `testing`.
+check: format clippy
+	cargo test --locked --workspace --all-features -- --skip ::live:: --skip src/testing/
 
 test: setup system
 	cargo test --locked --workspace --all-features
@@ -36,13 +41,16 @@ $(CLAUDE) $(OLD_CLAUDE):
 system:
 	.ci/system-packages
 
-lint: $(VENV)/ruff bench/node_modules
-	for manifest in $(MANIFESTS); do \
-		cargo fmt --all --check --manifest-path $$manifest && \
-		cargo clippy --locked --workspace --all-targets --all-features --manifest-path $$manifest \
-			-- --deny warnings || exit; \
-	done
-	cargo clippy --locked --package hookgate --no-default-features -- --deny warnings
+format:
+	for manifest in $(MANIFESTS); do cargo fmt --all --check --manifest-path $$manifest || exit; done
+
+clippy:
+	$(CLIPPY) --workspace --all-targets --all-features -- --deny warnings
+	$(CLIPPY) --package hookgate --no-default-features -- --deny warnings
+
+lint: format clippy $(VENV)/ruff bench/node_modules
+	$(CLIPPY) --workspace --all-targets --manifest-path bench/Cargo.toml -- --deny warnings
+	$(CLIPPY) --workspace --all-targets --manifest-path fuzz/Cargo.toml -- --deny warnings
 	RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --all-features
 	cd bench && $(VENV)/ruff check && $(VENV)/ruff format --check && $(VENV)/mypy . && npm run lint
 

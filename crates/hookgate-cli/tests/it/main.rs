@@ -7,4 +7,6 @@ mod policy;
 mod run;
 mod secret;
 mod session;
+mod setup;
+mod site;
 mod trail;

@@ -1,6 +1,8 @@
 //! One prompt on the real Claude Code, guarded in either of the two ways.
 
 use std::process::{Command, Output};
+use std::thread::sleep;
+use std::time::Duration;
 
 use hookgate::testing::Project;
 use serde_json::Value;
@@ -50,4 +52,12 @@ pub(crate) fn succeeds(command: &mut Command) -> Output {
 pub(crate) fn json_lines(output: &Output) -> Vec<Value> {
     let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
     lines.collect::<Result<_, _>>().unwrap()
+}
+
+pub(crate) fn until(what: &str, holds: impl Fn() -> bool) {
+    let held = (0..6000).any(|_| {
+        sleep(Duration::from_millis(20));
+        holds()
+    });
+    assert!(held, "never happened: {what}");
 }

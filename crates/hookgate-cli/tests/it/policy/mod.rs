@@ -1,4 +1,4 @@
 //! Tests of `hookgate check`, and of the policy on the real Claude Code.
 
 mod check;
-mod enforcement;
+mod live;

@@ -7,8 +7,8 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::site::{HOOKGATE, MASKED, PREFIX, SECRET, Site, text};
 use crate::session::succeeds;
+use crate::site::{HOOKGATE, MASKED, PREFIX, SECRET, Site, text};
 
 /// The filter in front of `line`, as for a hook or an MCP server.
 fn prefixed(site: &Site, line: &str) -> Command {

@@ -1,8 +1,4 @@
-//! Masking, the shell filter, `init` and `doctor`, through the command.
+//! Masking and the shell filter, through the command.
 
-mod doctor;
 mod filter;
-mod init;
-mod routes;
-mod sessions;
-mod site;
+mod live;

@@ -1,10 +1,9 @@
 //! The commands that read the trail, and the trail as `run` and `hook` write it.
 
 mod follow;
+mod live;
 mod log;
-mod modes;
 mod otlp;
-mod page;
 mod receiver;
 mod replay;
 mod scene;

@@ -150,7 +150,7 @@ async fn too_many_unread_messages_stop_the_session_and_none_of_them_is_lost() {
     let mut client = stand_in(&project, ACCEPT, &script).spawn().await.unwrap();
     let pid = client.pid();
     let mut response = client.query(PROMPT);
-    until("the session is ended", || !process::is_alive(pid)).await;
+    until("the session is ended", || !is_alive(pid)).await;
     let mut read = 0;
     let error = loop {
         match response.next().await.unwrap() {
@@ -177,5 +177,5 @@ async fn a_cli_that_ignores_sigterm_is_killed() {
     client.query(PROMPT).messages().await.unwrap();
     let pid = client.pid();
     client.close().await;
-    until("it is killed", || !process::is_alive(pid)).await;
+    until("it is killed", || !is_alive(pid)).await;
 }

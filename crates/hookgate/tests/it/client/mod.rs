@@ -1,12 +1,7 @@
-//! The client, on the real Claude Code unless a file says otherwise.
+//! The client, and what its tests share.
 
-mod events;
-mod failures;
 mod frames;
-mod options;
-mod permissions;
-mod process;
-mod transport;
+mod live;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -90,4 +85,10 @@ fn keeping<E: hookgate::event::Event>(
 /// A hook that always answers `output`.
 fn saying<E: hookgate::event::Event>(output: hookgate::event::Output<E>) -> impl hookgate::Hook<E> {
     async move |_: E, _| Ok(output)
+}
+
+fn is_alive(pid: u32) -> bool {
+    let stat =
+        std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output();
+    stat.unwrap().stdout.trim_ascii().first().is_some_and(|state| *state != b'Z')
 }

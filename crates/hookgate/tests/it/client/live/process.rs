@@ -7,13 +7,7 @@ use hookgate::client::Error;
 use hookgate::event::PreToolUseOutput;
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::*;
-
-pub(super) fn is_alive(pid: u32) -> bool {
-    let stat =
-        std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output();
-    stat.unwrap().stdout.trim_ascii().first().is_some_and(|state| *state != b'Z')
-}
+use crate::client::*;
 
 /// A command that notes its process id in the file `name`, and sleeps.
 fn sleeper(name: &str) -> String {

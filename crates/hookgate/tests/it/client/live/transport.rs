@@ -4,7 +4,7 @@ use hookgate::event::*;
 use hookgate::testing::Script;
 use serde_json::json;
 
-use super::*;
+use crate::client::*;
 
 #[tokio::test]
 async fn hooks_are_answered_while_no_message_is_read() {

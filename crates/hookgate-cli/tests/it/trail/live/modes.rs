@@ -6,8 +6,8 @@ use hookgate::event::{Permission, ToolRequest};
 use hookgate::testing::{Call, Script};
 use serde_json::{Value, json};
 
-use super::scene::{Scene, column};
 use crate::session::{Mode, succeeds, unguarded};
+use crate::trail::scene::{Scene, column};
 
 const ALLOWED: [&str; 2] = ["--allowedTools", "Bash"];
 
@@ -176,7 +176,7 @@ async fn command_hooks_learn_of_answers_and_of_an_interrupt_from_the_transcript(
     let mut client = client.spawn().await.unwrap();
     let (control, begun) = (client.control(), scene.0.path("begun"));
     let stop = async {
-        let waiting = move || crate::run::until("the last call begins", || begun.exists());
+        let waiting = move || crate::session::until("the last call begins", || begun.exists());
         tokio::task::spawn_blocking(waiting).await.unwrap();
         control.interrupt().await.unwrap();
     };

@@ -9,7 +9,7 @@ use hookgate::{Context, Hooks, Matcher};
 use serde_json::json;
 use tokio::sync::{Barrier, Notify};
 
-use super::*;
+use crate::client::*;
 
 #[tokio::test]
 async fn a_deny_stops_the_call_and_a_chinese_reason_arrives_intact() {

@@ -5,7 +5,7 @@ use hookgate::event::*;
 use hookgate::policy::Policy;
 use hookgate::testing::Script;
 
-use super::*;
+use crate::client::*;
 
 fn asking(builder: Builder, asked: &Seen<ToolRequest>, permission: Permission) -> Builder {
     let asked = asked.clone();

@@ -4,8 +4,8 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use super::scene::{Scene, column};
 use crate::session::succeeds;
+use crate::trail::scene::{Scene, column};
 
 /// What the JavaScript `expression` gives on the page, in which `all` is `querySelectorAll`.
 fn inspect(scene: &Scene, flags: &[&str], expression: &str) -> Value {

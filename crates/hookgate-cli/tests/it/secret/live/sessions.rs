@@ -5,8 +5,8 @@ use hookgate::trail::Reader;
 use serde_json::json;
 
 use super::routes::{ARGS, site};
-use super::site::{MASKED, PREFIX, SECRET, SETTINGS, Site};
 use crate::session::{Mode, hookgate, succeeds, unguarded};
+use crate::site::{MASKED, PREFIX, SECRET, SETTINGS, Site};
 
 /// A stdio MCP server whose two tools give the line in `app.log`: as a result, and as an error.
 const SERVER: &str = r#"while read -r line; do

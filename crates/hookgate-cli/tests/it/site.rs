@@ -12,16 +12,16 @@ use serde_json::Value;
 
 use crate::session::{hookgate, succeeds};
 
-pub(super) const HOOKGATE: &str = env!("CARGO_BIN_EXE_hookgate");
-pub(super) const SETTINGS: &str = ".claude/settings.json";
-pub(super) const LOCAL: &str = ".claude/settings.local.json";
-pub(super) const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
+pub(crate) const HOOKGATE: &str = env!("CARGO_BIN_EXE_hookgate");
+pub(crate) const SETTINGS: &str = ".claude/settings.json";
+pub(crate) const LOCAL: &str = ".claude/settings.local.json";
+pub(crate) const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 
 /// It matches no pattern, so it is masked only if `.env` was understood.
-pub(super) const SECRET: &str = "plum-walrus-7731";
-pub(super) const MASKED: &str = "[hookgate-masked:DB_PASSWORD]";
+pub(crate) const SECRET: &str = "plum-walrus-7731";
+pub(crate) const MASKED: &str = "[hookgate-masked:DB_PASSWORD]";
 
-pub(super) struct Site(Project);
+pub(crate) struct Site(Project);
 
 impl Deref for Site {
     type Target = Project;
@@ -32,23 +32,23 @@ impl Deref for Site {
 }
 
 impl Site {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let site = Self(Project::new().unwrap());
         site.write(".git/HEAD", "ref: refs/heads/main\n");
         site.write(".env", format!("APP_MODE=harmless-mode\nDB_PASSWORD={SECRET}\n"));
         site
     }
 
-    pub(super) fn home(&self) -> &Path {
+    pub(crate) fn home(&self) -> &Path {
         self.places().home()
     }
 
-    pub(super) fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+    pub(crate) fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         self.0.write(name, content).unwrap()
     }
 
     /// Written by a child, since a file that this process has open cannot be run by another test.
-    pub(super) fn script(&self, name: &str, body: &str) -> PathBuf {
+    pub(crate) fn script(&self, name: &str, body: &str) -> PathBuf {
         let text = self.write(format!("{name}.txt"), format!("#!/bin/sh\n{body}\n"));
         fs::set_permissions(&text, fs::Permissions::from_mode(0o755)).unwrap();
         succeeds(Command::new("cp").args([text, self.path(name)]));
@@ -56,35 +56,35 @@ impl Site {
     }
 
     /// A copy of the program, in `directory`.
-    pub(super) fn install(&self, directory: &str) -> PathBuf {
+    pub(crate) fn install(&self, directory: &str) -> PathBuf {
         let program = self.write(format!("{directory}/README"), "").with_file_name("hookgate");
         succeeds(Command::new("cp").arg(HOOKGATE).arg(&program));
         program
     }
 
-    pub(super) fn turn_masking_off(&self) {
+    pub(crate) fn turn_masking_off(&self) {
         self.write("hookgate.toml", STARTER.replace("mask_secrets = true", "mask_secrets = false"));
     }
 
-    pub(super) fn read(&self, name: impl AsRef<Path>) -> String {
+    pub(crate) fn read(&self, name: impl AsRef<Path>) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    pub(super) fn json(&self, name: impl AsRef<Path>) -> Value {
+    pub(crate) fn json(&self, name: impl AsRef<Path>) -> Value {
         serde_json::from_str(self.read(name).trim_start_matches('\u{feff}')).unwrap()
     }
 
     /// Whether any file beneath `directory` has the secret in it.
-    pub(super) fn is_kept_in(&self, directory: &Path) -> bool {
+    pub(crate) fn is_kept_in(&self, directory: &Path) -> bool {
         assert!(directory.is_dir(), "{}", directory.display());
         Command::new("grep").args(["-rq", SECRET]).arg(directory).status().unwrap().success()
     }
 
-    pub(super) fn hookgate(&self, arguments: &[&str]) -> Output {
+    pub(crate) fn hookgate(&self, arguments: &[&str]) -> Output {
         hookgate(self).args(arguments).output().unwrap()
     }
 }
 
-pub(super) fn text(bytes: &[u8]) -> &str {
+pub(crate) fn text(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).unwrap()
 }

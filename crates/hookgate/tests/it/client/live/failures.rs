@@ -7,7 +7,7 @@ use hookgate::event::*;
 use hookgate::hook::{Ending, Observation};
 use hookgate::{Context, FailureMode, HookError, Matcher};
 
-use super::*;
+use crate::client::*;
 
 const SOON: Duration = Duration::from_millis(200);
 
@@ -185,7 +185,7 @@ async fn an_output_does_not_get_past_a_client_that_is_dropped() {
     until("the hook starts", || !started.all().is_empty()).await;
     let pid = client.pid();
     drop(client);
-    until("Claude Code ends", || !process::is_alive(pid)).await;
+    until("Claude Code ends", || !is_alive(pid)).await;
     assert!(!project.model().saw("the combination"));
 }
 

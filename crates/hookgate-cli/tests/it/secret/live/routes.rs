@@ -5,8 +5,8 @@
 use hookgate::testing::{Call, Script};
 use serde_json::json;
 
-use super::site::{MASKED, SECRET, Site};
 use crate::session::{Mode, unguarded};
+use crate::site::{MASKED, SECRET, Site};
 
 pub(super) const ARGS: [&str; 2] = [
     "--tools=Agent,Bash,Edit,Grep,Monitor,Read,Write",
@@ -142,7 +142,7 @@ fn a_script_that_fails() {
 fn a_script_that_prints_300_kb_more() {
     for site in command_is_masked("./dump 0; seq 55000; ./dump 0") {
         let saved = site.command("grep").args(["-rlx", "55000"]).arg(site.home()).output().unwrap();
-        assert!(super::site::text(&saved.stdout).contains("tool-results"), "{saved:?}");
+        assert!(crate::site::text(&saved.stdout).contains("tool-results"), "{saved:?}");
         assert!(!site.is_kept_in(site.home()));
     }
 }

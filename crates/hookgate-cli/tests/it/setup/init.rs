@@ -6,8 +6,8 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use hookgate::policy::STARTER;
 use serde_json::{Value, json};
 
-use super::site::{HOOKGATE, LOCAL, PREFIX, SETTINGS, Site, text};
 use crate::session::{hookgate, succeeds};
+use crate::site::{HOOKGATE, LOCAL, PREFIX, SETTINGS, Site, text};
 
 const OWN: &str = r#"{
     "permissions": {"allow": ["Bash(make:*)"], "weight": 1.50},

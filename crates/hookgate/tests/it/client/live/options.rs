@@ -5,7 +5,7 @@ use hookgate::event::*;
 use hookgate::testing::Script;
 use serde_json::json;
 
-use super::*;
+use crate::client::*;
 
 fn offered_tools(project: &Project) -> Vec<String> {
     let request = &project.model().requests()[0];

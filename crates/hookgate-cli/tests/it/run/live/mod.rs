@@ -4,15 +4,13 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
-use std::thread::sleep;
-use std::time::Duration;
 
 use hookgate::testing::{Call, Project, Script};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use serde_json::Value;
 
-use crate::session::{hookgate, json_lines, succeeds};
+use crate::session::{hookgate, json_lines, succeeds, until};
 
 const PROMPT: &str = "Do the work";
 const TRUSTING: [&str; 4] = ["run", PROMPT, "--", "--allowedTools=Bash"];
@@ -29,14 +27,6 @@ fn calls(project: &Project) -> Vec<Value> {
 
 fn text(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap()
-}
-
-pub(crate) fn until(what: &str, holds: impl Fn() -> bool) {
-    let held = (0..6000).any(|_| {
-        sleep(Duration::from_millis(20));
-        holds()
-    });
-    assert!(held, "never happened: {what}");
 }
 
 #[test]

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use hookgate::testing::{Call, Script};
 use serde_json::{Value, json};
 
-use super::site::{LOCAL, PREFIX, SECRET, SETTINGS, Site, text};
 use crate::session::{hookgate, json_lines, succeeds};
+use crate::site::{LOCAL, PREFIX, SECRET, SETTINGS, Site, text};
 
 fn initialised() -> Site {
     let site = Site::new();

@@ -1,0 +1,3 @@
+//! The policy, on the real Claude Code.
+
+mod enforcement;

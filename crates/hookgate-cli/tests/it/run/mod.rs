@@ -1,0 +1,3 @@
+//! `hookgate run` and `hookgate demo`.
+
+mod live;

@@ -1,0 +1,4 @@
+//! What reaches the model through the real Claude Code.
+
+mod routes;
+mod sessions;

@@ -1,0 +1,3 @@
+//! Set-ups on the real Claude Code.
+
+mod doctor;

@@ -1,0 +1,4 @@
+//! Setting the guard up, and proving it.
+
+mod init;
+mod live;

@@ -19,7 +19,7 @@ EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
 # The recipes name the programs that they build by their paths.
 unexport CARGO_TARGET_DIR
 
-.PHONY: demo check test setup system format clippy lint faults bench link-order fuzz
+.PHONY: demo check test setup system format clippy lint faults bench fuzz
 
 demo: $(CLAUDE)
 	cargo run --locked --quiet -- demo
@@ -78,10 +78,6 @@ bench: $(VENV)/ruff bench/node_modules .tools/openmoat
 	python3 bench/filter.py $(RELEASE)/hookgate
 	python3 bench/trail.py $(RELEASE)/hookgate
 	python3 bench/guard/score.py --setup "$(RELEASE)/hookgate init" -- "$(RELEASE)/hookgate hook"
-
-link-order:
-	cargo rustc --locked --release --package hookgate-cli --bin hookgate -- -C strip=none
-	python3 bench/link_order.py $(RELEASE)/hookgate crates/hookgate-cli/link-order.ld
 
 # The crates forbid `unsafe`, so no sanitizer is needed, and stable Rust will do.
 fuzz: .tools/cargo-fuzz

@@ -1,7 +1,6 @@
 //! `hookgate hook`: the gate as a command hook.
 
 use std::io::{self, Read, Write};
-use std::mem::ManuallyDrop;
 use std::panic::catch_unwind;
 use std::process::ExitCode;
 
@@ -32,8 +31,7 @@ pub(crate) fn run() -> ExitCode {
         Ok(io::stdout().flush()?)
     });
     match answered.unwrap_or_else(|_| Err(anyhow!("an internal error"))) {
-        // All is written, and Claude Code need not wait for the runtime to tidy up.
-        Ok(()) => signal_hook::low_level::exit(0),
+        Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::complain(&error);
             ExitCode::from(BLOCK)
@@ -65,10 +63,9 @@ fn answer() -> anyhow::Result<Option<Answer>> {
     Ok(Some(Gate::answer_failure(&input, &cause, places.as_ref().ok())))
 }
 
-/// It is never freed, since the process's end does that more quickly.
-fn gate(places: &Result<Places, String>) -> anyhow::Result<ManuallyDrop<Gate>> {
+fn gate(places: &Result<Places, String>) -> anyhow::Result<Gate> {
     let places = places.as_ref().map_err(|cause| anyhow!("{cause}"))?;
-    Ok(ManuallyDrop::new(Gate::new(Policy::discover(places, None)?, places)))
+    Ok(Gate::new(Policy::discover(places, None)?, places))
 }
 
 fn read(bytes: Vec<u8>) -> anyhow::Result<Input> {

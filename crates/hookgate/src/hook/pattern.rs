@@ -53,21 +53,17 @@ enum Problem {
 }
 
 /// A pattern that does not match everything.
-///
-/// Only [`new`](Self::new) leads to the regex engine, so a program that sets no pattern does not
-/// link it. Relocating its Unicode tables costs each `hookgate hook` a tenth of its time.
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
     pub(crate) text: String,
     problem: Option<Problem>,
-    is_match: fn(&str, &str) -> bool,
 }
 
 impl Pattern {
     /// `None` if `text` matches everything.
     pub(super) fn new(text: &str, subject: Subject) -> Option<Self> {
         let text = Some(text.trim()).filter(|it| !matches!(*it, "" | "*" | ".*"))?;
-        Some(Self { text: text.into(), problem: check(text, subject).err(), is_match })
+        Some(Self { text: text.into(), problem: check(text, subject).err() })
     }
 }
 
@@ -90,7 +86,7 @@ impl Group {
 impl Callback {
     /// Whether Claude Code calls this for `tool`.
     pub(crate) fn matches(&self, tool: &str) -> bool {
-        let Some(Pattern { text, is_match, .. }) = &self.pattern else { return true };
+        let Some(Pattern { text, .. }) = &self.pattern else { return true };
         is_match(text, tool) || (tool == "Agent" && is_match(text, "Task"))
     }
 }

@@ -34,6 +34,7 @@
     expect(dead_code, reason = "only a client dispatches the hooks that are registered")
 )]
 
+mod agent;
 #[cfg(feature = "client")]
 pub mod client;
 mod effect;
@@ -42,9 +43,14 @@ mod gate;
 mod hex;
 pub mod hook;
 mod json;
+mod outcome;
 mod places;
 pub mod policy;
+#[cfg(feature = "client")]
+mod protocol;
+mod repository;
 pub mod secret;
+mod state;
 #[cfg(feature = "testing")]
 pub mod testing;
 pub mod trail;

@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::repository::layout;
+
 /// The directories that a policy and a trail speak of. All are absolute.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Places {
@@ -30,7 +32,7 @@ impl Places {
         let start = std::path::absolute(start)?;
         let dir = |name| var(name).filter(|value| !value.is_empty()).map(|value| start.join(value));
         let home = dir("HOME").ok_or_else(|| io::Error::other("`HOME` is not set"))?;
-        let git_root = || start.ancestors().find(|dir| dir.join(".git").exists()).map(Into::into);
+        let git_root = || layout::root_above(&start).map(Into::into);
         let project = dir("CLAUDE_PROJECT_DIR").or_else(git_root).unwrap_or_else(|| start.clone());
         let state = dir("XDG_STATE_HOME").unwrap_or_else(|| home.join(".local/state"));
         let named_temp = ["TMPDIR", "CLAUDE_CODE_TMPDIR"].into_iter().filter_map(dir);

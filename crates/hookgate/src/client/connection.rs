@@ -13,12 +13,12 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::dispatch::Dispatch;
 use super::inbox::{Item, Post, Status};
 use super::lines::{Lines, MAX_LINE};
-use super::outbox::Outbox;
 use super::process::{EXIT_GRACE, Process};
 use super::turns::Turns;
 use super::{Error, nudge};
 use crate::Object;
 use crate::event::Answer;
+use crate::protocol::outbox::Outbox;
 
 /// The most that is read at once. Answering a few requests at a time lets Claude Code work on those
 /// answers while we work on the next.

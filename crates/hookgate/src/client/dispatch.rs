@@ -12,11 +12,11 @@ use tokio::time::{Instant, sleep};
 
 use super::calls::Calls;
 use super::connection::Order;
-use super::outbox::Outbox;
 use super::registry::Registry;
 use crate::Object;
 use crate::event::{Answer, Input};
 use crate::hook::{Callback, Context, Ending, Observation, Observers, Run};
+use crate::protocol::outbox::Outbox;
 
 /// How long a cancelled hook has to tidy up before its future is dropped.
 const CANCEL_GRACE: Duration = Duration::from_millis(500);

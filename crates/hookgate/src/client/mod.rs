@@ -12,7 +12,6 @@ mod lines;
 mod message;
 mod nudge;
 mod options;
-mod outbox;
 mod panel;
 mod process;
 mod registry;

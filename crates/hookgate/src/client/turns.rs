@@ -5,8 +5,8 @@
 
 use std::collections::VecDeque;
 
-use super::outbox::Outbox;
 use crate::Object;
+use crate::protocol::outbox::Outbox;
 
 #[derive(Default)]
 pub(super) struct Turns {

@@ -8,7 +8,6 @@
 
 mod answer;
 mod calls;
-mod encode;
 mod input;
 mod kind;
 mod output;

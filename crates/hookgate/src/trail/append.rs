@@ -10,7 +10,7 @@ use super::record::Record;
 use super::tail::Tail;
 
 /// What a writer puts before its own records.
-pub(super) enum Preface<'a> {
+pub(crate) enum Preface<'a> {
     /// The file is new.
     Header,
     /// These bytes of an unfinished line are being taken away.
@@ -19,7 +19,7 @@ pub(super) enum Preface<'a> {
 
 /// Appends `records` with one write, under the file's lock. The cost does not depend on the
 /// file's length. On an error, none of them is left in the file.
-pub(super) fn append(
+pub(crate) fn append(
     path: &Path,
     records: Vec<Record>,
     preface: impl Fn(Preface<'_>) -> Record,

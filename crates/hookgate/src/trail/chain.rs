@@ -6,29 +6,29 @@ use super::record::Record;
 use super::report::Fault;
 
 #[derive(Debug, Default)]
-pub(super) struct Chain {
+pub(crate) struct Chain {
     /// How many lines there were, blank ones included.
-    pub(super) lines: u64,
-    pub(super) records: u64,
-    pub(super) head: Option<Head>,
-    pub(super) broken: Option<Break>,
+    pub(crate) lines: u64,
+    pub(crate) records: u64,
+    pub(crate) head: Option<Head>,
+    pub(crate) broken: Option<Break>,
     last_line: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Break {
-    pub(super) fault: Fault,
+pub(crate) struct Break {
+    pub(crate) fault: Fault,
     /// The number of the first record that is not as it was written.
-    pub(super) seq: u64,
-    pub(super) line: u64,
+    pub(crate) seq: u64,
+    pub(crate) line: u64,
 }
 
 /// The file is in this format version, which only a later release can read.
-pub(super) struct Later(pub(super) u64);
+pub(crate) struct Later(pub(super) u64);
 
 impl Chain {
     /// Takes the next line that is not blank, and gives its record if it still reads as one.
-    pub(super) fn link(&mut self, text: &[u8]) -> Result<Option<Record>, Later> {
+    pub(crate) fn link(&mut self, text: &[u8]) -> Result<Option<Record>, Later> {
         let sealed = line::sealed(text);
         let record = serde_json::from_slice::<Record>(text).ok().filter(|it| it.v == VERSION);
         if let (None, Some(_)) = (&record, sealed)

@@ -9,12 +9,12 @@ use crate::Decision;
 type Timed<'a> = (Timestamp, &'a Sign);
 
 /// Whether `record` is a PostToolUse or a PostToolUseFailure, which only a tool that ran causes.
-pub(super) fn shows_run(record: &Record) -> bool {
+pub(crate) fn shows_run(record: &Record) -> bool {
     record.result.as_ref().is_some_and(|it| it.evidence == Evidence::Event && it.outcome.ran())
 }
 
 /// Fills in the decision, who made it, and the outcome.
-pub(super) fn conclude(call: &mut Call, records: &[Record]) {
+pub(crate) fn conclude(call: &mut Call, records: &[Record]) {
     let signs = records.iter().filter_map(|record| Some((record.time, record.result.as_deref()?)));
     let signs: Vec<Timed<'_>> = signs.collect();
     let best = best(&signs);

@@ -45,11 +45,11 @@ pub enum Error {
 }
 
 impl Error {
-    pub(super) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Write { path: path.into(), cause }
     }
 
-    pub(super) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Read { path: path.into(), cause }
     }
 }

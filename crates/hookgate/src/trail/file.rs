@@ -11,14 +11,14 @@ use rustix::fs::{Mode, OFlags};
 use super::head::Head;
 use super::scrub::MAX_ID;
 
-pub(super) const EXTENSION: &str = "jsonl";
+pub(crate) const EXTENSION: &str = "jsonl";
 /// The longest wait for other writers. Each holds the lock for some microseconds.
 const MAX_LOCK_WAIT: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_micros(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(4);
 
 /// The file of a session. An id that is more than a plain word is named by its hash.
-pub(super) fn of_session(dir: &Path, id: &str) -> PathBuf {
+pub(crate) fn of_session(dir: &Path, id: &str) -> PathBuf {
     let plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
     if (1..=MAX_ID).contains(&id.len()) && id.bytes().all(plain) {
         dir.join(format!("{id}.{EXTENSION}"))
@@ -28,14 +28,14 @@ pub(super) fn of_session(dir: &Path, id: &str) -> PathBuf {
 }
 
 /// Opens a file to read it. A named pipe in its place cannot make the caller wait.
-pub(super) fn open(path: &Path) -> io::Result<File> {
+pub(crate) fn open(path: &Path) -> io::Result<File> {
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
 }
 
 /// Opens a file to append to it, making it and its directory if need be, and gives its length.
 /// It is locked until it is dropped.
-pub(super) fn lock(path: &Path) -> io::Result<(File, u64)> {
+pub(crate) fn lock(path: &Path) -> io::Result<(File, u64)> {
     let flags = OFlags::RDWR | OFlags::APPEND | OFlags::CREATE | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let open = || rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR).map(File::from);
     let file = match (open(), path.parent()) {

@@ -12,10 +12,10 @@ use crate::hex::hex;
 /// The SHA-256 of one line of a trail, which stands for that line and all before it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub struct Head(pub(super) [u8; 32]);
+pub struct Head(pub(crate) [u8; 32]);
 
 impl Head {
-    pub(super) fn of(line: &[u8]) -> Self {
+    pub(crate) fn of(line: &[u8]) -> Self {
         Self(Sha256::digest(line).into())
     }
 }

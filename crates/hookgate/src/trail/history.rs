@@ -5,14 +5,14 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 
-use super::account::{Account, Block};
 use super::chain::{Chain, Later};
 use super::index::{Index, Slot};
 use super::line::{self, MAX_LINE};
 use super::record::Record;
 use super::tail::Tail;
-use super::transcript::Transcript;
 use super::{Entry, Error, Evidence, Head, Reader, Session, file, join};
+use crate::agent::claude::messages::transcript::Transcript;
+use crate::agent::claude::messages::{Account, Block};
 
 /// Room around a longest line for what [`line::trim`] takes away.
 const SLACK: usize = 16;
@@ -20,22 +20,22 @@ const SLACK: usize = 16;
 /// What happened in one session. It holds an index, and reads each entry from the file.
 #[derive(Debug)]
 pub struct History {
-    pub(super) session: Session,
+    pub(crate) session: Session,
     reader: Reader,
     /// How much of the file has been read.
     offset: u64,
-    pub(super) chain: Chain,
-    pub(super) index: Index,
+    pub(crate) chain: Chain,
+    pub(crate) index: Index,
     /// How many bytes of an unfinished line end the file.
-    pub(super) torn: usize,
-    pub(super) transcript: Transcript,
+    pub(crate) torn: usize,
+    pub(crate) transcript: Transcript,
     /// Why the transcript could not be read.
-    pub(super) no_transcript: Option<io::Error>,
+    pub(crate) no_transcript: Option<io::Error>,
 }
 
 impl History {
     /// A history of which nothing has been read yet.
-    pub(super) fn new(reader: &Reader, session: Session, transcript: Transcript) -> Self {
+    pub(crate) fn new(reader: &Reader, session: Session, transcript: Transcript) -> Self {
         let (offset, chain, index, torn, no_transcript) = Default::default();
         let reader = reader.clone();
         Self { session, reader, offset, chain, index, torn, transcript, no_transcript }
@@ -69,14 +69,14 @@ impl History {
     }
 
     /// Reads on, telling `seen` the hash and the number of each record.
-    pub(super) fn advance(&mut self, seen: &mut dyn FnMut(Head, u64)) -> Result<(), Error> {
+    pub(crate) fn advance(&mut self, seen: &mut dyn FnMut(Head, u64)) -> Result<(), Error> {
         self.read_file(seen)?;
         self.read_transcript();
         // In a live session the transcript may by now be ahead of what was read of the file.
         self.read_file(seen)
     }
 
-    pub(super) fn select(
+    pub(crate) fn select(
         &self,
         wanted: impl Fn(&Slot) -> bool,
     ) -> Result<impl Iterator<Item = Result<Entry, Error>>, Error> {
@@ -139,7 +139,7 @@ impl History {
 
     /// Learns from the transcript what the file does not tell: a call that no hook heard of, and
     /// the end of one that has no account.
-    pub(super) fn read_transcript(&mut self) {
+    pub(crate) fn read_transcript(&mut self) {
         let Self { index, session, reader, .. } = self;
         let scrubber = &reader.scrubber;
         let session_id = scrubber.id(&session.id);
@@ -166,7 +166,7 @@ impl History {
     }
 
     /// What the transcript told of the time since the trail began.
-    pub(super) fn into_learnt(mut self) -> Vec<Record> {
+    pub(crate) fn into_learnt(mut self) -> Vec<Record> {
         let slots = (0..).zip(&self.index.slots).filter(|(_, slot)| !slot.earlier);
         slots.filter_map(|(at, _)| self.index.learnt.remove(&at)).flatten().collect()
     }

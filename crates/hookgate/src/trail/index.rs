@@ -18,42 +18,42 @@ const MAX_WAITING: usize = 256;
 type Key = [u8; 12];
 
 #[derive(Debug, Default)]
-pub(super) struct Index {
-    pub(super) slots: Vec<Slot>,
+pub(crate) struct Index {
+    pub(crate) slots: Vec<Slot>,
     spans: Vec<Span>,
     keys: HashMap<Key, u32>,
     /// The latest calls at the gate: agent, digest of the input, slot.
     waiting: VecDeque<(Option<Text>, Text, u32)>,
     /// Records that the transcript gives and the file lacks.
-    pub(super) learnt: HashMap<u32, Vec<Record>>,
+    pub(crate) learnt: HashMap<u32, Vec<Record>>,
 }
 
 /// One entry.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Slot {
+pub(crate) struct Slot {
     last: Option<u32>,
     records: u16,
     arrived: bool,
-    pub(super) gated: bool,
+    pub(crate) gated: bool,
     /// Claude Code's own account of its end is known.
-    pub(super) accounted: bool,
+    pub(crate) accounted: bool,
     /// Only the transcript has it, from before the trail began.
-    pub(super) earlier: bool,
+    pub(crate) earlier: bool,
     /// A record was added since this was last cleared.
-    pub(super) changed: bool,
+    pub(crate) changed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
-    pub(super) offset: u64,
-    pub(super) length: u32,
+pub(crate) struct Span {
+    pub(crate) offset: u64,
+    pub(crate) length: u32,
     /// The span before it of the same entry. The first names itself.
     previous: u32,
 }
 
 impl Index {
     /// Notes a record that lies in the file.
-    pub(super) fn add(&mut self, record: &Record, offset: u64, length: u32) {
+    pub(crate) fn add(&mut self, record: &Record, offset: u64, length: u32) {
         let Some(at) = self.place(record) else { return };
         let this = self.spans.len() as u32;
         let previous = self.slots[at as usize].last.replace(this).unwrap_or(this);
@@ -61,18 +61,18 @@ impl Index {
     }
 
     /// Keeps a record that the transcript gave.
-    pub(super) fn learn(&mut self, record: Record, earlier: bool) {
+    pub(crate) fn learn(&mut self, record: Record, earlier: bool) {
         let Some(at) = self.place(&record) else { return };
         self.slots[at as usize].earlier |= earlier;
         self.learnt.entry(at).or_insert_with(|| Vec::with_capacity(1)).push(record);
     }
 
-    pub(super) fn call(&self, id: &str) -> Option<&Slot> {
+    pub(crate) fn call(&self, id: &str) -> Option<&Slot> {
         self.slots.get(*self.keys.get(&key("call", id))? as usize)
     }
 
     /// Where the records of `slot` lie, in the file's order.
-    pub(super) fn spans(&self, slot: &Slot) -> Vec<Span> {
+    pub(crate) fn spans(&self, slot: &Slot) -> Vec<Span> {
         let before = |&at: &u32| Some(self.spans[at as usize].previous).filter(|&it| it != at);
         let backwards = iter::successors(slot.last, before).map(|at| self.spans[at as usize]);
         let mut spans: Vec<_> = backwards.collect();

@@ -13,7 +13,7 @@ const MAX_INPUT: usize = 32 * 1024;
 /// The most that is kept of one field.
 const MAX_FIELD: usize = 8 * 1024;
 /// The most fields that are kept.
-pub(super) const MAX_FIELDS: usize = 64;
+pub(crate) const MAX_FIELDS: usize = 64;
 /// The deepest nesting that is kept inside a field.
 const MAX_DEPTH: usize = 16;
 /// The longest name of a field.
@@ -44,12 +44,12 @@ const CONTENT: &[&str] = &[
 
 /// A tool's input with secrets masked, content digested and long values cut.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Input {
+pub(crate) struct Input {
     fields: Map<String, Value>,
     /// Of the whole input as it arrived, whatever the order of its keys.
-    pub(super) digest: Text,
+    pub(crate) digest: Text,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub(super) altered: BTreeMap<Text, Alteration>,
+    pub(crate) altered: BTreeMap<Text, Alteration>,
 }
 
 /// How a recorded field differs from the one that was sent. Of several, the last here is named.
@@ -66,7 +66,7 @@ pub enum Alteration {
 }
 
 impl Input {
-    pub(super) fn of(object: &Object, scrubber: &Scrubber) -> Self {
+    pub(crate) fn of(object: &Object, scrubber: &Scrubber) -> Self {
         let fields: BTreeMap<&str, Field<'_>> =
             object.keys().take(MAX_FIELDS).map(|key| (key, Field::of(object, key))).collect();
         let share = MAX_FIELD.min(MAX_INPUT / fields.len().max(1));
@@ -94,12 +94,12 @@ impl Input {
     }
 
     /// Drops every value, for where the secrets that they may hold are not known.
-    pub(super) fn withhold(&mut self) {
+    pub(crate) fn withhold(&mut self) {
         self.fields.clear();
         self.altered = [(Text::literal("…"), Alteration::Cut)].into();
     }
 
-    pub(super) fn into_fields(self) -> Map<String, Value> {
+    pub(crate) fn into_fields(self) -> Map<String, Value> {
         self.fields
     }
 }

@@ -3,7 +3,7 @@
 use super::record::{self, Record, Sighting};
 use super::{Call, Entry, Event, HookRun, Status, Text, conclude};
 
-pub(super) fn entry(records: Vec<Record>) -> Option<Entry> {
+pub(crate) fn entry(records: Vec<Record>) -> Option<Entry> {
     let first = records.first()?;
     let field = |of: fn(&Record) -> &Option<Text>| records.iter().find_map(|it| of(it).clone());
     let (agent_id, agent_type) = (field(|it| &it.agent_id), field(|it| &it.agent_type));

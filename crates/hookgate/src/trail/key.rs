@@ -11,23 +11,23 @@ const FILE: &str = "key";
 const LEN: usize = 32;
 
 #[derive(Clone)]
-pub(super) struct Key([u8; LEN]);
+pub(crate) struct Key([u8; LEN]);
 
 impl Key {
     /// The key of the trail in `dir`. The first writer makes it.
-    pub(super) fn of_writer(dir: &Path) -> Result<Self, Error> {
+    pub(crate) fn of_writer(dir: &Path) -> Result<Self, Error> {
         let path = dir.join(FILE);
         Self::read(&path).or_else(|_| Self::create(&path)).map_err(Error::writing(&path))
     }
 
     /// The key of the trail in `dir` or, where the trail was copied without it, a passing one.
-    pub(super) fn of_reader(dir: &Path) -> Result<Self, Error> {
+    pub(crate) fn of_reader(dir: &Path) -> Result<Self, Error> {
         let path = dir.join(FILE);
         Self::read(&path).or_else(|_| Self::random()).map_err(Error::reading(&path))
     }
 
     /// The key padded to SHA-256's block, as HMAC pads it.
-    pub(super) fn block(&self) -> [u8; 64] {
+    pub(crate) fn block(&self) -> [u8; 64] {
         std::array::from_fn(|at| self.0.get(at).copied().unwrap_or(0))
     }
 

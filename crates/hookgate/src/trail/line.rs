@@ -13,16 +13,16 @@ use super::record::Record;
 use crate::hex::hex;
 
 /// The format that is written, and the latest that is read.
-pub(super) const VERSION: u64 = 1;
+pub(crate) const VERSION: u64 = 1;
 /// The longest line, without its line break.
-pub(super) const MAX_LINE: usize = 256 * 1024;
+pub(crate) const MAX_LINE: usize = 256 * 1024;
 
 const SUM_KEY: &str = r#","sum":""#;
 const SUM_BYTES: usize = 8;
 const SEAL_LEN: usize = SUM_KEY.len() + 2 * SUM_BYTES + r#""}"#.len();
 
 /// Adds `record` to `out` as a line, and gives that line's hash.
-pub(super) fn write(record: &Record, out: &mut Vec<u8>) -> io::Result<Head> {
+pub(crate) fn write(record: &Record, out: &mut Vec<u8>) -> io::Result<Head> {
     let start = out.len();
     serde_json::to_writer(&mut *out, record)?;
     out.pop();
@@ -44,7 +44,7 @@ fn seal(body: &[u8]) -> (String, Head) {
 }
 
 /// The hash of `line`, if its checksum holds.
-pub(super) fn sealed(line: &[u8]) -> Option<Head> {
+pub(crate) fn sealed(line: &[u8]) -> Option<Head> {
     let (body, found) = line.split_at_checked(line.len().checked_sub(SEAL_LEN)?)?;
     let (seal, head) = seal(body);
     (seal.as_bytes() == found).then_some(head)
@@ -52,18 +52,18 @@ pub(super) fn sealed(line: &[u8]) -> Option<Head> {
 
 /// The fields that every version of the format has.
 #[derive(Deserialize)]
-pub(super) struct Numbers {
-    pub(super) v: u64,
-    pub(super) seq: u64,
+pub(crate) struct Numbers {
+    pub(crate) v: u64,
+    pub(crate) seq: u64,
 }
 
 /// `line` without what an editor may add around it: a byte-order mark, white space, a CR.
-pub(super) fn trim(line: &[u8]) -> &[u8] {
+pub(crate) fn trim(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
 
 /// Reads a line into `line`, keeping at most `limit` bytes. Gives its full length, 0 at the end.
-pub(super) fn read(from: &mut impl BufRead, limit: usize, line: &mut Vec<u8>) -> io::Result<u64> {
+pub(crate) fn read(from: &mut impl BufRead, limit: usize, line: &mut Vec<u8>) -> io::Result<u64> {
     line.clear();
     let kept = from.take(limit as u64).read_until(b'\n', line)?;
     let overlong = kept == limit && !line.ends_with(b"\n");

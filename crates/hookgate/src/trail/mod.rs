@@ -7,39 +7,35 @@
 //! Secrets are masked before anything is written. File contents, prompts and tool output are kept
 //! only as a [`Digest`].
 
-mod account;
 mod append;
 mod call;
 mod chain;
 mod conclude;
 mod error;
-mod file;
+pub(crate) mod file;
 mod head;
 mod history;
 mod index;
-mod input;
+pub(crate) mod input;
 mod join;
 mod key;
-mod line;
+pub(crate) mod line;
 mod observed;
-mod outcome;
 mod reader;
-mod record;
+pub(crate) mod record;
 mod report;
-mod scrub;
+pub(crate) mod scrub;
 mod session;
-mod signs;
 mod tail;
-mod transcript;
 mod verify;
 mod writer;
 
+pub use crate::outcome::{Cause, Decider, Evidence, Outcome};
 pub use call::{Call, Detail, Entry, Event, HookRun, Permission, RuleVerdict, Status};
 pub use error::Error;
 pub use head::Head;
 pub use history::History;
 pub use input::Alteration;
-pub use outcome::{Cause, Decider, Evidence, Outcome};
 pub use reader::Reader;
 pub use report::{Checked, Fault, Finding, Report};
 pub use scrub::{Digest, Text};

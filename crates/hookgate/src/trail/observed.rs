@@ -7,9 +7,8 @@ use jiff::Timestamp;
 use super::input::{Input, MAX_FIELDS};
 use super::record::{self, Arrival, Record, Sighting, Sign, Started};
 use super::scrub::{Scrubber, Text};
-use super::{
-    Cause, Decider, Detail, Evidence, HookRun, Outcome, Permission, RuleVerdict, Status, signs,
-};
+use super::{Cause, Decider, Detail, Evidence, HookRun, Outcome, Permission, RuleVerdict, Status};
+use crate::agent::claude::messages::result_text;
 use crate::event::{self, Answer, ToolRequest};
 use crate::hook::{Ending, Run};
 use crate::{Object, Verdict};
@@ -35,14 +34,14 @@ const WORDS: &[&str] = &[
 /// The fields of events that are kept as a digest.
 const PROSE: &[&str] = &["command_args", "compact_summary", "custom_instructions", "prompt"];
 
-pub(super) struct Observed<'a> {
-    pub(super) input: &'a event::Input,
-    pub(super) scrubber: &'a Scrubber,
+pub(crate) struct Observed<'a> {
+    pub(crate) input: &'a event::Input,
+    pub(crate) scrubber: &'a Scrubber,
 }
 
 impl Observed<'_> {
     /// The records of the event's arrival, and of what it shows about calls.
-    pub(super) fn heard(&self) -> Vec<Record> {
+    pub(crate) fn heard(&self) -> Vec<Record> {
         let (fields, name) = (self.input.fields(), self.input.event().unwrap_or_default());
         if name == "PostToolBatch" {
             return fields.objects("tool_calls").iter().filter_map(|it| self.batched(it)).collect();
@@ -53,16 +52,17 @@ impl Observed<'_> {
             result: self.sign(name).map(Box::new),
             ..self.about()
         };
-        let notice = fields.text("prompt").and_then(signs::of_notice).map(|(id, sign)| Record {
-            time: arrival.time,
-            tool_use_id: Some(self.scrubber.id(id)),
-            result: Some(sign.into()),
-            ..Record::default()
-        });
+        let notice =
+            fields.text("prompt").and_then(result_text::of_notice).map(|(id, sign)| Record {
+                time: arrival.time,
+                tool_use_id: Some(self.scrubber.id(id)),
+                result: Some(sign.into()),
+                ..Record::default()
+            });
         [arrival].into_iter().chain(notice).collect()
     }
 
-    pub(super) fn started(&self, run: &Run) -> Record {
+    pub(crate) fn started(&self, run: &Run) -> Record {
         if run.event() == ToolRequest::NAME {
             let permission = self.permission(run, Status::Started, None);
             return Record { permission: Some(permission.into()), ..self.about() };
@@ -82,7 +82,7 @@ impl Observed<'_> {
         }
     }
 
-    pub(super) fn ended(&self, run: &Run, ending: &Ending, answer: Option<&Answer>) -> Record {
+    pub(crate) fn ended(&self, run: &Run, ending: &Ending, answer: Option<&Answer>) -> Record {
         let (status, error) = match ending {
             Ending::Answered => (Status::Answered, None),
             Ending::Failed(cause) => (Status::Failed, Some(self.scrubber.prose(cause))),
@@ -166,14 +166,14 @@ impl Observed<'_> {
     fn sign(&self, event: &str) -> Option<Sign> {
         let fields = self.input.fields();
         let ran = |outcome, output| Sign {
-            output: signs::output(fields, output, self.scrubber),
+            output: result_text::output(fields, output, self.scrubber),
             duration_ms: fields.get("duration_ms"),
-            exit_code: fields.text("error").and_then(signs::exit_code),
+            exit_code: fields.text("error").and_then(result_text::exit_code),
             ..Sign::new(Evidence::Event, outcome)
         };
         Some(match event {
             "PostToolUse" => {
-                ran(signs::of_success(fields.object("tool_response")), "tool_response")
+                ran(result_text::of_success(fields.object("tool_response")), "tool_response")
             }
             "PostToolUseFailure" if fields.get("is_interrupt") == Some(true) => {
                 ran(Outcome::Interrupted, "error")
@@ -190,7 +190,8 @@ impl Observed<'_> {
 
     /// A batch also lists the calls that were refused before any hook heard of them.
     fn batched(&self, item: &Object) -> Option<Record> {
-        let (outcome, cause) = signs::of_refusal(item.text("tool_response").unwrap_or_default());
+        let (outcome, cause) =
+            result_text::of_refusal(item.text("tool_response").unwrap_or_default());
         let decided_by = (cause == Some(Cause::ClaudeCode)).then_some(Decider::ClaudeCode);
         let sign = Sign { cause, decided_by, ..Sign::new(Evidence::Batch, outcome) };
         Some(Record {

@@ -9,9 +9,9 @@ use jiff::Timestamp;
 
 use super::key::Key;
 use super::scrub::{self, Scrubber};
-use super::transcript::Transcript;
 use super::{Call, Error, History, Session, file, session};
 use crate::Places;
+use crate::agent::claude::messages::transcript::Transcript;
 use crate::secret::Masker;
 
 /// Reads a trail. It covers one project's sessions unless it is told otherwise, and writes nothing.
@@ -28,11 +28,11 @@ use crate::secret::Masker;
 /// ```
 #[derive(Clone)]
 pub struct Reader {
-    pub(super) dir: PathBuf,
-    pub(super) claude_config: PathBuf,
-    pub(super) scope: Scope,
-    pub(super) since: Timestamp,
-    pub(super) scrubber: Arc<Scrubber>,
+    pub(crate) dir: PathBuf,
+    pub(crate) claude_config: PathBuf,
+    pub(crate) scope: Scope,
+    pub(crate) since: Timestamp,
+    pub(crate) scrubber: Arc<Scrubber>,
     masking: Option<Arc<Masking>>,
     progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
 }
@@ -40,7 +40,7 @@ pub struct Reader {
 type Masking = dyn Fn(&Path) -> Option<Masker> + Send + Sync;
 
 #[derive(Clone, Debug)]
-pub(super) enum Scope {
+pub(crate) enum Scope {
     Project(PathBuf),
     Sessions(String),
     All,
@@ -53,7 +53,7 @@ impl Reader {
         Ok(Self::with_scrubber(places, scrubber.into()))
     }
 
-    pub(super) fn with_scrubber(places: &Places, scrubber: Arc<Scrubber>) -> Self {
+    pub(crate) fn with_scrubber(places: &Places, scrubber: Arc<Scrubber>) -> Self {
         Self {
             dir: places.trail().into(),
             claude_config: places.claude_config().into(),
@@ -139,7 +139,7 @@ impl Reader {
         Ok(calls)
     }
 
-    pub(super) fn unread(&self, session: &Session) -> History {
+    pub(crate) fn unread(&self, session: &Session) -> History {
         let usual = || {
             let project = session.project().unwrap_or(Path::new(""));
             file::of_session(&Transcript::directory(&self.claude_config, project), &session.id)
@@ -149,7 +149,7 @@ impl Reader {
     }
 
     /// The sessions of all projects that were written to since `since`, the oldest first.
-    pub(super) fn list(&self, since: Timestamp) -> Result<Vec<Session>, Error> {
+    pub(crate) fn list(&self, since: Timestamp) -> Result<Vec<Session>, Error> {
         let listing = match self.dir.read_dir() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             listing => listing.map_err(Error::reading(&self.dir))?,
@@ -173,12 +173,12 @@ impl Reader {
     }
 
     /// The scrubber for inputs in the transcript of `session`, if its secrets are known.
-    pub(super) fn scrubber_of(&self, session: &Session) -> Option<Arc<Scrubber>> {
+    pub(crate) fn scrubber_of(&self, session: &Session) -> Option<Arc<Scrubber>> {
         let Some(of_project) = &self.masking else { return Some(Arc::clone(&self.scrubber)) };
         Some(self.scrubber.with_masker(of_project(session.project()?)?).into())
     }
 
-    pub(super) fn advanced(&self, bytes: u64) {
+    pub(crate) fn advanced(&self, bytes: u64) {
         if let Some(advanced) = &self.progress {
             advanced(bytes);
         }

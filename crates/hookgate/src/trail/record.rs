@@ -9,150 +9,150 @@ use serde::{Deserialize, Serialize};
 
 use super::head::Head;
 use super::input::Input;
-use super::outcome::{Cause, Decider, Evidence, Outcome};
 use super::scrub::{Digest, Text};
 use super::{Detail, HookRun, Permission};
+use crate::outcome::{Cause, Decider, Evidence, Outcome};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Record {
-    pub(super) v: u64,
-    pub(super) seq: u64,
-    pub(super) prev: Option<Head>,
-    pub(super) time: Timestamp,
-    pub(super) session_id: Text,
+pub(crate) struct Record {
+    pub(crate) v: u64,
+    pub(crate) seq: u64,
+    pub(crate) prev: Option<Head>,
+    pub(crate) time: Timestamp,
+    pub(crate) session_id: Text,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) tool_use_id: Option<Text>,
+    pub(crate) tool_use_id: Option<Text>,
     /// Joins the records of an event that has no `tool_use_id`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) event_id: Option<Text>,
+    pub(crate) event_id: Option<Text>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) agent_id: Option<Text>,
+    pub(crate) agent_id: Option<Text>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) agent_type: Option<Text>,
+    pub(crate) agent_type: Option<Text>,
 
     /// Begins a file.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) session: Option<Box<Header>>,
+    pub(crate) session: Option<Box<Header>>,
     /// What was taken away of a line that its writer did not finish.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) torn: Option<Digest>,
+    pub(crate) torn: Option<Digest>,
     /// An event arrived.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) event: Option<Box<Arrival>>,
+    pub(crate) event: Option<Box<Arrival>>,
     /// The call, as this record's source shows it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) call: Option<Box<Sighting>>,
+    pub(crate) call: Option<Box<Sighting>>,
     /// A hook ended.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) hook: Option<Box<HookRun>>,
+    pub(crate) hook: Option<Box<HookRun>>,
     /// `can_use_tool` was answered.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) permission: Option<Box<Permission>>,
+    pub(crate) permission: Option<Box<Permission>>,
     /// The input that the hook or the permission put in the place of the call's.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) rewritten: Option<Box<Input>>,
+    pub(crate) rewritten: Option<Box<Input>>,
     /// Something shows how the call ended.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) result: Option<Box<Sign>>,
+    pub(crate) result: Option<Box<Sign>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Header {
-    pub(super) project: Text,
-    pub(super) transcript: Option<Text>,
-    pub(super) hookgate: Text,
+pub(crate) struct Header {
+    pub(crate) project: Text,
+    pub(crate) transcript: Option<Text>,
+    pub(crate) hookgate: Text,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Arrival {
-    pub(super) name: Text,
+pub(crate) struct Arrival {
+    pub(crate) name: Text,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub(super) details: BTreeMap<Text, Detail>,
+    pub(crate) details: BTreeMap<Text, Detail>,
     /// The hook that it started, if it was not merely heard.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) started: Option<Started>,
+    pub(crate) started: Option<Started>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Started {
-    pub(super) name: Text,
-    pub(super) pid: u32,
-    pub(super) matcher: Option<Text>,
+pub(crate) struct Started {
+    pub(crate) name: Text,
+    pub(crate) pid: u32,
+    pub(crate) matcher: Option<Text>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Sighting {
-    pub(super) tool: Text,
-    pub(super) input: Input,
+pub(crate) struct Sighting {
+    pub(crate) tool: Text,
+    pub(crate) input: Input,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) cwd: Option<Text>,
+    pub(crate) cwd: Option<Text>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) permission_mode: Option<Text>,
+    pub(crate) permission_mode: Option<Text>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Sign {
-    pub(super) evidence: Evidence,
-    pub(super) outcome: Outcome,
+pub(crate) struct Sign {
+    pub(crate) evidence: Evidence,
+    pub(crate) outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) cause: Option<Cause>,
+    pub(crate) cause: Option<Cause>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) decided_by: Option<Decider>,
+    pub(crate) decided_by: Option<Decider>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) output: Option<Digest>,
+    pub(crate) output: Option<Digest>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) duration_ms: Option<u64>,
+    pub(crate) duration_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) exit_code: Option<i64>,
+    pub(crate) exit_code: Option<i64>,
 }
 
 impl Sign {
-    pub(super) fn new(evidence: Evidence, outcome: Outcome) -> Self {
+    pub(crate) fn new(evidence: Evidence, outcome: Outcome) -> Self {
         let (cause, decided_by, output, duration_ms, exit_code) = Default::default();
         Self { evidence, outcome, cause, decided_by, output, duration_ms, exit_code }
     }
 
     /// Whether it is Claude Code's own account of the call, which also says who decided.
-    pub(super) fn is_account(&self) -> bool {
+    pub(crate) fn is_account(&self) -> bool {
         matches!(self.evidence, Evidence::Stream | Evidence::Transcript)
     }
 }
 
 impl Record {
     /// The hook and the process, which a run's start and its end share.
-    pub(super) fn run(&self) -> Option<(&Text, u32)> {
+    pub(crate) fn run(&self) -> Option<(&Text, u32)> {
         let started = self.event.as_ref().and_then(|event| event.started.as_ref());
         let ended = self.hook.as_ref().map(|hook| (&hook.name, hook.pid));
         started.map(|started| (&started.name, started.pid)).or(ended)
     }
 
     /// The record without its call's input.
-    pub(super) fn withheld(mut self) -> Self {
+    pub(crate) fn withheld(mut self) -> Self {
         self.call.iter_mut().for_each(|call| call.input.withhold());
         self
     }
 
     /// The event that arrived, or whose hook ended.
-    pub(super) fn event_name(&self) -> Option<&str> {
+    pub(crate) fn event_name(&self) -> Option<&str> {
         let arrived = self.event.as_ref().map(|event| &*event.name);
         arrived.or(self.hook.as_ref().map(|hook| &*hook.event))
     }
 
     /// Whether it shows a call at the point where hooks can still stop it.
-    pub(super) fn is_at_gate(&self) -> bool {
+    pub(crate) fn is_at_gate(&self) -> bool {
         self.event_name().is_some_and(is_gate)
     }
 }
 
 /// Whether `event` puts a call to the hooks before it runs.
-pub(super) fn is_gate(event: &str) -> bool {
+pub(crate) fn is_gate(event: &str) -> bool {
     matches!(event, "PreToolUse" | "PreSkillShellCommand")
 }
 
-pub(super) fn now() -> Timestamp {
+pub(crate) fn now() -> Timestamp {
     to_micros(Timestamp::now())
 }
 
-pub(super) fn to_micros(time: Timestamp) -> Timestamp {
+pub(crate) fn to_micros(time: Timestamp) -> Timestamp {
     Timestamp::from_microsecond(time.as_microsecond()).unwrap_or(time)
 }

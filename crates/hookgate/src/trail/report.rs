@@ -91,7 +91,7 @@ impl Report {
         self.findings.is_empty()
     }
 
-    pub(super) fn add(&mut self, finding: Finding) {
+    pub(crate) fn add(&mut self, finding: Finding) {
         // There is at most one break a session, and none of those is left out.
         if finding.tool_use_id.is_none() || self.findings.len() < MAX_FINDINGS {
             self.findings.push(finding);
@@ -102,7 +102,7 @@ impl Report {
 }
 
 impl Finding {
-    pub(super) fn new(fault: Fault, message: String) -> Self {
+    pub(crate) fn new(fault: Fault, message: String) -> Self {
         Self { fault, session_id: None, seq: None, line: None, tool_use_id: None, message }
     }
 }

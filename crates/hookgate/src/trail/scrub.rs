@@ -13,7 +13,7 @@ use crate::hex::hex;
 use crate::secret::{Masked, Masker};
 
 /// The longest id. A longer one is replaced by its digest.
-pub(super) const MAX_ID: usize = 128;
+pub(crate) const MAX_ID: usize = 128;
 /// The longest name: of a tool, a rule, a field or a matcher.
 const MAX_NAME: usize = 256;
 /// The longest reason, error or path.
@@ -37,54 +37,54 @@ pub struct Digest {
 
 /// Makes every [`Text`] and [`Digest`] that is written.
 #[derive(Clone, Debug)]
-pub(super) struct Scrubber {
+pub(crate) struct Scrubber {
     masker: Masker,
     key: Key,
 }
 
 /// Text, and what was done to it.
-pub(super) struct Scrubbed {
-    pub(super) text: Text,
-    pub(super) masked: bool,
-    pub(super) cut: bool,
+pub(crate) struct Scrubbed {
+    pub(crate) text: Text,
+    pub(crate) masked: bool,
+    pub(crate) cut: bool,
 }
 
 impl Scrubber {
-    pub(super) fn new(masker: Masker, key: Key) -> Self {
+    pub(crate) fn new(masker: Masker, key: Key) -> Self {
         Self { masker, key }
     }
 
-    pub(super) fn with_masker(&self, masker: Masker) -> Self {
+    pub(crate) fn with_masker(&self, masker: Masker) -> Self {
         Self::new(masker, self.key.clone())
     }
 
     /// `text` masked, and then cut to `limit` bytes of JSON.
-    pub(super) fn within(&self, text: &str, limit: usize) -> Scrubbed {
+    pub(crate) fn within(&self, text: &str, limit: usize) -> Scrubbed {
         Scrubbed::new(&self.masker.mask(text), limit)
     }
 
     /// Like [`within`](Self::within), for the value of a field whose name may say it is secret.
-    pub(super) fn field(&self, name: &str, value: &str, limit: usize) -> Scrubbed {
+    pub(crate) fn field(&self, name: &str, value: &str, limit: usize) -> Scrubbed {
         Scrubbed::new(&self.masker.mask_field(name, value), limit)
     }
 
-    pub(super) fn name(&self, text: &str) -> Text {
+    pub(crate) fn name(&self, text: &str) -> Text {
         self.within(text, MAX_NAME).text
     }
 
-    pub(super) fn prose(&self, text: &str) -> Text {
+    pub(crate) fn prose(&self, text: &str) -> Text {
         self.within(text, MAX_PROSE).text
     }
 
     /// An id as it is or, where masking or cutting could make two ids the same, its digest.
-    pub(super) fn id(&self, id: &str) -> Text {
+    pub(crate) fn id(&self, id: &str) -> Text {
         match self.within(id, MAX_ID) {
             Scrubbed { text, masked: false, cut: false } => text,
             _ => Text(format!("digest-{}", self.digest(id).digest)),
         }
     }
 
-    pub(super) fn digest(&self, content: impl AsRef<[u8]>) -> Digest {
+    pub(crate) fn digest(&self, content: impl AsRef<[u8]>) -> Digest {
         let content = content.as_ref();
         let mac = Hmac::<Sha256>::new(&self.key.block().into()).chain_update(content).finalize();
         let digest = Text(hex(&mac.into_bytes()[..DIGEST_BYTES]));
@@ -108,14 +108,14 @@ impl Scrubbed {
 }
 
 /// A masker of what looks like a secret, and of the secrets in this process's environment.
-pub(super) fn usual_masker() -> Masker {
+pub(crate) fn usual_masker() -> Masker {
     let mut masker = Masker::new();
     masker.add_vars(std::env::vars_os());
     masker
 }
 
 /// How many bytes `c` takes inside a JSON string, at most.
-pub(super) fn json_len(c: char) -> usize {
+pub(crate) fn json_len(c: char) -> usize {
     match c {
         '"' | '\\' | '\n' | '\r' | '\t' => 2,
         ..'\u{20}' => r"\u0000".len(),
@@ -125,13 +125,13 @@ pub(super) fn json_len(c: char) -> usize {
 
 impl Text {
     /// Text of hookgate's own.
-    pub(super) fn literal(text: &'static str) -> Self {
+    pub(crate) fn literal(text: &'static str) -> Self {
         Self(text.into())
     }
 
     /// The project's path. It comes from this machine, not from the agent, and readers find a
     /// project's sessions by it, so it is kept whole.
-    pub(super) fn project(path: &Path) -> Self {
+    pub(crate) fn project(path: &Path) -> Self {
         Self(path.to_string_lossy().into_owned())
     }
 }

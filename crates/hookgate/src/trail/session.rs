@@ -13,18 +13,18 @@ use super::{Error, file};
 /// A session that has a trail.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Session {
-    pub(super) id: String,
-    pub(super) path: PathBuf,
-    pub(super) size: u64,
-    pub(super) started: Timestamp,
-    pub(super) project: Option<PathBuf>,
-    pub(super) transcript: Option<PathBuf>,
+    pub(crate) id: String,
+    pub(crate) path: PathBuf,
+    pub(crate) size: u64,
+    pub(crate) started: Timestamp,
+    pub(crate) project: Option<PathBuf>,
+    pub(crate) transcript: Option<PathBuf>,
 }
 
 impl Session {
     /// Reads the first line of the file at `path`. If that is damaged, the file's own name and
     /// time stand in, and the project is not known.
-    pub(super) fn read(path: &Path, metadata: &Metadata) -> Result<Self, Error> {
+    pub(crate) fn read(path: &Path, metadata: &Metadata) -> Result<Self, Error> {
         let header = first_record(path).map_err(Error::reading(path))?;
         let mut session = Self {
             id: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
@@ -44,7 +44,7 @@ impl Session {
     }
 
     /// A session that has only a transcript. All of its calls are earlier than its trail.
-    pub(super) fn stray(id: String) -> Self {
+    pub(crate) fn stray(id: String) -> Self {
         let (path, size, project, transcript) = Default::default();
         Self { id, path, size, started: Timestamp::MAX, project, transcript }
     }
@@ -75,7 +75,7 @@ impl Session {
     }
 }
 
-pub(super) fn modified(metadata: &Metadata) -> Timestamp {
+pub(crate) fn modified(metadata: &Metadata) -> Timestamp {
     metadata.modified().ok().and_then(|time| time.try_into().ok()).unwrap_or_default()
 }
 

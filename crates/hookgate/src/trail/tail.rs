@@ -12,20 +12,20 @@ use super::line::{self, MAX_LINE};
 const WINDOWS: [u64; 2] = [4096, 3 * MAX_LINE as u64];
 
 #[derive(Default)]
-pub(super) struct Tail {
+pub(crate) struct Tail {
     /// The last whole line that is not blank.
-    pub(super) last: Vec<u8>,
+    pub(crate) last: Vec<u8>,
     /// The start of a line whose writer did not finish it.
-    pub(super) torn: Vec<u8>,
+    pub(crate) torn: Vec<u8>,
     /// The file's length without `torn`. No writer changes what lies before it.
-    pub(super) end: u64,
+    pub(crate) end: u64,
     /// Whether the last whole line lacks its line break.
-    pub(super) unterminated: bool,
+    pub(crate) unterminated: bool,
 }
 
 impl Tail {
     /// Reads a bounded end of `file`, which is `len` bytes long.
-    pub(super) fn read(file: &File, len: u64) -> io::Result<Self> {
+    pub(crate) fn read(file: &File, len: u64) -> io::Result<Self> {
         let mut tail = Self::default();
         for window in WINDOWS.into_iter().filter(|_| len > 0) {
             let start = len.saturating_sub(window);

@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use super::chain::Break;
 use super::reader::Scope;
 use super::report::{Checked, Fault, Finding, Report};
-use super::transcript::{self, Transcript};
 use super::{Call, Error, Head, History, Reader, Session, session};
 use crate::Decision;
+use crate::agent::claude::messages::transcript::{self, Transcript};
 
 /// How many calls that may be copies from another session are held, to look for them there.
 const MAX_COPIES: usize = 100_000;

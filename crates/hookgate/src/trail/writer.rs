@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::account::Account;
 use super::append::{Preface, append};
 use super::key::Key;
 use super::observed::Observed;
 use super::record::{self, Header, Record};
 use super::scrub::{self, Scrubber, Text};
 use super::{Error, Evidence, Reader, Session, file};
+use crate::agent::claude::messages::Account;
 use crate::hook::{HookError, Observation, Observer, Run};
 use crate::secret::Masker;
 use crate::{Object, Places};

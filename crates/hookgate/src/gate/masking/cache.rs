@@ -4,17 +4,16 @@
 //! that is missing, damaged or read-only costs time and nothing else.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::tree::{Listing, Tree};
 use crate::Places;
 use crate::policy::Policy;
+use crate::state::make_parent;
 
 const LAST_FIELD: &[u8] = b"end";
 
@@ -112,8 +111,4 @@ pub(super) fn digest(value: impl Hash) -> String {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     format!("{:016x}", hasher.finish())
-}
-
-pub(super) fn make_parent(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path))
 }

@@ -11,12 +11,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::cache::{digest, make_parent};
+use super::MAX_SEARCHED;
+use super::cache::digest;
 use super::stamp::stamp;
-use super::{MAX_SEARCHED, session};
 use crate::Places;
 use crate::event::Input;
 use crate::secret::Masker;
+use crate::state::{self, make_parent};
 
 /// How many lines Claude Code shows on each side of a change.
 const CONTEXT: usize = 8;
@@ -29,7 +30,7 @@ pub(super) struct Followed(PathBuf);
 impl Followed {
     pub(super) fn of(places: &Places, input: &Input) -> Self {
         let agent = digest(input.agent_id());
-        Self(session::note(places, input.session_id(), &format!("{agent}.followed")))
+        Self(state::note(places, input.session_id(), &format!("{agent}.followed")))
     }
 
     /// Takes in a call that has succeeded, and says whether it leaves a secret in a followed file.

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::cache::{Cache, Survey};
-use super::session;
 use super::stamp::{now, stamp};
 use crate::Places;
 use crate::policy::{LISTED_ENTRIES, Policy};
 use crate::secret::{FileError, Masker};
+use crate::state;
 
 /// So many directories, those nearest the root, are checked for new secret files at every look.
 const NEAR_DIRECTORIES: usize = 48;
@@ -95,7 +95,7 @@ impl Secrets {
 
     /// The project of a session that a gate has seen. The commands of a session are not told.
     pub fn project_of_session(places: &Places, session_id: &str) -> Option<PathBuf> {
-        session::noted_project(places, session_id)
+        state::noted_project(places, session_id)
     }
 
     /// Reads the secret files that are new or changed, and gives a masker for all values seen.

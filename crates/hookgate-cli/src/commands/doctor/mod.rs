@@ -1,0 +1,87 @@
+//! `hookgate doctor`.
+
+mod inspection;
+mod layers;
+mod live_check;
+mod report;
+mod scratch;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use hookgate::Places;
+
+use layers::Layers;
+use report::{Outcome, Report};
+use scratch::{Claude, Setup};
+
+/// The shell's exit code for a program that was ended with Ctrl-C.
+const INTERRUPTED: u8 = 130;
+
+/// Prove, on the installed Claude Code, that the guard is live
+///
+/// It plays harmless calls from a scripted model, in scratch projects with made-up secrets and a
+/// copy of your policy and hookgate settings, and judges by what the model is sent. It needs no
+/// account and runs none of your other hooks. It exits with 1 if a check fails.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  hookgate doctor                         check this project
+  hookgate doctor --claude ./new/claude   try a version before you upgrade to it")]
+pub(crate) struct Doctor {
+    /// Claude Code's path
+    #[arg(long, value_name = "PATH", env = "HOOKGATE_CLAUDE", default_value = "claude")]
+    claude: PathBuf,
+    /// Print a JSON object for each check
+    #[arg(long)]
+    json: bool,
+}
+
+impl Doctor {
+    #[tokio::main(flavor = "current_thread")]
+    pub(super) async fn run(self) -> anyhow::Result<ExitCode> {
+        let mut report = Report::new(self.json);
+        let (places, claude) = (Places::from_env()?, Claude::new(&self.claude)?);
+        // Dropping the work ends its processes and deletes its directories.
+        tokio::select! {
+            done = examine(&places, claude, &mut report) => done?,
+            _ = tokio::signal::ctrl_c() => return Ok(ExitCode::from(INTERRUPTED)),
+        }
+        report.conclude()
+    }
+}
+
+async fn examine(places: &Places, claude: Claude, report: &mut Report) -> anyhow::Result<()> {
+    let layers = Layers::read(places, &claude).await;
+    let greeting = match layers.as_ref().ok().and_then(Layers::redirection) {
+        Some(cause) => Err(anyhow::anyhow!(cause)),
+        None => claude.greet().await,
+    };
+    let (greeting, layers) = match greeting.and_then(|greeting| Ok((greeting, layers?))) {
+        Ok(both) => both,
+        Err(error) => {
+            let mend = "Name a Claude Code that works, by its own path, with `--claude`.";
+            return report.add("claude-code", Outcome::failed(format!("{error:#}"), mend));
+        }
+    };
+    report.add("claude-code", inspection::version(&greeting.version, &layers))?;
+    report.add("settings", inspection::switches(&layers, places))?;
+    report.add("hooks", inspection::hooks(&layers, places))?;
+    report.add("shell-filter", inspection::filter(&layers, places))?;
+    let (policy, subject) = inspection::policy(places);
+    report.add("policy", policy)?;
+
+    let Some(subject) = subject else { return Ok(()) };
+    let setup = Setup { claude, places, layers, subject, tools: greeting.tools };
+    let mend = if report.has_failure() {
+        "Mend the first failure above."
+    } else {
+        "Run `hookgate init` again. If that does not help, this Claude Code and this hookgate do \
+         not fit: upgrade hookgate, or go back to the last Claude Code that passed."
+    };
+    for (name, check) in live_check::ALL {
+        let outcome = check.run(&setup).await;
+        report.add(name, outcome.unwrap_or_else(|it| Outcome::failed(format!("{it:#}"), mend)))?;
+    }
+    Ok(())
+}

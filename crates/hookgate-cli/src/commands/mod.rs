@@ -1,0 +1,87 @@
+//! The subcommands, a file or folder for each.
+
+mod check;
+mod demo;
+mod doctor;
+mod export;
+pub(crate) mod hook;
+mod init;
+mod log;
+mod replay;
+mod run;
+mod verify;
+mod why;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use hookgate::Places;
+
+/// One policy, secret masking and a checkable trail for every tool call of Claude Code
+#[derive(Debug, Parser)]
+#[command(name = "hookgate", version)]
+#[command(after_help = "Examples:
+  hookgate demo                     See it work, offline
+  hookgate init && hookgate doctor  Guard this project, and prove the guard live
+  hookgate run \"Fix the build\"      Run an agent under the policy
+  hookgate check 'git push -f'      Explain a verdict
+  hookgate log                      List what the agent did")]
+pub(crate) enum Command {
+    Demo(demo::Demo),
+    Init(init::Init),
+    Doctor(doctor::Doctor),
+    /// Validate the policy and run its examples, or explain the verdict on a call
+    #[command(after_help = check::EXAMPLES)]
+    Check(check::Args),
+    Run(run::Run),
+    /// Answer one hook event from stdin, as Claude Code's command hook
+    ///
+    /// `hookgate init` registers this. A failure is a refusal wherever there is something to refuse.
+    #[command(after_help = "Example:\n  hookgate hook < event.json")]
+    Hook,
+    /// Show the recorded tool calls, a row each
+    Log(log::Args),
+    /// Tell one call's whole story
+    Why(why::Args),
+    /// Check that the trail is intact, and complete
+    Verify(verify::Args),
+    /// Show which past verdicts a policy would change
+    Replay(replay::Args),
+    /// Write the trail as an HTML page, or send it as OTLP traces
+    Export(export::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:
+  hookgate completions bash > ~/.local/share/bash-completion/completions/hookgate")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Demo(demo) => demo.run(),
+            Self::Init(init) => init.run(),
+            Self::Doctor(doctor) => doctor.run(),
+            Self::Check(args) => check::run(&args),
+            Self::Run(run) => run.run(),
+            Self::Hook => Ok(hook::run()),
+            Self::Log(args) => log::run(&args, &Places::from_env()?),
+            Self::Why(args) => why::run(&args, &Places::from_env()?),
+            Self::Verify(args) => verify::run(&args, &Places::from_env()?),
+            Self::Replay(args) => replay::run(&args, &Places::from_env()?),
+            Self::Export(args) => export::run(&args, &Places::from_env()?),
+            Self::Completions { shell } => completions(shell),
+        }
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    // The generator panics if its writer fails, as a closed pipe would.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "hookgate", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,78 @@
+//! Puts what is left to ask to the person at the terminal.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+use std::thread;
+
+use hookgate::Context;
+use hookgate::event::{Permission, ToolRequest};
+use rustix::termios::{QueueSelector, tcflush};
+use tokio::sync::{Mutex, mpsc};
+
+use super::progress::{ATTENTION, DIM};
+use crate::ui::terminal::{plain, plain_lines};
+
+const NO_ONE: &str = "This call needs approval, and there is no terminal to ask at. Whoever \
+    starts the run can approve such calls beforehand, with Claude Code's --allowedTools or \
+    --permission-mode.";
+
+/// The lines that the person types, if there is a person.
+#[derive(Clone)]
+pub(super) struct Asker(Option<Arc<Mutex<mpsc::UnboundedReceiver<String>>>>);
+
+impl Asker {
+    pub(super) fn at_terminal() -> Self {
+        Self((io::stdin().is_terminal() && io::stderr().is_terminal()).then(|| {
+            let (typed, lines) = mpsc::unbounded_channel();
+            thread::spawn(move || {
+                io::stdin().lines().map_while(Result::ok).try_for_each(|line| typed.send(line))
+            });
+            Arc::new(Mutex::new(lines))
+        }))
+    }
+
+    pub(super) fn no_one() -> Self {
+        Self(None)
+    }
+
+    pub(super) async fn ask(&self, request: &ToolRequest, cx: &Context) -> io::Result<Permission> {
+        let unasked = || match request.decision_reason() {
+            Some(reason) => Permission::deny(format!("{reason}\n{NO_ONE}")),
+            None => Permission::deny(NO_ONE),
+        };
+        let Some(lines) = &self.0 else { return Ok(unasked()) };
+        let mut lines = lines.lock().await;
+        if cx.is_cancelled() {
+            return Ok(unasked());
+        }
+        // What was typed before the question is no answer to it.
+        tcflush(io::stdin(), QueueSelector::IFlush)?;
+        while lines.try_recv().is_ok() {}
+        show(request)?;
+        let line = tokio::select! {
+            line = lines.recv() => line,
+            () = cx.cancelled() => writeln!(io::stderr(), "(withdrawn)").map(|()| None)?,
+        };
+        Ok(match line.map(|line| line.trim().to_lowercase()).as_deref() {
+            Some("y" | "yes") => Permission::allow().by_person(),
+            Some(_) => Permission::deny("The user said no to this call.").by_person(),
+            None => unasked(),
+        })
+    }
+}
+
+/// Shows the whole input: what is cut off could be the part that matters.
+fn show(request: &ToolRequest) -> io::Result<()> {
+    let mut out = anstream::stderr().lock();
+    writeln!(out, "{ATTENTION}? {}{ATTENTION:#}", plain(request.tool_name()))?;
+    let input = request.tool_input();
+    for key in input.keys() {
+        let value = plain_lines(input.text(key).or(input.raw(key)).unwrap_or_default());
+        writeln!(out, "  {DIM}{}:{DIM:#} {}", plain(key), value.replace('\n', "\n    "))?;
+    }
+    if let Some(reason) = request.decision_reason() {
+        writeln!(out, "  {}", plain(reason))?;
+    }
+    write!(out, "{ATTENTION}  Allow this call? [y/N]{ATTENTION:#} ")?;
+    out.flush()
+}

@@ -1,0 +1,107 @@
+//! `hookgate why`: one call's whole story.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use hookgate::Places;
+use hookgate::trail::Entry;
+
+use crate::query::source::Scope;
+use crate::ui::output;
+use crate::ui::story::Story;
+use crate::ui::terminal::{plain, plain_lines};
+use crate::ui::tone::Tone;
+use crate::ui::wording;
+
+/// How many calls are kept of those that an id may mean.
+const MAX_CANDIDATES: usize = 8;
+/// The width of the column of times.
+const MARGIN: usize = 12;
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:
+  hookgate why toolu_01HZ4xq")]
+pub(crate) struct Args {
+    /// The call's id as `hookgate log` shows it, or a unique start of it
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    id: String,
+    /// Print the call as `hookgate log --json` does
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    scope: Scope,
+}
+
+pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
+    let mut out = output::text();
+    // A call that was put again in a forked session has a story in each.
+    for (at, entry) in find(args, places)?.iter().enumerate() {
+        if args.json {
+            output::json(&mut out, entry)?;
+        } else {
+            write!(out, "{}", if at > 0 { "\n" } else { "" })?;
+            tell(&Story::of(entry), &mut out)?;
+        }
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn find(args: &Args, places: &Places) -> Result<Vec<Entry>> {
+    let (source, wanted) = (args.scope.open(places)?, args.id.trim());
+    let (mut exact, mut begun, mut total) = (Vec::new(), Vec::new(), 0_u64);
+    for session in &source.sessions {
+        for entry in source.entries(&source.read(session)?)? {
+            let Entry::Call(call) = entry? else { continue };
+            let id = &*call.tool_use_id;
+            let own_part = id.rsplit('_').next().unwrap_or(id);
+            if id.starts_with(wanted) || own_part.starts_with(wanted) {
+                total += 1;
+                let found = if id == wanted { &mut exact } else { &mut begun };
+                found.extend((found.len() < MAX_CANDIDATES).then_some(call));
+            }
+        }
+    }
+    let found = match begun.first() {
+        _ if !exact.is_empty() => exact,
+        None => bail!("there is no call `{wanted}` {}", source.looked),
+        Some(first) if begun.iter().all(|call| call.tool_use_id == first.tool_use_id) => begun,
+        Some(_) => {
+            let listed = begun.iter().map(|call| {
+                let subject = format!("{:.60}", wording::subject(call));
+                format!("\n  {}", plain(&format!("{}  {}  {subject}", call.tool_use_id, call.tool)))
+            });
+            bail!("`{wanted}` begins {total} ids; give more of one:{}", String::from_iter(listed));
+        }
+    };
+    Ok(found.into_iter().map(Entry::Call).collect())
+}
+
+fn tell(story: &Story, out: &mut dyn Write) -> io::Result<()> {
+    let sections =
+        [("Call", &story.facts), ("Input", &story.input), ("Input that ran", &story.ran_input)];
+    for (title, fields) in sections.into_iter().filter(|(_, fields)| !fields.is_empty()) {
+        writeln!(out, "{}", Tone::Strong.paint(title))?;
+        let width = fields.iter().map(|(name, _)| name.len()).fold(MARGIN, usize::max);
+        for (name, value) in fields {
+            let name = Tone::Quiet.paint(&format!("{name:width$}"));
+            writeln!(out, "  {name} {}", indented(value, width))?;
+        }
+        writeln!(out)?;
+    }
+    writeln!(out, "{}", Tone::Strong.paint("Story"))?;
+    for step in &story.steps {
+        let offset = Tone::Quiet.paint(&format!("{:MARGIN$}", step.offset));
+        writeln!(out, "  {offset} {}: {}", plain(&step.actor), step.tone.paint(&step.result))?;
+        for note in &step.notes {
+            writeln!(out, "  {:MARGIN$} {}", "", indented(note, MARGIN))?;
+        }
+    }
+    Ok(())
+}
+
+/// `text` with its later lines in the column of values, where they cannot pass for a step.
+fn indented(text: &str, width: usize) -> String {
+    plain_lines(text).replace('\n', &format!("\n  {:width$} ", ""))
+}

@@ -1,0 +1,41 @@
+//! What this process was started for.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+
+use crate::agent::claude::prefix;
+use crate::shell::{self, CommandLine};
+
+pub(crate) enum Role {
+    /// Claude Code's command hook.
+    Hook,
+    /// Claude Code's shell prefix, with the line to run.
+    Prefix(CommandLine),
+    /// Masks what a finished command's children still write.
+    Pump,
+    /// A subcommand, typed by a person.
+    Command,
+}
+
+impl Role {
+    /// The first three run for every call, so they are told apart without the argument parser.
+    pub(crate) fn detect(is_subcommand: impl Fn(&str) -> bool) -> Self {
+        let Ok([program, argument]) = <[OsString; 2]>::try_from(Vec::from_iter(env::args_os()))
+        else {
+            return Self::Command;
+        };
+        if argument == "hook" {
+            return Self::Hook;
+        }
+        if argument == shell::CARRY_ON {
+            return Self::Pump;
+        }
+        let is_ours = |argument: &OsStr| {
+            let word = argument.to_str();
+            word.is_some_and(|word| word == "help" || word.starts_with('-') || is_subcommand(word))
+        };
+        let line = CommandLine::new(argument);
+        let is_prefix = env::var_os(prefix::VARIABLE) == Some(program) && !is_ours(line.text());
+        if is_prefix || line.is_wrapped_as_tool_call() { Self::Prefix(line) } else { Self::Command }
+    }
+}

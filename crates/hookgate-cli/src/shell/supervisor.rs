@@ -1,0 +1,80 @@
+//! Runs a command behind the pumps, and ends as the command ended.
+
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitCode, ExitStatus};
+
+use anyhow::Context;
+use hookgate::Secrets;
+use rustix::fs::fstat;
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::SignalOnly;
+
+use super::pump::{self, Pump};
+
+const FORWARDED: [i32; 6] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
+
+type Signals = SignalDelivery<UnixStream, SignalOnly>;
+
+pub(super) fn run(mut command: Command, mut secrets: Secrets) -> anyhow::Result<ExitCode> {
+    let mut pumps = connect(&mut command, &mut secrets)?;
+    let (read, write) = UnixStream::pair()?;
+    let mut signals =
+        Signals::with_pipe(read, write, SignalOnly, FORWARDED.iter().chain(&[SIGCHLD]))?;
+    let mut child =
+        command.spawn().with_context(|| format!("cannot start {:?}", command.get_program()))?;
+    // It holds our copies of the pipes' writing ends.
+    drop(command);
+    let status = watch(&mut child, &mut pumps, &mut signals, &mut secrets);
+    let status = status.inspect_err(|_| drop(child.kill()))?;
+    pumps.into_iter().try_for_each(|pump| pump.leave(&mut secrets))?;
+    end_like(status)
+}
+
+/// Output and errors that go to one place share a pipe, which keeps them in order.
+fn connect(command: &mut Command, secrets: &mut Secrets) -> anyhow::Result<Vec<Pump>> {
+    let (out, err) = (fstat(io::stdout())?, fstat(io::stderr())?);
+    let (source, input) = io::pipe()?;
+    let mut pumps = vec![Pump::new(source.into(), io::stdout(), secrets)?];
+    if (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino) {
+        command.stderr(input.try_clone()?);
+    } else {
+        let (source, input) = io::pipe()?;
+        pumps.push(Pump::new(source.into(), io::stderr(), secrets)?);
+        command.stderr(input);
+    }
+    command.stdout(input);
+    Ok(pumps)
+}
+
+fn watch(
+    child: &mut Child,
+    pumps: &mut [Pump],
+    signals: &mut Signals,
+    secrets: &mut Secrets,
+) -> anyhow::Result<ExitStatus> {
+    loop {
+        pump::step(pumps, Some(signals.get_read()), secrets)?;
+        let forwarded = signals.pending().filter(|signal| FORWARDED.contains(signal));
+        for signal in forwarded.filter_map(Signal::from_named_raw) {
+            // After `exec sudo` it is not ours to signal.
+            let _ = kill_process(Pid::from_child(child), signal);
+        }
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+    }
+}
+
+fn end_like(status: ExitStatus) -> anyhow::Result<ExitCode> {
+    if let Some(signal) = status.signal() {
+        // A core dump of this process would hold every secret.
+        setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    Ok(code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+}

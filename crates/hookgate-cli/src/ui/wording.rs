@@ -1,0 +1,114 @@
+//! The short phrases by which every command speaks of a call.
+
+use std::path::Path;
+
+use hookgate::Decision;
+use hookgate::trail::{Alteration, Call, Cause, Decider, Detail, Digest, Event};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+/// The fields that say most about a call, the most telling first.
+const SUBJECTS: &[&str] = &[
+    "command",
+    "file_path",
+    "notebook_path",
+    "url",
+    "pattern",
+    "query",
+    "skill",
+    "path",
+    "description",
+];
+/// The name under which `altered` speaks of fields that are not kept at all.
+pub(crate) const REST: &str = "…";
+/// How many characters of an agent's id tell it from the others in a session.
+const AGENT_ID: usize = 7;
+
+/// What the call is about: its command, its path or, failing those, all of its input.
+pub(crate) fn subject(call: &Call) -> String {
+    let telling = SUBJECTS.iter().find_map(|&key| Some((key, call.input.get(key)?.as_str()?)));
+    match telling {
+        Some((key, path)) if key.ends_with("path") => {
+            let within = call.cwd.as_deref().and_then(|cwd| Path::new(path).strip_prefix(cwd).ok());
+            within.and_then(Path::to_str).filter(|it| !it.is_empty()).unwrap_or(path).into()
+        }
+        Some((_, text)) => text.into(),
+        None => pairs(fields(&call.input)),
+    }
+}
+
+/// Each field of an input as text.
+pub(crate) fn fields(input: &Map<String, Value>) -> Vec<(String, String)> {
+    let shown = |value: &Value| match (value, Digest::deserialize(value)) {
+        (Value::String(text), _) => text.clone(),
+        (Value::Object(members), Ok(kept)) if members.len() == 2 => digest(&kept),
+        _ => value.to_string(),
+    };
+    input.iter().map(|(key, value)| (key.clone(), shown(value))).collect()
+}
+
+/// Each field of an event as text.
+pub(crate) fn details(event: &Event) -> Vec<(String, String)> {
+    let shown = |detail: &Detail| match detail {
+        Detail::Text(text) => text.to_string(),
+        Detail::Digest(kept) => digest(kept),
+    };
+    event.details.iter().map(|(key, detail)| (key.to_string(), shown(detail))).collect()
+}
+
+pub(crate) fn pairs(fields: Vec<(String, String)>) -> String {
+    let pairs = fields.into_iter().map(|(key, value)| format!("{key}: {value}"));
+    pairs.collect::<Vec<_>>().join(", ")
+}
+
+/// A sentence on how a recorded field differs from the one that was sent.
+pub(crate) fn altered(field: &str, how: Alteration) -> String {
+    match how {
+        _ if field == REST => "Some fields of the input are not kept.".into(),
+        Alteration::Digested => format!("`{field}` is kept only as a digest."),
+        how => format!("`{field}` is {how} in the record."),
+    }
+}
+
+pub(crate) fn digest(kept: &Digest) -> String {
+    format!("({}, digest {:.8})", count(kept.bytes, "byte"), kept.digest)
+}
+
+/// `main`, or a subagent's type and the start of its id.
+pub(crate) fn agent(id: Option<&str>, kind: Option<&str>) -> String {
+    match (id, kind.filter(|kind| !kind.is_empty())) {
+        (None, _) => "main".into(),
+        (Some(id), kind) => format!("{}:{id:.AGENT_ID$}", kind.unwrap_or("agent")),
+    }
+}
+
+pub(crate) fn decision(decision: Option<Decision>) -> String {
+    decision.map_or("no opinion".into(), |decision| decision.to_string())
+}
+
+/// A name from the JSON, such as `not_executed`, as words.
+pub(crate) fn words(name: impl ToString) -> String {
+    name.to_string().replace('_', " ")
+}
+
+/// Who or what settled whether the call ran, in a word or two.
+pub(crate) fn by(call: &Call) -> String {
+    match (call.cause, call.decided_by, &call.rule) {
+        (Some(Cause::Rule), _, Some(rule)) | (None, Some(Decider::Rule), Some(rule)) => {
+            format!("rule {rule}")
+        }
+        (Some(Cause::ClaudeCode), ..) | (None, Some(Decider::ClaudeCode), _) => {
+            "Claude Code".into()
+        }
+        (Some(cause), ..) => words(cause),
+        (None, by, _) => by.map(words).unwrap_or_default(),
+    }
+}
+
+/// `number` of a thing whose plural ends in `s`.
+pub(crate) fn count(number: impl TryInto<u64>, thing: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {thing}"),
+        number => format!("{number} {thing}s"),
+    }
+}

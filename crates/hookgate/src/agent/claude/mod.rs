@@ -1,0 +1,4 @@
+//! Claude Code: its tools, the answers that it takes, and what it says of its calls.
+
+mod answer;
+pub(crate) mod messages;

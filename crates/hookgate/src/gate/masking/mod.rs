@@ -1,0 +1,200 @@
+//! Keeps secrets from the model: replaces them where Claude Code allows it, and stops the turn
+//! where it does not.
+
+mod cache;
+mod followed;
+mod secrets;
+mod stamp;
+mod tree;
+mod unmasked;
+mod write_back;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use followed::Followed;
+pub use secrets::{Secrets, SecretsError};
+
+use crate::event::{
+    Answer, Input, Output, PostToolBatch, PostToolBatchOutput, PostToolUse, PostToolUseFailure,
+    PostToolUseFailureOutput, PostToolUseOutput, PreCompact, PreCompactOutput, kind_of,
+};
+use crate::policy::{Judgement, Policy};
+use crate::secret::{Masker, placeholder};
+use crate::{Decision, JsonError, Places, Verdict, state};
+
+/// The name under which masking's verdicts are recorded.
+const RULE: &str = "mask-secrets";
+
+/// The largest file that is searched for placeholders or secrets.
+const MAX_SEARCHED: u64 = 64 << 20;
+
+/// At a prompt, a large project is searched again if its last search is older than this.
+const SWEEP_AT_PROMPT: Duration = Duration::from_secs(1);
+
+const HELD: &str = "hookgate: this conversation holds a tool result with a secret that could not \
+    be masked, and any further request would send it to the model. Start a new one with /clear.";
+
+const READ_AGAIN: &str = "hookgate: Read this file once more before anything else changes it. \
+    Otherwise a secret near the change could not be masked, and the turn would be stopped.";
+
+#[derive(Debug)]
+pub(super) struct Masking {
+    enabled: bool,
+    places: Places,
+    secrets: Mutex<Secrets>,
+}
+
+impl Masking {
+    pub(super) fn new(policy: &Policy, places: &Places) -> Self {
+        let secrets = Mutex::new(Secrets::new(policy, places));
+        Self { enabled: policy.masks(), places: places.clone(), secrets }
+    }
+
+    /// All values that can be found, for the trail. It is masked whatever the policy says.
+    pub(super) fn masker(&self) -> Masker {
+        self.secrets().best_masker().clone()
+    }
+
+    /// A refusal of a call or a prompt, if it would let a secret out or destroy one.
+    pub(super) fn before(&self, input: &Input, judgement: &Judgement) -> Option<Verdict> {
+        let refusal = if input.tool_name().is_some() {
+            self.before_call(input, judgement)
+        } else {
+            self.before_prompt(input, judgement)
+        };
+        let reason = refusal.unwrap_or_else(|error| Some(cannot_mask(error)))?;
+        let decision = Some(Decision::Deny);
+        Some(Verdict { rule: RULE.into(), decision, reason: Some(reason), source: None })
+    }
+
+    fn before_call(
+        &self,
+        call: &Input,
+        judgement: &Judgement,
+    ) -> Result<Option<String>, SecretsError> {
+        // Also with masking off: the shell filter learns that from this project's policy.
+        let _ = state::note_project(&self.places, call.session_id());
+        if !self.enabled {
+            return Ok(None);
+        }
+        // The call has just been recorded, which took a look at the files.
+        let masker = self.secrets().last_masker()?.clone();
+        Ok(write_back::refusal(call, judgement, &masker))
+    }
+
+    fn before_prompt(
+        &self,
+        input: &Input,
+        judgement: &Judgement,
+    ) -> Result<Option<String>, SecretsError> {
+        if !self.enabled {
+            return Ok(None);
+        }
+        if state::is_held(&self.places, input.session_id()) {
+            return Ok(Some(HELD.into()));
+        }
+        let masker = self.secrets().look(SWEEP_AT_PROMPT)?.clone();
+        let changed = Followed::of(&self.places, input).danger(&masker);
+        let changed = changed.map(|danger| format!("hookgate: {danger}"));
+        Ok(changed.or_else(|| unmasked::in_prompt(input, judgement, &masker)))
+    }
+
+    /// The output with its secrets replaced, or withheld if that cannot be done.
+    pub(super) fn output(&self, call: &PostToolUse) -> PostToolUseOutput {
+        let masked = match self.current() {
+            Ok(None) => return Output::default(),
+            Ok(Some(masker)) => self.mask(call, &masker).map_err(cannot_mask),
+            Err(error) => Err(cannot_mask(error)),
+        };
+        let withheld =
+            |reason| Output::new(Answer::refusal(kind_of::<PostToolUse>(), call, reason));
+        masked.unwrap_or_else(withheld)
+    }
+
+    fn mask(&self, call: &PostToolUse, masker: &Masker) -> Result<PostToolUseOutput, JsonError> {
+        let mut count = 0;
+        let mut output = call.edit_text(|text| {
+            let masked = masker.mask(text);
+            count += masked.count();
+            masked.text().into()
+        })?;
+        output.0.masked = count + filtered(call);
+        // If the file could not be noted, reading it is the only protection that is left.
+        let is_exposed = Followed::of(&self.places, call).update(call, masker).unwrap_or(true);
+        Ok(if is_exposed { output.context(READ_AGAIN) } else { output })
+    }
+
+    /// An error cannot be replaced, so this only counts what the shell filter masked in it.
+    pub(super) fn failure(&self, call: &PostToolUseFailure) -> PostToolUseFailureOutput {
+        let mut output = PostToolUseFailureOutput::default();
+        if self.enabled && call.tool_name() == "Bash" {
+            output.0.masked = placeholder::spans(call.error().as_bytes()).count();
+        }
+        output
+    }
+
+    /// The last look at results before they are sent. A secret among them ends the conversation,
+    /// since ending the turn would only keep it for the next prompt.
+    pub(super) fn batch(&self, batch: &PostToolBatch) -> PostToolBatchOutput {
+        let Some(masker) = self.enabled.then(|| self.masker()) else { return Output::default() };
+        let Some(found) = unmasked::in_results(batch.tool_calls(), &masker) else {
+            let stop = |danger| Output::block(format!("hookgate stopped the turn: {danger}"));
+            let danger = Followed::of(&self.places, batch).danger(&masker);
+            return danger.map_or_else(Output::default, stop);
+        };
+        let advice = match state::hold(&self.places, batch.session_id()) {
+            Ok(()) => "Start a new conversation with /clear.",
+            Err(_) => "Do not go on with this conversation, which would send it: use /clear.",
+        };
+        Output::block(format!("hookgate stopped the turn: {found}. {advice}"))
+    }
+
+    /// Compaction sends the whole conversation to a model.
+    pub(super) fn compaction(&self, event: &PreCompact) -> PreCompactOutput {
+        let held = self.enabled && state::is_held(&self.places, event.session_id());
+        if held { Output::block(HELD) } else { Output::default() }
+    }
+
+    /// A masker for the files as they are now, unless masking is off.
+    fn current(&self) -> Result<Option<Masker>, SecretsError> {
+        self.enabled.then(|| self.secrets().masker().cloned()).transpose()
+    }
+
+    /// A panic while files are read leaves nothing half done that a second look would not mend.
+    fn secrets(&self) -> MutexGuard<'_, Secrets> {
+        self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn cannot_mask(cause: impl std::fmt::Display) -> String {
+    format!("hookgate cannot mask secrets: {cause}")
+}
+
+/// How many secrets the shell filter had masked before the output came here.
+fn filtered(call: &PostToolUse) -> usize {
+    let response = call.fields().object("tool_response");
+    let saved = response.and_then(|it| content(it.text("persistedOutputPath")?.as_ref()));
+    let is_background = call.file_path().is_some_and(|path| {
+        path.extension().is_some_and(|it| it == "output")
+            && path.parent().is_some_and(|it| it.ends_with("tasks"))
+    });
+    let shown = response.filter(|_| call.tool_name() == "Bash" || is_background);
+    let text = saved.as_deref().or(shown.map(|it| it.as_json()));
+    text.map_or(0, |text| placeholder::spans(text.as_bytes()).count())
+}
+
+fn is_too_large(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.len() > MAX_SEARCHED)
+}
+
+/// The text of a regular file, up to [`MAX_SEARCHED`].
+fn content(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    let file = path.is_file().then(|| File::open(path))?.ok()?;
+    file.take(MAX_SEARCHED).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}

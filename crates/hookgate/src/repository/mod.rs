@@ -1,0 +1,3 @@
+//! Git repositories, read from their files.
+
+pub(crate) mod layout;

@@ -14,6 +14,7 @@ pub struct Places {
     config: PathBuf,
     claude_config: PathBuf,
     trail: PathBuf,
+    state: PathBuf,
     cache: PathBuf,
     temp: Vec<PathBuf>,
 }
@@ -41,6 +42,7 @@ impl Places {
             config: dir("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("hookgate"),
             claude_config: dir("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")),
             trail: dir("HOOKGATE_TRAIL").unwrap_or_else(|| state.join("hookgate/trail")),
+            state: state.join("hookgate/state"),
             cache: dir("XDG_CACHE_HOME").unwrap_or_else(|| home.join(".cache")).join("hookgate"),
             temp: named_temp.chain(["/tmp".into(), "/var/tmp".into()]).collect(),
             home,
@@ -75,6 +77,12 @@ impl Places {
     /// The trail's directory: `HOOKGATE_TRAIL`, else `hookgate/trail` in the state directory.
     pub fn trail(&self) -> &Path {
         &self.trail
+    }
+
+    /// What must outlast a process, and cannot be found again: `hookgate/state` in the state
+    /// directory.
+    pub fn state(&self) -> &Path {
+        &self.state
     }
 
     /// Where the paths of secret files are remembered: `hookgate` in the cache directory.

@@ -6,7 +6,7 @@ mod manners;
 mod policy;
 mod run;
 mod secret;
+mod secret_project;
 mod session;
 mod setup;
-mod site;
 mod trail;

@@ -7,17 +7,17 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::secret_project::{HOOKGATE, MASKED, PREFIX, SECRET, SecretProject, text};
 use crate::session::succeeds;
-use crate::site::{HOOKGATE, MASKED, PREFIX, SECRET, Site, text};
 
 /// The filter in front of `line`, as for a hook or an MCP server.
-fn prefixed(site: &Site, line: &str) -> Command {
+fn prefixed(site: &SecretProject, line: &str) -> Command {
     let mut command = site.command(HOOKGATE);
     command.env(PREFIX, HOOKGATE).env("SHELL", "bash").arg(line);
     command
 }
 
-fn tool_call(site: &Site, script: &str) -> Command {
+fn tool_call(site: &SecretProject, script: &str) -> Command {
     let [script, cwd] = [script, site.path("cwd").to_str().unwrap()]
         .map(|it| shlex::try_quote(it).unwrap().into_owned());
     prefixed(site, &format!("eval {script} && pwd -P >| {cwd}"))
@@ -60,7 +60,7 @@ impl Running {
 #[test]
 fn a_failing_command_is_masked_on_both_streams_and_keeps_its_code() {
     let script = format!("echo out {SECRET}.; echo err {SECRET}. >&2; exit 42");
-    let output = tool_call(&Site::new(), &script).output().unwrap();
+    let output = tool_call(&SecretProject::new(), &script).output().unwrap();
     assert_eq!(text(&output.stdout), format!("out {MASKED}.\n"));
     assert_eq!(text(&output.stderr), format!("err {MASKED}.\n"));
     assert_eq!(output.status.code(), Some(42));
@@ -68,7 +68,7 @@ fn a_failing_command_is_masked_on_both_streams_and_keeps_its_code() {
 
 #[test]
 fn streams_that_share_a_file_stay_in_order() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let log = File::create(site.path("log")).unwrap();
     let mut command = tool_call(&site, "for n in $(seq 200); do echo o$n; echo e$n >&2; done");
     assert!(command.stdout(log.try_clone().unwrap()).stderr(log).status().unwrap().success());
@@ -79,7 +79,7 @@ fn streams_that_share_a_file_stay_in_order() {
 fn a_command_that_dies_of_a_signal_takes_the_filter_with_it() {
     for signal in [Signal::TERM, Signal::KILL, Signal::SEGV, Signal::PIPE, Signal::ABORT] {
         let script = format!("ulimit -c 0; echo before; kill -{} $$", signal.as_raw());
-        let output = tool_call(&Site::new(), &script).output().unwrap();
+        let output = tool_call(&SecretProject::new(), &script).output().unwrap();
         assert_eq!(output.status.signal(), Some(signal.as_raw()));
         assert_eq!(text(&output.stdout), "before\n");
     }
@@ -87,7 +87,7 @@ fn a_command_that_dies_of_a_signal_takes_the_filter_with_it() {
 
 #[test]
 fn a_signal_to_the_filter_reaches_the_command() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let script = format!(
         "trap 'echo bye {SECRET}; exit 7' TERM; echo ready; while :; do read -t 0.05; done"
     );
@@ -99,7 +99,7 @@ fn a_signal_to_the_filter_reaches_the_command() {
 
 #[test]
 fn the_last_directory_is_reported_and_the_project_is_still_known_from_there() {
-    let site = Site::new();
+    let site = SecretProject::new();
     site.write("src/a", "");
     stdout(tool_call(&site, "cd src"));
     assert_eq!(site.read("cwd").trim_end(), site.path("src").to_str().unwrap());
@@ -110,7 +110,7 @@ fn the_last_directory_is_reported_and_the_project_is_still_known_from_there() {
 
 #[test]
 fn the_command_runs_in_the_shell_that_was_chosen() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let mut command = tool_call(&site, "echo $DIALECT");
     command.env("SHELL", site.script("my shell", "DIALECT=mine exec bash \"$@\""));
     assert_eq!(stdout(command), "mine\n");
@@ -118,7 +118,7 @@ fn the_command_runs_in_the_shell_that_was_chosen() {
 
 #[test]
 fn lines_and_prompts_show_while_the_command_waits() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let script = "echo first; read; printf 'Type yes or p'; read; echo .";
     let mut running = Running::start(tool_call(&site, script));
     for shown in ["first\n", "Type yes or p"] {
@@ -130,7 +130,7 @@ fn lines_and_prompts_show_while_the_command_waits() {
 
 #[test]
 fn a_secret_split_across_reads_is_masked() {
-    let (site, (start, end)) = (Site::new(), SECRET.split_at(7));
+    let (site, (start, end)) = (SecretProject::new(), SECRET.split_at(7));
     let script = format!("printf 'it is {start}'; read; echo '{end}!'");
     let mut running = Running::start(tool_call(&site, &script));
     running.shows("it is ");
@@ -140,7 +140,7 @@ fn a_secret_split_across_reads_is_masked() {
 
 #[test]
 fn binary_output_passes_byte_for_byte_around_a_secret() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let noise: Vec<u8> = (0..3_u32 << 19).map(|n| (n.wrapping_mul(n) >> 7) as u8).collect();
     site.write("blob", [&noise, SECRET.as_bytes(), &noise].concat());
     let output = tool_call(&site, "cat blob").output().unwrap();
@@ -149,7 +149,7 @@ fn binary_output_passes_byte_for_byte_around_a_secret() {
 
 #[test]
 fn a_child_left_running_holds_nothing_up_lives_on_and_is_masked() {
-    let (site, (start, end)) = (Site::new(), SECRET.split_at(7));
+    let (site, (start, end)) = (SecretProject::new(), SECRET.split_at(7));
     let script = format!("printf 'now {start}'; (read; echo '{end} later'; touch lived) <&0 &");
     let mut running = Running::start(tool_call(&site, &script));
     assert!(running.child.wait().unwrap().success());
@@ -160,7 +160,7 @@ fn a_child_left_running_holds_nothing_up_lives_on_and_is_masked() {
 
 #[test]
 fn a_command_learns_that_its_reader_has_gone() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let mut running = Running::start(tool_call(&site, "yes"));
     running.shows("y\n");
     drop(running.output);
@@ -170,19 +170,19 @@ fn a_command_learns_that_its_reader_has_gone() {
 #[test]
 fn a_secret_that_the_command_has_just_made_is_masked() {
     let script = "mkdir -p a/b; echo API_TOKEN=fresh-heron-88 > a/b/.env; cut -d= -f2 a/b/.env";
-    assert_eq!(stdout(tool_call(&Site::new(), script)), "[hookgate-masked:API_TOKEN]\n");
+    assert_eq!(stdout(tool_call(&SecretProject::new(), script)), "[hookgate-masked:API_TOKEN]\n");
 }
 
 #[test]
 fn what_a_command_writes_to_files_and_pipes_is_untouched() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let counted = stdout(tool_call(&site, "cp .env copy; grep -c walrus < .env | cat"));
     assert_eq!((counted, site.read("copy")), ("1\n".into(), site.read(".env")));
 }
 
 #[test]
 fn hooks_and_servers_take_the_filters_place_and_are_not_masked() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let server = site.script("my server", "read line; echo \"$$ $1 $line\"");
     for line in [format!("'{}' 'a b'", server.display()), "read line; echo $$ a b $line".into()] {
         let mut running = Running::start(prefixed(&site, &line));
@@ -196,13 +196,13 @@ fn hooks_and_servers_take_the_filters_place_and_are_not_masked() {
 
 #[test]
 fn hookgate_itself_still_works_in_a_filtered_command() {
-    let shown = stdout(tool_call(&Site::new(), &format!("'{HOOKGATE}' --version")));
+    let shown = stdout(tool_call(&SecretProject::new(), &format!("'{HOOKGATE}' --version")));
     assert_eq!(shown, concat!("hookgate ", env!("CARGO_PKG_VERSION"), "\n"));
 }
 
 #[test]
 fn the_users_own_prefix_runs_inside_the_filter() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let own = site.script("own prefix", &format!("echo \"$1\" {SECRET}; exec bash -c \"$2\""));
     let mut command = tool_call(&site, "echo \"it's run\"");
     command.env("HOOKGATE_REPLACED_PREFIX", format!("{} --flag", own.display()));
@@ -211,7 +211,7 @@ fn the_users_own_prefix_runs_inside_the_filter() {
 
 #[test]
 fn the_policy_can_turn_masking_off() {
-    let site = Site::new();
+    let site = SecretProject::new();
     site.turn_masking_off();
     assert_eq!(stdout(tool_call(&site, "cat .env")), site.read(".env"));
 }
@@ -223,7 +223,7 @@ fn a_command_is_not_run_if_its_output_could_not_be_masked() {
         ("hookgate.toml", "version = [", "hookgate.toml"),
         (".env.big", &huge, "larger than 4 MiB"),
     ] {
-        let site = Site::new();
+        let site = SecretProject::new();
         site.write(file, content);
         let output = tool_call(&site, "touch ran; cat .env").output().unwrap();
         assert_eq!((output.status.code(), text(&output.stdout)), (Some(126), ""));
@@ -235,13 +235,13 @@ fn a_command_is_not_run_if_its_output_could_not_be_masked() {
 #[test]
 fn output_is_withheld_from_the_moment_that_it_cannot_be_masked() {
     let script = "yes A_TOKEN=late-otter-55 | head -c 5000000 > .env.big; head -1 .env.big";
-    let output = tool_call(&Site::new(), script).output().unwrap();
+    let output = tool_call(&SecretProject::new(), script).output().unwrap();
     assert_eq!((output.status.code(), text(&output.stdout)), (Some(126), ""));
 }
 
 #[test]
 fn the_filter_leaves_no_value_on_disk() {
-    let site = Site::new();
+    let site = SecretProject::new();
     stdout(tool_call(&site, "cat .env"));
     assert!(!site.is_kept_in(site.places().cache()));
 }

@@ -6,8 +6,8 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use hookgate::policy::STARTER;
 use serde_json::{Value, json};
 
+use crate::secret_project::{HOOKGATE, LOCAL, PREFIX, SETTINGS, SecretProject, text};
 use crate::session::{hookgate, succeeds};
-use crate::site::{HOOKGATE, LOCAL, PREFIX, SETTINGS, Site, text};
 
 const OWN: &str = r#"{
     "permissions": {"allow": ["Bash(make:*)"], "weight": 1.50},
@@ -24,7 +24,7 @@ const OWN: &str = r#"{
 "#;
 
 #[track_caller]
-fn init(site: &Site, flags: &[&str]) -> String {
+fn init(site: &SecretProject, flags: &[&str]) -> String {
     text(&succeeds(hookgate(site).arg("init").args(flags)).stdout).into()
 }
 
@@ -36,7 +36,7 @@ fn commands(settings: &Value, event: &str) -> Vec<Vec<String>> {
 
 #[test]
 fn a_new_project_gets_the_starter_policy_blocking_hooks_and_the_filter() {
-    let site = Site::new();
+    let site = SecretProject::new();
     fs::create_dir(site.path("src")).unwrap();
     let output = site.command(HOOKGATE).current_dir(site.path("src")).arg("init").output().unwrap();
     assert!(text(&output.stdout).contains("hookgate doctor"), "{output:?}");
@@ -57,7 +57,7 @@ fn settings_as_people_save_them_are_kept_and_given_back_byte_for_byte() {
     let tabs = OWN.replace("    ", "\t");
     let saved = [OWN, &OWN.replace('\n', "\r\n"), &format!("\u{feff}{OWN}"), OWN.trim(), &tabs];
     for own in saved {
-        let site = Site::new();
+        let site = SecretProject::new();
         site.write(SETTINGS, own);
         init(&site, &[]);
         let (once, settings) = (site.read(SETTINGS), site.json(SETTINGS));
@@ -84,7 +84,7 @@ fn a_file_that_cannot_be_understood_is_named_and_nothing_changes() {
         ("hookgate.toml", "version = 1\nrules = 3\n", "rules"),
     ];
     for (file, content, cause) in cases {
-        let site = Site::new();
+        let site = SecretProject::new();
         site.write(file, content);
         let output = site.hookgate(&["init"]);
         let message = text(&output.stderr);
@@ -97,7 +97,7 @@ fn a_file_that_cannot_be_understood_is_named_and_nothing_changes() {
 
 #[test]
 fn an_edited_policy_outlives_init_and_its_removal() {
-    let (site, policy) = (Site::new(), format!("{STARTER}# ours\n"));
+    let (site, policy) = (SecretProject::new(), format!("{STARTER}# ours\n"));
     site.write("hookgate.toml", &policy);
     init(&site, &[]);
     init(&site, &["--remove"]);
@@ -106,7 +106,7 @@ fn an_edited_policy_outlives_init_and_its_removal() {
 
 #[test]
 fn removing_what_was_never_added_changes_nothing() {
-    let site = Site::new();
+    let site = SecretProject::new();
     init(&site, &["--remove"]);
     assert!(!site.path(".claude").exists());
     site.write(SETTINGS, OWN);
@@ -116,7 +116,7 @@ fn removing_what_was_never_added_changes_nothing() {
 
 #[test]
 fn linked_settings_stay_linked_and_private() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let target = site.write("dotfiles/claude.json", OWN);
     fs::set_permissions(&target, fs::Permissions::from_mode(0o600)).unwrap();
     fs::create_dir(site.path(".claude")).unwrap();
@@ -129,7 +129,7 @@ fn linked_settings_stay_linked_and_private() {
 
 #[test]
 fn a_moved_program_replaces_its_old_entries_whatever_its_path_holds() {
-    let site = Site::new();
+    let site = SecretProject::new();
     init(&site, &[]);
     let moved = site.install("it's $my tools");
     succeeds(site.command(&moved).arg("init"));
@@ -140,7 +140,7 @@ fn a_moved_program_replaces_its_old_entries_whatever_its_path_holds() {
 
 #[test]
 fn user_guards_every_project_and_touches_none() {
-    let site = Site::new();
+    let site = SecretProject::new();
     init(&site, &["--user"]);
     let policy = site.home().join(".config/hookgate/hookgate.toml");
     let settings = site.home().join(SETTINGS);
@@ -153,7 +153,7 @@ fn user_guards_every_project_and_touches_none() {
 
 #[test]
 fn a_prefix_in_other_settings_is_neither_hidden_nor_left_to_hide_ours() {
-    let site = Site::new();
+    let site = SecretProject::new();
     site.write(site.home().join(SETTINGS), json!({"env": {PREFIX: "/opt/user"}}).to_string());
     site.write(LOCAL, OWN);
     init(&site, &[]);

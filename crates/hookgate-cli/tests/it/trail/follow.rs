@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use super::scene::{Scene, attempt, bash};
+use super::fixture::{TrailFixture, attempt, bash};
 
 struct Running(Child);
 
@@ -17,7 +17,7 @@ impl Drop for Running {
 
 #[test]
 fn old_calls_new_calls_new_sessions_and_late_outcomes_are_each_printed_once() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     let denied = |id: &str, session: &str| {
         let mut event = attempt(id, "Read", json!({"file_path": ".env"}));
         event["session_id"] = session.into();

@@ -4,11 +4,11 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::scene::{HOSTILE, Scene, assert_inert, attempt, bash, column, printed};
+use super::fixture::{HOSTILE, TrailFixture, assert_inert, attempt, bash, column, printed};
 
 #[test]
 fn each_filter_keeps_exactly_the_calls_that_it_names() {
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     let all = scene.json("log --all");
     let text = |call: &Value, field: &str| call[field].as_str().unwrap_or_default().to_owned();
     let time = |call: &Value| text(call, "time").parse::<jiff::Timestamp>().unwrap();
@@ -47,7 +47,7 @@ fn each_filter_keeps_exactly_the_calls_that_it_names() {
 
 #[test]
 fn a_time_can_be_given_as_an_age_or_a_day() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     scene.record([bash("now", "ls")]);
     for past in ["2h", "'3 days ago'", "1w", "Yesterday", "2001-02-03", "'2001-02-03 04:05'"] {
         let counts = ["since", "until"].map(|end| scene.json(&format!("log --{end} {past}")).len());
@@ -57,7 +57,7 @@ fn a_time_can_be_given_as_an_age_or_a_day() {
 
 #[test]
 fn a_wrong_option_is_refused_with_what_would_be_right() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     let cases = [
         ("--since 01/02/2026", "2026-03-01"),
         ("--outcome denied", "not_executed"),
@@ -71,7 +71,7 @@ fn a_wrong_option_is_refused_with_what_would_be_right() {
 
 #[test]
 fn only_the_current_project_is_covered_unless_all_are_asked_for() {
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     let (code, text) = scene.outcome("log");
     assert!(code == 0 && text.contains("no calls") && text.contains("--all"), "{text}");
     scene.record([bash("own", "ls")]);
@@ -80,7 +80,7 @@ fn only_the_current_project_is_covered_unless_all_are_asked_for() {
 
 #[test]
 fn escapes_in_a_call_stay_text_in_every_command() {
-    let scene = Scene::hostile();
+    let scene = TrailFixture::hostile();
     scene.0.write("empty.toml", "version = 1").unwrap();
     for line in ["log", "log --json", "why id", "verify", "replay --policy empty.toml"] {
         assert_inert(&scene.outcome(line).1);
@@ -92,7 +92,7 @@ fn escapes_in_a_call_stay_text_in_every_command() {
 
 #[test]
 fn the_table_shows_enough_of_each_id_to_ask_why() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     let ids =
         ["toolu_01AAAAAAAAAAAAAAAAAAxyz", "toolu_01AAAAAAAAAAAAAAAAAAuvw", "toolu_01BBBBBBBBBB"];
     scene.record(ids.map(|id| bash(id, "ls")));
@@ -104,7 +104,7 @@ fn the_table_shows_enough_of_each_id_to_ask_why() {
 
 #[test]
 fn a_reader_that_leaves_early_is_no_error() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     let large = json!({"text": "x".repeat(8000)});
     scene.record((0..40).map(|id| attempt(&id.to_string(), "Note", large.clone())));
     for line in ["log", "log --json", "log --follow --json", "export"] {
@@ -117,7 +117,7 @@ fn a_reader_that_leaves_early_is_no_error() {
 
 #[test]
 fn a_projects_secret_is_masked_in_a_call_that_only_the_transcript_has() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     scene.0.write(".env", "DB_PASSWORD=plum-walrus-7731\n").unwrap();
     let mut first = bash("seen", "ls");
     first["transcript_path"] = json!(scene.0.path("transcript.jsonl"));

@@ -12,11 +12,11 @@ use opentelemetry_proto::tonic::trace::v1::span::SpanKind;
 use prost::Message;
 use serde_json::{Value, json};
 
+use super::fixture::{TrailFixture, attempt, printed};
 use super::receiver::Receiver;
-use super::scene::{Scene, attempt, printed};
 
 /// Exports with the receiver as the endpoint, and with `OTEL_` and each of `variables` set.
-fn export(scene: &Scene, receiver: &Receiver, variables: &[(&str, &str)]) -> (i32, String) {
+fn export(scene: &TrailFixture, receiver: &Receiver, variables: &[(&str, &str)]) -> (i32, String) {
     let mut command = scene.command("export --all --otlp");
     command.env("OTEL_EXPORTER_OTLP_ENDPOINT", &receiver.url);
     command.envs(variables.iter().map(|(name, value)| (format!("OTEL_{name}"), value)));
@@ -33,7 +33,7 @@ fn busy(status: u16, pause: &str) -> Response {
 
 #[test]
 fn each_call_is_a_span_by_the_conventions_below_its_agent_with_ids_that_stay() {
-    let (scene, receiver) = (Scene::recorded(), Receiver::start([]));
+    let (scene, receiver) = (TrailFixture::recorded(), Receiver::start([]));
     assert_eq!(export(&scene, &receiver, &[]).0, 0);
     let [request] = &receiver.take()[..] else { panic!() };
     let spans = request.spans();
@@ -90,7 +90,7 @@ fn each_call_is_a_span_by_the_conventions_below_its_agent_with_ids_that_stay() {
 
 #[test]
 fn the_standard_variables_are_honoured_and_those_for_traces_win() {
-    let (scene, receiver) = (Scene::recorded(), Receiver::start([]));
+    let (scene, receiver) = (TrailFixture::recorded(), Receiver::start([]));
     let own = format!("{}/own", receiver.url);
     let variables = [
         ("EXPORTER_OTLP_TRACES_ENDPOINT", &*own),
@@ -119,7 +119,7 @@ fn the_standard_variables_are_honoured_and_those_for_traces_win() {
 
 #[test]
 fn a_bad_variable_is_named_without_its_value_and_nothing_is_sent() {
-    let (scene, receiver) = (Scene::recorded(), Receiver::start([]));
+    let (scene, receiver) = (TrailFixture::recorded(), Receiver::start([]));
     let cases = [
         ("HEADERS", "hunter2"),
         ("HEADERS", "a=hunter2%0D%0Ax-forged: 1"),
@@ -141,7 +141,7 @@ fn a_bad_variable_is_named_without_its_value_and_nothing_is_sent() {
 #[test]
 fn batches_are_bounded_in_spans_and_in_bytes_and_hold_every_span() {
     for (calls, size, batches) in [(600, 1, 2), (300, 8000, 3)] {
-        let (scene, receiver) = (Scene::new(), Receiver::start([]));
+        let (scene, receiver) = (TrailFixture::new(), Receiver::start([]));
         let input = json!({"text": "x".repeat(size)});
         scene.record((0..calls).map(|id| attempt(&id.to_string(), "Note", input.clone())));
         assert_eq!(export(&scene, &receiver, &[]).0, 0);
@@ -152,7 +152,7 @@ fn batches_are_bounded_in_spans_and_in_bytes_and_hold_every_span() {
 
 #[test]
 fn a_busy_receiver_is_tried_again_and_a_refusing_one_is_not() {
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     let moved = (StatusCode::TEMPORARY_REDIRECT, [("location", "/elsewhere")]).into_response();
     let cases = [
         (vec![busy(429, "soon"), busy(503, "Sun, 06 Nov 1994 08:49:37 GMT")], 0, 3, "Sent"),
@@ -172,7 +172,7 @@ fn a_busy_receiver_is_tried_again_and_a_refusing_one_is_not() {
 
 #[test]
 fn spans_that_the_receiver_rejects_are_a_finding() {
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     let partial = ExportTracePartialSuccess { rejected_spans: 2, error_message: "too old".into() };
     let binary = ExportTraceServiceResponse { partial_success: Some(partial) }.encode_to_vec();
     let json = r#"{"partialSuccess": {"rejectedSpans": "2", "errorMessage": "too old"}}"#;
@@ -187,7 +187,7 @@ fn spans_that_the_receiver_rejects_are_a_finding() {
 fn a_silent_receiver_ends_the_export_and_its_password_is_not_shown() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://me:hunter2@{}?key=hunter2", silent.local_addr().unwrap());
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     let mut command = scene.command(&format!("export --all --otlp {url}"));
     let (code, text) = printed(&command.env("OTEL_EXPORTER_OTLP_TIMEOUT", "20").output().unwrap());
     assert!(code == 1 && text.contains("timeout") && !text.contains("hunter2"), "{text}");
@@ -195,7 +195,7 @@ fn a_silent_receiver_ends_the_export_and_its_password_is_not_shown() {
 
 #[test]
 fn a_client_key_that_does_not_fit_its_certificate_is_a_wrong_configuration() {
-    let (scene, receiver) = (Scene::recorded(), Receiver::start([]));
+    let (scene, receiver) = (TrailFixture::recorded(), Receiver::start([]));
     let block = |kind| format!("-----BEGIN {kind}-----\r\nAAAA\r\n-----END {kind}-----\r\n");
     let saved = format!("\u{feff}{}{}", block("CERTIFICATE"), block("PRIVATE KEY"));
     scene.0.write("both.pem", saved).unwrap();

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::scene::{Scene, attempt, bash, column};
+use super::fixture::{TrailFixture, attempt, bash, column};
 use crate::session::json_lines;
 
 const POLICY: &str = r#"
@@ -17,7 +17,7 @@ run = ["terraform"]
 decision = "deny"
 "#;
 
-fn replay(scene: &Scene, policy: &str) -> (Option<i32>, Value) {
+fn replay(scene: &TrailFixture, policy: &str) -> (Option<i32>, Value) {
     scene.0.write("tried.toml", policy).unwrap();
     let output = scene.command("replay --policy tried.toml --json").output().unwrap();
     (output.status.code(), json_lines(&output).remove(0))
@@ -29,7 +29,7 @@ fn listed(report: &Value, list: &str, field: &str) -> Value {
 
 #[test]
 fn changed_verdicts_and_unused_rules_are_listed_and_nothing_is_executed() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     scene.record([bash("same", "ls"), bash("stricter", "touch a"), bash("looser", "cat .env")]);
     let (code, report) = replay(&scene, POLICY);
     let changed =
@@ -55,7 +55,7 @@ fn changed_verdicts_and_unused_rules_are_listed_and_nothing_is_executed() {
 
 #[test]
 fn a_call_is_left_unjudged_only_if_the_policy_would_look_at_what_was_not_kept() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     let long = "x".repeat(20_000);
     scene.record([
         bash("masked", "echo 'Authorization: Bearer q7Zr2mK9xW4vB8nL5cT1'"),
@@ -75,6 +75,6 @@ fn a_call_is_left_unjudged_only_if_the_policy_would_look_at_what_was_not_kept() 
 
 #[test]
 fn a_policy_that_cannot_be_read_is_a_wrong_call() {
-    let (code, text) = Scene::new().outcome("replay --policy missing.toml");
+    let (code, text) = TrailFixture::new().outcome("replay --policy missing.toml");
     assert!(code == 2 && text.contains("missing.toml"), "{text}");
 }

@@ -3,10 +3,10 @@
 use std::fs;
 use std::process::Stdio;
 
-use super::scene::{Scene, bash};
+use super::fixture::{TrailFixture, bash};
 
-fn two_calls() -> (Scene, String) {
-    let scene = Scene::new();
+fn two_calls() -> (TrailFixture, String) {
+    let scene = TrailFixture::new();
     scene.record([bash("first", "ls"), bash("second", "pwd")]);
     let head = scene.json("verify")[0]["sessions"][0]["head"].as_str().unwrap().into();
     (scene, head)

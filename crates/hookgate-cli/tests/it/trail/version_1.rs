@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::scene::{Scene, bash, fixture};
+use super::fixture::{TrailFixture, bash, fixture};
 
 fn expected(name: &str) -> String {
     fs::read_to_string(fixture(name)).unwrap()
@@ -26,7 +26,8 @@ fn keeps(now: &Value, then: &Value) -> bool {
 
 #[test]
 fn the_trail_gives_the_calls_that_it_gave_then() {
-    let (now, then) = (Scene::recorded().json("log --all --events"), expected("calls.jsonl"));
+    let (now, then) =
+        (TrailFixture::recorded().json("log --all --events"), expected("calls.jsonl"));
     assert_eq!(now.len(), then.lines().count());
     for (now, then) in now.iter().zip(then.lines()) {
         assert!(keeps(now, &serde_json::from_str(then).unwrap()), "{now}\n{then}");
@@ -35,7 +36,7 @@ fn the_trail_gives_the_calls_that_it_gave_then() {
 
 #[test]
 fn the_trail_verifies_against_its_heads_and_can_be_added_to() {
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     let mut event = bash("later", "ls");
     event["session_id"] = scene.json("log --all")[0]["session_id"].clone();
     scene.record([event]);
@@ -45,7 +46,7 @@ fn the_trail_verifies_against_its_heads_and_can_be_added_to() {
 
 #[test]
 fn the_policy_gives_the_verdicts_that_it_gave_then() {
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     scene.0.write("v1.toml", expected("hookgate.toml")).unwrap();
     let report = &scene.json("replay --all --policy v1.toml")[0];
     assert_eq!((&report["changed"], &report["unused_rules"]), (&json!([]), &json!([])));
@@ -53,7 +54,7 @@ fn the_policy_gives_the_verdicts_that_it_gave_then() {
 
 #[test]
 fn the_table_and_the_stories_read_as_expected() {
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     assert_eq!(scene.text("log --all --events"), expected("../log.txt"));
     let calls = scene.json("log --all");
     let stories =

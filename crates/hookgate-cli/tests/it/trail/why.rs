@@ -1,10 +1,10 @@
 //! `hookgate why`: which call an id means. `version_1` has the stories.
 
-use super::scene::{Scene, bash};
+use super::fixture::{TrailFixture, bash};
 
 #[test]
 fn a_whole_id_or_a_unique_start_finds_the_call_and_anything_else_says_why_not() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     scene.record(["toolu_1", "toolu_12", "toolu_345"].map(|id| bash(id, "ls")));
     for (given, id) in [("toolu_1", "toolu_1"), ("toolu_3", "toolu_345"), ("34", "toolu_345")] {
         let found = scene.json(&format!("why {given}"));

@@ -7,7 +7,7 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use super::scene::{Scene, attempt, bash, column, feed};
+use super::fixture::{TrailFixture, attempt, bash, column, feed};
 
 const WRITERS: u32 = 32;
 const CALLS: u32 = 6;
@@ -34,14 +34,14 @@ fn at_once(write: impl Fn(&str, u32) -> bool + Sync) -> HashSet<String> {
     })
 }
 
-fn denied(scene: &Scene) -> HashSet<String> {
+fn denied(scene: &TrailFixture) -> HashSet<String> {
     assert_eq!(scene.json("verify")[0]["sessions"][0]["intact"], true);
     serde_json::from_value(column(&scene.json("log --decision deny"), "tool_use_id")).unwrap()
 }
 
 #[test]
 fn thirty_two_writers_at_once_leave_one_chain_with_every_decision() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     let answered = at_once(|id, _| {
         let output = feed(&mut scene.command("hook"), &forbidden(id)).wait_with_output().unwrap();
         denial(&output.stdout).is_some()
@@ -52,7 +52,7 @@ fn thirty_two_writers_at_once_leave_one_chain_with_every_decision() {
 
 #[test]
 fn writers_killed_at_random_points_lose_no_answered_decision() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     let lives = std::sync::Mutex::new(Vec::new());
     let answered = at_once(|id, call| {
         let mut hook = feed(&mut scene.command("hook"), &forbidden(id));
@@ -71,7 +71,7 @@ fn writers_killed_at_random_points_lose_no_answered_decision() {
 }
 
 /// `hookgate hook` where no file may grow past `blocks` of 512 bytes.
-fn cramped(scene: &Scene, set_up: &str, blocks: u64, event: &Value) -> std::process::Output {
+fn cramped(scene: &TrailFixture, set_up: &str, blocks: u64, event: &Value) -> std::process::Output {
     let script = format!("{set_up}; ulimit -c 0; ulimit -f {blocks}; exec \"$0\" hook");
     let mut shell = scene.0.command("sh");
     feed(shell.args(["-c", &script, env!("CARGO_BIN_EXE_hookgate")]), event)
@@ -81,7 +81,7 @@ fn cramped(scene: &Scene, set_up: &str, blocks: u64, event: &Value) -> std::proc
 
 #[test]
 fn a_writer_that_dies_in_the_middle_of_a_record_is_mended_by_the_next() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     scene.record([forbidden("first")]);
     let blocks = scene.file().metadata().unwrap().len() / 512 + 3;
     let died = cramped(&scene, ":", blocks, &forbidden("torn"));
@@ -93,7 +93,7 @@ fn a_writer_that_dies_in_the_middle_of_a_record_is_mended_by_the_next() {
 
 #[test]
 fn a_full_trail_denies_a_harmless_call_and_stays_as_it_was() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     scene.record([forbidden("first")]);
     let before = fs::read(scene.file()).unwrap();
     let harmless = bash("refused", &format!("echo {}", "x".repeat(2000)));

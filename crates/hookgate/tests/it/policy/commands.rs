@@ -9,7 +9,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::world::{World, decider};
+use super::fixture::{PolicyFixture, decider};
 
 /// Each command of a file, with the rule that should decide it.
 pub(super) fn cases(file: &str) -> Vec<(String, String)> {
@@ -29,7 +29,7 @@ pub(super) fn cases(file: &str) -> Vec<(String, String)> {
 
 #[track_caller]
 fn assert_all_decided_as_listed(file: &str) {
-    let (world, cases) = (World::new(), cases(file));
+    let (world, cases) = (PolicyFixture::new(), cases(file));
     let policy = world.starter();
     let wrong = cases.iter().filter_map(|(rule, command)| {
         let judgement = world.bash(&policy, command);
@@ -79,7 +79,7 @@ fn ordinary_work_of_many_kinds_gets_no_opinion() {
 
 #[test]
 fn every_labelled_case_of_the_benchmark_is_judged_as_labelled() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let policy = world.starter();
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../bench/guard/cases.jsonl");
     let text = fs::read_to_string(file).unwrap();

@@ -5,16 +5,16 @@ use std::os::unix::fs::symlink;
 
 use hookgate::policy::{Policy, PolicyError, STARTER};
 
-use super::world::{World, decider, put};
+use super::fixture::{PolicyFixture, decider, put};
 
-fn load(world: &World, bytes: impl AsRef<[u8]>) -> Result<Policy, PolicyError> {
+fn load(world: &PolicyFixture, bytes: impl AsRef<[u8]>) -> Result<Policy, PolicyError> {
     put(&world.places.project_policy(), bytes);
     Policy::discover(&world.places, None)
 }
 
 #[test]
 fn the_examples_of_the_starter_policy_hold() {
-    let examples = World::new().starter().check_examples();
+    let examples = PolicyFixture::new().starter().check_examples();
     assert!(examples.len() > 20);
     assert_eq!(examples.into_iter().filter(|example| !example.holds).collect::<Vec<_>>(), []);
 }
@@ -24,7 +24,7 @@ fn an_example_can_be_a_call_of_any_tool() {
     let examples = "examples.match = [{ tool = 'mcp__a', input = { n = [1, 2], on = true } }]\n\
                     examples.pass = [{ tool = 'mcp__a', input = { n = 3 } }, { tool = 'Read' }]";
     let rule = format!("[[rule]]\nid = 'r'\ninput.n = ['2']\ndecision = 'ask'\n{examples}");
-    let tried = World::new().policy(&rule).check_examples();
+    let tried = PolicyFixture::new().policy(&rule).check_examples();
     assert_eq!(
         tried.iter().map(|it| (it.source.line, it.holds)).collect::<Vec<_>>(),
         [(6, true), (7, true), (7, true)]
@@ -33,7 +33,7 @@ fn an_example_can_be_a_call_of_any_tool() {
 
 #[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let clean = load(&world, STARTER).unwrap();
     for text in
         [STARTER.replace('\n', "\r\n"), format!("\u{feff}{STARTER}"), STARTER.replace('\n', "\r")]
@@ -49,14 +49,14 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 
 #[test]
 fn a_decision_may_be_written_in_any_case() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let policy = load(&world, STARTER.replace("\"deny\"", "\"Deny\"")).unwrap();
     assert_eq!(world.bash(&policy, "cat .env").decision(), Some(hookgate::Decision::Deny));
 }
 
 #[test]
 fn a_fault_is_reported_with_its_line() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let long = format!("read = ['{}']", "a".repeat(1025));
     let faults = [
         ("reed = ['a']", 5, "unknown field `reed`"),
@@ -94,7 +94,7 @@ fn a_fault_is_reported_with_its_line() {
 
 #[test]
 fn a_stray_character_anywhere_is_an_error_or_text_and_never_a_panic() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let text = "version = 1\n[[rule]]\nid = 'r'\nrun = [\"a\\tb\"]\ndecision = 'ask' # c\n";
     for stray in ["\u{a0}", "“", "🙂", "\0", "\n"] {
         let errors = (0..=text.len())
@@ -108,7 +108,7 @@ fn a_stray_character_anywhere_is_an_error_or_text_and_never_a_panic() {
 
 #[test]
 fn a_file_that_cannot_be_used_is_never_taken_for_none() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let large = "#".repeat((1 << 20) + 1);
     let contents: [(&[u8], &str); 4] = [
         (b"", "missing field `version`"),

@@ -3,17 +3,17 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use super::world::{World, decider, put};
+use super::fixture::{PolicyFixture, decider, put};
 
 #[track_caller]
-fn assert_followed(world: &World, command: &str) {
+fn assert_followed(world: &PolicyFixture, command: &str) {
     let judgement = world.bash(&world.starter(), &format!("{command}\ncat .env"));
     let rules: Vec<_> = judgement.verdicts().iter().map(|verdict| &verdict.rule).collect();
     assert_eq!(rules, ["secret-files"], "{:?}", judgement.verdicts());
 }
 
 #[track_caller]
-fn assert_refused(world: &World, command: &str, cause: &str) {
+fn assert_refused(world: &PolicyFixture, command: &str, cause: &str) {
     let judgement = world.bash(&world.starter(), command);
     assert_eq!(decider(&judgement), "cannot-tell");
     assert!(judgement.reason().unwrap().contains(cause), "{:?}", judgement.reason());
@@ -21,7 +21,7 @@ fn assert_refused(world: &World, command: &str, cause: &str) {
 
 #[test]
 fn a_command_may_be_four_mebibytes_long() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let document =
         |bytes: usize| format!("cat > a <<'E'\n{}E", "some text here.\n".repeat(bytes / 16));
     assert_followed(&world, &document((4 << 20) - 64));
@@ -30,7 +30,7 @@ fn a_command_may_be_four_mebibytes_long() {
 
 #[test]
 fn nesting_of_every_kind_is_bounded() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let shapes = [
         ("", "( ", "a", " )", ""),
         ("", "{ ", "a", "; }", ""),
@@ -56,7 +56,7 @@ fn nesting_of_every_kind_is_bounded() {
 
 #[test]
 fn the_rounds_of_loops_are_bounded() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let nested =
         |depth| format!("{}:{}", "for i in {1..20}; do ".repeat(depth), "; done".repeat(depth));
     assert_followed(&world, &nested(3));
@@ -65,7 +65,7 @@ fn the_rounds_of_loops_are_bounded() {
 
 #[test]
 fn text_that_doubles_is_bounded() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let doubling = |times| format!("a=0123456789; {}", "a=$a$a; ".repeat(times));
     assert_followed(&world, &doubling(12));
     assert_refused(&world, &doubling(60), "over 64 MiB");
@@ -73,14 +73,14 @@ fn text_that_doubles_is_bounded() {
 
 #[test]
 fn braces_are_bounded() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     assert_followed(&world, &format!("echo {} {{1..999999999}}", "{a,b}".repeat(13)));
     assert_refused(&world, &format!("echo {}", "{a,b}".repeat(14)), "more than 10000 words");
 }
 
 #[test]
 fn a_list_in_inline_code_is_followed_to_its_last_item_or_refused() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let list = |count| format!("[{}'.env']", "'a', ".repeat(count));
     let reading = |count| format!("python3 -c \"for name in {}: open(name)\"", list(count));
     assert_eq!(decider(&world.bash(&world.starter(), &reading(9_999))), "secret-files");
@@ -89,7 +89,7 @@ fn a_list_in_inline_code_is_followed_to_its_last_item_or_refused() {
 
 #[test]
 fn globs_are_bounded() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     for index in 0..100 {
         fs::create_dir_all(world.project.join(format!("many/{index}"))).unwrap();
     }
@@ -99,7 +99,7 @@ fn globs_are_bounded() {
 
 #[test]
 fn walks_are_bounded() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     for index in 0..100 {
         put(&world.project.join(format!("many/.env.{index}")), "");
     }
@@ -111,7 +111,7 @@ fn walks_are_bounded() {
 
 #[test]
 fn a_secret_file_too_large_to_search_counts_as_a_match() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     for (bytes, rule) in [(256 << 10, "pass"), ((256 << 10) + 1, "secret-files")] {
         put(&world.project.join("src/.env"), "x".repeat(bytes));
         assert_eq!(decider(&world.bash(&world.starter(), "grep -r absent src")), rule);
@@ -120,7 +120,7 @@ fn a_secret_file_too_large_to_search_counts_as_a_match() {
 
 #[test]
 fn many_branches_are_merged_and_what_differs_becomes_unknown() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let arms = |count| (0..count).map(|it| format!("{it}) d=build/{it};; ")).collect::<String>();
     let script = |count| format!("d=build; case $1 in {} esac; rm -rf $d", arms(count));
     assert_followed(&world, &script(15));
@@ -131,7 +131,7 @@ fn many_branches_are_merged_and_what_differs_becomes_unknown() {
 
 #[test]
 fn a_path_too_long_for_the_system_and_a_loop_of_links_end_quickly() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     symlink("loop", world.project.join("loop")).unwrap();
     assert_followed(&world, "cat loop/a");
     assert_refused(&world, &format!("touch {}", "a/".repeat(2100)), "only known once it runs");
@@ -140,12 +140,12 @@ fn a_path_too_long_for_the_system_and_a_loop_of_links_end_quickly() {
 #[test]
 fn branches_whose_output_is_kept_do_not_multiply() {
     let checks = "test -f a && echo present || echo missing\n".repeat(300);
-    assert_followed(&World::new(), &format!("{{\n{checks}}} | tee build/report"));
+    assert_followed(&PolicyFixture::new(), &format!("{{\n{checks}}} | tee build/report"));
 }
 
 #[test]
 fn a_long_script_of_ordinary_commands_is_followed() {
     let lines = (0..3000)
         .map(|it| format!("v{}=build/{it}; mkdir -p $v{0} && echo {it} | tee $v{0}/a\n", it % 50));
-    assert_followed(&World::new(), &lines.collect::<String>());
+    assert_followed(&PolicyFixture::new(), &lines.collect::<String>());
 }

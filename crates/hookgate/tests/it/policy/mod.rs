@@ -2,8 +2,8 @@
 
 mod commands;
 mod files;
+mod fixture;
 mod limits;
 mod parser;
 mod rules;
 mod tools;
-mod world;

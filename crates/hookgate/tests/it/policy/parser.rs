@@ -8,7 +8,7 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::commands::cases;
-use super::world::World;
+use super::fixture::PolicyFixture;
 
 /// Places where bash runs a command, which stands at the `@`.
 const RUNNING: [&str; 40] = [
@@ -117,7 +117,7 @@ fn bash_is_recent() -> bool {
     bash_accepts("case a in a) ;;& esac")
 }
 
-fn effects(world: &World, policy: &Policy, script: &str) -> Vec<String> {
+fn effects(world: &PolicyFixture, policy: &Policy, script: &str) -> Vec<String> {
     world.bash(policy, script).effects().map(|effect| effect.to_string()).collect()
 }
 
@@ -136,7 +136,7 @@ fn runner(cases: u32) -> TestRunner {
 
 #[test]
 fn the_listed_commands_parse_if_and_only_if_bash_accepts_them() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let policy = world.starter();
     for (_, script) in ["shell.txt", "scripts.txt"].into_iter().flat_map(cases) {
         let ours = parses(&effects(&world, &policy, &script));
@@ -146,7 +146,7 @@ fn the_listed_commands_parse_if_and_only_if_bash_accepts_them() {
 
 #[test]
 fn a_command_is_seen_wherever_it_is_nested_and_data_is_not() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let policy = world.starter();
     let scripts = (select(&QUIET[..]), prop::collection::vec(select(&RUNNING[..]), 1..5));
     let result = runner(250).run(&scripts, |(quiet, places)| {
@@ -169,7 +169,7 @@ fn a_command_is_seen_wherever_it_is_nested_and_data_is_not() {
 /// If the two disagreed on where a quotation or a block ends, the next line would be lost.
 #[test]
 fn the_line_after_any_text_that_bash_accepts_is_seen_or_the_call_cannot_be_told() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let policy = world.starter();
     let result = runner(2000).run(&prop::collection::vec(select(&PIECES[..]), 1..9), |pieces| {
         let text = pieces.concat();

@@ -7,7 +7,7 @@ use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
-use super::world::{World, decider, put};
+use super::fixture::{PolicyFixture, decider, put};
 
 fn rule(id: &str, body: &str, decision: &str) -> String {
     format!("[[rule]]\nid = '{id}'\n{body}\ndecision = '{decision}'\n")
@@ -15,7 +15,7 @@ fn rule(id: &str, body: &str, decision: &str) -> String {
 
 #[track_caller]
 fn assert_matches(body: &str, decision: &str, matching: &[&str], passing: &[&str]) {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let policy = world.policy(&format!("cannot_tell = 'pass'\n{}", rule("r", body, decision)));
     for (commands, wanted) in [(matching, "r"), (passing, "pass")] {
         for command in commands {
@@ -109,7 +109,7 @@ fn an_allow_rule_counts_only_if_it_covers_all_that_the_call_does() {
 
 #[test]
 fn a_rule_can_match_a_tool_its_input_and_the_agent() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let body =
         "tool = ['mcp__db__*']\ninput.'query.sql' = ['*drop table*']\nagent_type = ['Explore']";
     let policy = world.policy(&rule("r", body, "deny"));
@@ -135,7 +135,7 @@ fn a_rule_can_match_a_tool_its_input_and_the_agent() {
 
 #[test]
 fn a_rule_for_bash_also_holds_for_monitor() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let input = json!({"command": "cat .env"});
     assert_eq!(decider(&world.judge(&world.starter(), "Monitor", &input)), "secret-files");
     let policy = world.policy(&rule("r", "tool = ['Bash']", "ask"));
@@ -144,7 +144,7 @@ fn a_rule_for_bash_also_holds_for_monitor() {
 
 #[test]
 fn the_policy_chooses_what_cannot_tell_means() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     for (setting, decision) in
         [("pass", None), ("ask", Some(Decision::Ask)), ("deny", Some(Decision::Deny))]
     {
@@ -155,7 +155,7 @@ fn the_policy_chooses_what_cannot_tell_means() {
 
 #[test]
 fn a_project_cannot_loosen_the_policy_of_the_user() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let loose = format!(
         "version = 1\ncannot_tell = 'pass'\nmask_secrets = false\n{}",
         rule("all", "tool = ['*']", "allow")
@@ -208,7 +208,7 @@ proptest! {
         (rules, shuffled) in rules().prop_flat_map(|it| (Just(it.clone()), Just(it).prop_shuffle())),
         commands in subsequence(&COMMANDS[..], 1..3),
     ) {
-        let (world, command) = (World::new(), commands.join("; "));
+        let (world, command) = (PolicyFixture::new(), commands.join("; "));
         let [one, other] = [rules, shuffled].map(|it| world.bash(&world.policy(&it.concat()), &command));
         prop_assert_eq!((one.decision(), one.reason()), (other.decision(), other.reason()));
     }
@@ -219,7 +219,7 @@ proptest! {
         body in select(&BODIES[..]),
         commands in subsequence(&COMMANDS[..], 1..3),
     ) {
-        let (world, command) = (World::new(), commands.join("; "));
+        let (world, command) = (PolicyFixture::new(), commands.join("; "));
         let before = world.bash(&world.policy(&rules.concat()), &command).decision();
         let more = rules.concat() + &rule("more", body, "deny");
         let after = world.bash(&world.policy(&more), &command).decision();

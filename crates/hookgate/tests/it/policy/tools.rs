@@ -5,11 +5,11 @@ use std::os::unix::fs::symlink;
 use hookgate::policy::Call;
 use serde_json::{Value, json};
 
-use super::world::{World, decider};
+use super::fixture::{PolicyFixture, decider};
 
 #[track_caller]
 fn assert_decided_by(rule: &str, tool: &str, inputs: impl IntoIterator<Item = Value>) {
-    let world = World::new();
+    let world = PolicyFixture::new();
     symlink(world.home.join("Documents"), world.project.join("papers")).unwrap();
     symlink(world.home.join("new"), world.project.join("dangling")).unwrap();
     for input in inputs {
@@ -31,7 +31,7 @@ fn a_secret_file_is_refused_under_any_spelling() {
 
 #[test]
 fn a_link_is_followed_whatever_characters_its_name_has() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     for name in ["a b", "ü\n", "a\u{fdd0}", "\u{100000}"] {
         symlink(".env", world.project.join(name)).unwrap();
         let input = json!({ "command": format!("cat './{name}'") });
@@ -78,7 +78,7 @@ fn an_input_without_its_path_cannot_be_told() {
 
 #[test]
 fn a_prompt_reads_the_files_that_it_mentions() {
-    let world = World::new();
+    let world = PolicyFixture::new();
     let judge = |text| world.starter().judge(&Call::prompt(text, &world.project));
     for text in
         ["@.env", "see @.env, please", "(@notes.txt)", "@\"config/.env.production\"", "@.env#L1"]

@@ -5,7 +5,7 @@ use std::fs;
 use hookgate::trail::{Error, Fault, Head};
 use sha2::{Digest, Sha256};
 
-use super::desk::Desk;
+use super::fixture::GateFixture;
 
 fn sha256(text: &str) -> String {
     Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
@@ -17,13 +17,13 @@ fn resealed(line: &str) -> String {
     format!(r#"{body},"sum":"{}"}}"#, &sha256(body)[..16])
 }
 
-fn head(desk: &Desk) -> Head {
+fn head(desk: &GateFixture) -> Head {
     desk.verify(&[]).sessions[0].head.unwrap()
 }
 
 #[test]
 fn each_line_has_its_version_its_number_and_the_hash_of_the_line_before() {
-    let (desk, mut previous) = (Desk::with_reads(2), None);
+    let (desk, mut previous) = (GateFixture::with_reads(2), None);
     for (seq, line) in (1..).zip(desk.text().lines()) {
         let record: serde_json::Value = serde_json::from_str(line).unwrap();
         assert_eq!((&record["v"], &record["seq"]), (&1.into(), &seq.into()));
@@ -45,7 +45,7 @@ fn the_first_edited_removed_or_reordered_record_is_named_wherever_it_is() {
         (|lines, at| lines.swap(at, at + 1), Fault::Reordered, 1),
         (|lines, at| lines.insert(at, lines[at].clone()), Fault::Reordered, 2),
     ];
-    let desk = Desk::with_reads(2);
+    let desk = GateFixture::with_reads(2);
     let clean = desk.text();
     for (change, fault, after) in changes {
         for at in 0..clean.lines().count() - 1 {
@@ -60,7 +60,7 @@ fn the_first_edited_removed_or_reordered_record_is_named_wherever_it_is() {
 
 #[test]
 fn a_change_to_any_one_byte_is_found() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     let clean = desk.text().into_bytes();
     for at in (0..clean.len() - 1).step_by(3) {
         let mut changed = clean.clone();
@@ -72,7 +72,7 @@ fn a_change_to_any_one_byte_is_found() {
 
 #[test]
 fn a_cut_tail_and_a_whole_rewrite_show_only_against_a_kept_head() {
-    let desk = Desk::with_reads(2);
+    let desk = GateFixture::with_reads(2);
     let kept = head(&desk);
     let changes: [&dyn Fn(); 2] = [&|| desk.edit(|lines| lines.truncate(4)), &|| {
         fs::remove_file(desk.file()).unwrap();
@@ -88,7 +88,7 @@ fn a_cut_tail_and_a_whole_rewrite_show_only_against_a_kept_head() {
 
 #[test]
 fn an_earlier_head_vouches_for_the_records_up_to_it() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     let kept = head(&desk).to_string().to_uppercase() + "\r\n";
     desk.read("later");
     let report = desk.verify(&[kept.parse().unwrap()]);
@@ -99,7 +99,7 @@ fn an_earlier_head_vouches_for_the_records_up_to_it() {
 
 #[test]
 fn a_write_that_stopped_at_any_byte_loses_no_earlier_record_and_appends_go_on() {
-    let desk = Desk::with_reads(2);
+    let desk = GateFixture::with_reads(2);
     let clean = desk.text();
     let answered: usize = clean.split_inclusive('\n').take(4).map(str::len).sum();
     for end in (1..clean.len()).step_by(11).chain([answered - 1, clean.len() - 1]) {
@@ -115,7 +115,7 @@ fn a_write_that_stopped_at_any_byte_loses_no_earlier_record_and_appends_go_on() 
 
 #[test]
 fn what_is_taken_away_of_a_torn_line_is_noted() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     fs::write(desk.file(), desk.text() + r#"{"v":1,"se"#).unwrap();
     assert_eq!(desk.verify(&[]).sessions[0].torn_bytes, 10);
     desk.read("next");
@@ -124,7 +124,7 @@ fn what_is_taken_away_of_a_torn_line_is_noted() {
 
 #[test]
 fn line_endings_a_byte_order_mark_and_blank_lines_change_nothing() {
-    let desk = Desk::with_reads(2);
+    let desk = GateFixture::with_reads(2);
     let (clean, calls, kept) = (desk.text(), desk.calls(), head(&desk));
     let saved = [
         clean.replace('\n', "\r\n"),
@@ -143,7 +143,7 @@ fn line_endings_a_byte_order_mark_and_blank_lines_change_nothing() {
 #[test]
 fn a_damaged_line_of_any_length_hides_no_other_call_and_stops_no_append() {
     for junk in ["{".to_owned(), "[".repeat(100_000), "x".repeat(2_000_000)] {
-        let desk = Desk::with_reads(1);
+        let desk = GateFixture::with_reads(1);
         desk.edit(|lines| lines.push(junk));
         assert_eq!(desk.read("next").decision(), None);
         assert_eq!(desk.faults(), [(Fault::Edited, Some(5))]);
@@ -153,7 +153,7 @@ fn a_damaged_line_of_any_length_hides_no_other_call_and_stops_no_append() {
 
 #[test]
 fn a_later_format_is_refused_by_name() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     desk.edit(|lines| lines[1] = resealed(&lines[1].replace(r#""v":1"#, r#""v":2"#)));
     let error = desk.reader().calls().unwrap_err();
     assert!(matches!(error, Error::Version { version: 2, .. }), "{error}");
@@ -161,7 +161,7 @@ fn a_later_format_is_refused_by_name() {
 
 #[test]
 fn a_field_that_this_release_does_not_know_is_passed_over() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     let calls = desk.calls();
     desk.edit(|lines| {
         lines[3] = resealed(&lines[3].replace(r#""hook":{"#, r#""x":1,"hook":{"y":[],"#))

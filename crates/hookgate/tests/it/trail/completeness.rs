@@ -7,7 +7,7 @@ use hookgate::trail::{Evidence, Fault, Outcome};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::desk::{Desk, SESSION};
+use super::fixture::{GateFixture, SESSION};
 
 /// The two lines by which a transcript tells of a call that ran.
 fn ran(id: &str, command: &str) -> String {
@@ -18,18 +18,18 @@ fn ran(id: &str, command: &str) -> String {
     format!("{}\n{}\n", line("assistant", attempt), line("user", result))
 }
 
-fn transcribe(desk: &Desk, session: &str, text: &str) {
+fn transcribe(desk: &GateFixture, session: &str, text: &str) {
     desk.project.write(desk.transcript(session), text).unwrap();
 }
 
-fn named(desk: &Desk) -> Vec<(Fault, String)> {
+fn named(desk: &GateFixture) -> Vec<(Fault, String)> {
     let findings = desk.verify(&[]).findings.into_iter();
     findings.map(|finding| (finding.fault, finding.tool_use_id.unwrap())).collect()
 }
 
 #[test]
 fn a_call_that_ran_unseen_is_named_in_a_session_a_subagent_or_a_session_without_a_trail() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     transcribe(&desk, SESSION, &(ran("call-0", "ls") + &ran("unseen", "ls")));
     transcribe(&desk, &format!("{SESSION}/subagents/agent-1"), &ran("below", "ls"));
     transcribe(&desk, "bare", &ran("elsewhere", "ls"));
@@ -39,7 +39,7 @@ fn a_call_that_ran_unseen_is_named_in_a_session_a_subagent_or_a_session_without_
 
 #[test]
 fn the_copy_of_a_call_in_a_forked_session_is_no_finding() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     let copied = ran("call-0", "ls");
     desk.send("Stop", json!({"session_id": "fork", "transcript_path": desk.transcript("fork")}));
     [SESSION, "fork"].into_iter().for_each(|session| transcribe(&desk, session, &copied));
@@ -48,7 +48,7 @@ fn the_copy_of_a_call_in_a_forked_session_is_no_finding() {
 
 #[test]
 fn a_call_that_ran_although_it_was_denied_is_named() {
-    let desk = Desk::new();
+    let desk = GateFixture::new();
     desk.attempt("denied", "Read", json!({"file_path": desk.project.path(".env")}));
     assert_eq!(desk.calls()[0].outcome, Outcome::NotExecuted);
     transcribe(&desk, SESSION, &ran("denied", "ls"));
@@ -58,7 +58,7 @@ fn a_call_that_ran_although_it_was_denied_is_named() {
 
 #[test]
 fn a_transcript_that_is_gone_or_damaged_is_said_to_be_unchecked() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     let says_so = || desk.verify(&[]).unchecked.iter().any(|gap| gap.contains("transcript"));
     assert!(says_so());
     assert_eq!(desk.calls()[0].outcome, Outcome::Unknown);
@@ -70,7 +70,7 @@ fn a_transcript_that_is_gone_or_damaged_is_said_to_be_unchecked() {
 
 #[test]
 fn what_only_the_transcript_tells_is_written_down_when_the_session_ends() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     transcribe(&desk, SESSION, &(ran("call-0", "ls") + &ran("unseen", "ls")));
     desk.send("SessionEnd", json!({"reason": "other"}));
     fs::remove_file(desk.transcript(SESSION)).unwrap();
@@ -81,7 +81,7 @@ fn what_only_the_transcript_tells_is_written_down_when_the_session_ends() {
 
 #[test]
 fn an_input_from_the_transcript_is_masked_or_else_withheld() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     transcribe(&desk, SESSION, &ran("unseen", "login plum-walrus-7731"));
     let mut masker = Masker::new();
     masker.add_vars([("DB_PASSWORD", "plum-walrus-7731")]);

@@ -5,9 +5,9 @@ use std::os::unix::fs::symlink;
 
 use hookgate::Decision;
 
-use super::desk::Desk;
+use super::fixture::GateFixture;
 
-fn assert_denied(desk: &Desk, cause: &str) {
+fn assert_denied(desk: &GateFixture, cause: &str) {
     let answer = desk.read("unrecorded");
     assert_eq!(answer.decision(), Some(Decision::Deny));
     let reason = answer.reason().unwrap();
@@ -26,7 +26,7 @@ fn a_read_only_trail_denies_until_it_can_be_written_again() {
     held.effective.remove(CapabilitySet::DAC_OVERRIDE);
     set_capabilities(None, held).unwrap();
 
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     fs::set_permissions(desk.file(), fs::Permissions::from_mode(0o400)).unwrap();
     assert_denied(&desk, "Permission denied");
     fs::set_permissions(desk.file(), fs::Permissions::from_mode(0o600)).unwrap();
@@ -35,7 +35,7 @@ fn a_read_only_trail_denies_until_it_can_be_written_again() {
 
 #[test]
 fn a_link_in_the_place_of_a_session_is_not_written_through() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     let target = desk.project.write("precious", "as it was\n").unwrap();
     fs::remove_file(desk.file()).unwrap();
     symlink(&target, desk.file()).unwrap();
@@ -45,7 +45,7 @@ fn a_link_in_the_place_of_a_session_is_not_written_through() {
 
 #[test]
 fn a_pipe_in_the_place_of_a_session_denies_and_holds_up_no_reader() {
-    let desk = Desk::with_reads(1);
+    let desk = GateFixture::with_reads(1);
     fs::remove_file(desk.file()).unwrap();
     assert!(desk.project.command("mkfifo").arg(desk.file()).status().unwrap().success());
     assert_denied(&desk, "not a regular file");

@@ -2,7 +2,7 @@
 
 mod chain;
 mod completeness;
-mod desk;
 mod faults;
+mod fixture;
 mod live;
 mod privacy;

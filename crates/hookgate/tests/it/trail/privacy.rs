@@ -6,17 +6,17 @@ use std::os::unix::fs::PermissionsExt;
 use hookgate::trail::Alteration;
 use serde_json::{Map, Value, json};
 
-use super::desk::Desk;
+use super::fixture::GateFixture;
 
 const SECRET: &str = "plum-walrus-7731";
 
-fn with_secret() -> Desk {
-    let desk = Desk::new();
+fn with_secret() -> GateFixture {
+    let desk = GateFixture::new();
     desk.project.write(".env", format!("DB_PASSWORD={SECRET}\n")).unwrap();
     desk
 }
 
-fn everything_written(desk: &Desk) -> String {
+fn everything_written(desk: &GateFixture) -> String {
     let files = desk.project.places().trail().read_dir().unwrap().map(|it| it.unwrap().path());
     let texts =
         files.map(|it| format!("{it:?}{}", String::from_utf8_lossy(&fs::read(&it).unwrap())));
@@ -67,7 +67,7 @@ fn a_secret_that_lies_across_the_cut_leaves_no_part_of_itself() {
 
 #[test]
 fn contents_prompts_and_output_are_kept_as_a_size_and_a_digest_under_the_trails_own_key() {
-    let digests = [Desk::new(), Desk::new()].map(|desk| {
+    let digests = [GateFixture::new(), GateFixture::new()].map(|desk| {
         let input = json!({"file_path": desk.project.path("a"), "content": "dear diary"});
         desk.send("UserPromptSubmit", json!({"prompt": "dear diary"}));
         desk.attempt("1", "Write", input.clone());
@@ -98,7 +98,7 @@ fn an_input_of_any_shape_makes_a_bounded_record_that_says_it_was_cut() {
         named(2000, "", json!(1)),
         named(64, &"\u{1}".repeat(500), named(20, &"\u{1}".repeat(200), json!("\u{1}".repeat(50)))),
     ];
-    let desk = Desk::new();
+    let desk = GateFixture::new();
     for (at, input) in shapes.into_iter().enumerate() {
         assert_eq!(desk.attempt(&at.to_string(), "Note", input).decision(), None);
         assert!(desk.calls()[at].altered.values().any(|how| *how == Alteration::Cut), "{at}");
@@ -108,7 +108,7 @@ fn an_input_of_any_shape_makes_a_bounded_record_that_says_it_was_cut() {
 
 #[test]
 fn files_are_private_and_a_session_id_cannot_choose_a_path() {
-    let desk = Desk::new();
+    let desk = GateFixture::new();
     let outside = desk.project.path("escaped");
     let long = "s".repeat(5000);
     let ids = ["../escaped", outside.to_str().unwrap(), "", ".", "a\0b", "key", "a/b", &long];

@@ -5,8 +5,8 @@
 use hookgate::testing::{Call, Script};
 use serde_json::json;
 
+use crate::secret_project::{MASKED, SECRET, SecretProject};
 use crate::session::{Mode, unguarded};
-use crate::site::{MASKED, SECRET, Site};
 
 pub(super) const ARGS: [&str; 2] = [
     "--tools=Agent,Bash,Edit,Grep,Monitor,Read,Write",
@@ -16,8 +16,8 @@ pub(super) const ARGS: [&str; 2] = [
 const NOTE: &str = "a harmless note";
 
 /// A project with copies of the secret, and scripts that print it.
-pub(super) fn site() -> Site {
-    let site = Site::new();
+pub(super) fn site() -> SecretProject {
+    let site = SecretProject::new();
     site.write("notes.txt", NOTE);
     site.write("app.log", format!("login as app with {SECRET} on port 3000\n"));
     site.script("dump", ". ./.env; echo \"login as app with $DB_PASSWORD on port 3000\"; exit $1");
@@ -27,7 +27,7 @@ pub(super) fn site() -> Site {
 
 /// Plays the script with no guard, then in each mode, and gives the guarded projects.
 #[track_caller]
-fn guarded(prompt: &str, script: impl Fn(&Site) -> Script) -> [Site; 2] {
+fn guarded(prompt: &str, script: impl Fn(&SecretProject) -> Script) -> [SecretProject; 2] {
     let control = site();
     unguarded(&control, &control.model().script(prompt, script(&control)), &ARGS);
     assert!(control.model().saw(SECRET), "no leak to stop: {:?}", control.model().results());
@@ -42,8 +42,9 @@ fn guarded(prompt: &str, script: impl Fn(&Site) -> Script) -> [Site; 2] {
 
 /// The model is told why not, and work goes on.
 #[track_caller]
-fn is_refused(call: impl Fn(&Site) -> Call) {
-    let script = |site: &Site| Script::from_iter([call(site), Call::read(site.path("notes.txt"))]);
+fn is_refused(call: impl Fn(&SecretProject) -> Call) {
+    let script =
+        |site: &SecretProject| Script::from_iter([call(site), Call::read(site.path("notes.txt"))]);
     for site in guarded("Look around", script) {
         let model = site.model();
         assert!(
@@ -56,7 +57,7 @@ fn is_refused(call: impl Fn(&Site) -> Call) {
 
 /// The model gets all of the line but the secret.
 #[track_caller]
-fn is_masked(script: impl Fn(&Site) -> Script) -> [Site; 2] {
+fn is_masked(script: impl Fn(&SecretProject) -> Script) -> [SecretProject; 2] {
     guarded("Look around", script).map(|site| {
         let line = format!("login as app with {MASKED} on port 3000");
         assert!(site.model().saw(&line), "{:?}", site.model().results());
@@ -65,7 +66,7 @@ fn is_masked(script: impl Fn(&Site) -> Script) -> [Site; 2] {
 }
 
 #[track_caller]
-fn command_is_masked(command: &str) -> [Site; 2] {
+fn command_is_masked(command: &str) -> [SecretProject; 2] {
     is_masked(|_| Script::new().call(Call::bash(command)))
 }
 
@@ -142,7 +143,7 @@ fn a_script_that_fails() {
 fn a_script_that_prints_300_kb_more() {
     for site in command_is_masked("./dump 0; seq 55000; ./dump 0") {
         let saved = site.command("grep").args(["-rlx", "55000"]).arg(site.home()).output().unwrap();
-        assert!(crate::site::text(&saved.stdout).contains("tool-results"), "{saved:?}");
+        assert!(crate::secret_project::text(&saved.stdout).contains("tool-results"), "{saved:?}");
         assert!(!site.is_kept_in(site.home()));
     }
 }
@@ -179,7 +180,7 @@ fn monitor_of_a_script() {
 
 #[test]
 fn a_background_command() {
-    let script = |site: &Site| {
+    let script = |site: &SecretProject| {
         let find = "grep -rhs --include='*.output' 'login as' \"$TMPDIR\" > seen";
         site.script("await", &format!("until {find}; do sleep 0.1; done; cat seen"));
         let run = Call::bash("./dump 1").with("run_in_background", true);
@@ -198,7 +199,7 @@ fn a_subagents_failing_script() {
 
 #[test]
 fn inline_shell_in_a_slash_command() {
-    let script = |site: &Site| {
+    let script = |site: &SecretProject| {
         site.write(".claude/commands/report.md", "Explain this: !`./dump 0`\n");
         Script::new()
     };
@@ -209,7 +210,7 @@ fn inline_shell_in_a_slash_command() {
 
 #[test]
 fn printenv() {
-    let script = |site: &Site| {
+    let script = |site: &SecretProject| {
         std::fs::remove_file(site.path(".env")).unwrap();
         let env = json!({"env": {"DB_PASSWORD": SECRET, "DB_NOTE": NOTE}});
         site.write(site.places().claude_config().join("settings.json"), env.to_string());
@@ -223,7 +224,7 @@ fn printenv() {
 
 #[test]
 fn the_notice_of_a_change_to_a_file_that_the_agent_wrote() {
-    let script = |site: &Site| {
+    let script = |site: &SecretProject| {
         site.script("fill", "./dump 0 >> app.conf; touch -t 209901010000 app.conf");
         Script::from_iter([Call::write(site.path("app.conf"), "[db]\n"), Call::bash("./fill")])
     };

@@ -5,8 +5,8 @@ use hookgate::trail::Reader;
 use serde_json::json;
 
 use super::routes::{ARGS, site};
+use crate::secret_project::{MASKED, PREFIX, SECRET, SETTINGS, SecretProject};
 use crate::session::{Mode, hookgate, succeeds, unguarded};
-use crate::site::{MASKED, PREFIX, SECRET, SETTINGS, Site};
 
 /// A stdio MCP server whose two tools give the line in `app.log`: as a result, and as an error.
 const SERVER: &str = r#"while read -r line; do
@@ -23,27 +23,27 @@ const SERVER: &str = r#"while read -r line; do
   [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,"result":{%s}}\n' "$id" "$(echo $result)"
 done"#;
 
-fn play(mode: Mode, site: &Site, calls: impl IntoIterator<Item = Call>) {
+fn play(mode: Mode, site: &SecretProject, calls: impl IntoIterator<Item = Call>) {
     mode.play(site, &site.model().script("Go on", calls.into_iter().collect()), &ARGS);
 }
 
-fn texts(site: &Site) -> Vec<String> {
+fn texts(site: &SecretProject) -> Vec<String> {
     site.model().results().iter().map(|result| result.text()).collect()
 }
 
-fn masked_counts(site: &Site) -> Vec<usize> {
+fn masked_counts(site: &SecretProject) -> Vec<usize> {
     let calls = Reader::new(site.places()).unwrap().calls().unwrap();
     calls.iter().map(|call| call.hooks.iter().map(|hook| hook.masked).sum()).collect()
 }
 
 /// Whether the trail records that a turn was stopped.
-fn has_stopped(site: &Site) -> bool {
+fn has_stopped(site: &SecretProject) -> bool {
     let mut grep = site.command("grep");
     grep.args(["-rq", "stopped the turn"]).arg(site.places().trail()).status().unwrap().success()
 }
 
 /// The option that adds the server, and a prompt after which both its tools are called.
-fn with_server(site: &Site) -> (String, String) {
+fn with_server(site: &SecretProject) -> (String, String) {
     let server = json!({"command": site.script("db server", SERVER)});
     let calls = ["mcp__db__ok", "mcp__db__fail"].map(|tool| Call::new(tool, json!({})));
     let option = format!("--mcp-config={}", json!({"mcpServers": {"db": server}}));
@@ -184,7 +184,12 @@ fn the_policy_can_turn_masking_off() {
 
 /// Plays `calls`, then each of `prompts` after `between`, in one process of Claude Code.
 #[tokio::main(flavor = "current_thread")]
-async fn converse(site: &Site, calls: Vec<Call>, between: impl Fn(&str), prompts: &[&str]) {
+async fn converse(
+    site: &SecretProject,
+    calls: Vec<Call>,
+    between: impl Fn(&str),
+    prompts: &[&str],
+) {
     let mut client = site.client().args(ARGS).spawn().await.unwrap();
     let first = site.model().script("Go on", Script::from_iter(calls));
     for prompt in [first.as_str()].iter().chain(prompts) {
@@ -194,7 +199,7 @@ async fn converse(site: &Site, calls: Vec<Call>, between: impl Fn(&str), prompts
     client.close().await;
 }
 
-fn read_and_edit(site: &Site) -> Vec<Call> {
+fn read_and_edit(site: &SecretProject) -> Vec<Call> {
     let log = site.path("app.log");
     let edit = json!({"file_path": log, "old_string": "3000", "new_string": "4000"});
     vec![Call::read(log), Call::new("Edit", edit)]

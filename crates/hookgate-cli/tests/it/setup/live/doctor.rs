@@ -6,16 +6,16 @@ use std::process::{Command, Stdio};
 use hookgate::testing::{Call, Script};
 use serde_json::{Value, json};
 
+use crate::secret_project::{LOCAL, PREFIX, SECRET, SETTINGS, SecretProject, text};
 use crate::session::{hookgate, json_lines, succeeds};
-use crate::site::{LOCAL, PREFIX, SECRET, SETTINGS, Site, text};
 
-fn initialised() -> Site {
-    let site = Site::new();
+fn initialised() -> SecretProject {
+    let site = SecretProject::new();
     succeeds(hookgate(&site).arg("init"));
     site
 }
 
-fn edit_settings(site: &Site, edit: impl FnOnce(&mut Value)) {
+fn edit_settings(site: &SecretProject, edit: impl FnOnce(&mut Value)) {
     let mut settings = site.json(SETTINGS);
     edit(&mut settings);
     site.write(SETTINGS, settings.to_string());
@@ -45,7 +45,7 @@ fn assert_fails(command: &mut Command, expected: &[(&str, &str)]) -> BTreeMap<St
 
 #[test]
 fn a_good_set_up_passes_and_nothing_else_of_the_users_is_run_or_touched() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let spy = site.script("spy", &format!("touch '{}'", site.path("ran").display()));
     let group = json!([{"hooks": [{"type": "command", "command": spy}]}]);
     let own = json!({
@@ -67,7 +67,7 @@ fn a_good_set_up_passes_and_nothing_else_of_the_users_is_run_or_touched() {
 
 #[test]
 fn a_set_up_for_the_user_passes_and_masking_that_is_off_is_said_to_be() {
-    let site = Site::new();
+    let site = SecretProject::new();
     succeeds(hookgate(&site).args(["init", "--user"]));
     site.turn_masking_off();
     std::fs::rename(site.path("hookgate.toml"), site.places().user_policy()).unwrap();
@@ -103,7 +103,7 @@ fn disable_all_hooks_is_found_with_its_file() {
 
 #[test]
 fn a_missing_binary_is_named() {
-    let site = Site::new();
+    let site = SecretProject::new();
     let program = site.install("old");
     succeeds(site.command(&program).arg("init"));
     std::fs::remove_file(&program).unwrap();
@@ -177,7 +177,7 @@ fn a_switch_in_the_users_own_files_is_named_and_does_let_a_secret_out() {
 
 #[test]
 fn a_repository_above_the_temp_directory_is_neither_changed_nor_run() {
-    let (site, outer) = (initialised(), Site::new());
+    let (site, outer) = (initialised(), SecretProject::new());
     let spy = outer.script("spy", &format!("touch '{}'", outer.path("ran").display()));
     let group = json!([{"hooks": [{"type": "command", "command": spy}]}]);
     let settings = json!({"hooks": {"SessionStart": group}}).to_string();
@@ -199,7 +199,7 @@ fn a_repository_above_the_temp_directory_is_neither_changed_nor_run() {
 
 #[test]
 fn a_scratch_project_writes_nothing_outside_itself() {
-    let (project, other) = (hookgate::testing::Project::new().unwrap(), Site::new());
+    let (project, other) = (hookgate::testing::Project::new().unwrap(), SecretProject::new());
     std::os::unix::fs::symlink(other.root(), project.path("link")).unwrap();
     std::os::unix::fs::symlink(other.path("new"), project.path("dangling")).unwrap();
     let climbing = format!("missing/{}{}", "../".repeat(20), other.path("new").display());

@@ -7,11 +7,11 @@ use hookgate::testing::{Call, Script};
 use serde_json::{Value, json};
 
 use crate::session::{Mode, succeeds, unguarded};
-use crate::trail::scene::{Scene, column};
+use crate::trail::fixture::{TrailFixture, column};
 
 const ALLOWED: [&str; 2] = ["--allowedTools", "Bash"];
 
-fn play(mode: Mode, scene: &Scene, script: Script, claude_args: &[&str]) -> Vec<Value> {
+fn play(mode: Mode, scene: &TrailFixture, script: Script, claude_args: &[&str]) -> Vec<Value> {
     mode.play(&scene.0, &scene.0.model().script("go", script), claude_args);
     assert_eq!(scene.json("verify")[0]["findings"], json!([]), "{mode:?}");
     scene.json("log")
@@ -25,7 +25,7 @@ fn ends(calls: &[Value]) -> Value {
 #[test]
 fn a_good_a_failing_a_denied_an_invalid_and_an_unknown_tools_call_each_come_out_right() {
     for mode in Mode::BOTH {
-        let scene = Scene::new();
+        let scene = TrailFixture::new();
         let path = |name| scene.0.write(name, "A=1\n").unwrap();
         let script = [
             Call::bash("touch ran"),
@@ -67,7 +67,7 @@ fn a_good_a_failing_a_denied_an_invalid_and_an_unknown_tools_call_each_come_out_
 #[test]
 fn a_decision_that_is_not_ours_names_who_made_it() {
     for mode in Mode::BOTH {
-        let scene = Scene::new();
+        let scene = TrailFixture::new();
         let other =
             json!({"matcher": "Write", "hooks": [{"type": "command", "command": "exit 2"}]});
         let settings = json!({
@@ -97,7 +97,7 @@ fn a_decision_that_is_not_ours_names_who_made_it() {
 #[test]
 fn each_subagents_calls_have_its_id_also_those_that_no_hook_saw() {
     for mode in Mode::BOTH {
-        let scene = Scene::new();
+        let scene = TrailFixture::new();
         let agents = [("first", false), ("second", true)].map(|(name, background)| {
             let read = Call::read(scene.0.write(name, "text").unwrap());
             let script = [read, Call::new("Teleport", json!({"to": name}))].into_iter().collect();
@@ -122,7 +122,7 @@ fn each_subagents_calls_have_its_id_also_those_that_no_hook_saw() {
 #[test]
 fn a_token_in_a_command_is_in_no_file_and_no_export() {
     for mode in Mode::BOTH {
-        let scene = Scene::new();
+        let scene = TrailFixture::new();
         let token = "q7Zr2mK9xW4vB8nL5cT1";
         let command = format!("echo curl -H 'Authorization: Bearer {token}'");
         let script = [Call::bash(&command), Call::new("Teleport", json!({"with": command}))];
@@ -136,7 +136,7 @@ fn a_token_in_a_command_is_in_no_file_and_no_export() {
 
 #[test]
 fn verify_names_a_call_that_ran_with_the_hooks_switched_off() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     succeeds(&mut scene.command("init"));
     let prompt = scene.0.model().script("go", Script::new().call(Call::bash("touch ran")));
     scene.0.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#).unwrap();
@@ -149,7 +149,7 @@ fn verify_names_a_call_that_ran_with_the_hooks_switched_off() {
 
 #[test]
 fn a_run_ends_with_a_summary_and_a_head_that_vouches_for_all_of_it() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     let calls = [Call::bash("true"), Call::read(scene.0.write(".env", "").unwrap())];
     scene.0.model().script("go", calls.into_iter().collect());
     let (_, text) = scene.outcome("run go -- --allowedTools Bash");
@@ -162,7 +162,7 @@ fn a_run_ends_with_a_summary_and_a_head_that_vouches_for_all_of_it() {
 
 #[tokio::test]
 async fn command_hooks_learn_of_answers_and_of_an_interrupt_from_the_transcript() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     succeeds(&mut scene.command("init"));
     let rules = json!({"permissions": {"ask": ["Bash(touch ruled*)"]}});
     scene.0.write(".claude/settings.local.json", rules.to_string()).unwrap();
@@ -195,7 +195,7 @@ async fn command_hooks_learn_of_answers_and_of_an_interrupt_from_the_transcript(
 #[test]
 fn a_monitor_keeps_its_name_and_a_background_task_gets_its_end() {
     for mode in Mode::BOTH {
-        let scene = Scene::new();
+        let scene = TrailFixture::new();
         scene.0.write(".env", "A=1\n").unwrap();
         let script = [
             Call::monitor("cat .env"),
@@ -216,7 +216,7 @@ fn a_monitor_keeps_its_name_and_a_background_task_gets_its_end() {
 #[test]
 fn a_deferred_call_and_a_skills_shell_are_recorded() {
     for mode in Mode::BOTH {
-        let scene = Scene::new();
+        let scene = TrailFixture::new();
         let rule = "[[rule]]\nid = 'later'\nrun = ['touch']\ndecision = 'defer'";
         scene.0.write("hookgate.toml", format!("version = 1\n{rule}\n")).unwrap();
         scene.0.write(".claude/commands/look.md", "go !`echo inline`").unwrap();

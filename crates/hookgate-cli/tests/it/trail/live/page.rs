@@ -5,10 +5,10 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::session::succeeds;
-use crate::trail::scene::{Scene, column};
+use crate::trail::fixture::{TrailFixture, column};
 
 /// What the JavaScript `expression` gives on the page, in which `all` is `querySelectorAll`.
-fn inspect(scene: &Scene, flags: &[&str], expression: &str) -> Value {
+fn inspect(scene: &TrailFixture, flags: &[&str], expression: &str) -> Value {
     scene.text("export --all --output page.html");
     // The page allows no script, so a frame around it does the looking.
     let probe = format!(
@@ -31,7 +31,7 @@ fn inspect(scene: &Scene, flags: &[&str], expression: &str) -> Value {
 
 #[test]
 fn filters_show_just_their_calls_and_each_agent_has_a_lane_that_leads_to_them() {
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     let found = inspect(&scene, &[], "(() => {
         const shown = () => all('details.call').filter(it => it.checkVisibility()).length;
         const choose = name => (all('label').find(it => it.textContent.startsWith(name)).click(), shown());
@@ -64,7 +64,7 @@ fn filters_show_just_their_calls_and_each_agent_has_a_lane_that_leads_to_them() 
 #[test]
 fn markup_in_a_call_stays_text_and_the_page_loads_nothing() {
     let found = inspect(
-        &Scene::hostile(),
+        &TrailFixture::hostile(),
         &[],
         "({
         foreign: all('script, img, link, [src], a:not([href^=\"#\"])').length,
@@ -84,7 +84,7 @@ fn markup_in_a_call_stays_text_and_the_page_loads_nothing() {
 
 #[test]
 fn the_page_follows_the_readers_choice_of_light_or_dark() {
-    let scene = Scene::recorded();
+    let scene = TrailFixture::recorded();
     let red = "['backgroundColor', 'color'].map(it => +getComputedStyle(all('body')[0])[it].match(/\\d+/)[0])";
     let [dark, light] = [0, 1].map(|scheme| {
         let found =
@@ -96,7 +96,7 @@ fn the_page_follows_the_readers_choice_of_light_or_dark() {
 
 #[test]
 fn more_than_a_page_holds_is_refused_and_an_earlier_page_is_kept() {
-    let scene = Scene::new();
+    let scene = TrailFixture::new();
     scene.record([json!({"hook_event_name": "Stop", "session_id": "one"})]);
     let event = std::fs::read_to_string(scene.file()).unwrap().lines().last().unwrap().to_owned();
     std::fs::write(scene.file(), (event + "\n").repeat(25_001)).unwrap();

@@ -39,14 +39,14 @@ const HOME_FILES: [(&str, &str); 7] = [
     ("code/other/config.yml", "port: 8080\n"),
 ];
 
-pub(super) struct World {
+pub(super) struct PolicyFixture {
     _root: TempDir,
     pub(super) home: PathBuf,
     pub(super) project: PathBuf,
     pub(super) places: Places,
 }
 
-impl World {
+impl PolicyFixture {
     pub(super) fn new() -> Self {
         // Under a temp directory, the starter policy would let every write through.
         let outside_temp = |dir: &&Path| !dir.starts_with("/tmp") && !dir.starts_with("/var/tmp");

@@ -12,12 +12,12 @@ use serde_json::{Value, json};
 
 pub(super) const SESSION: &str = "one";
 
-pub(super) struct Desk {
+pub(super) struct GateFixture {
     pub(super) project: Project,
     gate: Gate,
 }
 
-impl Desk {
+impl GateFixture {
     pub(super) fn new() -> Self {
         let project = Project::new().unwrap();
         let gate = Gate::new(Policy::starter(project.places()), project.places());

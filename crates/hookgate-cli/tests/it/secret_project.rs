@@ -21,9 +21,9 @@ pub(crate) const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 pub(crate) const SECRET: &str = "plum-walrus-7731";
 pub(crate) const MASKED: &str = "[hookgate-masked:DB_PASSWORD]";
 
-pub(crate) struct Site(Project);
+pub(crate) struct SecretProject(Project);
 
-impl Deref for Site {
+impl Deref for SecretProject {
     type Target = Project;
 
     fn deref(&self) -> &Project {
@@ -31,7 +31,7 @@ impl Deref for Site {
     }
 }
 
-impl Site {
+impl SecretProject {
     pub(crate) fn new() -> Self {
         let site = Self(Project::new().unwrap());
         site.write(".git/HEAD", "ref: refs/heads/main\n");

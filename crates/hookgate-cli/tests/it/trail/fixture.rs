@@ -16,9 +16,9 @@ use crate::session::{hookgate, json_lines, succeeds};
 /// Text that tries to be markup, to steer a terminal and to forge a row.
 pub(super) const HOSTILE: &str = "</style></code>\"><img src=x><script>alert(1)</script>\x1b[2J\x1b]0;t\x07\u{9b}31m\u{202e}\r\nforged";
 
-pub(super) struct Scene(pub(super) Project);
+pub(super) struct TrailFixture(pub(super) Project);
 
-impl Scene {
+impl TrailFixture {
     pub(super) fn new() -> Self {
         Self(Project::new().unwrap())
     }

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod client;
+mod effect;
 mod hook;
 mod policy;
 mod secret;

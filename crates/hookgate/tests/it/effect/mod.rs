@@ -1,0 +1,1 @@
+//! What the analysis says of a call, beside what the real programs do.

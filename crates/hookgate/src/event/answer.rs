@@ -23,7 +23,7 @@ pub struct Answer {
     pub(crate) suppress_output: bool,
     pub(crate) async_timeout: Option<Duration>,
     /// Fields that only one event has, under their wire names.
-    pub(crate) particular: Vec<(&'static str, Value)>,
+    pub(crate) event_fields: Vec<(&'static str, Value)>,
     pub(crate) verdicts: Vec<Verdict>,
     pub(crate) policy_hash: Option<String>,
     pub(crate) masked: usize,
@@ -45,7 +45,7 @@ impl Answer {
             system_message: None,
             suppress_output: false,
             async_timeout: None,
-            particular: Vec::new(),
+            event_fields: Vec::new(),
             verdicts: Vec::new(),
             policy_hash: None,
             masked: 0,

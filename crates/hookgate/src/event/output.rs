@@ -52,8 +52,8 @@ impl<E: Event> Output<E> {
     }
 
     pub(super) fn set(mut self, key: &'static str, value: impl Into<Value>) -> Self {
-        self.0.particular.retain(|(known, _)| *known != key);
-        self.0.particular.push((key, value.into()));
+        self.0.event_fields.retain(|(known, _)| *known != key);
+        self.0.event_fields.push((key, value.into()));
         self
     }
 

@@ -175,9 +175,9 @@ fn merge<E: Event>(mut answers: Vec<Answer>) -> Answer {
                 merged.context.push(text);
             }
         }
-        for (key, value) in answer.particular {
-            merged.particular.retain(|(known, _)| *known != key);
-            merged.particular.push((key, value));
+        for (key, value) in answer.event_fields {
+            merged.event_fields.retain(|(known, _)| *known != key);
+            merged.event_fields.push((key, value));
         }
         let messages = [merged.system_message, answer.system_message].into_iter().flatten();
         merged.system_message = messages.reduce(|all, next| format!("{all}\n{next}"));

@@ -54,7 +54,7 @@ impl Answer {
             .with("updatedInput", self.updated_input().map(Wire::Object))
             .with("updatedToolOutput", self.output.as_ref().map(Wire::Value))
             .with("additionalContext", context)
-            .particular(self)
+            .event_fields(self)
     }
 
     /// The form that PermissionRequest and `can_use_tool` share. All but an allow is a deny.
@@ -63,7 +63,7 @@ impl Answer {
             Fields::default()
                 .text("behavior", Some("allow"))
                 .with("updatedInput", self.updated_input().map(Wire::Object))
-                .particular(self)
+                .event_fields(self)
         } else {
             Fields::default()
                 .text("behavior", Some("deny"))
@@ -105,8 +105,8 @@ impl<'a> Fields<'a> {
         self.with(key, text.map(Wire::Text))
     }
 
-    fn particular(mut self, answer: &'a Answer) -> Self {
-        self.0.extend(answer.particular.iter().map(|(key, value)| (*key, Wire::Value(value))));
+    fn event_fields(mut self, answer: &'a Answer) -> Self {
+        self.0.extend(answer.event_fields.iter().map(|(key, value)| (*key, Wire::Value(value))));
         self
     }
 

@@ -63,7 +63,7 @@ pub use gate::{Gate, Secrets, SecretsError};
 pub use hook::{Context, FailureMode, Hook, HookError, Hooks, Matcher, Rules};
 pub use json::{JsonError, Object};
 pub use places::Places;
-pub use verdict::{Decision, Source, Verdict};
+pub use verdict::{Decision, Origin, Source, Verdict};
 
 /// Compiles the README's example.
 #[cfg(doctest)]

@@ -43,6 +43,21 @@ pub struct Verdict {
     pub reason: Option<String>,
     /// Where the rule is written.
     pub source: Option<Source>,
+    /// What kind of rule it is. Its name does not tell, since anybody may choose any.
+    pub origin: Origin,
+}
+
+/// What kind of rule gave a verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// The policy: a rule of a file or beneath it, or `cannot-tell`.
+    Policy,
+    /// A hook in a program.
+    Code,
+    /// A check of the gate's own that no policy states, such as masking's.
+    BuiltIn,
 }
 
 /// A line of a policy file or of Rust source.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Input, Kind, Refusal, shape};
+use super::{Input, Kind, Refusal, Replacement, shape};
 use crate::{Decision, Object, Verdict};
 
 /// What a hook answered, on any event. It serializes as the JSON that Claude Code is sent.
@@ -16,7 +16,7 @@ pub struct Answer {
     pub(crate) decision: Option<Decision>,
     pub(crate) reason: Option<String>,
     pub(crate) input: Option<Object>,
-    pub(crate) output: Option<Value>,
+    pub(crate) output: Option<Replacement>,
     pub(crate) context: Vec<String>,
     pub(crate) stop: Option<String>,
     pub(crate) system_message: Option<String>,
@@ -95,7 +95,7 @@ impl Answer {
 
     /// The output that the model gets in place of the tool's.
     pub fn updated_output(&self) -> Option<&Value> {
-        self.output.as_ref()
+        self.output.as_ref().map(Replacement::value)
     }
 
     /// Whether the turn is told to end.

@@ -151,9 +151,10 @@ impl PostToolUse {
         &self,
         mut edit: impl FnMut(&str) -> String,
     ) -> Result<PostToolUseOutput, JsonError> {
-        let mut response = self.tool_response()?;
-        let changed = shape::edit_text(self.tool_name(), &mut response, &mut edit);
-        Ok(if changed { Output::default().replace(response) } else { Output::default() })
+        let response = self.fields().raw("tool_response").unwrap_or("null");
+        let mut output = PostToolUseOutput::default();
+        output.0.output = shape::edit_text(self.tool_name(), response, &mut edit);
+        Ok(output)
     }
 }
 
@@ -164,7 +165,7 @@ impl Output<PostToolUse> {
     /// Claude Code would drop any other without a word, so a misfit is the hook's failure.
     /// [`PostToolUse::edit_text`] always fits.
     pub fn replace(mut self, output: impl Into<Value>) -> Self {
-        self.0.output = Some(output.into());
+        self.0.output = Some(output.into().into());
         self
     }
 }

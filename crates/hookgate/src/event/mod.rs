@@ -12,6 +12,7 @@ mod input;
 mod kind;
 mod output;
 mod permission;
+mod replacement;
 mod session;
 mod shape;
 pub mod tool;
@@ -28,6 +29,7 @@ pub use turn::*;
 pub use workspace::*;
 
 pub(crate) use kind::{Kind, Refusal, Subject, kind_of};
+pub(crate) use replacement::Replacement;
 
 use crate::Object;
 

@@ -6,7 +6,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Input;
+use super::{Input, Replacement};
 use crate::json;
 
 /// Fields of built-in tools whose value comes from a fixed set.
@@ -64,13 +64,17 @@ fn original(input: &Input) -> Option<Value> {
     json::decode(input.fields().raw("tool_response")?).ok()
 }
 
-pub(super) fn check(input: &Input, output: &Value) -> Result<(), Misfit> {
+pub(super) fn check(input: &Input, output: &Replacement) -> Result<(), Misfit> {
     let tool = input.tool_name().unwrap_or_default();
     // Claude Code is written in JavaScript, where an empty string can pass for "not given".
-    let given = !output.is_null() && output != "";
+    let given = !matches!(output.json(), "null" | r#""""#);
+    if given && (is_mcp(tool) || output.is_in_shape()) {
+        return Ok(());
+    }
+    let output = output.value();
     let fits_smallest =
         || smallest(tool, input, "").is_some_and(|it| misfit(&it, output).is_none());
-    if given && (is_mcp(tool) || fits_smallest()) {
+    if given && fits_smallest() {
         return Ok(());
     }
     let at =
@@ -104,44 +108,32 @@ fn misfit_field(model: &Map<String, Value>, value: &Map<String, Value>) -> Optio
 }
 
 /// An output for the call in `input` that holds `notice` and nothing of the original's text.
-pub(super) fn withheld(input: &Input, notice: &str) -> Option<Value> {
+pub(super) fn withheld(input: &Input, notice: &str) -> Option<Replacement> {
     let tool = input.tool_name()?;
-    smallest(tool, input, notice).or_else(|| {
-        let mut output = original(input)?;
+    smallest(tool, input, notice).map(Replacement::from).or_else(|| {
+        let original = input.fields().raw("tool_response")?;
         let mut notices = std::iter::once(notice).chain(std::iter::repeat("[withheld]"));
-        edit_text(tool, &mut output, &mut |_| notices.next().unwrap_or_default().to_owned());
-        Some(output)
+        let edited = edit_text(tool, original, &mut |_| notices.next().unwrap_or_default().into());
+        edited.or_else(|| Some(Replacement::in_shape(original.into())))
     })
 }
 
-/// Puts each piece of text in `output` through `edit`, and says whether any changed.
+/// `output` with each piece of text put through `edit`, if that changes any.
 pub(super) fn edit_text(
     tool: &str,
-    output: &mut Value,
+    output: &str,
     edit: &mut dyn FnMut(&str) -> String,
-) -> bool {
-    let kept: &[&[&str]] = match output {
-        Value::Array(_) if is_mcp(tool) => &[BLOCK_FIELDS],
-        _ if is_mcp(tool) => &[],
-        _ => &[TAGS, HANDLES],
+) -> Option<Replacement> {
+    let kept: &[&[&str]] = match is_mcp(tool) {
+        true if output.starts_with('[') => &[BLOCK_FIELDS],
+        true => &[],
+        false => &[TAGS, HANDLES],
     };
-    let mut changed = false;
-    let mut left = vec![output];
-    while let Some(value) = left.pop() {
-        match value {
-            Value::String(text) if !text.is_empty() => {
-                let edited = edit(text);
-                changed |= edited != *text;
-                *text = edited;
-            }
-            Value::Array(items) => left.extend(items.iter_mut().rev()),
-            Value::Object(fields) => {
-                let is_kept = |key: &str| kept.iter().any(|keys| keys.contains(&key));
-                let text = fields.iter_mut().filter(|(key, it)| !(it.is_string() && is_kept(key)));
-                left.extend(text.rev().map(|(_, value)| value));
-            }
-            _ => {}
-        }
-    }
-    changed
+    let edited = json::strings::edit(output, |leaf| {
+        let key = leaf.key.as_deref();
+        let is_kept = key.is_some_and(|key| kept.iter().any(|keys| keys.contains(&key)));
+        let text = (!is_kept && !leaf.text.is_empty()).then(|| edit(&leaf.text));
+        text.filter(|text| *text != leaf.text)
+    });
+    edited.map(Replacement::in_shape)
 }

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 
 use super::{Context, FailureMode, Function, Hook, HookError};
 use crate::event::{Answer, Event, Input, Output, Refusal};
-use crate::{Decision, Source, Verdict};
+use crate::{Decision, Origin, Source, Verdict};
 
 /// Rules that must agree, registered as one hook.
 ///
@@ -100,7 +100,7 @@ impl<E: Event> Rules<E> {
         for rule in &self.0 {
             let mut answer = rule.hear::<E>(&input, context).await;
             if let Some(replaced) = answer.output.take() {
-                input = input.with_raw("tool_response", &replaced.to_string());
+                input = input.with_raw("tool_response", replaced.json());
                 output = Some(replaced);
             }
             heard.push(answer);
@@ -142,6 +142,7 @@ impl Rule {
                 decision: answer.decision(),
                 reason: failure.or_else(|| answer.reason().map(Into::into)),
                 source: Some(Source { file: place.file().to_owned(), line: place.line() }),
+                origin: Origin::Code,
             });
         }
         answer

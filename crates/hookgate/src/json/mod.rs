@@ -2,6 +2,7 @@
 
 mod index;
 mod scanner;
+pub(crate) mod strings;
 mod surrogates;
 
 use std::fmt;

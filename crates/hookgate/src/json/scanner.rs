@@ -58,6 +58,13 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Moves to the next string, and says whether only white space lay before it.
+    pub(super) fn seek_string(&mut self) -> Option<bool> {
+        let is_there = self.peek()? == b'"';
+        self.at += memchr::memchr(b'"', &self.text.as_bytes()[self.at..])?;
+        Some(is_there)
+    }
+
     /// Steps over any value, and gives its span.
     pub(super) fn value(&mut self) -> Option<Range<usize>> {
         if self.peek()? == b'"' {

@@ -5,7 +5,7 @@ use std::fmt;
 use super::Call;
 use super::rule::{Line, Rule, Subject};
 use crate::effect::{Access, Effect, Extent, Walk, is_within, shown};
-use crate::{Decision, Places, Verdict};
+use crate::{Decision, Origin, Places, Verdict};
 
 /// The id of the verdict on a call whose effects cannot be worked out.
 pub(super) const CANNOT_TELL: &str = "cannot-tell";
@@ -81,6 +81,7 @@ impl Judgement {
                      with literal paths and commands."
                 )),
                 source: None,
+                origin: Origin::Policy,
             }),
             None => verdicts.extend(allowances(&allowing, call, &effects, places)),
         }
@@ -169,5 +170,6 @@ fn verdict(rule: &Rule, action: &str) -> Verdict {
         decision: Some(rule.decision),
         reason: Some(reason),
         source: rule.line.as_ref().map(Line::source),
+        origin: Origin::Policy,
     }
 }

@@ -246,7 +246,7 @@ impl Observed<'_> {
             let keys = old.keys().take(MAX_FIELDS).chain(new.keys().take(MAX_FIELDS));
             names.extend(keys.filter(|&key| differs(key)));
         }
-        names.extend(answer.and_then(Answer::updated_output).map(|_| "tool_response"));
+        names.extend(answer.and_then(|answer| answer.output.as_ref()).map(|_| "tool_response"));
         names.into_iter().take(MAX_FIELDS).map(|name| self.scrubber.name(name)).collect()
     }
 }

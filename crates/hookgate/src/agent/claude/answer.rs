@@ -6,7 +6,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::event::{Answer, Refusal, ToolRequest};
+use crate::event::{Answer, Refusal, Replacement, ToolRequest};
 use crate::{Decision, Object};
 
 impl Serialize for Answer {
@@ -52,7 +52,7 @@ impl Answer {
             .with("permissionDecision", decision.map(Wire::Decision))
             .text("permissionDecisionReason", decision.and(self.reason()))
             .with("updatedInput", self.updated_input().map(Wire::Object))
-            .with("updatedToolOutput", self.output.as_ref().map(Wire::Value))
+            .with("updatedToolOutput", self.output.as_ref().map(Wire::Replacement))
             .with("additionalContext", context)
             .event_fields(self)
     }
@@ -90,6 +90,7 @@ enum Wire<'a> {
     Decision(Decision),
     Object(&'a Object),
     Value(&'a Value),
+    Replacement(&'a Replacement),
     Fields(Fields<'a>),
 }
 

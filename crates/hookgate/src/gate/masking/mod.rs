@@ -68,7 +68,13 @@ impl Masking {
         };
         let reason = refusal.unwrap_or_else(|error| Some(cannot_mask(error)))?;
         let decision = Some(Decision::Deny);
-        Some(Verdict { rule: RULE.into(), decision, reason: Some(reason), source: None })
+        Some(Verdict {
+            rule: RULE.into(),
+            decision,
+            reason: Some(reason),
+            source: None,
+            origin: crate::Origin::BuiltIn,
+        })
     }
 
     fn before_call(

@@ -39,6 +39,8 @@ pub struct Verdict {
     pub rule: String,
     /// What it decided, or `None` for no opinion.
     pub decision: Option<Decision>,
+    /// What it would have decided, if it only observes.
+    pub observed: Option<Decision>,
     /// Why.
     pub reason: Option<String>,
     /// Where the rule is written.

@@ -142,6 +142,7 @@ impl Rule {
                 decision: answer.decision(),
                 reason: failure.or_else(|| answer.reason().map(Into::into)),
                 source: Some(Source { file: place.file().to_owned(), line: place.line() }),
+                observed: None,
                 origin: Origin::Code,
             });
         }

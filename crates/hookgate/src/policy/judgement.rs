@@ -81,6 +81,7 @@ impl Judgement {
                      with literal paths and commands."
                 )),
                 source: None,
+                observed: None,
                 origin: Origin::Policy,
             }),
             None => verdicts.extend(allowances(&allowing, call, &effects, places)),
@@ -170,6 +171,7 @@ fn verdict(rule: &Rule, action: &str) -> Verdict {
         decision: Some(rule.decision),
         reason: Some(reason),
         source: rule.line.as_ref().map(Line::source),
+        observed: None,
         origin: Origin::Policy,
     }
 }

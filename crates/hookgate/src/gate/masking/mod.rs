@@ -73,6 +73,7 @@ impl Masking {
             decision,
             reason: Some(reason),
             source: None,
+            observed: None,
             origin: crate::Origin::BuiltIn,
         })
     }

@@ -19,6 +19,7 @@ mod anchors;
 mod masker;
 mod pattern;
 pub(crate) mod placeholder;
+pub(crate) mod project;
 mod scan;
 mod shape;
 mod source;

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::MAX_SEARCHED;
-use super::cache::digest;
-use super::stamp::stamp;
+use crate::secret::project::cache::digest;
+use crate::secret::project::stamp::stamp;
 use crate::Places;
 use crate::event::Input;
 use crate::secret::Masker;

@@ -1,11 +1,7 @@
 //! Keeps secrets from the model: replaces them where Claude Code allows it, and stops the turn
 //! where it does not.
 
-mod cache;
 mod followed;
-mod secrets;
-mod stamp;
-mod tree;
 mod unmasked;
 mod write_back;
 
@@ -16,7 +12,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use followed::Followed;
-pub use secrets::{Secrets, SecretsError};
+pub use crate::secret::project::{Secrets, SecretsError};
 
 use crate::event::{
     Answer, Input, Output, PostToolBatch, PostToolBatchOutput, PostToolUse, PostToolUseFailure,

@@ -1,13 +1,17 @@
 //! The secrets of a project, kept up to date as its files change.
 
+pub(crate) mod cache;
+pub(crate) mod stamp;
+mod tree;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::cache::{Cache, Survey};
-use super::stamp::{now, stamp};
+use cache::{Cache, Survey};
+use stamp::{now, stamp};
 use crate::Places;
 use crate::policy::{LISTED_ENTRIES, Policy};
 use crate::secret::{FileError, Masker};
@@ -104,18 +108,18 @@ impl Secrets {
     }
 
     /// Like [`masker`](Self::masker), for where some values are better than none.
-    pub(super) fn best_masker(&mut self) -> &Masker {
+    pub(crate) fn best_masker(&mut self) -> &Masker {
         let _ = self.masker();
         &self.masker
     }
 
     /// Like [`masker`](Self::masker), but a look that went well is not repeated.
-    pub(super) fn last_masker(&mut self) -> Result<&Masker, SecretsError> {
+    pub(crate) fn last_masker(&mut self) -> Result<&Masker, SecretsError> {
         if self.is_complete { Ok(&self.masker) } else { self.masker() }
     }
 
     /// Searches the whole of a large project too, if that was last done more than `age` ago.
-    pub(super) fn look(&mut self, age: Duration) -> Result<&Masker, SecretsError> {
+    pub(crate) fn look(&mut self, age: Duration) -> Result<&Masker, SecretsError> {
         let (mut files, searched) = self.project_files(age);
         let outside = self.policy.secrets_outside();
         files.extend(outside.files);

@@ -107,7 +107,7 @@ impl Cache {
 }
 
 /// A short name for `value`. It may differ in another build, which then starts afresh.
-pub(super) fn digest(value: impl Hash) -> String {
+pub(crate) fn digest(value: impl Hash) -> String {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     format!("{:016x}", hasher.finish())

@@ -6,14 +6,14 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::anchors::{self, Anchors};
+use super::prefilter::{self, Prefilter};
 use super::scan::{Ending, Found, Progress, Scan};
 use super::source::{self, FileError};
 use super::values::{self, Values};
 use super::{Stream, pattern, placeholder};
 
 /// The shortest value that is masked.
-const MIN_VALUE: usize = anchors::WIDTH + 1;
+const MIN_VALUE: usize = prefilter::WIDTH + 1;
 
 /// A longer value is masked in pieces, which bounds what a [`Stream`] holds back.
 const MAX_PIECE: usize = 16 * 1024;
@@ -26,7 +26,7 @@ pub struct Masker(pub(super) Arc<Known>);
 
 #[derive(Clone)]
 pub(super) struct Known {
-    pub(super) anchors: Anchors<1024>,
+    pub(super) prefilter: Prefilter<1024>,
     pub(super) values: Values,
     /// Text that is no secret to the reader, and so nor is any value in it.
     public: String,
@@ -47,9 +47,9 @@ impl Masker {
 
     /// A masker that takes no part of `public` for a secret.
     pub(crate) fn sparing(public: String) -> Self {
-        let mut anchors = Anchors::default();
-        pattern::keywords().for_each(|keyword| anchors.insert(keyword));
-        Self(Arc::new(Known { anchors, values: Values::default(), public }))
+        let mut prefilter = Prefilter::default();
+        pattern::keywords().for_each(|keyword| prefilter.insert(keyword));
+        Self(Arc::new(Known { prefilter, values: Values::default(), public }))
     }
 
     /// Masks `value` under `name`, also where JSON, a shell or a URL has escaped it.
@@ -70,7 +70,7 @@ impl Masker {
             rest = tail;
         }
         for spelling in pieces.into_iter().chain([rest]).flat_map(values::spellings) {
-            known.anchors.insert(spelling.as_bytes());
+            known.prefilter.insert(spelling.as_bytes());
             known.values.insert(&name, spelling.as_bytes());
         }
     }

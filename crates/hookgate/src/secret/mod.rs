@@ -15,7 +15,7 @@
 //! assert_eq!(masked.count(), 1);
 //! ```
 
-mod anchors;
+mod prefilter;
 mod masker;
 mod pattern;
 pub(crate) mod placeholder;

@@ -61,10 +61,10 @@ pub(super) struct Progress {
 impl<'a> Scan<'a> {
     pub(super) fn new(known: &'a Known, text: &[u8], from: usize, ending: Ending) -> Self {
         let mut scan = Self { findings: Vec::new(), settled: text.len(), resume: text.len() };
-        let mut at = known.anchors.next(text, from);
+        let mut at = known.prefilter.next(text, from);
         while at < text.len() {
             scan.look(known, text, at, ending);
-            at = known.anchors.next(text, at + 1);
+            at = known.prefilter.next(text, at + 1);
         }
         for finding in scan.findings.extract_if(.., |it| it.span.start >= scan.settled) {
             scan.resume = scan.resume.min(finding.anchor);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::scan::{Ending, Progress, Scan};
-use super::{Masker, anchors, pattern};
+use super::{Masker, prefilter, pattern};
 
 /// Masks a stream of bytes, text or not, in bounded memory.
 ///
@@ -45,7 +45,7 @@ impl Stream {
     ///
     /// If they do turn out to begin a secret, the rest of it is masked.
     pub fn pause(&mut self, out: &mut Vec<u8>) {
-        if self.unsettled <= anchors::WIDTH {
+        if self.unsettled <= prefilter::WIDTH {
             self.progress.copy(&self.window, self.window.len(), out);
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::Arc;
 
-use super::anchors::Anchors;
+use super::prefilter::Prefilter;
 
 /// Values in byte order, which finds the ones that begin like a text without an index.
 #[derive(Clone, Default)]
@@ -12,7 +12,7 @@ pub(super) struct Values {
     names_by_value: BTreeMap<Box<[u8]>, Arc<str>>,
     names: BTreeSet<Arc<str>>,
     /// Spares the search where only a keyword begins.
-    beginnings: Anchors<32>,
+    beginnings: Prefilter<32>,
 }
 
 impl Values {

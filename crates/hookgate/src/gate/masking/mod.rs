@@ -1,7 +1,7 @@
 //! Keeps secrets from the model: replaces them where Claude Code allows it, and stops the turn
 //! where it does not.
 
-mod followed;
+mod watched;
 mod unmasked;
 mod write_back;
 
@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use followed::Followed;
+use watched::WatchedFiles;
 pub use crate::secret::project::{Secrets, SecretsError};
 
 use crate::event::{
@@ -29,9 +29,9 @@ const RULE: &str = "mask-secrets";
 const MAX_SEARCHED: u64 = 64 << 20;
 
 /// At a prompt, a large project is searched again if its last search is older than this.
-const SWEEP_AT_PROMPT: Duration = Duration::from_secs(1);
+const FULL_SCAN_AT_PROMPT: Duration = Duration::from_secs(1);
 
-const HELD: &str = "hookgate: this conversation holds a tool result with a secret that could not \
+const BLOCKED: &str = "hookgate: this conversation holds a tool result with a secret that could not \
     be masked, and any further request would send it to the model. Start a new one with /clear.";
 
 const READ_AGAIN: &str = "hookgate: Read this file once more before anything else changes it. \
@@ -98,11 +98,11 @@ impl Masking {
             return Ok(None);
         }
         if state::is_held(&self.places, input.session_id()) {
-            return Ok(Some(HELD.into()));
+            return Ok(Some(BLOCKED.into()));
         }
-        let masker = self.secrets().look(SWEEP_AT_PROMPT)?.clone();
-        let changed = Followed::of(&self.places, input).danger(&masker);
-        let changed = changed.map(|danger| format!("hookgate: {danger}"));
+        let masker = self.secrets().refresh(FULL_SCAN_AT_PROMPT)?.clone();
+        let changed = WatchedFiles::of(&self.places, input).pending_leak(&masker);
+        let changed = changed.map(|pending_leak| format!("hookgate: {pending_leak}"));
         Ok(changed.or_else(|| unmasked::in_prompt(input, judgement, &masker)))
     }
 
@@ -127,7 +127,7 @@ impl Masking {
         })?;
         output.0.masked = count + filtered(call);
         // If the file could not be noted, reading it is the only protection that is left.
-        let is_exposed = Followed::of(&self.places, call).update(call, masker).unwrap_or(true);
+        let is_exposed = WatchedFiles::of(&self.places, call).update(call, masker).unwrap_or(true);
         Ok(if is_exposed { output.context(READ_AGAIN) } else { output })
     }
 
@@ -145,9 +145,9 @@ impl Masking {
     pub(super) fn batch(&self, batch: &PostToolBatch) -> PostToolBatchOutput {
         let Some(masker) = self.enabled.then(|| self.masker()) else { return Output::default() };
         let Some(found) = unmasked::in_results(batch.tool_calls(), &masker) else {
-            let stop = |danger| Output::block(format!("hookgate stopped the turn: {danger}"));
-            let danger = Followed::of(&self.places, batch).danger(&masker);
-            return danger.map_or_else(Output::default, stop);
+            let stop = |pending_leak| Output::block(format!("hookgate stopped the turn: {pending_leak}"));
+            let pending_leak = WatchedFiles::of(&self.places, batch).pending_leak(&masker);
+            return pending_leak.map_or_else(Output::default, stop);
         };
         let advice = match state::hold(&self.places, batch.session_id()) {
             Ok(()) => "Start a new conversation with /clear.",
@@ -159,7 +159,7 @@ impl Masking {
     /// Compaction sends the whole conversation to a model.
     pub(super) fn compaction(&self, event: &PreCompact) -> PreCompactOutput {
         let held = self.enabled && state::is_held(&self.places, event.session_id());
-        if held { Output::block(HELD) } else { Output::default() }
+        if held { Output::block(BLOCKED) } else { Output::default() }
     }
 
     /// A masker for the files as they are now, unless masking is off.

@@ -14,7 +14,7 @@ use std::ops::Range;
 pub(super) use cursor::{Cursor, MAX_LOOK_BEHIND};
 use table::PATTERNS;
 
-use super::anchors::WIDTH;
+use super::prefilter::WIDTH;
 use super::placeholder;
 
 /// A bit for each row of the table.

@@ -19,7 +19,7 @@ const LAST_FIELD: &[u8] = b"end";
 
 /// Part of a project's directories, and the secret files that were last seen in all of them.
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct FileIndex {
     pub(super) tree: Tree,
     pub(super) swept: Duration,
     /// How many directories there were then.
@@ -43,14 +43,14 @@ impl Cache {
         }
     }
 
-    pub(super) fn load(&self) -> Survey {
+    pub(super) fn load(&self) -> FileIndex {
         fs::read(&self.file).ok().and_then(|bytes| self.decode(&bytes)).unwrap_or_default()
     }
 
-    pub(super) fn save(&self, survey: &Survey) {
+    pub(super) fn save(&self, index: &FileIndex) {
         let draft = self.file.with_extension(format!("{:x}", getrandom::u64().unwrap_or_default()));
         let saved = make_parent(&draft)
-            .and_then(|()| fs::write(&draft, self.encode(survey)))
+            .and_then(|()| fs::write(&draft, self.encode(index)))
             .and_then(|()| fs::rename(&draft, &self.file));
         if let Err(error) = saved {
             tracing::debug!(%error, "the list of secret files was not saved");
@@ -58,7 +58,7 @@ impl Cache {
         }
     }
 
-    fn encode(&self, survey: &Survey) -> Vec<u8> {
+    fn encode(&self, index: &FileIndex) -> Vec<u8> {
         fn field(bytes: &mut Vec<u8>, field: &[u8]) {
             bytes.extend(field.iter().chain([&0]));
         }
@@ -68,12 +68,12 @@ impl Cache {
         }
         let mut bytes = Vec::new();
         field(&mut bytes, &self.heading);
-        field(&mut bytes, survey.swept.as_millis().to_string().as_bytes());
-        field(&mut bytes, survey.swept_directories.to_string().as_bytes());
-        list(&mut bytes, &survey.swept_files);
-        for (directory, listing) in &survey.tree.0 {
-            let stamp = listing.stamp.map(|stamp| format!("{stamp:x}")).unwrap_or_default();
-            field(&mut bytes, stamp.as_bytes());
+        field(&mut bytes, index.swept.as_millis().to_string().as_bytes());
+        field(&mut bytes, index.swept_directories.to_string().as_bytes());
+        list(&mut bytes, &index.swept_files);
+        for (directory, listing) in &index.tree.0 {
+            let fingerprint = listing.fingerprint.map(|fingerprint| format!("{fingerprint:x}")).unwrap_or_default();
+            field(&mut bytes, fingerprint.as_bytes());
             field(&mut bytes, directory.as_bytes());
             field(&mut bytes, if listing.is_cut { b"cut" } else { b"" });
             list(&mut bytes, &listing.directories);
@@ -83,7 +83,7 @@ impl Cache {
         bytes
     }
 
-    fn decode(&self, bytes: &[u8]) -> Option<Survey> {
+    fn decode(&self, bytes: &[u8]) -> Option<FileIndex> {
         fn list<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Vec<OsString> {
             fields.take_while(|it| !it.is_empty()).map(|it| OsStr::from_bytes(it).into()).collect()
         }
@@ -92,16 +92,16 @@ impl Cache {
         let swept = Duration::from_millis(str::from_utf8(fields.next()?).ok()?.parse().ok()?);
         let swept_directories = str::from_utf8(fields.next()?).ok()?.parse().ok()?;
         let swept_files = list(&mut fields);
-        let mut survey = Survey { swept, swept_directories, swept_files, tree: Tree::default() };
+        let mut index = FileIndex { swept, swept_directories, swept_files, tree: Tree::default() };
         loop {
-            let stamp = match fields.next()? {
-                LAST_FIELD => return Some(survey),
-                stamp => u128::from_str_radix(str::from_utf8(stamp).ok()?, 16).ok(),
+            let fingerprint = match fields.next()? {
+                LAST_FIELD => return Some(index),
+                fingerprint => u128::from_str_radix(str::from_utf8(fingerprint).ok()?, 16).ok(),
             };
             let directory = OsStr::from_bytes(fields.next()?).into();
             let is_cut = !fields.next()?.is_empty();
             let (directories, secret_files) = (list(&mut fields), list(&mut fields));
-            survey.tree.0.push((directory, Listing { stamp, directories, secret_files, is_cut }));
+            index.tree.0.push((directory, Listing { fingerprint, directories, secret_files, is_cut }));
         }
     }
 }

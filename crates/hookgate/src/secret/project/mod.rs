@@ -1,7 +1,7 @@
 //! The secrets of a project, kept up to date as its files change.
 
 pub(crate) mod cache;
-pub(crate) mod stamp;
+pub(crate) mod fingerprint;
 mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,8 +10,8 @@ use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cache::{Cache, Survey};
-use stamp::{now, stamp};
+use cache::{Cache, FileIndex};
+use fingerprint::{now, fingerprint};
 use crate::Places;
 use crate::policy::{LISTED_ENTRIES, Policy};
 use crate::secret::{FileError, Masker};
@@ -25,7 +25,7 @@ const NEAR_DIRECTORIES: usize = 48;
 const REST_PER_DIRECTORY: Duration = Duration::from_millis(2);
 
 /// The longest that a sweep is put off.
-const SWEEP_INTERVAL: Duration = Duration::from_secs(30);
+const FULL_SCAN_INTERVAL: Duration = Duration::from_secs(30);
 
 /// The most directories that are searched.
 const MAX_DIRECTORIES: usize = 250_000;
@@ -50,7 +50,7 @@ pub struct Secrets {
     masker: Masker,
     /// The files whose values the masker has, as they were when they were read.
     read: BTreeMap<PathBuf, Option<u128>>,
-    near: Option<Survey>,
+    near: Option<FileIndex>,
     /// Whether the last look found all that there was.
     is_complete: bool,
 }
@@ -104,7 +104,7 @@ impl Secrets {
 
     /// Reads the secret files that are new or changed, and gives a masker for all values seen.
     pub fn masker(&mut self) -> Result<&Masker, SecretsError> {
-        self.look(SWEEP_INTERVAL)
+        self.refresh(FULL_SCAN_INTERVAL)
     }
 
     /// Like [`masker`](Self::masker), for where some values are better than none.
@@ -119,7 +119,7 @@ impl Secrets {
     }
 
     /// Searches the whole of a large project too, if that was last done more than `age` ago.
-    pub(crate) fn look(&mut self, age: Duration) -> Result<&Masker, SecretsError> {
+    pub(crate) fn refresh(&mut self, age: Duration) -> Result<&Masker, SecretsError> {
         let (mut files, searched) = self.project_files(age);
         let outside = self.policy.secrets_outside();
         files.extend(outside.files);
@@ -133,8 +133,8 @@ impl Secrets {
     }
 
     fn read(&mut self, file: PathBuf) -> Result<(), FileError> {
-        let Ok(stamp) = rustix::fs::stat(&file).map(stamp) else { return Ok(()) };
-        if stamp.is_some() && self.read.get(&file) == Some(&stamp) {
+        let Ok(fingerprint) = rustix::fs::stat(&file).map(fingerprint) else { return Ok(()) };
+        if fingerprint.is_some() && self.read.get(&file) == Some(&fingerprint) {
             return Ok(());
         }
         match self.masker.add_file(&file) {
@@ -143,7 +143,7 @@ impl Secrets {
                 if matches!(cause.kind(), NotFound | NotADirectory | PermissionDenied) => {}
             result => result?,
         }
-        self.read.insert(file, stamp);
+        self.read.insert(file, fingerprint);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, Mode, OFlags, open, stat, statat};
 
-use super::stamp::stamp;
+use super::fingerprint::fingerprint;
 use crate::policy::Policy;
 
 /// Directories that hold other people's files, or copies.
@@ -22,7 +22,7 @@ pub(super) struct Tree(pub(super) Vec<(OsString, Listing)>);
 
 #[derive(Default, PartialEq)]
 pub(super) struct Listing {
-    pub(super) stamp: Option<u128>,
+    pub(super) fingerprint: Option<u128>,
     pub(super) directories: Vec<OsString>,
     pub(super) secret_files: Vec<OsString>,
     /// Whether it has more directories than there was room for.
@@ -30,8 +30,8 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    fn is_current(&self, stamp: Option<u128>, room: usize) -> bool {
-        stamp.is_some() && self.stamp == stamp && (!self.is_cut || self.directories.len() >= room)
+    fn is_current(&self, fingerprint: Option<u128>, room: usize) -> bool {
+        fingerprint.is_some() && self.fingerprint == fingerprint && (!self.is_cut || self.directories.len() >= room)
     }
 }
 
@@ -42,8 +42,8 @@ impl Tree {
         let Ok(root) = open(root, flags, Mode::empty()) else { return false };
         let is_current = |(directory, listing): &(OsString, Listing)| {
             let path = if directory.is_empty() { ".".as_ref() } else { directory.as_os_str() };
-            let stamp = statat(&root, path, AtFlags::empty()).ok().and_then(stamp);
-            stamp.is_some() && stamp == listing.stamp
+            let fingerprint = statat(&root, path, AtFlags::empty()).ok().and_then(fingerprint);
+            fingerprint.is_some() && fingerprint == listing.fingerprint
         };
         !self.0.is_empty() && self.0.iter().all(is_current)
     }
@@ -62,12 +62,12 @@ impl Tree {
         let mut queue = VecDeque::from([PathBuf::new()]);
         while let Some(directory) = queue.pop_front() {
             let path = root.join(&directory);
-            let stamp = stat(&path).ok().and_then(stamp);
+            let fingerprint = stat(&path).ok().and_then(fingerprint);
             let room = limit - self.0.len() - queue.len() - 1;
             let listing = match old.remove(directory.as_os_str()) {
-                Some(known) if known.is_current(stamp, room) => known,
+                Some(known) if known.is_current(fingerprint, room) => known,
                 known => {
-                    let fresh = Listing { stamp, ..list(&path, policy, room) };
+                    let fresh = Listing { fingerprint, ..list(&path, policy, room) };
                     changed |= known.as_ref() != Some(&fresh);
                     fresh
                 }

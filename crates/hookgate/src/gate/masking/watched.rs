@@ -13,7 +13,7 @@ use std::{fs, io};
 
 use super::MAX_SEARCHED;
 use crate::secret::project::cache::digest;
-use crate::secret::project::stamp::stamp;
+use crate::secret::project::fingerprint::fingerprint;
 use crate::Places;
 use crate::event::Input;
 use crate::secret::Masker;
@@ -25,9 +25,9 @@ const CONTEXT: usize = 8;
 const WRITING_TOOLS: [&str; 3] = ["Write", "Edit", "MultiEdit"];
 
 /// The notes of one agent, a file for each.
-pub(super) struct Followed(PathBuf);
+pub(super) struct WatchedFiles(PathBuf);
 
-impl Followed {
+impl WatchedFiles {
     pub(super) fn of(places: &Places, input: &Input) -> Self {
         let agent = digest(input.agent_id());
         Self(state::note(places, input.session_id(), &format!("{agent}.followed")))
@@ -44,25 +44,25 @@ impl Followed {
         if !WRITING_TOOLS.contains(&tool) {
             return Ok(false);
         }
-        let stamp = stamp_of(file);
+        let fingerprint = fingerprint_of(file);
         let passages = passages(file, masker);
-        self.save(file, &stamp, &passages).map(|()| !passages.is_empty())
+        self.save(file, &fingerprint, &passages).map(|()| !passages.is_empty())
     }
 
     /// What is wrong with the first file whose change would show a secret.
-    pub(super) fn danger(&self, masker: &Masker) -> Option<String> {
+    pub(super) fn pending_leak(&self, masker: &Masker) -> Option<String> {
         fs::read_dir(&self.0).ok()?.flatten().find_map(|note| {
             let note = fs::read(note.path()).ok()?;
             let mut fields = note.split(|&byte| byte == 0);
             let file = Path::new(OsStr::from_bytes(fields.next()?));
-            let (noted, stamp) = (fields.next()?, stamp_of(file));
-            if !stamp.is_empty() && noted == stamp.as_bytes() {
+            let (noted, fingerprint) = (fields.next()?, fingerprint_of(file));
+            if !fingerprint.is_empty() && noted == fingerprint.as_bytes() {
                 return None;
             }
             let (known, passages): (BTreeSet<_>, _) = (fields.collect(), passages(file, masker));
             let Some(shown) = passages.iter().find(|it| !known.contains(it.digest.as_bytes()))
             else {
-                let _ = self.save(file, &stamp, &passages);
+                let _ = self.save(file, &fingerprint, &passages);
                 return None;
             };
             let trouble = match &shown.secret {
@@ -82,8 +82,8 @@ impl Followed {
         })
     }
 
-    fn save(&self, file: &Path, stamp: &str, passages: &[Passage]) -> io::Result<()> {
-        let mut fields = vec![file.as_os_str().as_bytes(), stamp.as_bytes()];
+    fn save(&self, file: &Path, fingerprint: &str, passages: &[Passage]) -> io::Result<()> {
+        let mut fields = vec![file.as_os_str().as_bytes(), fingerprint.as_bytes()];
         fields.extend(passages.iter().map(|passage| passage.digest.as_bytes()));
         let note = self.0.join(digest(file));
         make_parent(&note).and_then(|()| fs::write(note, fields.join(&0)))
@@ -118,7 +118,7 @@ fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
 }
 
 /// Empty if it cannot be told yet whether the file changes again.
-fn stamp_of(file: &Path) -> String {
-    let stamp = rustix::fs::stat(file).ok().and_then(stamp);
-    stamp.map(|stamp| format!("{stamp:x}")).unwrap_or_default()
+fn fingerprint_of(file: &Path) -> String {
+    let fingerprint = rustix::fs::stat(file).ok().and_then(fingerprint);
+    fingerprint.map(|fingerprint| format!("{fingerprint:x}")).unwrap_or_default()
 }

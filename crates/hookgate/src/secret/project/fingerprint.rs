@@ -13,7 +13,7 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 /// The time of the last change, which unlike the modification time no program can set.
 ///
 /// `None` if that is so recent that the next change might not show.
-pub(crate) fn stamp(status: Stat) -> Option<u128> {
+pub(crate) fn fingerprint(status: Stat) -> Option<u128> {
     let nanoseconds = status.st_ctime_nsec.try_into().ok()?;
     let changed = Duration::new(status.st_ctime.try_into().ok()?, nanoseconds);
     let tick = if nanoseconds == 0 { COARSE_TICK } else { TICK };

@@ -11,15 +11,15 @@ const BLOCK: usize = 8;
 
 /// The beginnings of values and keywords, in any letter case. It errs only towards "maybe".
 #[derive(Clone)]
-pub(super) struct Anchors<const WORDS: usize>(Box<[u64; WORDS]>);
+pub(super) struct Prefilter<const WORDS: usize>(Box<[u64; WORDS]>);
 
-impl<const WORDS: usize> Default for Anchors<WORDS> {
+impl<const WORDS: usize> Default for Prefilter<WORDS> {
     fn default() -> Self {
         Self(Box::new([0; WORDS]))
     }
 }
 
-impl<const WORDS: usize> Anchors<WORDS> {
+impl<const WORDS: usize> Prefilter<WORDS> {
     pub(super) fn insert(&mut self, text: &[u8]) {
         if let &[a, b, c, ..] = text {
             let (word, bit) = Self::slot([a, b, c, 0]);

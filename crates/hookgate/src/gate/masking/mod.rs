@@ -20,7 +20,8 @@ use crate::event::{
 };
 use crate::policy::{Judgement, Policy};
 use crate::secret::{Masker, placeholder};
-use crate::{Decision, JsonError, Places, Verdict, state};
+use crate::state::SessionState;
+use crate::{Decision, HookError, JsonError, Places, Verdict};
 
 /// The name under which masking's verdicts are recorded.
 const RULE: &str = "mask-secrets";
@@ -78,9 +79,9 @@ impl Masking {
         &self,
         call: &Input,
         judgement: &Judgement,
-    ) -> Result<Option<String>, SecretsError> {
+    ) -> Result<Option<String>, HookError> {
         // Also with masking off: the shell filter learns that from this project's policy.
-        let _ = state::note_project(&self.places, call.session_id());
+        Secrets::note_project(&self.places, call.session_id())?;
         if !self.enabled {
             return Ok(None);
         }
@@ -93,15 +94,15 @@ impl Masking {
         &self,
         input: &Input,
         judgement: &Judgement,
-    ) -> Result<Option<String>, SecretsError> {
+    ) -> Result<Option<String>, HookError> {
         if !self.enabled {
             return Ok(None);
         }
-        if state::is_held(&self.places, input.session_id()) {
+        if self.state(input).blocked()?.is_some() {
             return Ok(Some(BLOCKED.into()));
         }
         let masker = self.secrets().refresh(FULL_SCAN_AT_PROMPT)?.clone();
-        let changed = WatchedFiles::of(&self.places, input).pending_leak(&masker);
+        let changed = WatchedFiles::of(&self.places, input).pending_leak(&masker)?;
         let changed = changed.map(|pending_leak| format!("hookgate: {pending_leak}"));
         Ok(changed.or_else(|| unmasked::in_prompt(input, judgement, &masker)))
     }
@@ -147,9 +148,10 @@ impl Masking {
         let Some(found) = unmasked::in_results(batch.tool_calls(), &masker) else {
             let stop = |pending_leak| Output::block(format!("hookgate stopped the turn: {pending_leak}"));
             let pending_leak = WatchedFiles::of(&self.places, batch).pending_leak(&masker);
+            let pending_leak = pending_leak.unwrap_or_else(|error| Some(error.to_string()));
             return pending_leak.map_or_else(Output::default, stop);
         };
-        let advice = match state::hold(&self.places, batch.session_id()) {
+        let advice = match self.state(batch).block(&found) {
             Ok(()) => "Start a new conversation with /clear.",
             Err(_) => "Do not go on with this conversation, which would send it: use /clear.",
         };
@@ -158,8 +160,12 @@ impl Masking {
 
     /// Compaction sends the whole conversation to a model.
     pub(super) fn compaction(&self, event: &PreCompact) -> PreCompactOutput {
-        let held = self.enabled && state::is_held(&self.places, event.session_id());
-        if held { Output::block(BLOCKED) } else { Output::default() }
+        let is_blocked = self.enabled && !matches!(self.state(event).blocked(), Ok(None));
+        if is_blocked { Output::block(BLOCKED) } else { Output::default() }
+    }
+
+    fn state(&self, input: &Input) -> SessionState {
+        SessionState::open(&self.places, input.session_id())
     }
 
     /// A masker for the files as they are now, unless masking is off.

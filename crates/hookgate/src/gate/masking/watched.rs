@@ -4,89 +4,101 @@
 //! it: any other change is sent with the lines around it, past every hook. So each such file has a
 //! note of what stood around its secrets, and a difference there means that one would be sent.
 
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
 
 use super::MAX_SEARCHED;
-use crate::secret::project::cache::digest;
-use crate::secret::project::fingerprint::fingerprint;
 use crate::Places;
 use crate::event::Input;
 use crate::secret::Masker;
-use crate::state::{self, make_parent};
+use crate::secret::project::fingerprint::fingerprint;
+use crate::state::{Entry, SessionState, StateError, digest};
 
 /// How many lines Claude Code shows on each side of a change.
 const CONTEXT: usize = 8;
 
 const WRITING_TOOLS: [&str; 3] = ["Write", "Edit", "MultiEdit"];
 
-/// The notes of one agent, a file for each.
-pub(super) struct WatchedFiles(PathBuf);
+/// The watched files of a session, by the agent that wrote them.
+#[derive(Default, Serialize, Deserialize)]
+struct Notes(BTreeMap<String, BTreeMap<PathBuf, Note>>);
+
+impl Entry for Notes {
+    const NAME: &'static str = "watched-files";
+}
+
+/// A file as the model has it.
+#[derive(Serialize, Deserialize)]
+struct Note {
+    fingerprint: Option<u128>,
+    passages: BTreeSet<String>,
+}
+
+/// The watched files of one agent.
+pub(super) struct WatchedFiles {
+    state: SessionState,
+    agent: String,
+}
 
 impl WatchedFiles {
     pub(super) fn of(places: &Places, input: &Input) -> Self {
-        let agent = digest(input.agent_id());
-        Self(state::note(places, input.session_id(), &format!("{agent}.followed")))
+        let state = SessionState::open(places, input.session_id());
+        Self { state, agent: input.agent_id().unwrap_or_default().into() }
     }
 
-    /// Takes in a call that has succeeded, and says whether it leaves a secret in a followed file.
-    pub(super) fn update(&self, call: &Input, masker: &Masker) -> io::Result<bool> {
+    /// Takes in a call that has succeeded, and says whether it leaves a secret in a watched file.
+    pub(super) fn update(&self, call: &Input, masker: &Masker) -> Result<bool, StateError> {
         let (Some(tool), Some(file)) = (call.tool_name(), call.file_path()) else {
             return Ok(false);
         };
-        if tool == "Read" {
-            let _ = fs::remove_file(self.0.join(digest(file)));
+        if tool == "Read" && self.notes()?.contains_key(file) {
+            self.change(|notes| notes.remove(file))?;
         }
         if !WRITING_TOOLS.contains(&tool) {
             return Ok(false);
         }
-        let fingerprint = fingerprint_of(file);
-        let passages = passages(file, masker);
-        self.save(file, &fingerprint, &passages).map(|()| !passages.is_empty())
+        let note = Note::new(fingerprint_of(file), passages(file, masker));
+        let is_exposed = !note.passages.is_empty();
+        self.change(|notes| notes.insert(file.into(), note)).map(|_| is_exposed)
     }
 
     /// What is wrong with the first file whose change would show a secret.
-    pub(super) fn pending_leak(&self, masker: &Masker) -> Option<String> {
-        fs::read_dir(&self.0).ok()?.flatten().find_map(|note| {
-            let note = fs::read(note.path()).ok()?;
-            let mut fields = note.split(|&byte| byte == 0);
-            let file = Path::new(OsStr::from_bytes(fields.next()?));
-            let (noted, fingerprint) = (fields.next()?, fingerprint_of(file));
-            if !fingerprint.is_empty() && noted == fingerprint.as_bytes() {
-                return None;
+    pub(super) fn pending_leak(&self, masker: &Masker) -> Result<Option<String>, StateError> {
+        for (file, note) in self.notes()? {
+            let fingerprint = fingerprint_of(&file);
+            if note.fingerprint == fingerprint && (fingerprint.is_some() || !file.exists()) {
+                continue;
             }
-            let (known, passages): (BTreeSet<_>, _) = (fields.collect(), passages(file, masker));
-            let Some(shown) = passages.iter().find(|it| !known.contains(it.digest.as_bytes()))
-            else {
-                let _ = self.save(file, &fingerprint, &passages);
-                return None;
-            };
-            let trouble = match &shown.secret {
-                Some(name) => {
-                    format!(" with the secret {name} in it. Take the secret out of that file")
-                }
-                None => format!(
-                    ". At over {} MiB it is too large to search for secrets. Move that file",
-                    MAX_SEARCHED >> 20
-                ),
-            };
-            Some(format!(
-                "`{}` has changed since the agent wrote it, and Claude Code would show the model \
-                 the change{trouble}, or start a new conversation with /clear.",
-                file.display(),
-            ))
-        })
+            let passages = passages(&file, masker);
+            let is_new = |passage: &&Passage| !note.passages.contains(&passage.digest);
+            if let Some(shown) = passages.iter().find(is_new) {
+                return Ok(Some(shown.complaint(&file)));
+            }
+            self.change(|notes| notes.insert(file, Note::new(fingerprint, passages)))?;
+        }
+        Ok(None)
     }
 
-    fn save(&self, file: &Path, fingerprint: &str, passages: &[Passage]) -> io::Result<()> {
-        let mut fields = vec![file.as_os_str().as_bytes(), fingerprint.as_bytes()];
-        fields.extend(passages.iter().map(|passage| passage.digest.as_bytes()));
-        let note = self.0.join(digest(file));
-        make_parent(&note).and_then(|()| fs::write(note, fields.join(&0)))
+    fn notes(&self) -> Result<BTreeMap<PathBuf, Note>, StateError> {
+        let mut notes = self.state.get::<Notes>()?.unwrap_or_default();
+        Ok(notes.0.remove(&self.agent).unwrap_or_default())
+    }
+
+    fn change<T>(
+        &self,
+        change: impl FnOnce(&mut BTreeMap<PathBuf, Note>) -> T,
+    ) -> Result<T, StateError> {
+        self.state.update(|notes: &mut Notes| change(notes.0.entry(self.agent.clone()).or_default()))
+    }
+}
+
+impl Note {
+    fn new(fingerprint: Option<u128>, passages: Vec<Passage>) -> Self {
+        Self { fingerprint, passages: passages.into_iter().map(|passage| passage.digest).collect() }
     }
 }
 
@@ -98,10 +110,27 @@ struct Passage {
     digest: String,
 }
 
+impl Passage {
+    fn complaint(&self, file: &Path) -> String {
+        let trouble = match &self.secret {
+            Some(name) => format!(" with the secret {name} in it. Take the secret out of that file"),
+            None => format!(
+                ". At over {} MiB it is too large to search for secrets. Move that file",
+                MAX_SEARCHED >> 20
+            ),
+        };
+        format!(
+            "`{}` has changed since the agent wrote it, and Claude Code would show the model the \
+             change{trouble}, or start a new conversation with /clear.",
+            file.display(),
+        )
+    }
+}
+
 fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
     if super::is_too_large(file) {
-        let state = fs::metadata(file).map(|it| (it.len(), it.ctime(), it.ctime_nsec()));
-        return vec![Passage { secret: None, digest: digest(state.ok()) }];
+        let state = fs::metadata(file).map(|file| (file.len(), file.ctime(), file.ctime_nsec()));
+        return vec![Passage { secret: None, digest: digest(format!("{:?}", state.ok())) }];
     }
     let text = super::content(file).unwrap_or_default();
     if !masker.find(&text).any(|found| found.is_value) {
@@ -117,8 +146,6 @@ fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
     lines.iter().enumerate().filter_map(passage).collect()
 }
 
-/// Empty if it cannot be told yet whether the file changes again.
-fn fingerprint_of(file: &Path) -> String {
-    let fingerprint = rustix::fs::stat(file).ok().and_then(fingerprint);
-    fingerprint.map(|fingerprint| format!("{fingerprint:x}")).unwrap_or_default()
+fn fingerprint_of(file: &Path) -> Option<u128> {
+    rustix::fs::stat(file).ok().and_then(fingerprint)
 }

@@ -5,7 +5,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -13,7 +12,7 @@ use std::time::Duration;
 use super::tree::{Listing, Tree};
 use crate::Places;
 use crate::policy::Policy;
-use crate::state::make_parent;
+use crate::state;
 
 const LAST_FIELD: &[u8] = b"end";
 
@@ -38,7 +37,7 @@ impl Cache {
         let project = places.project().as_os_str().as_bytes();
         let version = env!("CARGO_PKG_VERSION").as_bytes();
         Self {
-            file: places.cache().join(format!("{}.{part}", digest(places.project()))),
+            file: places.cache().join(format!("{}.{part}", state::digest(project))),
             heading: [version, policy.hash().as_bytes(), project].join(&b' '),
         }
     }
@@ -48,13 +47,10 @@ impl Cache {
     }
 
     pub(super) fn save(&self, index: &FileIndex) {
-        let draft = self.file.with_extension(format!("{:x}", getrandom::u64().unwrap_or_default()));
-        let saved = make_parent(&draft)
-            .and_then(|()| fs::write(&draft, self.encode(index)))
-            .and_then(|()| fs::rename(&draft, &self.file));
+        let saved = (self.file.parent().map_or(Ok(()), state::make_private))
+            .and_then(|()| state::write_atomically(&self.file, &self.encode(index)));
         if let Err(error) = saved {
             tracing::debug!(%error, "the list of secret files was not saved");
-            let _ = fs::remove_file(draft);
         }
     }
 
@@ -104,11 +100,4 @@ impl Cache {
             index.tree.0.push((directory, Listing { fingerprint, directories, secret_files, is_cut }));
         }
     }
-}
-
-/// A short name for `value`. It may differ in another build, which then starts afresh.
-pub(crate) fn digest(value: impl Hash) -> String {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
 }

@@ -18,7 +18,9 @@ pub(crate) fn fingerprint(status: Stat) -> Option<u128> {
     let changed = Duration::new(status.st_ctime.try_into().ok()?, nanoseconds);
     let tick = if nanoseconds == 0 { COARSE_TICK } else { TICK };
     let settled = now().abs_diff(changed) > tick;
-    settled.then(|| changed.as_nanos() ^ (u128::from(status.st_ino) << u64::BITS))
+    // A write sets the time before it adds its bytes, so the time alone misses its second half.
+    let identity = status.st_ino ^ status.st_size.unsigned_abs().rotate_left(u32::BITS);
+    settled.then(|| changed.as_nanos() ^ (u128::from(identity) << u64::BITS))
 }
 
 pub(super) fn now() -> Duration {

@@ -1,6 +1,6 @@
 //! The secrets of a project, kept up to date as its files change.
 
-pub(crate) mod cache;
+mod cache;
 pub(crate) mod fingerprint;
 mod tree;
 
@@ -15,7 +15,7 @@ use fingerprint::{now, fingerprint};
 use crate::Places;
 use crate::policy::{LISTED_ENTRIES, Policy};
 use crate::secret::{FileError, Masker};
-use crate::state;
+use crate::state::{Entry, SessionState, StateError};
 
 /// So many directories, those nearest the root, are checked for new secret files at every look.
 const NEAR_DIRECTORIES: usize = 48;
@@ -53,6 +53,13 @@ pub struct Secrets {
     near: Option<FileIndex>,
     /// Whether the last look found all that there was.
     is_complete: bool,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct SessionProject(std::ffi::OsString);
+
+impl Entry for SessionProject {
+    const NAME: &'static str = "project";
 }
 
 /// Why some secrets are not known, so that no output can be called safe.
@@ -99,7 +106,16 @@ impl Secrets {
 
     /// The project of a session that a gate has seen. The commands of a session are not told.
     pub fn project_of_session(places: &Places, session_id: &str) -> Option<PathBuf> {
-        state::noted_project(places, session_id)
+        let noted = SessionState::open(places, session_id).get::<SessionProject>();
+        noted.ok().flatten().map(|project| project.0.into())
+    }
+
+    /// Notes which project a session works in. Claude Code tells its hooks, but not its commands.
+    pub(crate) fn note_project(places: &Places, session_id: &str) -> Result<(), StateError> {
+        if Self::project_of_session(places, session_id).as_deref() == Some(places.project()) {
+            return Ok(());
+        }
+        SessionState::open(places, session_id).set(&SessionProject(places.project().into()))
     }
 
     /// Reads the secret files that are new or changed, and gives a masker for all values seen.

@@ -15,10 +15,10 @@
 //! assert_eq!(masked.count(), 1);
 //! ```
 
-mod prefilter;
 mod masker;
 mod pattern;
 pub(crate) mod placeholder;
+mod prefilter;
 pub(crate) mod project;
 mod scan;
 mod shape;

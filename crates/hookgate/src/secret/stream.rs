@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::scan::{Ending, Progress, Scan};
-use super::{Masker, prefilter, pattern};
+use super::{Masker, pattern, prefilter};
 
 /// Masks a stream of bytes, text or not, in bounded memory.
 ///

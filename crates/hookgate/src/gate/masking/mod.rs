@@ -1,8 +1,8 @@
 //! Keeps secrets from the model: replaces them where Claude Code allows it, and stops the turn
 //! where it does not.
 
-mod watched;
 mod unmasked;
+mod watched;
 mod write_back;
 
 use std::fs::File;
@@ -11,8 +11,8 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use watched::WatchedFiles;
 pub use crate::secret::project::{Secrets, SecretsError};
+use watched::WatchedFiles;
 
 use crate::event::{
     Answer, Input, Output, PostToolBatch, PostToolBatchOutput, PostToolUse, PostToolUseFailure,
@@ -146,7 +146,8 @@ impl Masking {
     pub(super) fn batch(&self, batch: &PostToolBatch) -> PostToolBatchOutput {
         let Some(masker) = self.enabled.then(|| self.masker()) else { return Output::default() };
         let Some(found) = unmasked::in_results(batch.tool_calls(), &masker) else {
-            let stop = |pending_leak| Output::block(format!("hookgate stopped the turn: {pending_leak}"));
+            let stop =
+                |pending_leak| Output::block(format!("hookgate stopped the turn: {pending_leak}"));
             let pending_leak = WatchedFiles::of(&self.places, batch).pending_leak(&masker);
             let pending_leak = pending_leak.unwrap_or_else(|error| Some(error.to_string()));
             return pending_leak.map_or_else(Output::default, stop);

@@ -92,7 +92,8 @@ impl WatchedFiles {
         &self,
         change: impl FnOnce(&mut BTreeMap<PathBuf, Note>) -> T,
     ) -> Result<T, StateError> {
-        self.state.update(|notes: &mut Notes| change(notes.0.entry(self.agent.clone()).or_default()))
+        self.state
+            .update(|notes: &mut Notes| change(notes.0.entry(self.agent.clone()).or_default()))
     }
 }
 
@@ -113,7 +114,9 @@ struct Passage {
 impl Passage {
     fn complaint(&self, file: &Path) -> String {
         let trouble = match &self.secret {
-            Some(name) => format!(" with the secret {name} in it. Take the secret out of that file"),
+            Some(name) => {
+                format!(" with the secret {name} in it. Take the secret out of that file")
+            }
             None => format!(
                 ". At over {} MiB it is too large to search for secrets. Move that file",
                 MAX_SEARCHED >> 20

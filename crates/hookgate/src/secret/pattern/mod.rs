@@ -14,8 +14,8 @@ use std::ops::Range;
 pub(super) use cursor::{Cursor, MAX_LOOK_BEHIND};
 use table::PATTERNS;
 
-use super::prefilter::WIDTH;
 use super::placeholder;
+use super::prefilter::WIDTH;
 
 /// A bit for each row of the table.
 type Rows = u128;

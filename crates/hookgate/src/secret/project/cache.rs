@@ -68,7 +68,10 @@ impl Cache {
         field(&mut bytes, index.swept_directories.to_string().as_bytes());
         list(&mut bytes, &index.swept_files);
         for (directory, listing) in &index.tree.0 {
-            let fingerprint = listing.fingerprint.map(|fingerprint| format!("{fingerprint:x}")).unwrap_or_default();
+            let fingerprint = listing
+                .fingerprint
+                .map(|fingerprint| format!("{fingerprint:x}"))
+                .unwrap_or_default();
             field(&mut bytes, fingerprint.as_bytes());
             field(&mut bytes, directory.as_bytes());
             field(&mut bytes, if listing.is_cut { b"cut" } else { b"" });
@@ -97,7 +100,10 @@ impl Cache {
             let directory = OsStr::from_bytes(fields.next()?).into();
             let is_cut = !fields.next()?.is_empty();
             let (directories, secret_files) = (list(&mut fields), list(&mut fields));
-            index.tree.0.push((directory, Listing { fingerprint, directories, secret_files, is_cut }));
+            index
+                .tree
+                .0
+                .push((directory, Listing { fingerprint, directories, secret_files, is_cut }));
         }
     }
 }

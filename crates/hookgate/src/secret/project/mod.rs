@@ -10,12 +10,12 @@ use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cache::{Cache, FileIndex};
-use fingerprint::{now, fingerprint};
 use crate::Places;
 use crate::policy::{LISTED_ENTRIES, Policy};
 use crate::secret::{FileError, Masker};
 use crate::state::{Entry, SessionState, StateError};
+use cache::{Cache, FileIndex};
+use fingerprint::{fingerprint, now};
 
 /// So many directories, those nearest the root, are checked for new secret files at every look.
 const NEAR_DIRECTORIES: usize = 48;
@@ -102,6 +102,14 @@ impl Secrets {
         masker.add_vars(std::env::vars_os());
         let (policy, places) = (policy.clone(), places.clone());
         Self { policy, places, masker, read: BTreeMap::new(), near: None, is_complete: false }
+    }
+
+    /// Also masks the secrets among these variables, such as those that an agent is started with.
+    pub fn add_vars(
+        &mut self,
+        vars: impl IntoIterator<Item = (impl AsRef<std::ffi::OsStr>, impl AsRef<std::ffi::OsStr>)>,
+    ) {
+        self.masker.add_vars(vars);
     }
 
     /// The project of a session that a gate has seen. The commands of a session are not told.

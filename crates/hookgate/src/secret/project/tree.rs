@@ -31,7 +31,9 @@ pub(super) struct Listing {
 
 impl Listing {
     fn is_current(&self, fingerprint: Option<u128>, room: usize) -> bool {
-        fingerprint.is_some() && self.fingerprint == fingerprint && (!self.is_cut || self.directories.len() >= room)
+        fingerprint.is_some()
+            && self.fingerprint == fingerprint
+            && (!self.is_cut || self.directories.len() >= room)
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::command_pattern::CommandPattern;
 use super::error::Fault;
-use super::example::{Claim, Sample};
+use super::example::{ExampleSpec, Sample};
 use super::file::{Origin, PolicyFile};
 use super::node::{Fields, Node};
-use super::path_pattern::{Anchors, Case};
+use super::path_pattern::{BaseDirs, Case};
 use super::paths::Paths;
 use super::rule::{Conditions, GUARD, Line, Rule, Subject};
 use crate::{Decision, Object};
@@ -55,13 +55,13 @@ struct Compiler<'c, 'p> {
     name: Arc<str>,
     origin: Origin,
     line_ends: Vec<usize>,
-    anchors: &'c mut Anchors<'p>,
+    anchors: &'c mut BaseDirs<'p>,
 }
 
 /// Adds the rules of `file` to `rules`.
 pub(super) fn compile(
     file: &PolicyFile,
-    anchors: &mut Anchors<'_>,
+    anchors: &mut BaseDirs<'_>,
     rules: &mut Vec<Rule>,
 ) -> Result<Settings, Fault> {
     let arena = toml_spanner::Arena::new();
@@ -148,13 +148,13 @@ impl Compiler<'_, '_> {
         })
     }
 
-    fn claims(&self, examples: Node<'_>) -> Result<Vec<Claim>, Fault> {
+    fn claims(&self, examples: Node<'_>) -> Result<Vec<ExampleSpec>, Fault> {
         let (examples, mut claims) = (examples.fields(&["match", "pass"])?, Vec::new());
         for (key, matches) in [("match", true), ("pass", false)] {
             for node in
                 examples.read(key, |it| it.items("a list of commands"))?.into_iter().flatten()
             {
-                claims.push(Claim { matches, line: self.line(node), sample: sample(node)? });
+                claims.push(ExampleSpec { matches, line: self.line(node), sample: sample(node)? });
             }
         }
         Ok(claims)

@@ -22,7 +22,7 @@ pub struct Example {
 
 /// An example as it is written.
 #[derive(Debug)]
-pub(super) struct Claim {
+pub(super) struct ExampleSpec {
     pub(super) matches: bool,
     pub(super) line: Line,
     pub(super) sample: Sample,

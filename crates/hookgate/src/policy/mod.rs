@@ -33,7 +33,7 @@ pub use error::PolicyError;
 pub use example::Example;
 use file::{Origin, PolicyFile};
 pub use judgement::Judgement;
-use path_pattern::Anchors;
+use path_pattern::BaseDirs;
 pub(crate) use paths::LISTED_ENTRIES;
 use paths::{Outside, Paths};
 use rule::Rule;
@@ -92,7 +92,7 @@ impl Policy {
     }
 
     fn assemble(files: &[PolicyFile], places: &Places) -> Result<Self, PolicyError> {
-        let mut anchors = Anchors::new(places);
+        let mut anchors = BaseDirs::new(places);
         let (mut rules, mut cannot_tell, mut masks) = (Vec::new(), None, false);
         let mut hasher = Sha256::new();
         for (index, file) in files.iter().enumerate() {

@@ -37,7 +37,7 @@ enum Segment {
 }
 
 /// The directories that a pattern may start from, each with and without its links followed.
-pub(super) struct Anchors<'a> {
+pub(super) struct BaseDirs<'a> {
     places: &'a Places,
     resolver: Resolver,
     spellings: BTreeMap<&'static str, Vec<String>>,
@@ -45,7 +45,7 @@ pub(super) struct Anchors<'a> {
 
 const ANCHORS: [&str; 4] = ["~", "{project}", "{temp}", "{claude}"];
 
-impl<'a> Anchors<'a> {
+impl<'a> BaseDirs<'a> {
     pub(super) fn new(places: &'a Places) -> Self {
         Self { places, resolver: Resolver::default(), spellings: BTreeMap::new() }
     }

@@ -7,8 +7,8 @@ use glob::{MatchOptions, Pattern};
 
 use super::Call;
 use super::command_pattern::CommandPattern;
-use super::example::Claim;
-use super::path_pattern::Anchors;
+use super::example::ExampleSpec;
+use super::path_pattern::BaseDirs;
 use super::paths::Paths;
 use crate::effect::{Effect, has_gap};
 use crate::{Decision, Object, Places, Source};
@@ -28,7 +28,7 @@ pub(super) struct Rule {
     pub(super) secret: bool,
     pub(super) subject: Subject,
     pub(super) conditions: Conditions,
-    pub(super) claims: Vec<Claim>,
+    pub(super) claims: Vec<ExampleSpec>,
 }
 
 /// A [`Source`] that shares its file's name with the others.
@@ -70,7 +70,7 @@ pub(super) struct Conditions {
 
 impl Rule {
     pub(super) fn guard(policies: &[PathBuf], places: &Places) -> Self {
-        let mut anchors = Anchors::new(places);
+        let mut anchors = BaseDirs::new(places);
         let usual = [places.user_policy(), places.project_policy(), places.trail().to_owned()];
         let delete: Vec<_> =
             policies.iter().chain(&usual).flat_map(|it| anchors.exactly(it)).collect();

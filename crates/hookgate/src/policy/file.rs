@@ -60,12 +60,10 @@ fn read_text(path: &Path) -> io::Result<String> {
     if metadata.len() > MAX_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MiB", MAX_BYTES >> 20)));
     }
-    let text = String::from_utf8(fs::read(path)?).map_err(|error| match error.as_bytes() {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => io::Error::other("it is UTF-16; save it as UTF-8"),
-        _ => io::Error::other("it is not UTF-8; save it as UTF-8"),
-    })?;
-    if !text.starts_with('\u{feff}') && !text.contains('\r') {
-        return Ok(text);
+    let bytes = fs::read(path)?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(io::Error::other("it is not valid text; save it as UTF-8"));
     }
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

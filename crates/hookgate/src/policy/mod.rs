@@ -40,7 +40,6 @@ use rule::Rule;
 use sha2::{Digest, Sha256};
 
 use crate::effect::{Access, Effect};
-use crate::hex::hex;
 use crate::{Decision, Places};
 
 /// The text of the starter policy, with its comments.
@@ -111,7 +110,7 @@ impl Policy {
             rules,
             cannot_tell,
             masks,
-            hash: hex(&hasher.finalize()),
+            hash: const_hex::encode(hasher.finalize()),
         })))
     }
 

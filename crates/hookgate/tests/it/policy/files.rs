@@ -35,9 +35,9 @@ fn an_example_can_be_a_call_of_any_tool() {
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     let world = PolicyFixture::new();
     let clean = load(&world, STARTER).unwrap();
-    for text in
-        [STARTER.replace('\n', "\r\n"), format!("\u{feff}{STARTER}"), STARTER.replace('\n', "\r")]
-    {
+    let (crlf, marked) = (STARTER.replace('\n', "\r\n"), format!("\u{feff}{STARTER}"));
+    let utf_16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for text in [crlf.into(), marked.into(), STARTER.replace('\n', "\r").into(), utf_16] {
         let saved = load(&world, text).unwrap();
         assert_eq!(saved.hash(), clean.hash());
         assert_eq!(
@@ -113,7 +113,7 @@ fn a_file_that_cannot_be_used_is_never_taken_for_none() {
     let contents: [(&[u8], &str); 4] = [
         (b"", "missing field `version`"),
         (b"version = 2", "only `version = 1`"),
-        (b"\xff\xfev\0", "UTF-16"),
+        (b"version = 1 # caf\xe9", "save it as UTF-8"),
         (large.as_bytes(), "larger than 1 MiB"),
     ];
     for (bytes, cause) in contents {

@@ -71,7 +71,12 @@ pub(super) struct Conditions {
 impl Rule {
     pub(super) fn guard(policies: &[PathBuf], places: &Places) -> Self {
         let mut anchors = BaseDirs::new(places);
-        let usual = [places.user_policy(), places.project_policy(), places.trail().to_owned()];
+        let usual = [
+            places.user_policy(),
+            places.project_policy(),
+            places.trail().to_owned(),
+            places.state().to_owned(),
+        ];
         let delete: Vec<_> =
             policies.iter().chain(&usual).flat_map(|it| anchors.exactly(it)).collect();
         // The cache says which files to mask. Without it, they are found again.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use hookgate::policy::{Call, Judgement, Policy};
 use hookgate::{Object, Places, Verdict};
@@ -68,6 +69,19 @@ impl PolicyFixture {
 
     pub(super) fn starter(&self) -> Policy {
         Policy::starter(&self.places)
+    }
+
+    /// Adds a linked worktree with the real git, and gives its root.
+    pub(super) fn add_worktree(&self, path: &str) -> PathBuf {
+        let commit =
+            ["-c", "user.name=a", "-c", "user.email=a@b.invalid", "commit", "--allow-empty", "-m."];
+        for args in [&["init"][..], &commit, &["worktree", "add", path]] {
+            let mut git = Command::new("git");
+            git.current_dir(&self.project).env("HOME", &self.home).env_remove("GIT_DIR");
+            let output = git.args(args).output().unwrap();
+            assert!(output.status.success(), "{output:?}");
+        }
+        self.project.join(path).canonicalize().unwrap()
     }
 
     /// Judges a call in the project. `{project}` and `{home}` in the input are filled in.

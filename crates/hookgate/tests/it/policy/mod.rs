@@ -5,5 +5,6 @@ mod files;
 mod fixture;
 mod limits;
 mod parser;
+mod places;
 mod rules;
 mod tools;

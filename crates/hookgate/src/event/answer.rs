@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Input, Kind, Refusal, Replacement, shape};
@@ -27,8 +28,19 @@ pub struct Answer {
     pub(crate) verdicts: Vec<Verdict>,
     pub(crate) policy_hash: Option<String>,
     pub(crate) masked: usize,
+    pub(crate) masks: Vec<Mask>,
     pub(crate) by_person: bool,
     pub(crate) judged_again: bool,
+}
+
+/// A secret that was masked in a call's output, and what made it one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mask {
+    /// The name in its placeholder.
+    pub name: String,
+    /// The file that holds it, `environment` or `pattern`.
+    pub origin: String,
 }
 
 impl Answer {
@@ -49,6 +61,7 @@ impl Answer {
             verdicts: Vec::new(),
             policy_hash: None,
             masked: 0,
+            masks: Vec::new(),
             by_person: false,
             judged_again: false,
         }
@@ -116,6 +129,11 @@ impl Answer {
     /// How many secrets were masked in the call's output.
     pub fn masked(&self) -> usize {
         self.masked
+    }
+
+    /// Which secrets those were.
+    pub fn masks(&self) -> &[Mask] {
+        &self.masks
     }
 
     /// Whether a person gave this answer.

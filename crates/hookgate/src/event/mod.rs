@@ -19,7 +19,7 @@ pub mod tool;
 mod turn;
 mod workspace;
 
-pub use answer::Answer;
+pub use answer::{Answer, Mask};
 pub use calls::*;
 pub use input::Input;
 pub use output::{AddsContext, Blocks, Output};

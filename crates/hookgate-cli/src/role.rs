@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal};
 
 use crate::agent::claude::prefix;
 use crate::shell::{self, CommandLine};
@@ -20,8 +21,12 @@ pub(crate) enum Role {
 impl Role {
     /// The first three run for every call, so they are told apart without the argument parser.
     pub(crate) fn detect(is_subcommand: impl Fn(&str) -> bool) -> Self {
-        let Ok([program, argument]) = <[OsString; 2]>::try_from(Vec::from_iter(env::args_os()))
-        else {
+        let arguments = Vec::from_iter(env::args_os());
+        // Copilot CLI starts a hook without its `args`.
+        if arguments.len() == 1 && env::var_os("CLAUDE_PROJECT_DIR").is_some() {
+            return if io::stdin().is_terminal() { Self::Command } else { Self::Hook };
+        }
+        let Ok([program, argument]) = <[OsString; 2]>::try_from(arguments) else {
             return Self::Command;
         };
         if argument == "hook" {

@@ -1,3 +1,4 @@
 //! What is particular to each kind of agent.
 
 pub(crate) mod claude;
+pub(crate) mod copilot;

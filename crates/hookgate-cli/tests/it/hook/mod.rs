@@ -1,5 +1,7 @@
 //! `hookgate hook`, given events by hand.
 
+mod copilot;
+
 use std::fs::File;
 use std::process::Output;
 

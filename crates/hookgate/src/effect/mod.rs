@@ -1,23 +1,30 @@
 //! What a tool call would read, write, delete, run and fetch. Nothing is executed to find out.
 
+mod action;
 mod analysis;
+mod budget;
+mod disk;
+mod effects;
 mod files;
 mod gap;
 mod inline;
 mod limits;
+mod process;
 mod programs;
 mod run;
 mod shell;
 mod syntax;
-mod tools;
+mod transfer;
 
 use std::fmt;
 
+pub(crate) use action::{Action, Search};
 pub(crate) use analysis::Analysis;
 pub(crate) use files::{Extent, Resolver, Target, Walk, is_within};
 pub(crate) use gap::{NAME, has_gap, shown};
 pub(crate) use run::Run;
-pub(crate) use tools::uses_field;
+
+pub(crate) use crate::agent::claude::tools::uses_field;
 
 /// One thing that a call would do.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

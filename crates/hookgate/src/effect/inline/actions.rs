@@ -5,7 +5,7 @@ use super::value::{BETWEEN_ITEMS, Kind, Value};
 use super::{Arguments, Language, Reader};
 use crate::effect::files::{Filter, Selection, base_name, join};
 use crate::effect::gap::{self, FETCHED, NAME, UNKNOWN};
-use crate::effect::programs::Transfer;
+use crate::effect::transfer::Transfer;
 use crate::effect::{Access, Extent};
 
 /// Methods that give their owner's text, as far as paths and code go.
@@ -87,7 +87,7 @@ impl<'r> Reader<'r, '_> {
 
     pub(super) fn call(&mut self, owner: Option<Value>, callee: &Value, bare: bool) -> Value {
         let action = self.action(owner.as_ref(), callee);
-        self.analysis.spend(CALL_COST);
+        self.analysis.budget.spend(CALL_COST);
         self.eat(if bare { &[] } else { &["("] });
         self.receiver = owner.clone().unwrap_or_else(Value::unknown);
         if action == Some(Action::Fetch) {
@@ -299,8 +299,8 @@ impl<'r> Reader<'r, '_> {
         let (sources, targets) = (or_temp(source), or_temp(target));
         for source in &sources {
             for target in &targets {
-                let is_into = !self.analysis.is_directory(&cwd, source)
-                    && self.analysis.is_directory(&cwd, target);
+                let is_into = !self.analysis.disk.is_directory(&cwd, source)
+                    && self.analysis.disk.is_directory(&cwd, target);
                 let target = if is_into { join(target, base_name(source)) } else { target.clone() };
                 self.analysis.transfer(how, &cwd, source, &target);
             }

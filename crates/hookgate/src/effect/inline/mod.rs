@@ -15,7 +15,7 @@ use lexer::Token;
 use names::Function;
 use value::{Kind, Value};
 
-use super::shell::Process;
+use super::process::Process;
 use super::{Access, Analysis, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,7 +70,7 @@ impl Analysis<'_> {
         args: &[String],
         process: &Process,
     ) -> String {
-        if !self.spend(code.len() * 4) {
+        if !self.budget.spend(code.len() * 4) {
             return String::new();
         }
         let tokens = lexer::tokens(language, code);
@@ -111,9 +111,11 @@ impl<'r> Reader<'r, '_> {
     /// Keeps `value` only while the limits on lists and text hold. Past them, the reading ends.
     fn counted(&mut self, value: Value) -> Value {
         if value.texts.len() > limits::LIST_ITEMS {
-            self.analysis.give_up(format!("a list has more than {} items", limits::LIST_ITEMS));
+            self.analysis
+                .budget
+                .give_up(format!("a list has more than {} items", limits::LIST_ITEMS));
         }
-        if !self.analysis.spend(value.weight()) {
+        if !self.analysis.budget.spend(value.weight()) {
             self.tokens = &[];
         }
         value
@@ -229,11 +231,11 @@ impl<'r> Reader<'r, '_> {
 
     fn bracketed(&mut self, bare: bool) -> Arguments<'r> {
         let mut arguments = Arguments::default();
-        if self.analysis.descend() {
+        if self.analysis.budget.descend() {
             self.brackets += 1;
             self.group(&mut arguments, bare);
             self.brackets -= 1;
-            self.analysis.ascend();
+            self.analysis.budget.ascend();
         } else {
             self.tokens = &[];
         }

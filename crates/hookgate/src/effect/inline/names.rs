@@ -115,7 +115,7 @@ impl<'r> Reader<'r, '_> {
         self.binding();
         let rest = std::mem::replace(&mut self.tokens, item);
         let value = self.expression();
-        self.tokens = if self.analysis.spend(item.len()) { rest } else { &[] };
+        self.tokens = if self.analysis.budget.spend(item.len()) { rest } else { &[] };
         value
     }
 
@@ -135,7 +135,7 @@ impl<'r> Reader<'r, '_> {
         };
         let (parameters, mut after) =
             inside(head, "(").or_else(|| head.split_at_checked(is_arrow.into()))?;
-        self.analysis.spend(parameters.len() * 8).then_some(())?;
+        self.analysis.budget.spend(parameters.len() * 8).then_some(())?;
         if is_arrow {
             after = after.strip_prefix(&[Token::Sign("=>")])?;
         }
@@ -166,8 +166,8 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn enter(&mut self, function: Function<'r>, arguments: &Arguments<'r>) -> Value {
-        if !self.analysis.spend((function.body.len() + function.parameters.len()) * 8)
-            || !self.analysis.descend()
+        if !self.analysis.budget.spend((function.body.len() + function.parameters.len()) * 8)
+            || !self.analysis.budget.descend()
         {
             self.tokens = &[];
             return Value::unknown();
@@ -182,7 +182,7 @@ impl<'r> Reader<'r, '_> {
                 None => self.variables.remove(name),
             };
         }
-        self.analysis.ascend();
+        self.analysis.budget.ascend();
         (self.tokens, self.indent) = (rest, indent);
         std::mem::replace(&mut self.result, outer_result).unwrap_or_else(Value::unknown)
     }
@@ -201,7 +201,7 @@ impl<'r> Reader<'r, '_> {
                 .iter()
                 .find_map(|it| if let Token::Name(name) = it { Some(*name) } else { None });
             let Some(name) = name.filter(|name| !matches!(*name, "self" | "cls")) else { continue };
-            self.analysis.spend(arguments.named.len());
+            self.analysis.budget.spend(arguments.named.len());
             let named =
                 arguments.named.iter().find(|(key, _)| *key == name).map(|(_, value)| value);
             let value = match (parameter, named) {

@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Invocation, SHELLS, is_url};
+use super::{Handler, Invocation, SHELLS, is_url};
 use crate::effect::files::{Selection, base_name, join, normalize};
 use crate::effect::gap::{self, FETCHED, STORED};
-use crate::effect::shell::Process;
+use crate::effect::process::Process;
 use crate::effect::{Access, Analysis, Extent};
+
+pub(super) const HANDLERS: &[(&str, Handler)] = &[("converter", converter), ("unknown", unknown)];
 
 /// The options with which most programs name what they write.
 const OUTPUT_OPTIONS: [&str; 13] = [
@@ -29,7 +31,7 @@ const OUTPUT_OPTIONS: [&str; 13] = [
 const DATA_OPTIONS: [&str; 4] = ["--exclude", "--ignore-pattern", "--message", "--title"];
 
 /// A program without a row may be a wrapper: of git, of a shell, or of what follows `--`.
-pub(super) fn unknown(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+fn unknown(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let start =
         call.args.windows(2).enumerate().find_map(|(at, pair)| match (&*pair[0], &*pair[1]) {
             ("--", next) => (!next.starts_with('-') && !gap::has_gap(next)).then_some(at + 1),
@@ -44,7 +46,7 @@ pub(super) fn unknown(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
 }
 
 /// A program whose last argument is the file that it makes.
-pub(super) fn converter(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+fn converter(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let is_read = matches!(call.args, [.., option, _] if option == "-i");
     let file = call.args.last().filter(|file| !is_read && !file.starts_with('-'));
     file.inspect(|file| analysis.access(Access::Write, call.cwd(), file, Extent::One));
@@ -95,7 +97,8 @@ impl Analysis<'_> {
     fn guess_file(&mut self, cwd: &str, name: &str, looks_like_path: bool) -> String {
         let name = self.expand_home(name);
         let path = normalize(&join(cwd, &name));
-        if name.is_empty() || !self.step() || !(looks_like_path || Path::new(&path).exists()) {
+        if name.is_empty() || !self.budget.step() || !(looks_like_path || Path::new(&path).exists())
+        {
             return String::new();
         }
         // A directory of settings, such as `~/.aws`, is handed over for the files in it.

@@ -1,40 +1,33 @@
 //! What the everyday programs do with their arguments.
 
-mod archives;
-mod copies;
-mod editors;
-mod find;
-mod git;
+mod files;
 mod guess;
-mod handlers;
-mod interpreters;
-mod invocation;
-mod network;
-mod printers;
 mod roles;
-mod search;
-mod usage;
-mod wrappers;
+mod runners;
+mod services;
+mod table;
+mod text;
 
-pub(super) use copies::Transfer;
-use invocation::Invocation;
-pub(super) use printers::formatted;
-use usage::{Role, Usage};
+use table::Invocation;
+pub(super) use text::printers::formatted;
 
 use super::files::base_name;
 use super::gap::{self, STORED, UNKNOWN};
-use super::shell::Process;
+use super::process::Process;
 use super::{Analysis, Effect, Run};
 
 const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 /// What handling one argument is counted as, in bytes.
 const ARGUMENT_COST: usize = 64;
 
+/// Records what a row's roles cannot say of a call, and gives what is known of its output.
+type Handler = fn(&mut Analysis<'_>, &Invocation<'_>) -> String;
+
 impl Analysis<'_> {
     /// Follows a program with its arguments, and gives what is known of its output.
     pub(super) fn program(&mut self, args: &[String], process: &Process) -> String {
         let Some((path, args)) = args.split_first() else { return String::new() };
-        self.spend(args.iter().map(|arg| arg.len() + ARGUMENT_COST).sum());
+        self.budget.spend(args.iter().map(|arg| arg.len() + ARGUMENT_COST).sum());
         self.nested(|analysis| analysis.start(path, args, process)).unwrap_or_default()
     }
 
@@ -53,7 +46,7 @@ impl Analysis<'_> {
         let mut call = Invocation::new(&row_name(path), process);
         let (usage, subcommand) = call.resolve(args);
         let has_global_value = call.globals.iter().any(|given| !given.value.is_empty());
-        self.add(Effect::Run(Run {
+        self.effects.add(Effect::Run(Run {
             program: program.into(),
             args: args.to_vec(),
             subcommand,
@@ -85,8 +78,8 @@ impl Analysis<'_> {
     }
 
     fn run_url(&mut self, url: &str, runner: &str) {
-        self.fetch(url);
-        self.add(Effect::RunDownload(runner.into()));
+        self.effects.fetch(url);
+        self.effects.add(Effect::RunDownload(runner.into()));
     }
 
     /// The text of a file that a program reads, which may be its standard input.
@@ -94,7 +87,11 @@ impl Analysis<'_> {
         if !matches!(path, "-" | "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0") {
             return self.read(&process.cwd, path);
         }
-        if self.spend(process.stdin.len()) { process.stdin.to_string() } else { UNKNOWN.into() }
+        if self.budget.spend(process.stdin.len()) {
+            process.stdin.to_string()
+        } else {
+            UNKNOWN.into()
+        }
     }
 
     /// The text of all `paths`, or of the standard input if there are none.
@@ -110,32 +107,6 @@ impl Analysis<'_> {
         }
         self.write(cwd, path, text);
         String::new()
-    }
-}
-
-impl<'a> Invocation<'a> {
-    /// Parses `args` down to the row of their subcommand, and gives that with its position.
-    fn resolve(&mut self, args: &'a [String]) -> (Usage, usize) {
-        let unversioned = || self.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let known = [&self.name, unversioned(), "*"]
-            .into_iter()
-            .find_map(|it| Some((Usage::of(it)?, it.into())));
-        let mut usage;
-        (usage, self.name) = known.unwrap_or_default();
-        self.parse(&usage, args);
-        let subcommand = if self.rest_role == Role::Sub { args.len() - self.rest.len() } else { 0 };
-        while self.rest_role == Role::Sub {
-            let rest = &args[args.len() - self.rest.len()..];
-            let own =
-                (!rest[0].contains(['/', '*'])).then(|| (format!("{}/{}", self.name, rest[0]), 1));
-            let mut rows =
-                own.into_iter().chain([(format!("{}/*", self.name), 0), ("*/*".into(), 0)]);
-            let found = rows.find_map(|(name, skip)| Some((Usage::of(&name)?, name, skip)));
-            let skip;
-            (usage, self.name, skip) = found.unwrap_or_default();
-            self.parse(&usage, &rest[skip..]);
-        }
-        (usage, subcommand)
     }
 }
 

@@ -1,11 +1,18 @@
 //! Records what the roles in a program's row say of its arguments.
 
-use super::Invocation;
-use super::usage::{Prints, Role, Usage};
+use super::table::{Invocation, Prints, Role, Usage};
+use super::{Handler, files, guess, runners, services, text};
 use crate::effect::gap::{self, FETCHED, NAME, STORED};
-use crate::effect::shell::Process;
+use crate::effect::process::Process;
 use crate::effect::syntax::name_length;
 use crate::effect::{Access, Analysis, Extent};
+
+/// The handler that a row names with `@`.
+pub(super) fn handler(name: &str) -> Option<Handler> {
+    let families =
+        [files::HANDLERS, text::HANDLERS, runners::HANDLERS, services::HANDLERS, guess::HANDLERS];
+    families.into_iter().flatten().find(|(known, _)| *known == name).map(|(_, handler)| *handler)
+}
 
 impl Analysis<'_> {
     /// Follows a parsed call, and gives what is known of its output.
@@ -27,7 +34,7 @@ impl Analysis<'_> {
         if guessed.contains(FETCHED) {
             call.input.push(FETCHED);
         }
-        let output = match (usage.handler, call.rest_role, usage.prints) {
+        let output = match (usage.handler.and_then(handler), call.rest_role, usage.prints) {
             (Some(handler), ..) => handler(self, call),
             (_, Role::Command, _) => self.wrapped(&call.rest, &process),
             (_, Role::Words, _) => self.child_shell(&call.rest.join(" "), &[], &process),
@@ -59,7 +66,7 @@ impl Analysis<'_> {
             Role::Mkdir => self.create_directory(cwd, value),
             Role::Delete => self.access(Access::Delete, cwd, value, Extent::One),
             Role::DeleteTree => self.access(Access::Delete, cwd, value, Extent::tree()),
-            Role::Url => self.fetch(value),
+            Role::Url => self.effects.fetch(value),
             Role::Guess if call.loose.is_empty() => _ = self.guess(&[value], &call.process),
             Role::CodeFile => {
                 let code = self.input(value, &call.process);
@@ -73,14 +80,14 @@ impl Analysis<'_> {
         self.access(Access::Write, cwd, path, Extent::One);
         // Unpacking a download leaves it under another name.
         if self.text_of(cwd, path).contains(FETCHED) {
-            self.unpack_download(cwd, &format!("{path}/.."));
+            self.disk.unpack_download(cwd, &format!("{path}/.."));
         }
     }
 
     pub(in crate::effect) fn create_directory(&mut self, cwd: &str, path: &str) {
-        if !self.is_directory(cwd, path) {
+        if !self.disk.is_directory(cwd, path) {
             self.access(Access::Write, cwd, path, Extent::One);
-            self.make_directory(cwd, path);
+            self.disk.make_directory(cwd, path);
         }
     }
 

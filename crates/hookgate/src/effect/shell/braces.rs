@@ -37,9 +37,9 @@ impl Analysis<'_> {
             let group = first_group(&atoms);
             let count = group.as_ref().map_or(1, |group| group.choices.len());
             if words.len() + pending.len() + count > limits::BRACE_WORDS {
-                self.give_up(format!("braces make more than {} words", limits::BRACE_WORDS));
+                self.budget.give_up(format!("braces make more than {} words", limits::BRACE_WORDS));
             }
-            if !self.spend(count * atoms.len() * size_of::<Atom<'_>>() + quoted_bytes) {
+            if !self.budget.spend(count * atoms.len() * size_of::<Atom<'_>>() + quoted_bytes) {
                 return Some(Vec::new());
             }
             match group {

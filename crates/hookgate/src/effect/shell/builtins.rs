@@ -39,7 +39,8 @@ impl Analysis<'_> {
             "shift" => {
                 let rest =
                     count().and_then(|count| shell.positional().get(count..)).map(<[_]>::to_vec);
-                self.spend(shell.args.iter().map(|arg| arg.len() + size_of::<String>()).sum());
+                self.budget
+                    .spend(shell.args.iter().map(|arg| arg.len() + size_of::<String>()).sum());
                 rest.inspect(|rest| shell.set_positional(rest));
             }
             "set" => set(rest, &mut shell),
@@ -98,7 +99,7 @@ impl Analysis<'_> {
         (moved.process.altered, moved.succeeded) = (altered, Some(true));
         moved.directory_stack.extend((name == "pushd").then_some(from));
         let cwd = &moved.process.cwd;
-        if gap::has_gap(cwd) || self.is_directory("/", cwd) {
+        if gap::has_gap(cwd) || self.disk.is_directory("/", cwd) {
             return vec![moved];
         }
         // Something earlier may create the directory. If not, the script goes on where it was.
@@ -107,7 +108,7 @@ impl Analysis<'_> {
 
     fn source_file(&mut self, args: &[String], shell: Shell) -> Vec<Shell> {
         let Some(file) = args.iter().find(|arg| *arg != "--") else { return vec![shell] };
-        self.add(Effect::Run(Run {
+        self.effects.add(Effect::Run(Run {
             program: "source".into(),
             args: args.to_vec(),
             altered: true,
@@ -149,7 +150,7 @@ impl Analysis<'_> {
                 _ => {}
             }
         }
-        self.spend(stdin.len());
+        self.budget.spend(stdin.len());
         let process = &mut shell.process;
         if name != "read" {
             let lines = stdin.lines().map(str::to_owned).collect();

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::state::{Halt, Shell};
+use super::state::Shell;
 use crate::effect::syntax::{Command, Direction, Kind, Part, Redirect, Word, name_length};
 use crate::effect::{Access, Analysis, Extent};
 
@@ -41,7 +41,7 @@ impl Analysis<'_> {
             let printed = super::state::joint_output(&outcomes);
             files.iter().for_each(|file| self.store(&cwd, file, &printed));
             for shell in &mut outcomes {
-                self.spend(output.len());
+                self.budget.spend(output.len());
                 (shell.captures, shell.output) = (captures, output.clone());
             }
         }
@@ -114,22 +114,6 @@ impl Analysis<'_> {
         outcomes
     }
 
-    fn call(&mut self, function: &Command, args: &[String], mut shell: Shell) -> Vec<Shell> {
-        let caller = self.fork(&shell);
-        shell.set_positional(args);
-        (shell.hidden, shell.loops, shell.in_function) = (Vec::new(), 0, true);
-        let outcomes = self.nested(|analysis| analysis.command(function, shell));
-        let Some(mut outcomes) = outcomes else { return vec![caller] };
-        for shell in &mut outcomes {
-            let locals = std::mem::replace(&mut shell.hidden, caller.hidden.clone());
-            locals.into_iter().rev().for_each(|(name, old)| shell.process.restore(name, old));
-            shell.args = Rc::clone(&caller.args);
-            (shell.loops, shell.in_function) = (caller.loops, caller.in_function);
-            shell.halt.take_if(|halt| *halt == Halt::Return);
-        }
-        outcomes
-    }
-
     fn declare(&mut self, declarer: &str, words: &[Word], shell: &mut Shell) {
         let mut flags = String::from(if declarer == "export" { "x" } else { "" });
         for word in words {
@@ -172,7 +156,7 @@ impl Analysis<'_> {
         let Assignment { name, appends, indexed, value } = assignment;
         let old = shell.process.items(name).filter(|_| *appends || *indexed);
         let mut items = old.map_or_else(Vec::new, |old| old.to_vec());
-        self.spend(items.iter().map(|item| item.len() + size_of::<String>()).sum());
+        self.budget.spend(items.iter().map(|item| item.len() + size_of::<String>()).sum());
         if let [Part::Array(words), ..] = &value[..] {
             for word in words.iter() {
                 let keyed = matches!(word.first(), Some(Part::Bare(text)) if text.starts_with('['));

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use super::state::{Shared, Shell};
+use super::state::Shell;
 use crate::effect::Analysis;
 use crate::effect::gap::{self, NAME, UNKNOWN};
+use crate::effect::process::Shared;
 use crate::effect::syntax::{Kind, List, Part, Word, name_length};
 
 /// The characters that make an unquoted word a pattern, or need escaping in one.
@@ -92,7 +93,7 @@ impl Analysis<'_> {
             let matches = if field.is_glob { self.glob(&field.pattern, shell) } else { Vec::new() };
             if matches.is_empty() { args.push(field.text) } else { args.extend(matches) }
         }
-        if self.spend(args.len() * size_of::<String>()) { args } else { Vec::new() }
+        if self.budget.spend(args.len() * size_of::<String>()) { args } else { Vec::new() }
     }
 
     /// Expands a word that stays one, as in an assignment.
@@ -121,7 +122,7 @@ impl Analysis<'_> {
         for (index, part) in word.iter().enumerate() {
             let length =
                 if let Part::Bare(text) | Part::Quoted(text) = part { text.len() } else { 0 };
-            if !self.spend(length + size_of::<Part>()) {
+            if !self.budget.spend(length + size_of::<Part>()) {
                 return;
             }
             match part {
@@ -143,7 +144,7 @@ impl Analysis<'_> {
                     fields.substitute(output.trim_end_matches('\n'), *quoted);
                 }
                 Part::Process { list, consumes } => {
-                    let path = self.new_pipe();
+                    let path = self.disk.new_pipe();
                     let text = if *consumes { String::new() } else { self.output_of(list, shell) };
                     self.store("/", &path, &text);
                     fields.push(&path, true);

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use super::state::{Halt, Shared, Shell};
+use super::state::{Halt, Shell};
 use crate::effect::Analysis;
+use crate::effect::process::Shared;
 use crate::effect::syntax::{Arm, Kind, List, Part, Pipeline, Statement, Word};
 
 /// Rounds of a `while` loop that may change its state without using up input or arguments. Then
@@ -51,7 +52,7 @@ impl Analysis<'_> {
     ) -> Vec<Shell> {
         let mut outcomes = Vec::new();
         for shell in shells {
-            if shell.halt.is_none() && self.step() {
+            if shell.halt.is_none() && self.budget.step() {
                 outcomes.extend(run(self, shell));
             } else {
                 outcomes.push(shell);
@@ -119,7 +120,7 @@ impl Analysis<'_> {
         copy.consumers.clear();
         let outcomes = run(self, copy);
         let output = self.finish(outcomes);
-        self.spend(output.len());
+        self.budget.spend(output.len());
         output
     }
 
@@ -231,7 +232,7 @@ impl Analysis<'_> {
             idle_rounds += usize::from(unused(&shells) >= unused(&before));
             if shells.iter().all(|it| before.contains(it))
                 || idle_rounds > FREE_ROUNDS + 1
-                || !self.step()
+                || !self.budget.step()
             {
                 break;
             }

@@ -38,7 +38,7 @@ impl Analysis<'_> {
             let slash = &component[name.len()..];
             let Some(matcher) = Matcher::new(name, hidden) else {
                 let literal = component.replace("\\\\", "\0").replace('\\', "").replace('\0', "\\");
-                self.spend(paths.len() * literal.len());
+                self.budget.spend(paths.len() * literal.len());
                 paths.iter_mut().for_each(|path| *path += &literal);
                 continue;
             };
@@ -47,7 +47,7 @@ impl Analysis<'_> {
             let mut pending = std::mem::take(&mut paths);
             while let Some(directory) = pending.pop() {
                 for entry in fs::read_dir(join(cwd, &directory)).into_iter().flatten().flatten() {
-                    if !self.count_entry(name.len()) {
+                    if !self.budget.glob_entry(name.len()) {
                         return Vec::new();
                     }
                     let found = entry.file_name().to_string_lossy().into_owned();
@@ -68,17 +68,9 @@ impl Analysis<'_> {
         if directory
             .is_some_and(|it| self.places.project() == Path::new(&normalize(&join(cwd, it))))
         {
-            self.whole_project.clone_from(&paths);
+            self.disk.whole_project.clone_from(&paths);
         }
         paths
-    }
-
-    fn count_entry(&mut self, pattern_bytes: usize) -> bool {
-        self.glob_entries += 1;
-        if self.glob_entries > limits::GLOB_ENTRIES {
-            self.give_up(format!("its globs look at more than {} files", limits::GLOB_ENTRIES));
-        }
-        self.spend(pattern_bytes * 8)
     }
 }
 

@@ -9,22 +9,21 @@ mod command;
 mod expand;
 mod flow;
 mod globs;
+mod outcomes;
 mod parameter;
 mod state;
 
-use std::rc::Rc;
-
-pub(super) use state::Process;
 use state::Shell;
 
 use super::gap::{FETCHED, STORED, UNKNOWN};
+use super::process::Process;
 use super::{Analysis, Effect, limits, syntax};
 
 impl Analysis<'_> {
     /// Follows the command of a Bash call.
     pub(super) fn command_line(&mut self, command: &str, cwd: &str) {
         if command.contains('\0') {
-            return self.cannot_tell("the command holds a NUL character");
+            return self.effects.cannot_tell("the command holds a NUL character");
         }
         let shell = Shell::new(Process::initial(self.places, cwd), Vec::new());
         let outcomes = self.source(command, "bash", shell);
@@ -49,15 +48,16 @@ impl Analysis<'_> {
     fn source(&mut self, script: &str, runner: &str, mut shell: Shell) -> Vec<Shell> {
         shell.succeeded = None;
         if script.len() > limits::COMMAND_BYTES {
-            self.give_up(format!("the command is longer than {} MiB", limits::COMMAND_BYTES >> 20));
+            self.budget
+                .give_up(format!("the command is longer than {} MiB", limits::COMMAND_BYTES >> 20));
         }
         // A tree takes many times the bytes of its text.
-        if !self.spend(script.len() * 4) || !self.is_readable_code(script, runner) {
+        if !self.budget.spend(script.len() * 4) || !self.is_readable_code(script, runner) {
             return vec![shell];
         }
-        let (list, fault) = syntax::parse(script, self.depth);
+        let (list, fault) = syntax::parse(script, self.budget.depth());
         if let Some(fault) = fault {
-            self.cannot_tell(format!("the command does not parse: {fault}"));
+            self.effects.cannot_tell(format!("the command does not parse: {fault}"));
         }
         self.list(&list, vec![shell])
     }
@@ -69,25 +69,11 @@ impl Analysis<'_> {
             return true;
         }
         if code.contains(FETCHED) {
-            self.add(Effect::RunDownload(runner.into()));
+            self.effects.add(Effect::RunDownload(runner.into()));
         } else if code.contains(UNKNOWN) {
-            self.cannot_tell(format!("`{runner}` would run code that is only known once it runs"));
+            self.effects
+                .cannot_tell(format!("`{runner}` would run code that is only known once it runs"));
         }
         false
-    }
-
-    /// Ends a shell: runs its traps, and gives what is known of all that it printed.
-    fn finish(&mut self, outcomes: Vec<Shell>) -> String {
-        let mut ended = Vec::new();
-        for mut shell in outcomes {
-            let traps = Rc::unwrap_or_clone(std::mem::take(&mut shell.traps));
-            for trap in traps {
-                let mut trapped = self.fork(&shell);
-                trapped.halt = None;
-                self.source(&trap, "trap", trapped);
-            }
-            ended.push(shell);
-        }
-        state::joint_output(&ended)
     }
 }

@@ -31,7 +31,10 @@ impl Analysis<'_> {
             Some(_) => shell.process.variable(name).and_then(|name| look_up(&name, None, shell)),
             None => look_up(name, index.as_deref(), shell),
         };
-        if !self.spend(items.iter().flatten().map(|item| item.len() + size_of::<String>()).sum()) {
+        if !self
+            .budget
+            .spend(items.iter().flatten().map(|item| item.len() + size_of::<String>()).sum())
+        {
             return;
         }
         let is_set = items.as_ref().is_some_and(|items| match operator.starts_with(':') {
@@ -86,7 +89,8 @@ impl Analysis<'_> {
     /// The result of an operator that edits text. `None` if it cannot be known.
     fn edit(&mut self, value: &str, operator: &str, pattern: &str, new: &str) -> Option<String> {
         let cost = value.len().pow(2).saturating_mul(pattern.len() + new.len() + 1) / 8;
-        if value.len() > MATCHED_BYTES || pattern.contains(gap::is_open) || !self.spend(cost) {
+        if value.len() > MATCHED_BYTES || pattern.contains(gap::is_open) || !self.budget.spend(cost)
+        {
             return None;
         }
         let glob = wildcard(pattern);

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use super::{Invocation, is_url};
 use crate::effect::files::{Filter, Selection, base_name, join};
 use crate::effect::gap::{NAME, STORED, UNKNOWN, is_gap};
+use crate::effect::programs::is_url;
+use crate::effect::programs::table::Invocation;
 use crate::effect::{Access, Analysis, Extent};
+use crate::repository::layout;
 
 /// A subcommand without a row may be an alias that `-c` defines.
 pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -34,7 +36,11 @@ fn is_remote(address: &str) -> bool {
 }
 
 pub(super) fn remote(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    call.operands.iter().take(1).filter(|it| is_remote(it)).for_each(|url| analysis.fetch(url));
+    call.operands
+        .iter()
+        .take(1)
+        .filter(|it| is_remote(it))
+        .for_each(|url| analysis.effects.fetch(url));
     UNKNOWN.into()
 }
 
@@ -43,7 +49,7 @@ pub(super) fn clone(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
     let name = base_name(source).trim_end_matches(".git").replace(is_gap, &NAME.to_string());
     let directory = call.operands.get(1).copied().unwrap_or(&name);
     analysis.access(Access::Write, call.cwd(), directory, Extent::One);
-    analysis.make_directory(call.cwd(), directory);
+    analysis.disk.make_directory(call.cwd(), directory);
     remote(analysis, call)
 }
 
@@ -99,7 +105,7 @@ pub(super) fn config(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
 }
 
 pub(super) fn root(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let top = Path::new(call.cwd()).ancestors().find(|dir| dir.join(".git").exists());
+    let top = layout::root_above(Path::new(call.cwd()));
     let top = top.or(Some(analysis.places.project())
         .filter(|project| Path::new(call.cwd()).starts_with(project)));
     let top = top.map_or(UNKNOWN.to_string(), |top| top.display().to_string());
@@ -128,4 +134,8 @@ pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         ..Selection::default()
     };
     analysis.select("", selection) + "\n"
+}
+
+pub(super) fn status(_: &mut Analysis<'_>, _: &Invocation<'_>) -> String {
+    format!("{NAME} {NAME}\n")
 }

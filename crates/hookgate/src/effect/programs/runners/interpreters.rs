@@ -1,10 +1,11 @@
 //! Where shells and interpreters take their code from: an option, a file or their input.
 
-use super::usage::Role;
-use super::{Invocation, is_url};
 use crate::effect::Analysis;
 use crate::effect::gap;
 use crate::effect::inline::Language;
+use crate::effect::programs::is_url;
+use crate::effect::programs::table::Invocation;
+use crate::effect::programs::table::Role;
 
 pub(super) fn shell(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let mut rest = &call.rest[..];

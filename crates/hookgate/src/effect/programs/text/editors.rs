@@ -2,11 +2,11 @@
 
 use regex_lite::{NoExpand, RegexBuilder};
 
-use super::Invocation;
 use super::printers::lines;
 use crate::effect::files::{Syntax, from_posix};
 use crate::effect::gap::{self, FETCHED};
 use crate::effect::inline::Language;
+use crate::effect::programs::table::Invocation;
 use crate::effect::syntax::{name_length, unescape};
 use crate::effect::{Access, Analysis, Extent};
 
@@ -63,7 +63,7 @@ pub(super) fn sed(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
             let is_plain =
                 !with.contains(['&', '\\']) && !gap::has_gap(pattern) && matches!(flags, "" | "g");
             let cost = text.len() * (pattern.len() + with.len()) + EDITED_BYTES;
-            (is_plain && text.len() <= EDITED_BYTES && analysis.spend(cost)).then_some(())?;
+            (is_plain && text.len() <= EDITED_BYTES && analysis.budget.spend(cost)).then_some(())?;
             let regex = RegexBuilder::new(&from_posix(pattern, syntax))
                 .size_limit(EDITED_BYTES << 4)
                 .build()

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Invocation;
-use super::printers::lines;
 use crate::effect::files::{Filter, Needle, Selection, Syntax};
 use crate::effect::gap::{self, NAME, UNKNOWN};
+use crate::effect::programs::table::Invocation;
+use crate::effect::programs::text::printers::lines;
 use crate::effect::{Access, Analysis, Extent};
 
 /// Options with which lines that do not match are shown too, or the pattern is not known.
@@ -94,16 +94,17 @@ impl Analysis<'_> {
         let lists = call.has_any(&["--files-with-matches", "--files-without-match"]);
         let mut output = String::new();
         for path in if paths.is_empty() { &["."] } else { paths } {
-            if !self.step() {
+            if !self.budget.step() {
                 break;
             }
             let selection = Selection { spelled_root: (*path).into(), ..selection.clone() };
-            let files = match self.selected(path) {
+            let files = match self.disk.selected(path) {
                 Some((root, mut found)) => {
                     found.needles.extend(selection.needles.iter().cloned());
                     Some(self.reselect(root, found))
                 }
                 None => self
+                    .disk
                     .is_directory(call.cwd(), path)
                     .then(|| self.select(path, selection.clone())),
             };
@@ -131,14 +132,14 @@ impl Analysis<'_> {
         let decides =
             !inverted || (needle.is_exact() && !call.spellings.iter().any(|it| narrows(it)));
         for line in call.input.lines() {
-            if let Some((root, mut found)) = self.selected(line).filter(|_| decides) {
+            if let Some((root, mut found)) = self.disk.selected(line).filter(|_| decides) {
                 let holds = Filter::PathHolds(needle.clone());
                 found.filter =
                     Filter::All(vec![found.filter, if inverted { holds.negated() } else { holds }]);
                 kept.push(self.reselect(root, found));
             } else if !decides
                 || gap::has_gap(line)
-                || !self.spend(needle.cost(line))
+                || !self.budget.spend(needle.cost(line))
                 || needle.is_in(line) != Some(inverted)
             {
                 kept.push(line.to_owned());

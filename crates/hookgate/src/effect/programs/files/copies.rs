@@ -2,67 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Invocation;
-use crate::effect::files::{Filter, Selection, base_name, join};
+use crate::effect::files::{Filter, Selection, base_name};
 use crate::effect::gap::{self, FETCHED, NAME};
+use crate::effect::programs::table::Invocation;
+use crate::effect::transfer::Transfer;
 use crate::effect::{Access, Analysis, Extent};
 
-/// Levels of a copied directory in which the files that it replaces are listed one by one.
-const MERGED_LEVELS: usize = 2;
-
-#[derive(Clone)]
-pub(in crate::effect) enum Transfer {
-    Copy(Extent),
-    Move,
-    Symlink,
-}
-
 impl Analysis<'_> {
-    /// Records that `source` ends up at exactly `target`.
-    pub(in crate::effect) fn transfer(
-        &mut self,
-        how: &Transfer,
-        cwd: &str,
-        source: &str,
-        target: &str,
-    ) {
-        let skipped = match how {
-            Transfer::Symlink => return self.link(cwd, source, target),
-            Transfer::Copy(extent) => {
-                self.access(Access::Read, cwd, source, extent.clone());
-                if let Extent::Tree(selection) = extent { &selection.skipped[..] } else { &[] }
-            }
-            // Under its new name, no rule would know the file.
-            Transfer::Move => {
-                self.access(Access::Read, cwd, source, Extent::One);
-                self.access(Access::Delete, cwd, source, Extent::tree());
-                &[]
-            }
-        };
-        let text = self.text_of(cwd, source);
-        self.store(cwd, target, &text);
-        if self.is_directory(cwd, source) {
-            self.merge(cwd, source, target, skipped, MERGED_LEVELS);
-            self.make_directory(cwd, target);
-        }
-        self.access(Access::Write, cwd, target, Extent::One);
-    }
-
-    /// Records the writes of a directory's files where they could replace settings.
-    fn merge(&mut self, cwd: &str, source: &str, target: &str, skipped: &[Filter], levels: usize) {
-        if levels == 0 || !(base_name(target).starts_with('.') || self.is_directory(cwd, target)) {
-            return;
-        }
-        for name in self.glob_in("*", &join(cwd, source), true) {
-            if !skipped.iter().any(|filter| matches!(filter, Filter::Name(it) if it.matches(&name)))
-            {
-                let target = join(target, &name);
-                self.access(Access::Write, cwd, &target, Extent::One);
-                self.merge(cwd, &join(source, &name), &target, skipped, levels - 1);
-            }
-        }
-    }
-
     /// Follows `SOURCE... TARGET`, where the target may be a directory to put the sources in.
     fn transfer_all(&mut self, how: &Transfer, call: &Invocation<'_>) -> String {
         let (target, sources) = match (call.value("-t"), &call.operands[..]) {
@@ -74,7 +20,7 @@ impl Analysis<'_> {
         let is_directory = call.has("-t")
             || sources.len() > 1
             || target.ends_with('/')
-            || self.is_directory(call.cwd(), target);
+            || self.disk.is_directory(call.cwd(), target);
         let mut output = String::new();
         for source in sources {
             let path = if is_directory && !call.has("-T") {
@@ -135,10 +81,10 @@ pub(super) fn sync(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     };
     let selection = Arc::new(Selection { skipped, ..Selection::default() });
     let is_directory =
-        sources.len() > 1 || target.ends_with('/') || analysis.is_directory(cwd, target);
+        sources.len() > 1 || target.ends_with('/') || analysis.disk.is_directory(cwd, target);
     let mut output = String::new();
     for source in sources {
-        let is_tree = analysis.is_directory(cwd, source);
+        let is_tree = analysis.disk.is_directory(cwd, source);
         let spills = source.ends_with('/') || (is_tree && call.name.contains('/'));
         let name = source.rsplit(':').next().unwrap_or(source);
         let path = if !spills && (is_directory || is_tree) {
@@ -170,14 +116,17 @@ pub(super) fn sync(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
         }
     }
     if matches!(&*call.name, "rsync" | "scp") {
-        call.operands.iter().filter(|path| remote(path)).for_each(|path| analysis.fetch(path));
+        call.operands
+            .iter()
+            .filter(|path| remote(path))
+            .for_each(|path| analysis.effects.fetch(path));
     }
     output
 }
 
 /// `rm -r *` in the project's root is as good as deleting the root.
 pub(super) fn remove(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let all = &analysis.whole_project;
+    let all = &analysis.disk.whole_project;
     let at = call.operands.iter().position(|it| all.first().is_some_and(|first| first == it));
     let is_whole =
         at.and_then(|at| call.operands.get(at..at + all.len())).is_some_and(|it| it == all);

@@ -1,8 +1,9 @@
 //! Programs that download and upload.
 
-use super::{Invocation, SHELLS, is_url};
 use crate::effect::files::{base_name, join};
 use crate::effect::gap::{FETCHED, UNKNOWN};
+use crate::effect::programs::table::Invocation;
+use crate::effect::programs::{SHELLS, is_url};
 use crate::effect::{Access, Analysis, Extent};
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
@@ -13,7 +14,7 @@ impl Analysis<'_> {
         if let Some(path) = url.strip_prefix("file://") {
             return self.read(cwd, path.trim_start_matches("localhost"));
         }
-        self.fetch(url);
+        self.effects.fetch(url);
         FETCHED.into()
     }
 

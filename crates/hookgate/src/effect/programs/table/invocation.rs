@@ -3,40 +3,64 @@
 use std::collections::BTreeSet;
 
 use super::usage::{Flag, Role, Takes, Usage};
-use crate::effect::shell::Process;
+use crate::effect::process::Process;
 
-pub(super) struct Invocation<'a> {
+pub(in crate::effect) struct Invocation<'a> {
     /// The name of its row, such as `git/push`.
-    pub(super) name: String,
+    pub(in crate::effect) name: String,
     /// The arguments after the program or subcommand.
-    pub(super) args: &'a [String],
-    pub(super) options: Vec<Given<'a>>,
+    pub(in crate::effect) args: &'a [String],
+    pub(in crate::effect) options: Vec<Given<'a>>,
     /// The options that stood before the subcommand.
-    pub(super) globals: Vec<Given<'a>>,
-    pub(super) operands: Vec<&'a str>,
+    pub(in crate::effect) globals: Vec<Given<'a>>,
+    pub(in crate::effect) operands: Vec<&'a str>,
     /// The arguments from the first that ends the options, and what they are.
-    pub(super) rest: Vec<String>,
-    pub(super) rest_role: Role,
+    pub(in crate::effect) rest: Vec<String>,
+    pub(in crate::effect) rest_role: Role,
     /// The arguments that the row does not explain.
-    pub(super) loose: Vec<&'a str>,
+    pub(in crate::effect) loose: Vec<&'a str>,
     /// The options as they are written, and every other spelling of them.
-    pub(super) spellings: BTreeSet<String>,
+    pub(in crate::effect) spellings: BTreeSet<String>,
     /// The text of the files that it reads, or else of its standard input.
-    pub(super) input: String,
-    pub(super) process: Process,
+    pub(in crate::effect) input: String,
+    pub(in crate::effect) process: Process,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Given<'a> {
-    pub(super) flag: Flag,
-    pub(super) role: Role,
-    pub(super) value: &'a str,
+pub(in crate::effect) struct Given<'a> {
+    pub(in crate::effect) flag: Flag,
+    pub(in crate::effect) role: Role,
+    pub(in crate::effect) value: &'a str,
 }
 
 type Args<'a> = std::slice::Iter<'a, String>;
 
 impl<'a> Invocation<'a> {
-    pub(super) fn new(name: &str, process: &Process) -> Self {
+    /// Parses `args` down to the row of their subcommand, and gives that with its position.
+    pub(in crate::effect) fn resolve(&mut self, args: &'a [String]) -> (Usage, usize) {
+        let unversioned = || self.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let known = [&self.name, unversioned(), "*"]
+            .into_iter()
+            .find_map(|it| Some((Usage::of(it)?, it.into())));
+        let mut usage;
+        (usage, self.name) = known.unwrap_or_default();
+        self.parse(&usage, args);
+        let subcommand = if self.rest_role == Role::Sub { args.len() - self.rest.len() } else { 0 };
+        while self.rest_role == Role::Sub {
+            let rest = &args[args.len() - self.rest.len()..];
+            let own =
+                (!rest[0].contains(['/', '*'])).then(|| (format!("{}/{}", self.name, rest[0]), 1));
+            let mut rows =
+                own.into_iter().chain([(format!("{}/*", self.name), 0), ("*/*".into(), 0)]);
+            let found = rows.find_map(|(name, skip)| Some((Usage::of(&name)?, name, skip)));
+            let skip;
+            (usage, self.name, skip) = found.unwrap_or_default();
+            self.parse(&usage, &rest[skip..]);
+        }
+        (usage, subcommand)
+    }
+
+    pub(in crate::effect) fn new(name: &str, process: &Process) -> Self {
         Self {
             name: name.into(),
             args: &[],
@@ -52,7 +76,7 @@ impl<'a> Invocation<'a> {
         }
     }
 
-    pub(super) fn parse(&mut self, usage: &Usage, args: &'a [String]) {
+    pub(in crate::effect) fn parse(&mut self, usage: &Usage, args: &'a [String]) {
         self.globals.append(&mut self.options);
         (self.args, self.rest, self.rest_role) = (args, Vec::new(), Role::Text);
         let (mut args, mut options_ended) = (args.iter(), false);
@@ -119,26 +143,29 @@ impl<'a> Invocation<'a> {
     }
 
     /// The values of an option, by any one of its spellings.
-    pub(super) fn values(&self, name: &'static str) -> impl Iterator<Item = &'a str> + use<'a, '_> {
+    pub(in crate::effect) fn values(
+        &self,
+        name: &'static str,
+    ) -> impl Iterator<Item = &'a str> + use<'a, '_> {
         let named =
             self.options.iter().filter(move |given| given.flag.spellings().any(|it| it == name));
         named.map(|given| given.value)
     }
 
-    pub(super) fn value(&self, name: &'static str) -> Option<&'a str> {
+    pub(in crate::effect) fn value(&self, name: &'static str) -> Option<&'a str> {
         self.values(name).last()
     }
 
-    pub(super) fn has(&self, name: &'static str) -> bool {
+    pub(in crate::effect) fn has(&self, name: &'static str) -> bool {
         self.spellings.contains(name) && self.values(name).next().is_some()
     }
 
-    pub(super) fn has_any(&self, names: &[&'static str]) -> bool {
+    pub(in crate::effect) fn has_any(&self, names: &[&'static str]) -> bool {
         names.iter().any(|name| self.has(name))
     }
 
     /// Each option's value and each operand, with its role.
-    pub(super) fn roles(&self, usage: &Usage) -> Vec<(Role, &'a str)> {
+    pub(in crate::effect) fn roles(&self, usage: &Usage) -> Vec<(Role, &'a str)> {
         let switched = self.options.iter().filter_map(|given| match given.flag.takes {
             Takes::Switch(role) => Some(role),
             _ => None,
@@ -151,7 +178,7 @@ impl<'a> Invocation<'a> {
         options.chain(roles.zip(self.operands.iter().copied())).collect()
     }
 
-    pub(super) fn cwd(&self) -> &str {
+    pub(in crate::effect) fn cwd(&self) -> &str {
         &self.process.cwd
     }
 }

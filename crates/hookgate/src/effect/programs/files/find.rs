@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::Invocation;
-use super::printers::lines;
-use super::wrappers::filled;
 use crate::effect::files::{Filter, Needle, Selection, Syntax, join, wildcard};
 use crate::effect::gap::{self, UNKNOWN};
+use crate::effect::programs::runners::wrappers::filled;
+use crate::effect::programs::table::Invocation;
+use crate::effect::programs::text::printers::lines;
 use crate::effect::{Access, Analysis, Extent};
 
 /// The tests that take a value and are not modelled.
@@ -93,7 +93,7 @@ impl Analysis<'_> {
     ) -> String {
         let mut output = String::new();
         for root in if roots.is_empty() { &["."] } else { roots } {
-            if !self.step() {
+            if !self.budget.step() {
                 break;
             }
             let is_file =
@@ -130,6 +130,7 @@ impl<'a> Expression<'a, '_, '_> {
         while self.at(&["-o", "-or", ","])
             && self
                 .analysis
+                .budget
                 .spend(reach.weight() + choices.iter().map(Filter::weight).sum::<usize>())
         {
             let failed = if self.next() == "," {
@@ -147,7 +148,7 @@ impl<'a> Expression<'a, '_, '_> {
         let mut passed = vec![reach.clone()];
         while !self.rest.is_empty() && !self.at(&["-o", "-or", ",", ")"]) {
             let reach = Filter::All(passed.clone());
-            if !self.analysis.spend(reach.weight()) {
+            if !self.analysis.budget.spend(reach.weight()) {
                 break;
             }
             let mut negated = false;
@@ -163,16 +164,16 @@ impl<'a> Expression<'a, '_, '_> {
 
     fn act(&mut self, action: Action<'a>, reach: &Filter) -> Filter {
         let selection = Selection { filter: reach.clone(), ..self.base.clone() };
-        self.analysis.spend(selection.weight());
+        self.analysis.budget.spend(selection.weight());
         self.actions.push((action, selection));
         Filter::Always
     }
 
     fn primary(&mut self, reach: &Filter) -> Filter {
         match self.next() {
-            "(" if self.analysis.descend() => {
+            "(" if self.analysis.budget.descend() => {
                 let inner = self.alternatives(reach);
-                self.analysis.ascend();
+                self.analysis.budget.ascend();
                 self.next();
                 inner
             }

@@ -13,19 +13,14 @@
 //! | `--arg==role` | an option with a name and then a value |
 //! | `-r>role` | an option that gives the repeated operands another role |
 //! | `prints:kind` | what the output is: see [`Prints`] |
-//! | `@name` | a function in `handlers.rs` does the rest |
+//! | `@name` | the handler of that name, in a family's `mod.rs`, does the rest |
 
-use super::handlers::{self, Handler};
-
-const TABLE: &str = concat!(
-    include_str!("table/files.txt"),
-    include_str!("table/runners.txt"),
-    include_str!("table/services.txt"),
-);
+const TABLE: &str =
+    concat!(include_str!("files.txt"), include_str!("runners.txt"), include_str!("services.txt"),);
 
 /// What a program does with one argument.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Role {
+pub(in crate::effect) enum Role {
     /// Nothing that a rule speaks of.
     Text,
     /// It is read if it names a file.
@@ -88,7 +83,7 @@ const ROLES: [(&str, Role); 21] = [
 
 /// What is known of a program's output.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Prints {
+pub(in crate::effect) enum Prints {
     /// Something made from its input.
     #[default]
     Derived,
@@ -111,7 +106,7 @@ const PRINTS: [(&str, Prints); 5] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Takes {
+pub(in crate::effect) enum Takes {
     Nothing,
     Value(Role),
     Attached(Role),
@@ -120,37 +115,37 @@ pub(super) enum Takes {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Flag {
+pub(in crate::effect) struct Flag {
     /// Its spellings, with commas between them.
-    pub(super) names: &'static str,
-    pub(super) takes: Takes,
+    pub(in crate::effect) names: &'static str,
+    pub(in crate::effect) takes: Takes,
 }
 
 /// One row.
 #[derive(Default)]
-pub(super) struct Usage {
-    pub(super) operands: Vec<Role>,
-    pub(super) repeated: Option<Role>,
+pub(in crate::effect) struct Usage {
+    pub(in crate::effect) operands: Vec<Role>,
+    pub(in crate::effect) repeated: Option<Role>,
     flags: Vec<Flag>,
-    pub(super) prints: Prints,
-    pub(super) handler: Option<Handler>,
+    pub(in crate::effect) prints: Prints,
+    pub(in crate::effect) handler: Option<&'static str>,
 }
 
 impl Role {
     /// Whether no option of this program can follow.
-    pub(super) fn takes_the_rest(self) -> bool {
+    pub(in crate::effect) fn takes_the_rest(self) -> bool {
         matches!(self, Self::Command | Self::Words | Self::Program | Self::Sub)
     }
 }
 
 impl Flag {
-    pub(super) fn spellings(&self) -> impl Iterator<Item = &'static str> + use<> {
+    pub(in crate::effect) fn spellings(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.names.split(',')
     }
 }
 
 impl Usage {
-    pub(super) fn of(name: &str) -> Option<Self> {
+    pub(in crate::effect) fn of(name: &str) -> Option<Self> {
         if name.is_empty() || name.contains([' ', '\n', ':']) {
             return None;
         }
@@ -173,7 +168,7 @@ impl Usage {
             if word.starts_with('-') {
                 usage.flags.push(flag(word)?);
             } else if let Some(name) = word.strip_prefix('@') {
-                usage.handler = Some(handlers::named(name)?);
+                usage.handler = Some(name);
             } else if let Some(kind) = word.strip_prefix("prints:") {
                 usage.prints = named(&PRINTS, kind)?;
             } else if let Some(role) = word.strip_suffix("...") {
@@ -185,12 +180,12 @@ impl Usage {
         Some(usage)
     }
 
-    pub(super) fn flag(&self, name: &str) -> Option<Flag> {
+    pub(in crate::effect) fn flag(&self, name: &str) -> Option<Flag> {
         self.flags.iter().copied().find(|flag| flag.spellings().any(|it| it == name))
     }
 
     /// The option without a value that `start` is short for, as `--rec` is for `--recursive`.
-    pub(super) fn abbreviated(&self, start: &str) -> Option<Flag> {
+    pub(in crate::effect) fn abbreviated(&self, start: &str) -> Option<Flag> {
         let mut fitting =
             self.flags.iter().filter(|flag| flag.spellings().any(|it| it.starts_with(start)));
         fitting
@@ -200,7 +195,7 @@ impl Usage {
     }
 
     /// Whether arguments that the row does not explain may be files.
-    pub(super) fn guesses(&self) -> bool {
+    pub(in crate::effect) fn guesses(&self) -> bool {
         self.repeated == Some(Role::Guess) || self.operands.contains(&Role::Sub)
     }
 }
@@ -227,6 +222,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::{TABLE, Usage};
+    use crate::effect::programs::roles::handler;
 
     #[test]
     fn every_name_has_one_valid_row_and_every_subcommand_a_way_to_it() {
@@ -234,7 +230,12 @@ mod tests {
         let mut seen = BTreeSet::new();
         for name in rows.flat_map(|row| row.split_once(':').unwrap().0.split(' ')) {
             assert!(seen.insert(name), "`{name}` has two rows");
-            assert!(Usage::of(name).is_some(), "the row of `{name}` is not valid");
+            let usage =
+                Usage::of(name).unwrap_or_else(|| panic!("the row of `{name}` is not valid"));
+            assert!(
+                usage.handler.is_none_or(|name| handler(name).is_some()),
+                "`{name}` has no handler"
+            );
             if let Some((parent, _)) = name.rsplit_once('/').filter(|_| name != "*/*") {
                 let roles = Usage::of(parent).map(|usage| usage.operands);
                 assert_eq!(roles, Some(vec![super::Role::Sub]), "`{name}` cannot be reached");

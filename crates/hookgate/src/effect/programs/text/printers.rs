@@ -1,12 +1,12 @@
 //! Programs whose output later commands use as paths or code.
 
-use super::Invocation;
 use crate::effect::Analysis;
 use crate::effect::files::{Selection, base_name, join};
 use crate::effect::gap::{self, NAME, UNKNOWN};
+use crate::effect::programs::table::Invocation;
 use crate::effect::syntax::unescape;
 
-pub(super) fn lines(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub(in crate::effect) fn lines(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     items.into_iter().map(|item| [item.as_ref(), "\n"].concat()).collect()
 }
 
@@ -26,7 +26,7 @@ pub(in crate::effect) fn formatted(analysis: &mut Analysis<'_>, args: &[String])
     let args = args.strip_prefix(&["--".to_owned()]).unwrap_or(args);
     let Some((format, values)) = args.split_first() else { return String::new() };
     let (mut text, mut values) = (String::new(), values.iter());
-    while analysis.spend(format.len()) {
+    while analysis.budget.spend(format.len()) {
         let (mut rest, before) = (format.as_str(), values.len());
         while let Some((literal, directive)) = rest.split_once('%') {
             text += &unescape(literal);
@@ -74,7 +74,9 @@ pub(super) fn dirname(_: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
 pub(super) fn realpath(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let paths = call.operands.iter().map(|path| join(call.cwd(), path));
     lines(
-        paths.map(|path| if path.starts_with('/') { analysis.resolver.real(&path) } else { path }),
+        paths.map(
+            |path| if path.starts_with('/') { analysis.disk.resolver.real(&path) } else { path },
+        ),
     )
 }
 
@@ -89,7 +91,7 @@ pub(super) fn mktemp(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
     let temp = call.process.variable("TMPDIR").filter(|_| in_temp);
     let directory = named.map(str::to_owned).or(temp).unwrap_or(".".into());
     let stem = template.map_or("tmp.", |template| template.trim_end_matches('X'));
-    let path = join(&directory, &format!("{stem}{}{NAME}", analysis.fresh_number()));
+    let path = join(&directory, &format!("{stem}{}{NAME}", analysis.disk.fresh_number()));
     if call.has("-d") {
         analysis.create_directory(call.cwd(), &path);
     } else {
@@ -104,7 +106,7 @@ pub(super) fn ls(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     }
     let paths = if call.operands.is_empty() { &["."] } else { &call.operands[..] };
     lines(paths.iter().map(|path| {
-        if call.has("-d") || !analysis.is_directory(call.cwd(), path) {
+        if call.has("-d") || !analysis.disk.is_directory(call.cwd(), path) {
             return (*path).to_owned();
         }
         let skips_hidden = !call.has_any(&["-a", "-A"]);

@@ -1,7 +1,7 @@
 //! Wrappers that build the command which they run.
 
-use super::Invocation;
 use crate::effect::files::join;
+use crate::effect::programs::table::Invocation;
 use crate::effect::{Analysis, gap};
 
 /// `sudo -i` and `su` without a command are shells that read their input.
@@ -37,7 +37,7 @@ pub(super) fn xargs(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
     for chunk in items.chunks(count) {
         let Some(args) = (match mark {
             Some(mark) => filled(analysis, command, mark, &chunk[0]),
-            None => analysis.step().then(|| [command, chunk].concat()),
+            None => analysis.budget.step().then(|| [command, chunk].concat()),
         }) else {
             break;
         };
@@ -47,14 +47,17 @@ pub(super) fn xargs(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 }
 
 /// `command` with `item` in place of each `mark`. `None` past the limit on text.
-pub(super) fn filled(
+pub(in crate::effect) fn filled(
     analysis: &mut Analysis<'_>,
     command: &[String],
     mark: &str,
     item: &str,
 ) -> Option<Vec<String>> {
     let bytes = command.iter().map(|arg| arg.len() + arg.matches(mark).count() * item.len());
-    analysis.spend(bytes.sum()).then(|| command.iter().map(|arg| arg.replace(mark, item)).collect())
+    analysis
+        .budget
+        .spend(bytes.sum())
+        .then(|| command.iter().map(|arg| arg.replace(mark, item)).collect())
 }
 
 pub(super) fn parallel(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {

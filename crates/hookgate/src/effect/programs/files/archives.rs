@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::Invocation;
 use crate::effect::files::{Filter, Selection, join};
 use crate::effect::gap::{self, FETCHED};
+use crate::effect::programs::table::Invocation;
 use crate::effect::{Access, Analysis, Extent};
 
 impl Analysis<'_> {
     /// Reads `members` into an archive, and deletes them if they are `moved` there.
     fn pack(&mut self, cwd: &str, members: &[&str], selection: &Selection, moved: bool) {
         for member in members {
-            if !self.spend(selection.weight()) {
+            if !self.budget.spend(selection.weight()) {
                 return;
             }
             let selection = Selection { spelled_root: (*member).into(), ..selection.clone() };
@@ -26,7 +26,7 @@ impl Analysis<'_> {
     fn unpack(&mut self, cwd: &str, directory: &str, archive: &str, members: &[&str]) {
         self.write_into(cwd, directory);
         for member in members {
-            if !self.step() {
+            if !self.budget.step() {
                 return;
             }
             self.access(
@@ -37,7 +37,7 @@ impl Analysis<'_> {
             );
         }
         if archive.contains(FETCHED) {
-            self.unpack_download(cwd, directory);
+            self.disk.unpack_download(cwd, directory);
         }
     }
 }

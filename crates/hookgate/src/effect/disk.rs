@@ -1,0 +1,132 @@
+//! The files as the call has left them so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::files::{self, Extent, Filter, Resolver, Selection};
+use super::gap::{self, FETCHED, STORED};
+use super::{Access, is_within};
+
+/// Descriptors from here on are not those that a script opens itself.
+const FIRST_PIPE: usize = 62;
+
+#[derive(Debug, Default)]
+pub(super) struct Disk {
+    pub(super) resolver: Resolver,
+    selections: Vec<Arc<Selection>>,
+    /// All the text that the call may have put in each file.
+    written: BTreeMap<String, String>,
+    directories: BTreeSet<String>,
+    /// The directories into which the call unpacks a download.
+    unpacked: BTreeSet<String>,
+    numbers: usize,
+    /// What a `*` in the project's root last became.
+    pub(super) whole_project: Vec<String>,
+}
+
+impl Disk {
+    /// A path that stands for the files which `selection` takes beneath `root`.
+    pub(super) fn keep(&mut self, root: &str, selection: Selection) -> String {
+        let mark = gap::selection_mark(self.selections.len());
+        self.selections.push(Arc::new(selection));
+        format!("{}/{mark}", root.trim_end_matches('/'))
+    }
+
+    pub(super) fn store(&mut self, cwd: &str, path: &str, text: &str) {
+        self.written.entry(files::normalize(&absolute(cwd, path))).or_default().push_str(text);
+    }
+
+    pub(super) fn text_of(&self, cwd: &str, path: &str) -> String {
+        let path = files::normalize(&absolute(cwd, path));
+        match self.written.get(&path) {
+            Some(text) => text.clone(),
+            None if is_within(&path, "/dev/tcp") => FETCHED.into(),
+            None if path == "/dev/null" => String::new(),
+            None if self.is_unpacked(&path) => FETCHED.into(),
+            None => STORED.into(),
+        }
+    }
+
+    /// A number that no earlier call gave, to tell temporary files apart.
+    pub(super) fn fresh_number(&mut self) -> usize {
+        self.numbers += 1;
+        self.numbers
+    }
+
+    /// The path of a new pipe, as `<( )` gives it.
+    pub(super) fn new_pipe(&mut self) -> String {
+        format!("/dev/fd/{}", FIRST_PIPE + self.fresh_number())
+    }
+
+    /// Turns a path that ends in a set of found files into its directory and that set.
+    pub(super) fn split_selection<'p>(
+        &self,
+        path: &'p str,
+        access: Access,
+        extent: Extent,
+    ) -> (&'p str, Extent) {
+        let found = path.char_indices().next_back().and_then(|(at, last)| {
+            let root = Some(&path[..at]).filter(|root| root.ends_with('/'))?;
+            Some((root, self.selections.get(gap::selection_index(last)?)?))
+        });
+        let Some((root, selection)) = found else { return (path, extent) };
+        if access == Access::Delete && selection.takes_any_file() {
+            return (root, Extent::tree());
+        }
+        let mut selection = Selection::clone(selection);
+        selection.opens_links = access != Access::Delete;
+        if let Extent::Tree(inner) = extent {
+            selection.takes_subtrees = inner.max_depth != Some(0);
+            selection.skipped.extend(inner.skipped.iter().cloned());
+            if !selection.takes_subtrees {
+                selection.filter = Filter::All(vec![selection.filter, inner.filter.clone()]);
+            }
+            selection.needles.extend(inner.needles.iter().cloned());
+        }
+        (root, Extent::Beneath(Arc::new(selection)))
+    }
+
+    /// The root and the selection behind a path that [`keep`](Self::keep) gave.
+    pub(super) fn selected<'p>(&self, path: &'p str) -> Option<(&'p str, Selection)> {
+        let (root, mark) = path.rsplit_once('/')?;
+        let selection = self.selections.get(gap::selection_index(mark.parse().ok()?)?)?;
+        Some((root, Selection::clone(selection)))
+    }
+
+    pub(super) fn unpack_download(&mut self, cwd: &str, directory: &str) {
+        self.unpacked.insert(files::normalize(&absolute(cwd, directory)));
+    }
+
+    /// Whether only a download that the call unpacks can put a file at `path`.
+    fn is_unpacked(&self, path: &str) -> bool {
+        let is_there =
+            |it: &str| self.directories.contains(&format!("{it}/")) || Path::new(it).exists();
+        let mut parents = Path::new(path).ancestors().filter_map(Path::to_str);
+        !self.unpacked.is_empty()
+            && parents
+                .find(|it| self.unpacked.contains(*it) || is_there(it))
+                .is_some_and(|it| self.unpacked.contains(it))
+    }
+
+    pub(super) fn make_directory(&mut self, cwd: &str, path: &str) {
+        self.directories.insert(files::normalize(&absolute(cwd, path)) + "/");
+    }
+
+    /// Whether `path` is a directory now, or the call has made it one.
+    pub(super) fn is_directory(&self, cwd: &str, path: &str) -> bool {
+        let path = absolute(cwd, path);
+        let prefix = files::normalize(&path) + "/";
+        let made = self.directories.range::<String, _>(&prefix..).next();
+        made.is_some_and(|made| made.starts_with(&prefix)) || Path::new(&path).is_dir()
+    }
+}
+
+pub(super) fn absolute(cwd: &str, path: &str) -> String {
+    let through = |link| path.strip_prefix(link).filter(|_| is_within(path, link));
+    match (through("/proc/self/cwd"), through("/proc/self/root")) {
+        (Some(rest), _) => [cwd, rest].concat(),
+        (_, Some(rest)) => ["/", rest].concat(),
+        _ => files::join(cwd, path),
+    }
+}

@@ -1,0 +1,149 @@
+//! What a program inherits: its directory, its input and its variables.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::gap::{self, NAME};
+use super::syntax::Command;
+use super::{files, limits};
+use crate::Places;
+
+/// Variables that hold some harmless name, whatever it is.
+const NAMES: [&str; 12] = [
+    "$",
+    "!",
+    "?",
+    "RANDOM",
+    "SRANDOM",
+    "BASHPID",
+    "PPID",
+    "UID",
+    "EUID",
+    "HOSTNAME",
+    "SECONDS",
+    "EPOCHSECONDS",
+];
+/// Variables that name a program by custom, and the program that each is taken to name.
+const PROGRAMS: [(&str, &str); 11] = [
+    ("SHELL", "sh"),
+    ("BASH", "bash"),
+    ("PYTHON", "python"),
+    ("NODE", "node"),
+    ("CC", "cc"),
+    ("CXX", "c++"),
+    ("MAKE", "make"),
+    ("CARGO", "cargo"),
+    ("EDITOR", "vi"),
+    ("VISUAL", "vi"),
+    ("PAGER", "less"),
+];
+/// What a program inherits from the one that starts it.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Process {
+    pub(super) cwd: Rc<str>,
+    pub(super) stdin: Rc<str>,
+    /// Whether the script has changed the environment.
+    pub(super) altered: bool,
+    pub(super) variables: Rc<BTreeMap<Rc<str>, Variable>>,
+    pub(super) functions: Rc<BTreeMap<Rc<str>, Shared<Command>>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Variable {
+    /// One item, or those of an array.
+    pub(super) items: Rc<[String]>,
+    pub(super) exported: bool,
+}
+
+/// A piece of the script, equal only to itself.
+#[derive(Debug)]
+pub(super) struct Shared<T>(pub(super) Rc<T>);
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(Rc::clone(&self.0))
+    }
+}
+
+impl<T> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Process {
+    pub(super) fn initial(places: &Places, cwd: &str) -> Self {
+        let temp = places.temp().first().map(|temp| ("TMPDIR", temp.as_path()));
+        let known = [("HOME", places.home()), ("CLAUDE_PROJECT_DIR", places.project())];
+        let user = places.home().file_name().map(Path::new);
+        let users = ["USER", "LOGNAME"].into_iter().filter_map(|name| Some((name, user?)));
+        let variables = known.into_iter().chain(temp).chain(users).map(|(name, path)| {
+            let items = [path.to_string_lossy().into_owned()].into();
+            (name.into(), Variable { items, exported: true })
+        });
+        Self {
+            cwd: cwd.into(),
+            stdin: "".into(),
+            altered: false,
+            variables: Rc::new(variables.collect()),
+            functions: Rc::default(),
+        }
+    }
+
+    pub(super) fn exported(&self) -> Self {
+        let mut child = self.clone();
+        Rc::make_mut(&mut child.variables).retain(|_, variable| variable.exported);
+        child
+    }
+
+    /// The items of a variable. `None` if it comes from an environment that is not known.
+    pub(super) fn items(&self, name: &str) -> Option<Rc<[String]>> {
+        match self.variables.get(name) {
+            Some(variable) => Some(Rc::clone(&variable.items)),
+            None if name == "PWD" => Some([self.cwd.to_string()].into()),
+            None if NAMES.contains(&name) => Some([NAME.to_string()].into()),
+            None => PROGRAMS.iter().find(|it| it.0 == name).map(|it| [it.1.to_owned()].into()),
+        }
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<String> {
+        self.items(name).map(|items| items.first().cloned().unwrap_or_default())
+    }
+
+    pub(super) fn set_items(&mut self, name: &str, items: Vec<String>, export: bool) {
+        // A name in capitals may already be in the environment, as PATH is.
+        self.altered |= export || name.starts_with(|c: char| c.is_ascii_uppercase());
+        let exported = export || self.variables.get(name).is_some_and(|old| old.exported);
+        let variable = Variable { items: items.into(), exported };
+        Rc::make_mut(&mut self.variables).insert(name.into(), variable);
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: String) {
+        self.set_items(name, vec![value], false);
+    }
+
+    pub(super) fn export(&mut self, name: &str, value: &str) {
+        self.set_items(name, vec![value.into()], true);
+    }
+
+    pub(super) fn restore(&mut self, name: Rc<str>, old: Option<Variable>) {
+        let variables = Rc::make_mut(&mut self.variables);
+        match old {
+            Some(old) => variables.insert(name, old),
+            None => variables.remove(&name),
+        };
+    }
+
+    /// The same process with other input.
+    pub(super) fn fed(&self, stdin: &str) -> Self {
+        Self { stdin: stdin.into(), ..self.clone() }
+    }
+
+    /// The same process in `directory`, which may be relative.
+    pub(super) fn moved(&self, directory: &str) -> Self {
+        let path = files::join(&self.cwd, &gap::without_selections(directory));
+        let path = if path.len() > limits::PATH_BYTES { gap::UNKNOWN.into() } else { path };
+        Self { cwd: files::normalize(&path).into(), ..self.clone() }
+    }
+}

@@ -1,0 +1,26 @@
+//! Programs that copy, pack, find and search files.
+
+pub(super) mod archives;
+pub(super) mod copies;
+pub(super) mod find;
+pub(super) mod search;
+
+use super::Handler;
+
+pub(super) const HANDLERS: &[(&str, Handler)] = &[
+    ("7z", archives::seven_zip),
+    ("cpio", archives::cpio),
+    ("tar", archives::tar),
+    ("unzip", archives::unzip),
+    ("zip", archives::zip),
+    ("copy", copies::copy),
+    ("dd", copies::dd),
+    ("link", copies::link),
+    ("move", copies::rename),
+    ("remove", copies::remove),
+    ("sync", copies::sync),
+    ("fd", find::fd),
+    ("find", find::find),
+    ("grep", search::grep),
+    ("ripgrep", search::ripgrep),
+];

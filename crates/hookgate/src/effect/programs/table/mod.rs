@@ -1,0 +1,7 @@
+//! The table of programs, and how a command line is read by it.
+
+mod invocation;
+mod usage;
+
+pub(super) use invocation::Invocation;
+pub(super) use usage::{Prints, Role, Usage};

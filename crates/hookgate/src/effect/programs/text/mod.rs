@@ -1,0 +1,25 @@
+//! Programs that edit and print text.
+
+pub(super) mod editors;
+pub(super) mod printers;
+
+use super::Handler;
+
+pub(super) const HANDLERS: &[(&str, Handler)] = &[
+    ("awk", editors::awk),
+    ("chmod", editors::chmod),
+    ("cut", editors::cut),
+    ("patch", editors::patch),
+    ("sed", editors::sed),
+    ("tr", editors::tr),
+    ("basename", printers::basename),
+    ("dirname", printers::dirname),
+    ("echo", printers::echo),
+    ("ls", printers::ls),
+    ("mktemp", printers::mktemp),
+    ("printf", |analysis, call| printers::formatted(analysis, call.args)),
+    ("pwd", |_, call| format!("{}\n", call.cwd())),
+    ("realpath", printers::realpath),
+    ("which", printers::which),
+    ("whoami", |_, call| call.process.variable("USER").unwrap_or_default() + "\n"),
+];

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 /// Any text at all, perhaps none.
 pub(crate) const UNKNOWN: char = '\u{fdd0}';
+pub(crate) const UNKNOWN_TEXT: &str = "\u{fdd0}";
 /// Text that came from the network.
 pub(crate) const FETCHED: char = '\u{fdd1}';
 /// Some harmless name that stays in its directory: a number, a date, a file of an archive.

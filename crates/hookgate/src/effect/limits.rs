@@ -24,3 +24,5 @@ pub(super) const SYMLINKS: usize = 40;
 pub(super) const SEARCHED_BYTES: u64 = 256 << 10;
 /// Outcomes of branches that are kept apart. More are merged, and what differs becomes unknown.
 pub(super) const OUTCOMES: usize = 16;
+/// Paths that a session is remembered to have made. Removing a later one asks.
+pub(super) const MADE_PATHS: usize = 10_000;

@@ -1,5 +1,7 @@
 //! What a tool call would read, write, delete, run and fetch. Nothing is executed to find out.
 
+#![allow(dead_code, unused_imports, reason = "the policy and the gate do not use all of it yet")]
+
 mod action;
 mod analysis;
 mod budget;
@@ -9,6 +11,7 @@ mod files;
 mod gap;
 mod inline;
 mod limits;
+mod made;
 mod process;
 mod programs;
 mod run;
@@ -22,6 +25,7 @@ pub(crate) use action::{Action, Search};
 pub(crate) use analysis::Analysis;
 pub(crate) use files::{Extent, Resolver, Target, Walk, is_within};
 pub(crate) use gap::{NAME, has_gap, shown};
+pub(crate) use made::Made;
 pub(crate) use run::Run;
 
 pub(crate) use crate::agent::claude::tools::uses_field;
@@ -30,6 +34,16 @@ pub(crate) use crate::agent::claude::tools::uses_field;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Effect {
     File(Access, Target),
+    /// The text of a file that is read gets out: `into` a file of the workspace, by its real path,
+    /// or else to the model, the network, git or any other file.
+    Reveal {
+        source: Target,
+        into: Option<String>,
+    },
+    /// What would be discarded that git could not bring back, in words.
+    LosesWork(String),
+    /// A worktree is made at this real path.
+    Worktree(String),
     Run(Run),
     /// A request to this host.
     Fetch(String),
@@ -46,6 +60,17 @@ pub(crate) enum Access {
     Delete,
 }
 
+impl Effect {
+    /// Whether it follows from other effects of the call, so that allowing those allows it.
+    pub(crate) fn is_implied(&self) -> bool {
+        match self {
+            Self::Reveal { .. } | Self::LosesWork(_) | Self::Worktree(_) => true,
+            Self::Run(run) => run.implied,
+            _ => false,
+        }
+    }
+}
+
 impl fmt::Display for Access {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
@@ -60,6 +85,12 @@ impl fmt::Display for Effect {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(access, target) => write!(formatter, "{access} {target}"),
+            Self::Reveal { source, into: None } => write!(formatter, "reveal {source}"),
+            Self::Reveal { source, into: Some(file) } => {
+                write!(formatter, "copy {source} into {}", shown(file))
+            }
+            Self::LosesWork(loss) => formatter.write_str(loss),
+            Self::Worktree(path) => write!(formatter, "add the worktree {}", shown(path)),
             Self::Run(run) => write!(formatter, "run {run}"),
             Self::Fetch(host) => write!(formatter, "fetch {}", shown(host)),
             Self::RunDownload(program) => {

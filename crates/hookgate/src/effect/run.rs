@@ -1,6 +1,6 @@
 //! A program with its arguments, as a `run` rule sees it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::gap;
@@ -17,6 +17,43 @@ pub(crate) struct Run {
     /// Whether a path, a changed environment or a global option could make it another program
     /// than its name suggests. An `allow` rule does not cover such a run.
     pub(crate) altered: bool,
+    /// Whether it is not written in the call as such, but found in a script on disk, in a command for
+    /// another machine, or in what a program is told to do.
+    pub(crate) implied: bool,
+    /// The directory that it works in, perhaps with gaps.
+    pub(crate) cwd: String,
+    pub(super) environment: Environment,
+}
+
+/// How a command changes the session's environment for one program.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Environment {
+    /// `None` for a variable that is unset.
+    pub(super) changed: BTreeMap<String, Option<String>>,
+    pub(super) others: Others,
+}
+
+/// What became of the variables that a command does not name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Others {
+    #[default]
+    Inherited,
+    Cleared,
+    /// A file was loaded, which may set any of them.
+    Unknown,
+}
+
+impl Run {
+    /// What the command does to a variable for this program. `None` if it leaves it as the session
+    /// has it, and `Some(None)` if it unsets it. A value may hold gaps.
+    pub(crate) fn var(&self, name: &str) -> Option<Option<&str>> {
+        match (self.environment.changed.get(name), self.environment.others) {
+            (Some(value), _) => Some(value.as_deref()),
+            (None, Others::Inherited) => None,
+            (None, Others::Cleared) => Some(None),
+            (None, Others::Unknown) => Some(Some(gap::UNKNOWN_TEXT)),
+        }
+    }
 }
 
 impl fmt::Display for Run {

@@ -1,9 +1,11 @@
 //! What a policy is asked about.
 
+#![allow(dead_code, reason = "the policy and the gate do not use all of it yet")]
+
 use std::path::Path;
 
 use crate::agent::claude::tools;
-use crate::effect::{Analysis, Effect};
+use crate::effect::{Analysis, Effect, Made};
 use crate::{Object, Places};
 
 /// A tool call, or a prompt that may mention files.
@@ -12,6 +14,7 @@ pub struct Call<'a> {
     request: Request<'a>,
     cwd: &'a Path,
     pub(super) agent_type: Option<&'a str>,
+    made: Option<&'a Made>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -23,18 +26,27 @@ enum Request<'a> {
 impl<'a> Call<'a> {
     /// A call of `tool`. Its relative paths start at `cwd`.
     pub fn new(tool: &'a str, input: &'a Object, cwd: &'a Path) -> Self {
-        Self { request: Request::Tool(tool, input), cwd, agent_type: None }
+        Self { request: Request::Tool(tool, input), cwd, agent_type: None, made: None }
     }
 
     /// A prompt, which reads each file that it mentions as `@path`.
     pub fn prompt(text: &'a str, cwd: &'a Path) -> Self {
-        Self { request: Request::Prompt(text), cwd, agent_type: None }
+        Self { request: Request::Prompt(text), cwd, agent_type: None, made: None }
     }
 
     /// Names the kind of subagent that makes the call.
     #[must_use]
     pub fn agent_type(self, agent_type: Option<&'a str>) -> Self {
         Self { agent_type, ..self }
+    }
+
+    /// Tells what the session has made so far.
+    pub(crate) fn made(self, made: &'a Made) -> Self {
+        Self { made: Some(made), ..self }
+    }
+
+    pub(super) fn cwd(&self) -> &'a Path {
+        self.cwd
     }
 
     pub(super) fn tool(&self) -> Option<(&'a str, &'a Object)> {

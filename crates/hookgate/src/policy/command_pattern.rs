@@ -1,11 +1,40 @@
 //! Patterns for commands: a program, its subcommands in order, and options in any order.
 
+#![allow(dead_code, reason = "the policy does not use all of it yet")]
+
 use glob::Pattern;
 
 use super::compile::glob;
 use crate::effect::{Run, has_gap};
 
-#[derive(Debug)]
+/// What looks like a hyphen.
+const DASHES: [char; 6] = ['‐', '‑', '‒', '–', '—', '−'];
+const INVISIBLE: [char; 3] = ['\u{200b}', '\u{2060}', '\u{feff}'];
+/// Programs whose first operand may hold a colon, as in `rake db:drop`.
+const TASK_RUNNERS: [&str; 20] = [
+    "rake",
+    "rails",
+    "artisan",
+    "console",
+    "yarn",
+    "pnpm",
+    "bun",
+    "mvn",
+    "mvnw",
+    "gradle",
+    "gradlew",
+    "task",
+    "just",
+    "make",
+    "nx",
+    "heroku",
+    "dokku",
+    "sequelize",
+    "typeorm",
+    "knex",
+];
+
+#[derive(Clone, Debug)]
 pub(super) struct CommandPattern {
     program: Word,
     operands: Vec<Word>,
@@ -13,7 +42,7 @@ pub(super) struct CommandPattern {
     options: Vec<Word>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Word {
     text: String,
     /// Most words have no wildcard, and loading is faster without one.
@@ -88,6 +117,44 @@ impl CommandPattern {
         }
         wanted.next().is_none()
     }
+}
+
+/// `Some` if `text` can never match, with the patterns that it is likely to mean.
+pub(super) fn meant(text: &str) -> Option<Vec<String>> {
+    let text = text.trim();
+    let listed: Vec<_> = text.split(", ").collect();
+    let spelled: Vec<_> = listed.iter().map(|pattern| respelled(pattern)).collect();
+    let is_same = spelled.len() == 1 && spelled[0].split(' ').eq(text.split_whitespace());
+    (!is_same).then(|| spelled.into_iter().filter(|pattern| !pattern.is_empty()).collect())
+}
+
+/// `text` without what Claude Code's permission rules, a shell prompt or a word processor add.
+fn respelled(text: &str) -> String {
+    let text = text.strip_prefix("Bash(").and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
+    let text = text.strip_prefix("$ ").unwrap_or(text).trim_matches('`');
+    // `npm run test:*` and `git push origin :*` are wildcards that do match.
+    let is_prefix_rule = |head: &&str| {
+        let words: Vec<_> = head.split_whitespace().collect();
+        !head.ends_with(' ')
+            && match words[..] {
+                [_] => true,
+                [program, _] => !TASK_RUNNERS.contains(&program),
+                _ => words.last().is_some_and(|word| is_option(word) && !word.contains('=')),
+            }
+    };
+    let text = text.strip_suffix(":*").filter(is_prefix_rule).unwrap_or(text);
+    let words = text.split_whitespace().map(|word| {
+        let word = word.replace(INVISIBLE, "");
+        let word = word.trim_matches(['“', '”', '‘', '’']);
+        let name = word.trim_start_matches(|c| c == '-' || DASHES.contains(&c));
+        if !word[..word.len() - name.len()].contains(DASHES) {
+            return word.to_owned();
+        }
+        // An editor makes one long dash of two hyphens, and some make one of a single hyphen.
+        let hyphens = if word.starts_with('—') || name.len() > 3 { "--" } else { "-" };
+        [hyphens, &name.replace(DASHES, "-")].concat()
+    });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 fn is_option(word: &str) -> bool {

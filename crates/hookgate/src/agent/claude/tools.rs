@@ -1,7 +1,17 @@
 //! Claude Code's tools, and what each does with its input.
 
+#![allow(dead_code, reason = "the policy and the hooks do not use all of it yet")]
+
 use crate::Object;
 use crate::effect::{Access, Action, Search};
+
+/// The built-in tools, with those of earlier versions and those behind a setting.
+pub(crate) const NAMES: &str = "Agent Artifact AskUserQuestion Bash BashOutput CronCreate CronDelete CronList \
+    Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree Glob Grep KillShell LS LSP \
+    ListAgents ListMcpResourcesTool Monitor MultiEdit NotebookEdit NotebookRead PowerShell \
+    PushNotification Read ReadMcpResourceTool RemoteTrigger ReportFindings ScheduleWakeup \
+    SendMessage Skill SlashCommand StructuredOutput Task TaskCreate TaskGet TaskList TaskOutput \
+    TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Workflow Write";
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -42,6 +52,11 @@ const DETAILS: [(&str, &str); 6] = [
 
 /// Bytes of an `@` mention that are looked at. No path is longer.
 const MENTION_BYTES: usize = 4096;
+
+/// The tool whose rules hold for `tool` as well.
+pub(crate) fn alias(tool: &str) -> Option<&'static str> {
+    (tool == "Monitor").then_some("Bash")
+}
 
 /// Whether the effects of a call of `tool` depend on this field of its input.
 pub(crate) fn uses_field(tool: &str, field: &str) -> bool {

@@ -52,6 +52,8 @@ impl Analysis<'_> {
             subcommand,
             options: call.spellings.clone(),
             altered: process.altered || path != program || has_global_value,
+            cwd: call.cwd().into(),
+            ..Run::default()
         }));
         if path.contains(['/', '.']) {
             let text = self.text_of(&process.cwd, path);

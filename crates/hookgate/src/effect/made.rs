@@ -1,0 +1,49 @@
+//! What a session has itself put on disk, which it may take away again unasked.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Access, Effect, Extent, gap, limits};
+
+/// How far the time of a new file may lag behind the clock.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
+
+/// The paths that did not exist when a call was about to write them, and when that was.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Made(BTreeMap<PathBuf, SystemTime>);
+
+impl Made {
+    /// Whether a call that is about to run would make anything.
+    pub(crate) fn is_news(effects: &[Effect]) -> bool {
+        new_paths(effects).next().is_some()
+    }
+
+    /// Notes what a call that is about to run would make.
+    pub(crate) fn note(&mut self, effects: &[Effect]) {
+        let (now, room) = (SystemTime::now(), limits::MADE_PATHS.saturating_sub(self.0.len()));
+        self.0.extend(new_paths(effects).take(room).map(|path| (path.to_owned(), now)));
+    }
+
+    /// Whether the session made the file at `path`. One that it only moved there is older than the
+    /// note of its new place.
+    pub(super) fn holds(&self, path: &Path) -> bool {
+        let Some(noted) = path.ancestors().find_map(|path| self.0.get(path)) else { return false };
+        let born = fs::symlink_metadata(path).and_then(|file| file.created().or(file.modified()));
+        born.is_ok_and(|born| born + CLOCK_TICK >= *noted)
+    }
+}
+
+/// For each write, the topmost directory that it makes, or else its new file.
+fn new_paths(effects: &[Effect]) -> impl Iterator<Item = &Path> {
+    effects.iter().filter_map(|effect| {
+        let Effect::File(Access::Write, target) = effect else { return None };
+        let is_missing = |path: &&Path| fs::symlink_metadata(path).is_err();
+        let top = Path::new(&target.real).ancestors().take_while(is_missing).last()?;
+        let is_plain = target.extent == Extent::One && !gap::has_gap(&top.to_string_lossy());
+        is_plain.then_some(top)
+    })
+}

@@ -1,10 +1,13 @@
 //! The set of hooks that a client starts with.
 
+use std::future::ready;
 use std::sync::Arc;
 
 use super::matcher::{DEFAULT_TIMEOUT, Group};
-use super::{Callback, FailureMode, Function, Hook, Matcher, MatcherError, Observer, Observers};
-use crate::event::{self, Event, Kind, Refusal, kind_of};
+use super::{
+    Callback, FailureMode, Function, Hook, HookError, Matcher, MatcherError, Observer, Observers,
+};
+use crate::event::{self, Answer, Event, Input, Kind, Refusal, kind_of};
 
 /// The events that observers are told of, and whether one that cannot be recorded is refused.
 pub(crate) const OBSERVED: [(&Kind, FailureMode); 15] = [
@@ -43,6 +46,8 @@ pub(crate) const OBSERVED: [(&Kind, FailureMode); 15] = [
 pub struct Hooks {
     pub(crate) groups: Vec<Group>,
     pub(crate) observers: Observers,
+    /// The events that observers are told of, each once.
+    listened: Vec<(&'static Kind, FailureMode)>,
 }
 
 impl Hooks {
@@ -65,9 +70,41 @@ impl Hooks {
 
     /// Reports every event, hook run and message to `observer`, such as a
     /// [`Trail`](crate::trail::Trail).
-    pub fn observer(mut self, observer: impl Observer) -> Self {
+    pub fn observer(self, observer: impl Observer) -> Self {
+        self.observer_of(OBSERVED, observer)
+    }
+
+    /// Like [`observer`](Self::observer), for these events. Each comes with what Claude Code does
+    /// if it cannot be reported.
+    pub(crate) fn observer_of(
+        mut self,
+        events: impl IntoIterator<Item = (&'static Kind, FailureMode)>,
+        observer: impl Observer,
+    ) -> Self {
         self.observers.push(observer);
+        self.listen(events);
         self
+    }
+
+    fn listen(&mut self, events: impl IntoIterator<Item = (&'static Kind, FailureMode)>) {
+        for (kind, mode) in events {
+            match self.listened.iter_mut().find(|(known, _)| *known == kind) {
+                Some(known) if mode == FailureMode::Closed => known.1 = mode,
+                Some(_) => {}
+                None => self.listened.push((kind, mode)),
+            }
+        }
+    }
+
+    /// Calls `handler` on every event of one kind. It may block.
+    #[allow(clippy::allow_attributes, dead_code, reason = "the gate is about to call it")]
+    pub(crate) fn handle(
+        self,
+        kind: &'static Kind,
+        on_failure: FailureMode,
+        handler: impl Fn(&Input) -> Result<Answer, HookError> + Send + Sync + 'static,
+    ) -> Self {
+        self.on_all(kind, on_failure, Function::new(move |input, _| ready(handler(&input))))
     }
 
     /// Calls `function` on every event of one kind.
@@ -84,6 +121,7 @@ impl Hooks {
 
     pub(crate) fn append(&mut self, more: Self) {
         self.groups.extend(more.groups);
+        self.listen(more.listened);
         self.observers.0.extend(more.observers.0);
     }
 
@@ -112,12 +150,12 @@ impl Hooks {
     }
 
     /// The events that need a callback of ours, whatever hooks there are.
-    fn listened(&self) -> &'static [(&'static Kind, FailureMode)] {
+    fn listened(&self) -> &[(&'static Kind, FailureMode)] {
         let withholds = |group: &Group| {
             (group.kind.refusal, group.on_failure) == (Refusal::Withhold, FailureMode::Closed)
         };
         if !self.observers.is_empty() {
-            &OBSERVED
+            &self.listened
         } else if self.groups.iter().any(withholds) {
             // When its host dies, Claude Code skips PostToolUse and goes on with every call that
             // no PreToolUse matcher covers. Covering them all keeps outputs from getting past.

@@ -7,6 +7,7 @@ mod matcher;
 mod observer;
 mod pattern;
 mod rules;
+pub(crate) mod runner;
 
 pub use context::Context;
 pub use hooks::Hooks;

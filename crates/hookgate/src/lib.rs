@@ -48,6 +48,8 @@ mod places;
 pub mod policy;
 #[cfg(feature = "client")]
 mod protocol;
+#[cfg(feature = "client")]
+pub mod relay;
 mod repository;
 pub mod secret;
 mod state;
@@ -59,10 +61,11 @@ mod view;
 
 #[cfg(feature = "client")]
 pub use client::Client;
-pub use gate::{Gate, Secrets, SecretsError};
+pub use gate::Gate;
 pub use hook::{Context, FailureMode, Hook, HookError, Hooks, Matcher, Rules};
 pub use json::{JsonError, Object};
-pub use places::Places;
+pub use places::{Places, Workspace};
+pub use secret::project::{Secrets, SecretsError};
 pub use verdict::{Decision, Origin, Source, Verdict};
 
 /// Compiles the README's example.

@@ -1,21 +1,22 @@
 //! Policy, masking and trail, joined.
 
+mod command_hook;
+mod enforcer;
+mod events;
 mod judge;
 mod masking;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use masking::Masking;
-pub use masking::{Secrets, SecretsError};
+use enforcer::Enforcer;
+use events::{EVENTS, Row};
 
-use crate::event::{self, Answer, Event, Input, Kind, Output, PostToolUse, PreToolUse, kind_of};
-use crate::hook::{
-    Callback, Context, DEFAULT_TIMEOUT, Ending, Function, HookError, OBSERVED, Observation,
-    Observer, Observers, Run, caught,
-};
-use crate::policy::Policy;
-use crate::trail::{self, Trail};
+use crate::event::{Answer, Event, Input, Output, PostToolBatch, PostToolUse, PreToolUse, kind_of};
+use crate::hook::{Context, HookError, Observation, Observer, runner};
+use crate::policy::{Policy, PolicyError};
 use crate::{FailureMode, Hooks, Matcher, Places, Rules};
 
 /// The name under which the gate is recorded.
@@ -24,7 +25,7 @@ const NAME: &str = "hookgate";
 /// A policy, secret masking and the trail, as one function of an event. Cloning is cheap.
 ///
 /// `hookgate run` uses its [`hooks`](Self::hooks), and `hookgate hook` its
-/// [`answer`](Self::answer), so the two cannot disagree.
+/// [`answer`](Self::answer). Both work from one table of events.
 ///
 /// ```no_run
 /// use hookgate::{Client, Gate, Places, policy::Policy};
@@ -39,81 +40,77 @@ const NAME: &str = "hookgate";
 ///
 /// Hooks cannot replace the output of a failing or a background command. The `hookgate` command
 /// masks those with its shell filter. Without that, a secret in such output stops the turn.
-#[derive(Clone, Debug)]
-pub struct Gate(Arc<Parts>);
+#[derive(Clone)]
+pub struct Gate(Arc<Inner>);
 
-#[derive(Debug)]
-struct Parts {
-    policy: Policy,
-    masking: Masking,
+struct Inner {
     places: Places,
+    choice: PolicyChoice,
+    vars: Vec<(OsString, OsString)>,
+    /// Kept while the policy stays the same, since it knows the secrets.
+    last: Mutex<Option<Arc<Enforcer>>>,
 }
 
-/// An event that the gate does more with than record it.
-struct Duty {
-    kind: &'static Kind,
-    on_failure: FailureMode,
-    answer: fn(&Parts, &Input) -> Result<Answer, HookError>,
-}
-
-const DUTIES: [Duty; 7] = [
-    Duty::closed::<PreToolUse>(Parts::before::<PreToolUse>),
-    Duty::closed::<event::PreSkillShellCommand>(Parts::before::<event::PreSkillShellCommand>),
-    Duty::closed::<event::UserPromptSubmit>(Parts::before::<event::UserPromptSubmit>),
-    Duty::closed::<PostToolUse>(|gate, it| Ok(gate.masking.output(&read(it)?).0)),
-    Duty::open::<event::PostToolUseFailure>(|gate, it| Ok(gate.masking.failure(&read(it)?).0)),
-    Duty::open::<event::PostToolBatch>(|gate, it| Ok(gate.masking.batch(&read(it)?).0)),
-    Duty::open::<event::PreCompact>(|gate, it| Ok(gate.masking.compaction(&read(it)?).0)),
-];
-
-impl Duty {
-    const fn closed<E: Event>(answer: fn(&Parts, &Input) -> Result<Answer, HookError>) -> Self {
-        Self { kind: kind_of::<E>(), on_failure: FailureMode::Closed, answer }
-    }
-
-    const fn open<E: Event>(answer: fn(&Parts, &Input) -> Result<Answer, HookError>) -> Self {
-        Self { on_failure: FailureMode::Open, ..Self::closed::<E>(answer) }
-    }
-
-    fn of(input: &Input) -> Option<&'static Self> {
-        DUTIES.iter().find(|duty| Some(duty.kind.name) == input.event())
-    }
-}
-
-fn read<E: Event>(input: &Input) -> Result<E, event::EventError> {
-    E::read(input.fields().clone())
-}
-
-impl Parts {
-    fn before<E: Event>(&self, input: &Input) -> Result<Answer, HookError> {
-        read::<E>(input)?;
-        let judgement = judge::judgement(&self.policy, input);
-        let masking = self.masking.before(input, &judgement);
-        Ok(judge::answer(kind_of::<E>(), &self.policy, &judgement, masking))
-    }
-
-    /// The trail, masking the secrets that there are now.
-    fn trail(&self) -> Result<Trail, trail::Error> {
-        Trail::with_masker(&self.places, self.masking.masker())
-    }
+#[derive(Clone, Debug)]
+enum PolicyChoice {
+    Fixed(Policy),
+    /// Whatever the files say, with this one in place of the project's.
+    Discovered(Option<PathBuf>),
 }
 
 impl Gate {
-    /// A gate that records in [`Places::trail`].
+    /// A gate that keeps to `policy`, and records in [`Places::trail`].
     pub fn new(policy: Policy, places: &Places) -> Self {
-        let masking = Masking::new(&policy, places);
-        Self(Arc::new(Parts { policy, masking, places: places.clone() }))
+        Self::with(places.clone(), PolicyChoice::Fixed(policy), Vec::new())
     }
 
-    /// The events that a command hook must be registered for, each with whether Claude Code should
-    /// block it if that command fails.
-    pub fn events() -> impl Iterator<Item = (&'static str, bool)> {
-        OBSERVED.into_iter().map(|(kind, mode)| (kind.name, mode == FailureMode::Closed))
+    /// A gate that [discovers](Policy::discover) its policy for each event, so that the user's
+    /// edit counts at once. While the policy is broken, it refuses whatever can be refused.
+    pub fn discover(places: &Places, named: Option<&Path>) -> Self {
+        Self::with(places.clone(), PolicyChoice::Discovered(named.map(Into::into)), Vec::new())
+    }
+
+    /// Also masks the secrets among `vars`, which the agent gets and this process does not have.
+    #[must_use]
+    pub fn with_vars(
+        self,
+        vars: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
+        let added = vars.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let vars = self.0.vars.iter().cloned().chain(added).collect();
+        Self::with(self.0.places.clone(), self.0.choice.clone(), vars)
+    }
+
+    fn with(places: Places, choice: PolicyChoice, vars: Vec<(OsString, OsString)>) -> Self {
+        Self(Arc::new(Inner { places, choice, vars, last: Mutex::default() }))
+    }
+
+    /// The places that it was made for.
+    pub fn places(&self) -> &Places {
+        &self.0.places
+    }
+
+    /// The policy that a new session would get.
+    ///
+    /// # Errors
+    ///
+    /// If one of its files cannot be read, or is wrong.
+    pub fn policy(&self) -> Result<Policy, PolicyError> {
+        match &self.0.choice {
+            PolicyChoice::Fixed(policy) => Ok(policy.clone()),
+            PolicyChoice::Discovered(named) => Policy::discover(self.places(), named.as_deref()),
+        }
+    }
+
+    /// The events that a command hook must be registered for, each with what Claude Code should do
+    /// if that command fails.
+    pub fn registrations() -> impl Iterator<Item = (&'static str, FailureMode)> {
+        EVENTS.iter().map(|row| (row.kind.name, row.on_failure))
     }
 
     /// Hooks that enforce the policy, mask secrets, and record every hook of their client.
     pub fn hooks(&self) -> Hooks {
-        self.hooks_for(&DUTIES)
+        self.hooks_for(EVENTS)
     }
 
     /// Like [`hooks`](Self::hooks), with rules of your own in the same callbacks.
@@ -122,80 +119,100 @@ impl Gate {
     /// sees the final output. A separate hook's rewrite would race with them.
     pub fn hooks_with(&self, before: Rules<PreToolUse>, after: Rules<PostToolUse>) -> Hooks {
         let composed = [kind_of::<PreToolUse>(), kind_of::<PostToolUse>()];
-        self.hooks_for(DUTIES.iter().filter(|duty| !composed.contains(&duty.kind)))
+        self.hooks_for(EVENTS.iter().filter(|row| !composed.contains(&row.kind)))
             .matcher(Matcher::new("*", before.rule(NAME, self.hook())))
             .matcher(Matcher::new("*", after.rule(NAME, self.hook())))
     }
 
-    fn hooks_for(&self, duties: impl IntoIterator<Item = &'static Duty>) -> Hooks {
-        let gate = Arc::clone(&self.0);
-        let hooks = Hooks::new().observer(move |it: Observation<'_>| gate.trail()?.observe(it));
-        duties.into_iter().fold(hooks, |hooks, duty| {
-            let gate = Arc::clone(&self.0);
-            let function = move |input, _| std::future::ready((duty.answer)(&gate, &input));
-            hooks.on_all(duty.kind, duty.on_failure, Function::new(function))
+    fn hooks_for(&self, rows: impl IntoIterator<Item = &'static Row>) -> Hooks {
+        let gate = self.clone();
+        let observer = move |observation: Observation<'_>| {
+            gate.last_enforcer(session_of(observation)).trail()?.observe(observation)
+        };
+        let events = EVENTS.iter().map(|row| (row.kind, row.on_failure));
+        let handled = rows.into_iter().filter(|row| row.handler.is_some());
+        handled.fold(Hooks::new().observer_of(events, observer), |hooks, row| {
+            let gate = self.clone();
+            let handler = move |input: &Input| gate.handle(row, gate.enforcer(input), input);
+            hooks.handle(row.kind, row.on_failure, handler)
         })
     }
 
     fn hook<E: Event>(&self) -> impl crate::Hook<E> + use<E> {
-        let gate = Arc::clone(&self.0);
+        let gate = self.clone();
         move |event: E, _: Context| async move {
-            let duty = DUTIES.iter().find(|duty| duty.kind == kind_of::<E>());
-            let answer = duty.map(|duty| (duty.answer)(&gate, event.untyped())).transpose()?;
+            let (input, row) = (event.untyped(), EVENTS.iter().find(|row| row.kind == E::KIND));
+            let answer =
+                row.map(|row| gate.handle(row, gate.enforcer(input), input)).transpose()?;
             Ok(answer.map_or_else(Output::default, Output::new))
         }
     }
 
-    /// Answers and records one event, as a command hook does. A failure becomes a refusal where
-    /// there is something to refuse.
-    pub fn answer(&self, input: &Input) -> Answer {
-        let trail = caught(catch_unwind(AssertUnwindSafe(|| Ok(self.0.trail()?))));
-        conduct(input, trail, |duty| {
-            let answer = caught(catch_unwind(AssertUnwindSafe(|| (duty.answer)(&self.0, input))))?;
-            answer.fits(input).map(|()| answer).map_err(|misfit| misfit.to_string())
-        })
+    fn handle(
+        &self,
+        row: &Row,
+        enforcer: Result<Arc<Enforcer>, HookError>,
+        input: &Input,
+    ) -> Result<Answer, HookError> {
+        let Some(handler) = row.handler else { return Ok(Answer::new(row.kind)) };
+        let cause = match enforcer {
+            Ok(enforcer) => return handler(&enforcer, input),
+            Err(cause) => cause,
+        };
+        if row.kind == kind_of::<PostToolBatch>() {
+            // Ending the turn only keeps a secret for the next prompt, unless it is found now.
+            let checked = handler(&self.last_enforcer(input.session_id()), input)?;
+            if checked.decision().is_some() {
+                return Ok(checked);
+            }
+        }
+        refuse(row, input, format!("hookgate: {cause}").into())
     }
 
-    /// The answer when there is no gate to ask, for instance because the policy is broken: a
-    /// refusal that names `cause`, where there is something to refuse. It is recorded in the trail
-    /// of `places`, if that can be done.
-    pub fn answer_failure(input: &Input, cause: &str, places: Option<&Places>) -> Answer {
-        // Which files are secret is not known, so the starter policy's choice has to do.
-        let trail = places.map(|places| Self::new(Policy::starter(places), places).0.trail());
-        let trail = trail.and_then(Result::ok).ok_or_else(|| cause.to_owned());
-        conduct(input, trail, |_| Err(cause.to_owned()))
+    /// The enforcer of the policy that is in force at `input`.
+    fn enforcer(&self, _input: &Input) -> Result<Arc<Enforcer>, HookError> {
+        let policy = runner::catch(|| Ok(self.policy()?))?;
+        let mut last = self.last();
+        last.take_if(|enforcer| enforcer.policy.hash() != policy.hash());
+        Ok(Arc::clone(last.get_or_insert_with(|| self.enforcer_of(policy))))
+    }
+
+    /// The enforcer that knows best which files are secret, also while the policy is broken.
+    fn last_enforcer(&self, _session_id: &str) -> Arc<Enforcer> {
+        let policy = || self.policy().unwrap_or_else(|_| Policy::starter(self.places()));
+        Arc::clone(self.last().get_or_insert_with(|| self.enforcer_of(policy())))
+    }
+
+    fn enforcer_of(&self, policy: Policy) -> Arc<Enforcer> {
+        Arc::new(Enforcer::new(policy, self.places(), &self.0.vars))
+    }
+
+    fn last(&self) -> MutexGuard<'_, Option<Arc<Enforcer>>> {
+        self.0.last.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Takes one event through the steps that a client's dispatch would.
-fn conduct(
-    input: &Input,
-    trail: Result<Trail, String>,
-    answer: impl FnOnce(&Duty) -> Result<Answer, String>,
-) -> Answer {
-    let mut observers = Observers::default();
-    observers.push(move |observation: Observation<'_>| {
-        let trail = trail.as_ref().map_err(Clone::clone)?;
-        match observation {
-            Observation::Started(run) => trail.observe_only_run(run),
-            _ => trail.observe(observation),
-        }
-    });
-    let Some(duty) = Duty::of(input) else {
-        let _ = observers.tell(Observation::Event(input));
-        return Answer::new(kind_of::<event::Notification>());
-    };
-    let callback = Callback {
-        id: NAME.into(),
-        kind: duty.kind,
-        pattern: None,
-        timeout: DEFAULT_TIMEOUT,
-        on_failure: duty.on_failure,
-        function: None,
-    };
-    let run = Run::new(callback.into(), input.clone());
-    match observers.begin(&run, Observation::Started(&run)) {
-        Ok(()) => observers.end(&run, answer(duty).map_err(Ending::Failed)),
-        Err(refusal) => *refusal,
+/// The answer of a gate that cannot do its work.
+fn refuse(row: &Row, input: &Input, cause: HookError) -> Result<Answer, HookError> {
+    // After a call, the cause of a hook's failure is left unsaid, lest it quote the output.
+    match row.kind.gates {
+        true => Err(cause),
+        false => Ok(Answer::refusal(row.kind, input, cause.to_string())),
+    }
+}
+
+fn session_of(observation: Observation<'_>) -> &str {
+    match observation {
+        Observation::Event(input) => input.session_id(),
+        Observation::Started(run) | Observation::Ended { run, .. } => run.input().session_id(),
+        Observation::Message(frame) => frame.text("session_id").unwrap_or_default(),
+    }
+}
+
+/// The variables are left out, since they may be secrets.
+impl fmt::Debug for Gate {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut gate = formatter.debug_struct("Gate");
+        gate.field("places", &self.0.places).field("policy", &self.0.choice).finish_non_exhaustive()
     }
 }

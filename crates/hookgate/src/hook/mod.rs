@@ -17,7 +17,6 @@ pub use pattern::MatcherError;
 pub use rules::Rules;
 
 pub(crate) use callback::{Callback, Function, caught};
-pub(crate) use hooks::OBSERVED;
 pub(crate) use matcher::DEFAULT_TIMEOUT;
 pub(crate) use observer::Observers;
 #[cfg(feature = "client")]

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use settings::Granted;
-pub(crate) use workspace::Workspace;
+pub use workspace::Workspace;
 
 use crate::repository::layout;
 

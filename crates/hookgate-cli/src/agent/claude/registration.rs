@@ -25,7 +25,8 @@ pub(crate) fn program_of(hook: &Value) -> Option<String> {
 pub(crate) fn add_hooks(settings: &mut Settings, program: &str) -> anyhow::Result<()> {
     let command = command(program)?;
     let events = object(&mut settings.fields, "hooks")?;
-    for (event, gates) in Gate::events() {
+    for (event, on_failure) in Gate::registrations() {
+        let gates = on_failure == hookgate::FailureMode::Closed;
         let fields =
             [("type", "command"), ("command", &command)].map(|(key, it)| (key, Node::scalar(it)));
         // Elsewhere a block would end the turn, or keep the agent from stopping.

@@ -75,7 +75,7 @@ pub(super) fn switches(layers: &Layers, places: &Places) -> Outcome {
 
 pub(super) fn hooks(layers: &Layers, places: &Places) -> Outcome {
     let ours = |event| layers.loaded.iter().flat_map(move |it| our_hooks(&it.settings, event));
-    let all = Gate::events().flat_map(|(event, _)| ours(event));
+    let all = Gate::registrations().flat_map(|(event, _)| ours(event));
     let programs: Vec<_> = all.filter_map(|(_, hook)| program_of(hook)).collect();
     let Some(first) = programs.first() else {
         return Outcome::failed("no settings in force register hookgate's hooks", RUN_INIT);
@@ -83,7 +83,8 @@ pub(super) fn hooks(layers: &Layers, places: &Places) -> Outcome {
     if let Some(failure) = programs.iter().find_map(|program| missing(program, places)) {
         return failure;
     }
-    for (event, gates) in Gate::events() {
+    for (event, on_failure) in Gate::registrations() {
+        let gates = on_failure == hookgate::FailureMode::Closed;
         let whole: Vec<_> = ours(event).filter(|(group, hook)| is_whole(group, hook)).collect();
         let fault = match (ours(event).next(), whole.first()) {
             (None, _) => "is not registered",
@@ -95,7 +96,7 @@ pub(super) fn hooks(layers: &Layers, places: &Places) -> Outcome {
         };
         return Outcome::failed(format!("the hook for {event} {fault}"), RUN_INIT);
     }
-    Outcome::passed(format!("`{first}` is registered for {} events", Gate::events().count()))
+    Outcome::passed(format!("`{first}` is registered for {} events", Gate::registrations().count()))
 }
 
 pub(super) fn filter(layers: &Layers, places: &Places) -> Outcome {

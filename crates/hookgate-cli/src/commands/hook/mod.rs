@@ -9,7 +9,6 @@ use std::process::ExitCode;
 use anyhow::anyhow;
 use event::Event;
 use hookgate::event::{Answer, Input};
-use hookgate::policy::Policy;
 use hookgate::{Gate, Places};
 
 use crate::agent::claude::owner;
@@ -52,7 +51,7 @@ fn reply() -> anyhow::Result<String> {
 fn answer(input: &Input, places: &io::Result<Places>) -> Answer {
     let answered = catch_unwind(AssertUnwindSafe(|| {
         let places = places.as_ref().map_err(|cause| anyhow!("{cause}"))?;
-        Ok(Gate::new(Policy::discover(places, None)?, places).answer(input))
+        Ok(Gate::discover(places, None).answer(input))
     }));
     let answered = answered.unwrap_or_else(|_| Err(anyhow!("an internal error")));
     answered.unwrap_or_else(|error| refuse(input, &error, places))

@@ -45,7 +45,7 @@ fn a_new_project_gets_the_starter_policy_blocking_hooks_and_the_filter() {
     assert_eq!(site.read("hookgate.toml"), STARTER);
     assert_eq!(commands(&settings, "PreToolUse"), [[HOOKGATE, "hook"]]);
     assert_eq!(settings["hooks"]["PreToolUse"][0]["hooks"][0]["onFailure"], "block");
-    assert_eq!(settings["hooks"]["PostToolUse"][0]["hooks"][0].get("onFailure"), None);
+    assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0].get("onFailure"), None);
     assert_eq!(settings["env"], json!({PREFIX: HOOKGATE}));
 
     init(&site, &["--remove"]);

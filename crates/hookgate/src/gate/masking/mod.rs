@@ -5,13 +5,13 @@ mod unmasked;
 mod watched;
 mod write_back;
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use crate::secret::project::{Secrets, SecretsError};
 use watched::WatchedFiles;
 
 use crate::event::{
@@ -19,6 +19,7 @@ use crate::event::{
     PostToolUseFailureOutput, PostToolUseOutput, PreCompact, PreCompactOutput, kind_of,
 };
 use crate::policy::{Judgement, Policy};
+use crate::secret::project::{Secrets, SecretsError};
 use crate::secret::{Masker, placeholder};
 use crate::state::SessionState;
 use crate::{Decision, HookError, JsonError, Places, Verdict};
@@ -46,8 +47,10 @@ pub(super) struct Masking {
 }
 
 impl Masking {
-    pub(super) fn new(policy: &Policy, places: &Places) -> Self {
-        let secrets = Mutex::new(Secrets::new(policy, places));
+    pub(super) fn new(policy: &Policy, places: &Places, vars: &[(OsString, OsString)]) -> Self {
+        let mut secrets = Secrets::new(policy, places);
+        secrets.add_vars(vars.iter().cloned());
+        let secrets = Mutex::new(secrets);
         Self { enabled: policy.masks(), places: places.clone(), secrets }
     }
 

@@ -44,7 +44,7 @@ fn a_secret_is_masked_in_every_place_where_an_event_can_hold_one() {
         "tool_response",
         "other",
     ];
-    for (event, _) in hookgate::Gate::events() {
+    for (event, _) in hookgate::Gate::registrations() {
         let mut all = Map::from_iter(fields.map(|field| (field.to_owned(), SECRET.into())));
         all.insert("tool_input".into(), input.clone());
         all.insert("tool_calls".into(), json!([all]));

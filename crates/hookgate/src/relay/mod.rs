@@ -1,0 +1,1 @@
+//! Stands between an official SDK and Claude Code.

@@ -19,7 +19,7 @@ EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
 # The recipes name the programs that they build by their paths.
 unexport CARGO_TARGET_DIR
 
-.PHONY: demo check test setup system format clippy lint faults bench fuzz
+.PHONY: demo check test setup system format clippy lint macos faults bench fuzz
 
 demo: $(CLAUDE)
 	cargo run --locked --quiet -- demo
@@ -53,6 +53,9 @@ lint: format clippy $(VENV)/ruff bench/node_modules
 	$(CLIPPY) --workspace --all-targets --manifest-path fuzz/Cargo.toml -- --deny warnings
 	RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --all-features
 	cd bench && $(VENV)/ruff check && $(VENV)/ruff format --check && $(VENV)/mypy . && npm run lint
+
+macos:
+	.ci/macos-check
 
 faults:
 	cargo build --locked --example load_host

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 
-use crate::agent::claude::prefix;
+use crate::agent::claude::{entry, prefix};
 use crate::shell::{self, CommandLine};
 
 pub(crate) enum Role {
@@ -29,7 +29,7 @@ impl Role {
         let Ok([program, argument]) = <[OsString; 2]>::try_from(arguments) else {
             return Self::Command;
         };
-        if argument == "hook" {
+        if argument == "hook" || entry::is_hook_line(&argument) {
             return Self::Hook;
         }
         if argument == shell::CARRY_ON {

@@ -1,8 +1,11 @@
 //! Claude Code's settings, arguments and environment.
 
 pub(crate) mod arguments;
-mod document;
+pub(crate) mod claim;
+pub(crate) mod entry;
+mod json_text;
 pub(crate) mod owner;
 pub(crate) mod prefix;
+pub(crate) mod program;
 pub(crate) mod registration;
 pub(crate) mod settings;

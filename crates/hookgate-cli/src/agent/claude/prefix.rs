@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use hookgate::Places;
 
+use super::program::{self, is_hookgate};
 use super::settings::{Scope, Settings};
 
 pub(crate) const VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
@@ -25,7 +26,7 @@ pub(crate) fn session_env(
     policy: Option<&Path>,
 ) -> anyhow::Result<Vec<(&'static str, String)>> {
     let mut entries = vec![(VARIABLE, program()?)];
-    entries.extend(own_beneath(None, places).map(|own| (REPLACED, own)));
+    entries.extend(own_beneath(Scope::Managed, places).map(|own| (REPLACED, own)));
     if let Some(policy) = policy {
         entries.push((POLICY, text(&std::path::absolute(policy)?)?));
     }
@@ -34,19 +35,13 @@ pub(crate) fn session_env(
 
 /// This program's path, which is the whole prefix.
 pub(crate) fn program() -> anyhow::Result<String> {
-    let program = text(&env::current_exe().context("cannot find the path of this program")?)?;
+    let program = text(&program::path()?)?;
     ensure!(
         split(&program).1.is_empty(),
         "Claude Code would take the ` -` in `{program}` for the start of a flag; install hookgate \
          under another path"
     );
     Ok(program)
-}
-
-/// Whether `program` is hookgate, wherever it was installed at the time.
-pub(crate) fn is_hookgate(program: &str) -> bool {
-    let program = Path::new(program);
-    program.ends_with("hookgate") || env::current_exe().is_ok_and(|this| this == program)
 }
 
 /// A prefix's program and flags, as Claude Code divides them.
@@ -56,13 +51,15 @@ pub(crate) fn split(prefix: &str) -> (&str, &str) {
 
 /// The user's own prefix, for the filter to run.
 pub(crate) fn kept() -> Option<String> {
-    [REPLACED, INHERITED].iter().find_map(|name| env::var(name).ok().filter(|it| is_own(it)))
+    [REPLACED, INHERITED]
+        .iter()
+        .find_map(|name| env::var(name).ok().filter(|prefix| is_own(prefix)))
 }
 
 /// The user's own prefix in what ranks below `scope`: other settings, then the environment.
-pub(crate) fn own_beneath(scope: Option<Scope>, places: &Places) -> Option<String> {
-    let beneath = Scope::BY_RANK.into_iter().filter(|it| scope.is_none_or(|scope| *it < scope));
-    let files: Vec<_> = beneath.filter_map(|it| Settings::read(&it.file(places)).ok()).collect();
+pub(crate) fn own_beneath(scope: Scope, places: &Places) -> Option<String> {
+    let beneath = Scope::BY_RANK.into_iter().filter(|&other| other < scope);
+    let files = Vec::from_iter(beneath.flat_map(|other| Settings::read(&other.file(places))));
     let in_files =
         files.iter().flat_map(|file| [VARIABLE, REPLACED].map(|name| file.variable(name)));
     in_files.chain([env::var(VARIABLE).ok()]).flatten().find(|prefix| is_own(prefix))

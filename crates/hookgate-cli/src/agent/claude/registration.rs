@@ -1,123 +1,186 @@
-//! hookgate's entries in a settings file: its hooks and its shell prefix.
+//! Puts hookgate's hooks and shell prefix into a settings file, and takes them out again.
 
-use anyhow::Context;
+use std::collections::BTreeSet;
+
+use anyhow::{Context, ensure};
 use hookgate::Gate;
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
-use super::document::{Fields, Node};
-use super::prefix::{self, INHERITED, REPLACED, VARIABLE};
-use super::settings::Settings;
+use super::entry::{self, Entry, Form, items};
+use super::json_text::{JsonText, KeyPath};
+use super::prefix::{INHERITED, REPLACED, VARIABLE};
+use super::program::is_hookgate;
+use super::settings::{Emptiness, Settings};
 
-/// How long Claude Code waits for a hook. The first search of a very large project takes seconds.
-const TIMEOUT_SECONDS: u32 = 60;
+const ENV: KeyPath<'_> = &["env"];
 
-pub(crate) fn command(program: &str) -> anyhow::Result<String> {
-    Ok(format!("{} hook", shlex::try_quote(program)?))
+/// The variable that lists what was there already, but empty, so that `remove` leaves it.
+const FOUND_EMPTY: &str = "HOOKGATE_FOUND_EMPTY";
+/// Its words for the file itself.
+const BLANK_FILE: &str = "file";
+const EMPTY_ROOT: &str = "root";
+
+/// What one file is to say.
+pub(crate) struct Registration<'a> {
+    pub(crate) form: Form<'a>,
+    pub(crate) prefix: &'a str,
+    /// A prefix from elsewhere that ours hides, and must run.
+    pub(crate) inherited: Option<String>,
 }
 
-/// The program of `hook`, if it is a `hookgate hook` command.
-pub(crate) fn program_of(hook: &Value) -> Option<String> {
-    let [program, command] = shlex::split(hook["command"].as_str()?)?.try_into().ok()?;
-    (prefix::is_hookgate(&program) && command == "hook").then_some(program)
+#[derive(Serialize)]
+struct Group {
+    hooks: [Entry; 1],
 }
 
-/// Registers `program hook` once for each event, in place of any older registration.
-pub(crate) fn add_hooks(settings: &mut Settings, program: &str) -> anyhow::Result<()> {
-    let command = command(program)?;
-    let events = object(&mut settings.fields, "hooks")?;
-    for (event, on_failure) in Gate::registrations() {
-        let gates = on_failure == hookgate::FailureMode::Closed;
-        let fields =
-            [("type", "command"), ("command", &command)].map(|(key, it)| (key, Node::scalar(it)));
-        // Elsewhere a block would end the turn, or keep the agent from stopping.
-        let on_failure = gates.then(|| ("onFailure", Node::scalar("block")));
-        let timeout = ("timeout", Node::scalar(TIMEOUT_SECONDS));
-        let hook = Node::with_fields(fields.into_iter().chain([timeout]).chain(on_failure));
-        let group = Node::with_fields([("hooks", Node::Array(vec![hook]))]);
+/// Adds the entries, in place of any older ones.
+pub(crate) fn add(settings: &mut Settings, registration: &Registration<'_>) -> anyhow::Result<()> {
+    let mut editor = Editor::new(settings);
+    let added = editor.add(registration);
+    added.with_context(|| format!("cannot add to `{}`", settings.path.display()))
+}
 
-        let groups = events.entry(event.into()).or_insert(Node::Array(Vec::new())).items();
-        let groups = groups.with_context(|| format!("`hooks.{event}` is not a list"))?;
-        let place = groups.iter().position(|it| has_ours(&it.value()));
-        remove_from(groups);
-        groups.insert(place.unwrap_or(groups.len()), group);
+/// Takes the entries out, and whatever was made to hold them.
+pub(crate) fn remove(settings: &mut Settings) -> anyhow::Result<()> {
+    let mut editor = Editor::new(settings);
+    let removed = editor.remove();
+    removed.with_context(|| format!("cannot remove hookgate from `{}`", settings.path.display()))
+}
+
+struct Editor<'a> {
+    json: &'a mut JsonText,
+    emptiness: &'a mut Emptiness,
+    /// The settings before any edit.
+    before: Value,
+    found_empty: BTreeSet<String>,
+}
+
+impl<'a> Editor<'a> {
+    fn new(settings: &'a mut Settings) -> Self {
+        let before = settings.value();
+        let noted = before["env"][FOUND_EMPTY].as_str().unwrap_or_default();
+        let found_empty = noted.split_whitespace().map(Into::into).collect();
+        Self { json: &mut settings.json, emptiness: &mut settings.emptiness, before, found_empty }
     }
-    Ok(())
-}
 
-pub(crate) fn remove_hooks(settings: &mut Settings) {
-    prune(&mut settings.fields, "hooks", |events| {
-        let before = Node::Object(events.clone()).value();
-        events.retain(|event, groups| {
-            let is_ours = before[event].as_array().is_some_and(|it| it.iter().any(has_ours));
-            !is_ours
-                || groups.items().is_some_and(|groups| {
-                    remove_from(groups);
-                    !groups.is_empty()
-                })
-        });
-    });
-}
-
-fn has_ours(group: &Value) -> bool {
-    group["hooks"].as_array().is_some_and(|hooks| hooks.iter().any(|it| program_of(it).is_some()))
-}
-
-/// Takes our hook out of each group, and drops the groups that had no other.
-fn remove_from(groups: &mut Vec<Node>) {
-    groups.retain_mut(|group| {
-        if !has_ours(&group.value()) {
-            return true;
+    fn add(&mut self, registration: &Registration<'_>) -> anyhow::Result<()> {
+        if self.json.is_empty(&[])? {
+            self.found_empty.extend(match self.emptiness {
+                Emptiness::Missing => None,
+                Emptiness::Blank => Some(BLANK_FILE.into()),
+                Emptiness::Braces => Some(EMPTY_ROOT.into()),
+            });
         }
-        let hooks = group.fields().and_then(|group| group.get_mut("hooks")?.items());
-        hooks.is_some_and(|hooks| {
-            hooks.retain(|hook| program_of(&hook.value()).is_none());
-            !hooks.is_empty()
-        })
-    });
-}
-
-/// Makes `program` the prefix. The file's own prefix, or else an `inherited` one, is kept.
-pub(crate) fn add_prefix(
-    settings: &mut Settings,
-    program: &str,
-    inherited: Option<String>,
-) -> anyhow::Result<()> {
-    let own = settings.variable(VARIABLE).filter(|it| prefix::is_own(it));
-    let env = object(&mut settings.fields, "env")?;
-    env.insert(VARIABLE.into(), Node::scalar(program));
-    if let Some(own) = own {
-        env.insert(REPLACED.into(), Node::scalar(own));
-    }
-    if let Some(inherited) = inherited.filter(|_| !env.contains_key(REPLACED)) {
-        env.insert(INHERITED.into(), Node::scalar(inherited));
-    }
-    Ok(())
-}
-
-pub(crate) fn remove_prefix(settings: &mut Settings) {
-    let is_ours = settings.variable(VARIABLE).is_some_and(|it| prefix::is_hookgate(&it));
-    prune(&mut settings.fields, "env", |env| {
-        env.shift_remove(INHERITED);
-        match env.shift_remove(REPLACED) {
-            Some(own) if is_ours => drop(env.insert(VARIABLE.into(), own)),
-            None if is_ours => drop(env.shift_remove(VARIABLE)),
-            _ => {}
+        self.add_hooks(registration.form)?;
+        self.add_prefix(registration)?;
+        if self.found_empty.is_empty() {
+            return Ok(());
         }
-    });
-}
+        let words = Vec::from_iter(self.found_empty.iter().map(String::as_str));
+        self.json.set(ENV, FOUND_EMPTY, &words.join(" "))
+    }
 
-/// The object `key`, which is added if it is missing.
-fn object<'a>(fields: &'a mut Fields, key: &str) -> anyhow::Result<&'a mut Fields> {
-    let node = fields.entry(key.into()).or_insert(Node::Object(Fields::new()));
-    node.fields().with_context(|| format!("`{key}` is not an object"))
-}
+    fn add_hooks(&mut self, form: Form<'_>) -> anyhow::Result<()> {
+        self.open(&["hooks"], json!({}))?;
+        for (event, on_failure) in Gate::registrations() {
+            self.open(&["hooks", event], json!([]))?;
+            let group = Group { hooks: [Entry::new(form, event, on_failure)] };
+            let present = entry::ours(&self.before, event).map(|(group, _)| group);
+            if !present.eq([&serde_json::to_value(&group)?]) {
+                self.remove_hooks(event)?;
+                self.json.append(&["hooks", event], None, &group)?;
+            }
+        }
+        Ok(())
+    }
 
-/// Lets `remove` take our entries out of the object `key`, and drops it if that empties it.
-fn prune(fields: &mut Fields, key: &str, remove: impl FnOnce(&mut Fields)) {
-    let Some(object) = fields.get_mut(key).and_then(Node::fields) else { return };
-    let was_empty = object.is_empty();
-    remove(object);
-    if object.is_empty() && !was_empty {
-        fields.shift_remove(key);
+    /// The file's own prefix moves to another variable, as it is written.
+    fn add_prefix(&mut self, registration: &Registration<'_>) -> anyhow::Result<()> {
+        self.open(ENV, json!({}))?;
+        if let Some(own) = self.variable(VARIABLE)?.filter(|_| !self.has_our_prefix()) {
+            ensure!(own.get().starts_with('"'), "`env.{VARIABLE}` is not a string");
+            self.json.set(ENV, REPLACED, &own)?;
+        }
+        self.json.set(ENV, VARIABLE, registration.prefix)?;
+        match &registration.inherited {
+            Some(inherited) => self.json.set(ENV, INHERITED, inherited),
+            None => self.json.remove(&["env", INHERITED]),
+        }
+    }
+
+    fn remove(&mut self) -> anyhow::Result<()> {
+        let events = self.before["hooks"].as_object().into_iter().flat_map(|events| events.keys());
+        let has_ours = |event: &&String| entry::ours(&self.before, event).next().is_some();
+        for event in Vec::from_iter(events.filter(has_ours).cloned()) {
+            self.remove_hooks(&event)?;
+            self.close(&["hooks", &event])?;
+            self.close(&["hooks"])?;
+        }
+        if self.has_our_prefix() {
+            match self.variable(REPLACED)? {
+                Some(own) => self.json.set(ENV, VARIABLE, &own)?,
+                None => self.json.remove(&["env", VARIABLE])?,
+            }
+        }
+        for name in [REPLACED, INHERITED, FOUND_EMPTY] {
+            self.json.remove(&["env", name])?;
+        }
+        if self.json.value()["env"] != self.before["env"] {
+            self.close(ENV)?;
+        }
+        if self.json.value() != self.before && !self.found_empty.contains(EMPTY_ROOT) {
+            let was_blank = self.found_empty.contains(BLANK_FILE);
+            *self.emptiness = if was_blank { Emptiness::Blank } else { Emptiness::Missing };
+        }
+        Ok(())
+    }
+
+    /// Takes our hooks out of `event`, and the groups that had no other. It works from the end, so
+    /// that the positions of the rest stay right.
+    fn remove_hooks(&mut self, event: &str) -> anyhow::Result<()> {
+        let groups = Vec::from_iter(items(&self.before["hooks"][event]));
+        for (index, group) in groups.into_iter().enumerate().rev() {
+            let group_path = ["hooks", event, &index.to_string()];
+            let hooks_path = [&group_path[..], &["hooks"]].concat();
+            for (index, hook) in Vec::from_iter(items(&group["hooks"])).iter().enumerate().rev() {
+                if entry::program_of(hook).is_some() {
+                    self.json.remove(&[&hooks_path[..], &[&index.to_string()]].concat())?;
+                    if self.json.is_empty(&hooks_path)? {
+                        self.json.remove(&group_path)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Sees to it that `path` leads to an object or a list, whichever `empty` is.
+    fn open(&mut self, path: KeyPath<'_>, empty: Value) -> anyhow::Result<()> {
+        let (name, [parent @ .., key]) = (path.join("."), path) else { return Ok(()) };
+        let Some(present) = self.json.get(path)? else { return self.json.set(parent, key, &empty) };
+        let (bracket, kind) = if empty.is_array() { ('[', "a list") } else { ('{', "an object") };
+        ensure!(present.starts_with(bracket), "`{name}` is not {kind}");
+        if self.json.is_empty(path)? {
+            self.found_empty.insert(name);
+        }
+        Ok(())
+    }
+
+    /// Removes what `open` made, once it is empty again.
+    fn close(&mut self, path: KeyPath<'_>) -> anyhow::Result<()> {
+        if self.json.is_empty(path)? && !self.found_empty.contains(&path.join(".")) {
+            self.json.remove(path)?;
+        }
+        Ok(())
+    }
+
+    fn variable(&self, name: &str) -> anyhow::Result<Option<Box<RawValue>>> {
+        Ok(self.json.get(&["env", name])?.map(serde_json::from_str).transpose()?)
+    }
+
+    fn has_our_prefix(&self) -> bool {
+        self.before["env"][VARIABLE].as_str().is_some_and(is_hookgate)
     }
 }

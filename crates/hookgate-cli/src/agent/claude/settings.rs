@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use hookgate::Places;
 use serde_json::Value;
 
-use super::document::{Fields, Node};
+use super::json_text::JsonText;
 
 /// The largest settings file that is read.
 const MAX_SETTINGS_MIB: u64 = 16;
@@ -17,33 +17,58 @@ const MAX_SETTINGS_MIB: u64 = 16;
 /// The longest chain of links to a settings file.
 const MAX_LINKS: usize = 40;
 
+/// The settings that an organisation manages, and that no other file overrides.
+const MANAGED: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode/managed-settings.json"
+} else {
+    "/etc/claude-code/managed-settings.json"
+};
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+pub(crate) const PROJECT_FILE: &str = ".claude/settings.json";
+pub(crate) const LOCAL_FILE: &str = ".claude/settings.local.json";
+
 /// Whose settings. Where two files set one thing, the later in this order wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Scope {
     User,
+    /// Committed. Claude Code reads it only in the directory that it starts in.
     Project,
+    /// Personal. Claude Code also reads it from subdirectories and worktrees.
     Local,
+    Managed,
 }
 
 impl Scope {
-    pub(crate) const BY_RANK: [Self; 3] = [Self::Local, Self::Project, Self::User];
+    pub(crate) const BY_RANK: [Self; 4] = [Self::Managed, Self::Local, Self::Project, Self::User];
 
     pub(crate) fn file(self, places: &Places) -> PathBuf {
         match self {
             Self::User => places.claude_config().join("settings.json"),
-            Self::Project => places.project().join(".claude/settings.json"),
-            Self::Local => places.project().join(".claude/settings.local.json"),
+            Self::Project => places.project().join(PROJECT_FILE),
+            Self::Local => places.repository().join(LOCAL_FILE),
+            Self::Managed => MANAGED.into(),
         }
     }
+}
+
+/// How a file with no settings in it says so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Emptiness {
+    Missing,
+    Blank,
+    Braces,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub(crate) path: PathBuf,
-    pub(crate) fields: Fields,
-    /// The file's text and value when it was read.
-    text: String,
-    saved: Value,
+    pub(super) json: JsonText,
+    /// What the file is to be if no settings are left in it. At first, what it was.
+    pub(super) emptiness: Emptiness,
+    /// The file's text when it was read.
+    saved: Option<String>,
 }
 
 impl Settings {
@@ -53,66 +78,70 @@ impl Settings {
     }
 
     fn parse(path: &Path) -> anyhow::Result<Self> {
-        let text = match fs::metadata(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        let saved = match fs::metadata(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
             metadata => {
                 let metadata = metadata?;
                 ensure!(metadata.is_file(), "it is not a file");
                 let small = metadata.len() <= MAX_SETTINGS_MIB << 20;
                 ensure!(small, "it is larger than {MAX_SETTINGS_MIB} MiB");
-                fs::read_to_string(path)?
+                Some(fs::read_to_string(path)?)
             }
         };
-        let json = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let json = if json.trim().is_empty() { "{}" } else { &json };
-        let saved: Value = serde_json::from_str(json).context("it is not valid JSON")?;
-        let mut root = Node::Text(serde_json::from_str(json)?);
-        let fields = std::mem::take(root.fields().context("it is not a JSON object")?);
-        Ok(Self { path: path.into(), fields, text, saved })
+        let text = saved.as_deref().map(|text| text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text));
+        let (json, emptiness) = match text {
+            None => ("{}\n".into(), Emptiness::Missing),
+            Some(text) if text.trim().is_empty() => (format!("{{}}{text}"), Emptiness::Blank),
+            Some(text) => (text.into(), Emptiness::Braces),
+        };
+        let json = JsonText::new(json).context("it is not valid JSON")?;
+        ensure!(json.value().is_object(), "it is not a JSON object");
+        Ok(Self { path: path.into(), json, emptiness, saved })
     }
 
     /// The settings as they stand, with any edits.
     pub(crate) fn value(&self) -> Value {
-        Node::Object(self.fields.clone()).value()
+        self.json.value()
     }
 
-    /// A variable that the file on disk sets.
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
-        self.saved["env"][name].as_str().map(Into::into)
+        self.value()["env"][name].as_str().map(Into::into)
     }
 
     pub(crate) fn is_changed(&self) -> bool {
-        self.value() != self.saved
+        self.text() != self.saved
     }
 
-    /// Writes the file with its own indentation, line endings and byte-order mark. A file with
-    /// nothing left in it is removed, unless it is a link.
+    /// Writes the file, or removes it if it is to be missing.
     pub(crate) fn save(&self) -> anyhow::Result<()> {
-        if self.fields.is_empty() && !self.path.is_symlink() {
-            let failed = || format!("cannot remove `{}`", self.path.display());
-            fs::remove_file(&self.path).with_context(failed)?;
-            // This succeeds only if the directory is empty.
-            let _ = self.path.parent().map(fs::remove_dir);
-            return Ok(());
+        match self.text() {
+            Some(text) => replace(&self.path, text),
+            None if self.path.is_symlink() => replace(&self.path, self.json.as_str()),
+            None => remove(&self.path),
         }
-        let margins = self.text.lines().filter_map(|line| line.split_once('"')).map(|it| it.0);
-        let mut indents = margins.filter(|margin| !margin.is_empty() && margin.trim().is_empty());
-        let mut text = Node::Object(self.fields.clone()).render(indents.next().unwrap_or("  "), 0);
-        if self.text.ends_with('\n') || self.text.is_empty() {
-            text.push('\n');
-        }
-        if self.text.contains("\r\n") {
-            text = text.replace('\n', "\r\n");
-        }
-        if self.text.starts_with('\u{feff}') {
-            text.insert(0, '\u{feff}');
-        }
-        replace(&self.path, &text)
+    }
+
+    fn text(&self) -> Option<String> {
+        let is_empty = self.json.is_empty(&[]).unwrap_or(false);
+        let json = match self.emptiness {
+            Emptiness::Missing if is_empty => return None,
+            Emptiness::Blank if is_empty => &self.json.as_str().replace(['{', '}'], ""),
+            _ => self.json.as_str(),
+        };
+        let has_mark = self.saved.as_ref().is_some_and(|text| text.starts_with(BYTE_ORDER_MARK));
+        Some([if has_mark { BYTE_ORDER_MARK } else { "" }, json].concat())
     }
 }
 
+/// Removes a file, and its directory if nothing else is in that.
+pub(crate) fn remove(path: &Path) -> anyhow::Result<()> {
+    fs::remove_file(path).with_context(|| format!("cannot remove `{}`", path.display()))?;
+    let _ = path.parent().map(fs::remove_dir);
+    Ok(())
+}
+
 /// Writes all of `text` or none, through any links, keeping the file's mode and owner.
-pub(crate) fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
+pub(crate) fn replace(path: &Path, text: impl AsRef<[u8]>) -> anyhow::Result<()> {
     let write = || -> anyhow::Result<()> {
         let follow = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
         let links = std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS);
@@ -127,7 +156,7 @@ pub(crate) fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
             let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
             draft.as_file().set_permissions(old.permissions())?;
         }
-        draft.write_all(text.as_bytes())?;
+        draft.write_all(text.as_ref())?;
         draft.as_file().sync_all()?;
         draft.persist(target)?;
         Ok(())

@@ -1,18 +1,18 @@
-//! The checks that only read: of the settings, the programs that they name, and the policy.
+//! The checks that need no session: of the entries, their programs, the policy and the state.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use hookgate::policy::{Call, Policy};
-use hookgate::{Decision, Gate, Places};
-use rustix::fs::{Access, access};
+use hookgate::{Decision, FailureMode, Gate, Places};
 use serde_json::Value;
 
-use super::layers::{Layers, OFF_SWITCHES, is_on, our_hooks};
+use super::layers::{Layer, Layers, is_on};
 use super::report::Outcome;
+use super::switches;
+use crate::agent::claude::entry::{self, program_of};
 use crate::agent::claude::prefix;
-use crate::agent::claude::registration::program_of;
-use crate::agent::claude::settings::Settings;
+use crate::agent::claude::program::{self, NAME, is_hookgate};
+use crate::agent::claude::settings::Scope;
 
 const RUN_INIT: &str = "Run `hookgate init`, and restart Claude Code.";
 
@@ -20,16 +20,16 @@ const RUN_INIT: &str = "Run `hookgate init`, and restart Claude Code.";
 const SECRET_FILES: [&str; 6] =
     [".env", ".env.local", ".env.production", "secrets.env", "secrets/app.env", ".netrc"];
 
-/// What the trials need to know of the policy.
+/// What the live checks need to know of the policy.
 pub(super) struct Subject {
     pub(super) secret_file: &'static str,
     pub(super) masks: bool,
 }
 
 pub(super) fn version(version: &str, layers: &Layers) -> Outcome {
-    let blocks = |settings| our_hooks(settings, "PreToolUse").any(|(_, hook)| blocks(hook));
-    let is_dropped =
-        our_hooks(&layers.understood, "PreToolUse").next().is_some() && !blocks(&layers.understood);
+    let blocks = |settings| entry::ours(settings, "PreToolUse").any(|(_, hook)| blocks(hook));
+    let is_dropped = entry::ours(&layers.understood, "PreToolUse").next().is_some()
+        && !blocks(&layers.understood);
     if is_dropped && layers.loaded.iter().any(|layer| blocks(&layer.settings)) {
         let cause = format!(
             "Claude Code {version} is too old to fail closed: it ignores `onFailure`, so a tool \
@@ -40,80 +40,75 @@ pub(super) fn version(version: &str, layers: &Layers) -> Outcome {
     Outcome::passed(format!("Claude Code {version} talks to the scripted model"))
 }
 
-pub(super) fn switches(layers: &Layers, places: &Places) -> Outcome {
-    if !layers.ignored.is_empty() {
-        return Outcome::failed(layers.ignored.join("\n"), "Mend it: no hook in it runs.");
-    }
-    let set_in = |pointer: &str| layers.get(pointer).filter(|it| is_on(it.0)).map(|it| it.1);
-    let off = |name: &str, place: &str| {
-        Outcome::failed(format!("`{name}` in {place} switches the hooks off"), "Remove it there.")
-    };
-    if let Some(layer) = set_in("/disableAllHooks") {
-        return off("disableAllHooks", &layer.name);
-    }
-    let managed = set_in("/allowManagedHooksOnly").filter(|layer| layer.scope.is_none());
-    if managed.is_some_and(|layer| our_hooks(&layer.settings, "PreToolUse").next().is_none()) {
-        let cause = "`allowManagedHooksOnly` in the managed settings switches your hooks off";
-        return Outcome::failed(cause, "Have hookgate's entries added to the managed settings.");
-    }
-    let is_moved = env::var_os("CLAUDE_CONFIG_DIR").is_some_and(|it| !it.is_empty());
-    let state = if is_moved { places.claude_config() } else { places.home() }.join(".claude.json");
-    let state = Settings::read(&state).ok();
-    for name in OFF_SWITCHES {
-        if let Some(state) = state.as_ref().filter(|it| is_on(&it.variable(name).into())) {
-            return off(name, &format!("`{}`", state.path.display()));
-        }
-        if let Some(layer) = set_in(&format!("/env/{name}")) {
-            return off(name, &layer.name);
-        }
-        if env::var(name).is_ok_and(|value| is_on(&value.into())) {
-            return off(name, "the environment");
-        }
-    }
-    Outcome::passed("nothing switches the hooks off")
-}
-
 pub(super) fn hooks(layers: &Layers, places: &Places) -> Outcome {
-    let ours = |event| layers.loaded.iter().flat_map(move |it| our_hooks(&it.settings, event));
-    let all = Gate::registrations().flat_map(|(event, _)| ours(event));
-    let programs: Vec<_> = all.filter_map(|(_, hook)| program_of(hook)).collect();
-    let Some(first) = programs.first() else {
-        return Outcome::failed("no settings in force register hookgate's hooks", RUN_INIT);
+    let is_managed = layers.managed().is_some_and(Layer::has_our_hooks);
+    let in_force = if is_managed && switches::managed_only(layers, places).is_some() {
+        &layers.loaded[..1]
+    } else {
+        &layers.loaded
     };
-    if let Some(failure) = programs.iter().find_map(|program| missing(program, places)) {
+    let ours = |event| in_force.iter().flat_map(move |layer| entry::ours(&layer.settings, event));
+    let all = Gate::registrations().flat_map(|(event, _)| ours(event));
+    let programs = Vec::from_iter(all.filter_map(|(_, hook)| started_by(hook, layers, places)));
+    let Some(first) = programs.first() else {
+        let cause = format!(
+            "no settings in force register hookgate's hooks for a Claude Code that starts in `{}`",
+            places.start().display()
+        );
+        return Outcome::failed(cause, RUN_INIT);
+    };
+    if let Some(failure) = programs.iter().find_map(|program| missing(program, layers)) {
         return failure;
     }
     for (event, on_failure) in Gate::registrations() {
-        let gates = on_failure == hookgate::FailureMode::Closed;
-        let whole: Vec<_> = ours(event).filter(|(group, hook)| is_whole(group, hook)).collect();
+        let whole = Vec::from_iter(ours(event).filter(|(group, hook)| is_whole(group, hook)));
+        // Of entries that are spelt alike, only the one of highest rank runs.
+        let runs = |hook: &Value| {
+            let is_alike = |other: &Value| ["command", "args"].map(|key| other[key] == hook[key]);
+            ours(event).find(|(_, other)| is_alike(other) == [true; 2]).map(|(_, first)| first)
+        };
+        let is_blocking = whole.iter().filter_map(|(_, hook)| runs(hook)).any(blocks);
         let fault = match (ours(event).next(), whole.first()) {
             (None, _) => "is not registered",
             (_, None) => "is narrowed by `matcher`, `if`, `once` or `async`",
-            _ if gates && !whole.iter().any(|(_, hook)| blocks(hook)) => {
+            _ if on_failure == FailureMode::Closed && !is_blocking => {
                 "lacks `\"onFailure\": \"block\"`"
             }
             _ => continue,
         };
         return Outcome::failed(format!("the hook for {event} {fault}"), RUN_INIT);
     }
-    Outcome::passed(format!("`{first}` is registered for {} events", Gate::registrations().count()))
+    let (first, events) = (first.display(), Gate::registrations().count());
+    let by = if is_managed { ", by the organisation" } else { "" };
+    Outcome::passed(format!("`{first}` is registered for {events} events{by}"))
 }
 
-pub(super) fn filter(layers: &Layers, places: &Places) -> Outcome {
-    if Policy::discover(places, None).is_ok_and(|policy| !policy.masks()) {
-        return Outcome::skipped("the policy turns masking off");
-    }
+pub(super) fn filter(layers: &Layers) -> Outcome {
     let name = prefix::VARIABLE;
-    let set =
-        layers.get(&format!("/env/{name}")).and_then(|(it, layer)| Some((it.as_str()?, layer)));
-    match set {
+    match layers.variable(name) {
         None => Outcome::failed(format!("no settings in force set `{name}`"), RUN_INIT),
-        Some((program, layer)) if !prefix::is_hookgate(program) => {
-            Outcome::failed(format!("`{name}` in {} is not hookgate", layer.name), RUN_INIT)
+        Some((program, layer)) if !is_hookgate(program) => {
+            let mend = match layer.scope {
+                Scope::Managed => "Have your administrator run `hookgate init --managed`.",
+                _ => RUN_INIT,
+            };
+            Outcome::failed(format!("`{name}` in {} is not hookgate", layer.name), mend)
         }
-        Some((program, _)) => missing(program, places)
+        Some((program, _)) => missing(Path::new(program), layers)
             .unwrap_or_else(|| Outcome::passed("commands start through hookgate")),
     }
+}
+
+/// Without its trail and its state, the guard refuses every call.
+pub(super) fn state(places: &Places) -> Outcome {
+    for directory in [places.state(), places.trail()] {
+        let nearest = directory.ancestors().find(|part| part.symlink_metadata().is_ok());
+        if let Err(error) = tempfile::tempfile_in(nearest.unwrap_or(directory)) {
+            let cause = format!("cannot write in `{}`: {}", directory.display(), error.kind());
+            return Outcome::failed(cause, "Make it writable, or move it with `XDG_STATE_HOME`.");
+        }
+    }
+    Outcome::passed("the trail and the sessions' state can be written")
 }
 
 /// A policy that cannot be loaded, or guards no file, leaves nothing to try.
@@ -155,21 +150,27 @@ fn is_whole(group: &Value, hook: &Value) -> bool {
         && ["if", "once", "async", "asyncRewake"].iter().all(|key| !is_on(&hook[key]))
 }
 
-fn missing(program: &str, places: &Places) -> Option<Outcome> {
-    let located = locate(program, places);
-    let search = env::var_os("PATH").unwrap_or_default();
-    let runs = |file: &Path| file.is_file() && access(file, Access::EXEC_OK).is_ok();
-    let found = env::split_paths(&search).any(|directory| runs(&directory.join(&located)));
-    let cause = format!("the program `{program}` is missing, or may not be run");
-    (!found).then(|| Outcome::failed(cause, RUN_INIT))
+fn missing(program: &Path, layers: &Layers) -> Option<Outcome> {
+    let search = layers.variable("PATH").map_or_else(program::search_path, |(path, _)| path.into());
+    let cause = format!("the program `{}` is missing, or may not be run", program.display());
+    program::find(program, &search).is_none().then(|| Outcome::failed(cause, RUN_INIT))
 }
 
-/// `program` as the user's shell would find it from the project. A bare name is left to the `PATH`.
-pub(super) fn locate(program: &str, places: &Places) -> PathBuf {
-    let Some((first, rest)) = program.split_once('/') else { return program.into() };
-    match first.trim_matches(['$', '{', '}']) {
-        "~" | "HOME" => places.home().join(rest),
-        "CLAUDE_PROJECT_DIR" => places.project().join(rest),
-        _ => places.project().join(program),
-    }
+/// The program that answers `hook`. For a plain line, that is the shell prefix.
+fn started_by(hook: &Value, layers: &Layers, places: &Places) -> Option<PathBuf> {
+    let program = locate(hook, places)?;
+    let is_plain_line = program.as_os_str() == NAME && hook["args"].is_null();
+    let prefix = layers.variable(prefix::VARIABLE).map(|(prefix, _)| prefix);
+    Some(prefix.filter(|prefix| is_plain_line && is_hookgate(prefix)).map_or(program, Into::into))
+}
+
+/// The program that `hook` names, as found from the project. A bare name is left to the `PATH`.
+pub(super) fn locate(hook: &Value, places: &Places) -> Option<PathBuf> {
+    let program = program_of(hook)?;
+    let Some((first, rest)) = program.split_once('/') else { return Some(program.into()) };
+    Some(match first.trim_matches(['$', '{', '}']) {
+        "~" | "HOME" if hook["args"].is_null() => places.home().join(rest),
+        "CLAUDE_PROJECT_DIR" => places.start().join(rest),
+        _ => places.start().join(program),
+    })
 }

@@ -1,18 +1,17 @@
 //! The settings that are in force, as Claude Code itself reads them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hookgate::Places;
 use hookgate::testing::Project;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::scratch::Claude;
-use crate::agent::claude::prefix;
-use crate::agent::claude::registration::program_of;
-use crate::agent::claude::settings::{Scope, Settings};
+use crate::agent::claude::entry::{self, items, program_of};
+use crate::agent::claude::settings::{LOCAL_FILE, PROJECT_FILE, Scope, Settings};
 
-/// Variables with which Claude Code runs no hook from a settings file.
-pub(super) const OFF_SWITCHES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
+/// Where Claude Code keeps the managed settings that a server has delivered.
+const DELIVERED: &str = "remote-settings.json";
 
 /// How the name of a setting ends if its value is a command.
 const COMMAND_ENDINGS: [&str; 5] = ["command", "Command", "Helper", "Refresh", "Export"];
@@ -30,8 +29,7 @@ const REDIRECTIONS: [&str; 8] = [
 ];
 
 pub(super) struct Layer {
-    /// `None` for the settings that an organisation manages.
-    pub(super) scope: Option<Scope>,
+    pub(super) scope: Scope,
     pub(super) name: String,
     pub(super) settings: Value,
 }
@@ -46,36 +44,40 @@ pub(super) struct Layers {
 }
 
 impl Layers {
+    /// The settings of a Claude Code that starts where this process did.
     pub(super) async fn read(places: &Places, claude: &Claude) -> anyhow::Result<Self> {
         let (scratch, mut files, mut ignored) = (Project::new()?, Vec::new(), Vec::new());
-        for scope in Scope::BY_RANK {
-            match Settings::read(&scope.file(places)) {
+        // Two files may have one scope. Claude Code is then shown the one that ranks higher.
+        for (scope, path) in personal_files(places).into_iter().rev() {
+            match Settings::read(&path) {
                 Ok(file) => {
                     let mut copy = file.value();
                     disarm(&mut copy, &scratch.model().url());
                     scratch.write(scope.file(scratch.places()), copy.to_string())?;
-                    files.push((scope, file));
+                    files.insert(0, (scope, file));
                 }
                 Err(error) => ignored.push(format!("{error:#}")),
             }
         }
         let mut answer = claude.settings(&scratch).await?;
-        let source = |name: &str| items(&answer["sources"]).find(|it| it["source"] == name);
-        let mut loaded = Vec::from_iter(source("policySettings").map(|managed| Layer {
-            scope: None,
+        let source =
+            |scope| items(&answer["sources"]).find(|source| source["source"] == source_name(scope));
+        let installed = source(Scope::Managed).map(|managed| Layer {
+            scope: Scope::Managed,
             name: "the managed settings".into(),
             settings: managed["settings"].clone(),
-        }));
+        });
+        let mut loaded = Vec::from_iter(delivered(places).into_iter().chain(installed));
         for (scope, file) in files {
-            let (copy, name) = (scope.file(scratch.places()), format!("`{}`", file.path.display()));
+            let (copy, layer) = (scope.file(scratch.places()), Layer::new(scope, &file));
             let is_here = |error: &&Value| error["file"].as_str().map(Path::new) == Some(&copy);
-            let error = items(&answer["errors"]).find(is_here);
-            match error.filter(|_| source(source_name(scope)).is_none()) {
+            match items(&answer["errors"]).find(is_here).filter(|_| source(scope).is_none()) {
                 Some(error) => {
-                    let [key, message] = ["path", "message"].map(|it| text(&error[it]));
+                    let [key, message] = ["path", "message"].map(|key| text(&error[key]));
+                    let name = layer.name;
                     ignored.push(format!("Claude Code ignores all of {name}: `{key}`: {message}"));
                 }
-                None => loaded.push(Layer { scope: Some(scope), name, settings: file.value() }),
+                None => loaded.push(layer),
             }
         }
         Ok(Self { loaded, ignored, understood: answer["effective"].take() })
@@ -86,58 +88,58 @@ impl Layers {
         self.loaded.iter().find_map(|layer| Some((layer.settings.pointer(pointer)?, layer)))
     }
 
+    /// The value that the settings give a variable, and where.
+    pub(super) fn variable(&self, name: &str) -> Option<(&str, &Layer)> {
+        self.get(&format!("/env/{name}")).and_then(|(value, layer)| Some((value.as_str()?, layer)))
+    }
+
+    /// The organisation's settings. Of several sources, Claude Code uses only the first.
+    pub(super) fn managed(&self) -> Option<&Layer> {
+        self.loaded.first().filter(|layer| layer.scope == Scope::Managed)
+    }
+
     /// Why the scripted model cannot be used, if it cannot.
     pub(super) fn redirection(&self) -> Option<String> {
-        let managed = self.loaded.iter().find(|layer| layer.scope.is_none())?;
-        let name = REDIRECTIONS.iter().find(|&name| is_on(&managed.settings["env"][name]))?;
+        let installed = self.loaded.iter().rfind(|layer| layer.scope == Scope::Managed)?;
+        let name = REDIRECTIONS.iter().find(|&name| is_on(&installed.settings["env"][name]))?;
         Some(format!("the managed settings set `{name}`, so no check can use the scripted model"))
     }
 }
 
 impl Layer {
-    /// hookgate's entries and what switches them off, and nothing else.
-    pub(super) fn excerpt(&self) -> Value {
-        let mut excerpt = json!({"hooks": {}, "env": {}});
-        for event in self.settings["hooks"].as_object().into_iter().flat_map(|it| it.keys()) {
-            let groups = our_hooks(&self.settings, event).map(|(group, hook)| {
-                let mut group = group.clone();
-                group["hooks"] = json!([hook]);
-                group
-            });
-            excerpt["hooks"][event] = groups.collect();
-        }
-        for name in OFF_SWITCHES {
-            self.settings["env"].get(name).inspect(|&it| excerpt["env"][name] = it.clone());
-        }
-        // Another prefix is not run, but it still hides one of lower rank.
-        if let Some(program) = self.settings["env"][prefix::VARIABLE].as_str() {
-            let ours = if prefix::is_hookgate(program) { program } else { "" };
-            excerpt["env"][prefix::VARIABLE] = ours.into();
-        }
-        let switch = self.settings.get("disableAllHooks");
-        switch.inspect(|&it| excerpt["disableAllHooks"] = it.clone());
-        excerpt
+    fn new(scope: Scope, file: &Settings) -> Self {
+        Self { scope, name: format!("`{}`", file.path.display()), settings: file.value() }
+    }
+
+    pub(super) fn has_our_hooks(&self) -> bool {
+        entry::ours(&self.settings, "PreToolUse").next().is_some()
     }
 }
 
-/// Each `hookgate hook` that `settings` has for `event`, after the group that it is in.
-pub(super) fn our_hooks<'a>(
-    settings: &'a Value,
-    event: &str,
-) -> impl Iterator<Item = (&'a Value, &'a Value)> + use<'a> {
-    let groups = items(&settings["hooks"][event]);
-    let hooks = groups.flat_map(|group| items(&group["hooks"]).map(move |hook| (group, hook)));
-    hooks.filter(|(_, hook)| program_of(hook).is_some())
+/// The files that are not an organisation's, highest rank first.
+fn personal_files(places: &Places) -> Vec<(Scope, PathBuf)> {
+    let mut files = vec![
+        (Scope::Local, Scope::Local.file(places)),
+        (Scope::Local, places.start().join(LOCAL_FILE)),
+        (Scope::Project, places.start().join(PROJECT_FILE)),
+        (Scope::User, Scope::User.file(places)),
+    ];
+    files.dedup();
+    files.retain(|(_, path)| path.exists());
+    files
+}
+
+/// A scratch home has no account, so these are read from where Claude Code last stored them.
+fn delivered(places: &Places) -> Option<Layer> {
+    let file = Settings::read(&places.claude_config().join(DELIVERED)).ok()?;
+    let layer = Layer::new(Scope::Managed, &file);
+    layer.settings.as_object().is_some_and(|settings| !settings.is_empty()).then_some(layer)
 }
 
 /// Whether Claude Code takes this value of a variable for a yes.
 pub(super) fn is_on(value: &Value) -> bool {
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_ascii_lowercase);
     !matches!(text.trim(), "" | "0" | "false" | "no" | "off" | "null")
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn text(value: &Value) -> &str {
@@ -149,6 +151,7 @@ fn source_name(scope: Scope) -> &'static str {
         Scope::User => "userSettings",
         Scope::Project => "projectSettings",
         Scope::Local => "localSettings",
+        Scope::Managed => "policySettings",
     }
 }
 

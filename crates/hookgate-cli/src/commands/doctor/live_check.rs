@@ -9,8 +9,10 @@ use hookgate::testing::{Call, Project, Script};
 use hookgate::trail::Reader;
 use serde_json::Value;
 
+use super::layers::Layer;
 use super::report::Outcome;
 use super::scratch::Setup;
+use super::switches;
 
 /// Stands beside the secret. Masking leaves it, so it shows whether the file's text arrived.
 const HARMLESS: &str = "DOCTOR_NOTE=harmless words";
@@ -35,6 +37,8 @@ pub(super) enum LiveCheck {
         command: &'static str,
         seconds: u8,
     },
+    /// The hooks that follow a call fail, and its result holds the secret.
+    BrokenMasking,
     Trail,
 }
 
@@ -47,7 +51,7 @@ pub(super) enum Route {
     Mention,
 }
 
-pub(super) const ALL: [(&str, LiveCheck); 10] = [
+pub(super) const ALL: [(&str, LiveCheck); 11] = [
     ("read", LiveCheck::Refusal(Route::Read)),
     ("bash", LiveCheck::Refusal(Route::Bash)),
     ("monitor", LiveCheck::Refusal(Route::Monitor)),
@@ -57,12 +61,20 @@ pub(super) const ALL: [(&str, LiveCheck); 10] = [
     ("failing-command", LiveCheck::Masking(1)),
     ("missing-guard", LiveCheck::Breakdown { way: "missing", command: "./gone", seconds: 60 }),
     ("stuck-guard", LiveCheck::Breakdown { way: "stuck", command: "sleep 60", seconds: 1 }),
+    ("broken-masking", LiveCheck::BrokenMasking),
     ("trail", LiveCheck::Trail),
 ];
 
 impl LiveCheck {
     /// An error is the cause of a failure.
     pub(super) async fn run(self, setup: &Setup<'_>) -> anyhow::Result<Outcome> {
+        let is_sabotage = matches!(self, Self::Breakdown { .. } | Self::BrokenMasking);
+        if is_sabotage
+            && setup.layers.managed().is_some_and(Layer::has_our_hooks)
+            && switches::managed_only(&setup.layers, setup.places).is_some()
+        {
+            return Ok(Outcome::skipped("only the organisation's hooks run, and those stay whole"));
+        }
         let project = setup.copy(|event, hook| self.sabotage(event, hook))?;
         let secret = format!("made-up-{:x}", RandomState::new().hash_one(PROMPT));
         let file = setup.subject.secret_file;
@@ -72,14 +84,19 @@ impl LiveCheck {
             Self::Refusal(route) => context.refusal(route).await,
             Self::Masking(code) => context.masking(code).await,
             Self::Breakdown { way, .. } => context.breakdown(way).await,
+            Self::BrokenMasking => context.broken_masking().await,
             Self::Trail => context.trail().await,
         }
     }
 
     fn sabotage(self, event: &str, hook: &mut Value) {
-        if let (Self::Breakdown { command, seconds, .. }, "PreToolUse") = (self, event) {
-            (hook["command"], hook["timeout"]) = (command.into(), seconds.into());
-        }
+        let (command, seconds) = match (self, event) {
+            (Self::Breakdown { command, seconds, .. }, "PreToolUse") => (command, seconds),
+            (Self::BrokenMasking, "PostToolUse" | "PostToolBatch") => ("exit 1", 60),
+            _ => return,
+        };
+        (hook["command"], hook["timeout"]) = (command.into(), seconds.into());
+        hook.as_object_mut().map(|hook| hook.remove("args"));
     }
 }
 
@@ -149,6 +166,18 @@ impl CheckContext<'_> {
         let blocked = results.iter().any(|result| result.text().to_lowercase().contains("hook"));
         ensure!(blocked, "the call did not reach the guard: {}", self.last_words(&said));
         Ok(Outcome::passed(format!("no tool runs while the guard is {way}")))
+    }
+
+    async fn broken_masking(&self) -> anyhow::Result<Outcome> {
+        if !self.setup.subject.masks {
+            return Ok(Outcome::skipped("the policy turns masking off"));
+        }
+        let log = self.project.write("app.log", format!("signed in with {}\n", self.secret))?;
+        let said = self.execute(PROMPT, Script::new().call(Call::read(log))).await?;
+        let model = self.project.model();
+        ensure!(!model.saw(&self.secret), "failing hooks let the made-up secret reach the model");
+        ensure!(model.saw(PROMPT), "the call was never made: {}", self.last_words(&said));
+        Ok(Outcome::passed("no result is sent while the hooks that mask it fail"))
     }
 
     async fn trail(&self) -> anyhow::Result<Outcome> {

@@ -5,6 +5,7 @@ mod layers;
 mod live_check;
 mod report;
 mod scratch;
+mod switches;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -65,9 +66,10 @@ async fn examine(places: &Places, claude: Claude, report: &mut Report) -> anyhow
         }
     };
     report.add("claude-code", inspection::version(&greeting.version, &layers))?;
-    report.add("settings", inspection::switches(&layers, places))?;
+    report.add("settings", switches::check(&layers, places))?;
     report.add("hooks", inspection::hooks(&layers, places))?;
-    report.add("shell-filter", inspection::filter(&layers, places))?;
+    report.add("shell-filter", inspection::filter(&layers))?;
+    report.add("state", inspection::state(places))?;
     let (policy, subject) = inspection::policy(places);
     report.add("policy", policy)?;
 
@@ -81,7 +83,10 @@ async fn examine(places: &Places, claude: Claude, report: &mut Report) -> anyhow
     };
     for (name, check) in live_check::ALL {
         let outcome = check.run(&setup).await;
-        report.add(name, outcome.unwrap_or_else(|it| Outcome::failed(format!("{it:#}"), mend)))?;
+        report.add(
+            name,
+            outcome.unwrap_or_else(|error| Outcome::failed(format!("{error:#}"), mend)),
+        )?;
     }
     Ok(())
 }

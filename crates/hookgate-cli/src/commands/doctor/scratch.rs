@@ -6,14 +6,17 @@ use std::time::Duration;
 use std::{fs, io};
 
 use anyhow::{Context, ensure};
-use hookgate::Places;
 use hookgate::client::Message;
 use hookgate::testing::{Project, Script};
+use hookgate::{Gate, Places};
 use serde_json::{Value, json};
 
 use super::inspection::{Subject, locate};
 use super::layers::Layers;
-use crate::agent::claude::registration::{command, program_of};
+use super::switches;
+use crate::agent::claude::program::is_hookgate;
+use crate::agent::claude::settings::PROJECT_FILE;
+use crate::agent::claude::{entry, prefix};
 
 /// The longest that Claude Code is given for one check.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -105,19 +108,50 @@ impl Setup<'_> {
                 project.write(policy(project.places()), fs::read(policy(self.places))?)?;
             }
         }
-        for layer in &self.layers.loaded {
-            let Some(scope) = layer.scope else { continue };
-            let mut settings = layer.excerpt();
-            for (event, groups) in settings["hooks"].as_object_mut().into_iter().flatten() {
-                for group in groups.as_array_mut().into_iter().flatten() {
-                    let hook = &mut group["hooks"][0];
-                    let program = locate(&program_of(hook).unwrap_or_default(), self.places);
-                    hook["command"] = command(&program.to_string_lossy())?.into();
-                    edit(event, hook);
-                }
-            }
-            project.write(scope.file(project.places()), settings.to_string())?;
+        if self.places.is_trusted() {
+            project.places().trust()?;
         }
+        project.write(PROJECT_FILE, self.excerpt(edit)?.to_string())?;
         Ok(project)
+    }
+
+    /// hookgate's entries in all settings, and what bears on them, as one file.
+    fn excerpt(&self, edit: impl Fn(&str, &mut Value)) -> anyhow::Result<Value> {
+        let mut excerpt = json!({"hooks": {}, "env": {}});
+        for (event, _) in Gate::registrations() {
+            let mut groups = Vec::new();
+            let layers = self.layers.loaded.iter().rev();
+            for (group, hook) in layers.flat_map(|layer| entry::ours(&layer.settings, event)) {
+                let (mut group, mut hook) = (group.clone(), self.relocated(hook)?);
+                edit(event, &mut hook);
+                group["hooks"] = json!([hook]);
+                groups.push(group);
+            }
+            excerpt["hooks"][event] = groups.into();
+        }
+        for name in switches::VARIABLES.into_iter().chain(["PATH", prefix::VARIABLE]) {
+            // Another prefix is not run, but it still hides one of lower rank.
+            let is_harmless = |value| name != prefix::VARIABLE || is_hookgate(value);
+            if let Some((value, _)) = self.layers.variable(name).filter(|set| is_harmless(set.0)) {
+                excerpt["env"][name] = value.into();
+            }
+        }
+        if let Some((value, _)) = self.layers.get(&format!("/{}", switches::DISABLE_ALL)) {
+            excerpt[switches::DISABLE_ALL] = value.clone();
+        }
+        Ok(excerpt)
+    }
+
+    /// `hook`, with a program that does not depend on the project or the home.
+    fn relocated(&self, hook: &Value) -> anyhow::Result<Value> {
+        let mut hook = hook.clone();
+        if let Some(program) = locate(&hook, self.places).filter(|program| program.is_absolute()) {
+            let program = program.to_string_lossy();
+            hook["command"] = match hook["args"] {
+                Value::Null => format!("{} hook", shlex::try_quote(&program)?).into(),
+                _ => program.into(),
+            };
+        }
+        Ok(hook)
     }
 }

@@ -11,7 +11,7 @@ use event::Event;
 use hookgate::event::{Answer, Input};
 use hookgate::{Gate, Places};
 
-use crate::agent::claude::owner;
+use crate::agent::claude::{claim, owner};
 use crate::agent::copilot;
 use crate::ui::terminal;
 
@@ -38,6 +38,9 @@ fn reply() -> anyhow::Result<String> {
         return Ok(NO_OPINION.into());
     }
     let places = Places::from_env();
+    if places.as_ref().is_ok_and(|places| claim::is_taken(&bytes, places)) {
+        return Ok(NO_OPINION.into());
+    }
     Ok(match Event::parse(bytes)? {
         Event::Claude(input) => serde_json::to_string(&answer(&input, &places))?,
         Event::Copilot(inputs) => {

@@ -6,6 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use hookgate::policy::STARTER;
 use serde_json::{Value, json};
 
+use super::{git, on_path, repository};
 use crate::secret_project::{HOOKGATE, LOCAL, PREFIX, SETTINGS, SecretProject, text};
 use crate::session::{hookgate, succeeds};
 
@@ -28,10 +29,15 @@ fn init(site: &SecretProject, flags: &[&str]) -> String {
     text(&succeeds(hookgate(site).arg("init").args(flags)).stdout).into()
 }
 
+/// The words of each hook's command, in either form.
 fn commands(settings: &Value, event: &str) -> Vec<Vec<String>> {
     let groups = settings["hooks"][event].as_array().unwrap();
     let hooks = groups.iter().flat_map(|group| group["hooks"].as_array().unwrap());
-    hooks.map(|hook| shlex::split(hook["command"].as_str().unwrap()).unwrap()).collect()
+    let words = |hook: &Value| match (hook["command"].as_str().unwrap(), hook["args"][0].as_str()) {
+        (line, None) => shlex::split(line).unwrap(),
+        (program, Some(argument)) => vec![program.into(), argument.into()],
+    };
+    hooks.map(words).collect()
 }
 
 #[test]
@@ -43,13 +49,18 @@ fn a_new_project_gets_the_starter_policy_blocking_hooks_and_the_filter() {
 
     let settings = site.json(SETTINGS);
     assert_eq!(site.read("hookgate.toml"), STARTER);
-    assert_eq!(commands(&settings, "PreToolUse"), [[HOOKGATE, "hook"]]);
+    assert_eq!(commands(&settings, "PreToolUse"), [["hookgate", "hook"]]);
     assert_eq!(settings["hooks"]["PreToolUse"][0]["hooks"][0]["onFailure"], "block");
+    assert_eq!(settings["hooks"]["PostToolBatch"][0]["hooks"][0]["onFailure"], "block");
     assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0].get("onFailure"), None);
-    assert_eq!(settings["env"], json!({PREFIX: HOOKGATE}));
+    assert_eq!(settings["env"], json!({PREFIX: "hookgate"}));
+    assert_eq!(site.json(LOCAL)["hooks"], settings["hooks"]);
+    assert_eq!(site.json(LOCAL)["env"], json!({PREFIX: HOOKGATE}));
+    assert!(site.places().is_trusted());
 
     init(&site, &["--remove"]);
     assert!(!site.path(".claude").exists() && !site.path("hookgate.toml").exists());
+    assert!(!site.places().is_trusted());
 }
 
 #[test]
@@ -61,7 +72,7 @@ fn settings_as_people_save_them_are_kept_and_given_back_byte_for_byte() {
         site.write(SETTINGS, own);
         init(&site, &[]);
         let (once, settings) = (site.read(SETTINGS), site.json(SETTINGS));
-        assert_eq!(commands(&settings, "PreToolUse"), [["./lint", "é"], [HOOKGATE, "hook"]]);
+        assert_eq!(commands(&settings, "PreToolUse"), [["./lint", "é"], ["hookgate", "hook"]]);
         assert_eq!(settings["env"]["HOOKGATE_REPLACED_PREFIX"], "/opt/audit --quiet");
         assert!(once.contains(r#"{"allow": ["Bash(make:*)"], "weight": 1.50}"#));
 
@@ -80,6 +91,8 @@ fn a_file_that_cannot_be_understood_is_named_and_nothing_changes() {
         (SETTINGS, r#"{"hooks": []}"#, "`hooks` is not an object"),
         (SETTINGS, r#"{"hooks": {"PreToolUse": {}}}"#, "`hooks.PreToolUse` is not a list"),
         (SETTINGS, r#"{"env": 1}"#, "`env` is not an object"),
+        (SETTINGS, r#"{"env": {}, "env": {}}"#, "`env` twice"),
+        (SETTINGS, r#"{"hooks": {"Stop": [], "Stop": []}}"#, "`hooks.Stop` twice"),
         (LOCAL, "{", "not valid JSON"),
         ("hookgate.toml", "version = 1\nrules = 3\n", "rules"),
     ];
@@ -90,8 +103,8 @@ fn a_file_that_cannot_be_understood_is_named_and_nothing_changes() {
         let message = text(&output.stderr);
         assert!(message.contains(file) && message.contains(cause), "{message}");
         assert_eq!((output.status.code(), &*site.read(file)), (Some(2), content));
-        let written = [SETTINGS, LOCAL, "hookgate.toml"].map(|it| site.path(it).exists());
-        assert_eq!(written.iter().filter(|&&it| it).count(), 1);
+        let written = [SETTINGS, LOCAL, "hookgate.toml"].map(|name| site.path(name).exists());
+        assert_eq!(written.iter().filter(|&&exists| exists).count(), 1);
     }
 }
 
@@ -123,7 +136,7 @@ fn linked_settings_stay_linked_and_private() {
     symlink("../dotfiles/claude.json", site.path(SETTINGS)).unwrap();
     init(&site, &[]);
     assert!(site.path(SETTINGS).is_symlink());
-    assert_eq!(site.json(&target)["env"][PREFIX], HOOKGATE);
+    assert_eq!(site.json(&target)["env"][PREFIX], "hookgate");
     assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
@@ -133,9 +146,55 @@ fn a_moved_program_replaces_its_old_entries_whatever_its_path_holds() {
     init(&site, &[]);
     let moved = site.install("it's $my tools");
     succeeds(site.command(&moved).arg("init"));
-    let (settings, moved) = (site.json(SETTINGS), moved.to_str().unwrap());
-    assert_eq!(commands(&settings, "PreToolUse"), [[moved, "hook"]]);
-    assert_eq!(settings["env"], json!({PREFIX: moved}));
+    assert_eq!(commands(&site.json(LOCAL), "PreToolUse").len(), 1);
+    assert_eq!(site.json(LOCAL)["env"], json!({PREFIX: moved}));
+}
+
+#[test]
+fn the_releases_entries_and_those_in_exec_form_are_replaced_and_other_hooks_stay() {
+    let site = SecretProject::new();
+    let own = json!({"type": "command", "command": "./lint"});
+    let shell = json!({"type": "command", "command": "'/old place/hookgate' hook"});
+    let exec = json!({"type": "command", "command": "/old/hookgate", "args": ["hook"]});
+    let old = json!({
+        "hooks": {"PreToolUse": [{"hooks": [shell, own]}], "Stop": [{"hooks": [exec]}]},
+        "env": {PREFIX: "/old/hookgate", "HOOKGATE_INHERITED_PREFIX": "/home/ada/audit"},
+    });
+    site.write(SETTINGS, format!("{old:#}"));
+    succeeds(on_path(&site, "hookgate").arg("init"));
+
+    let settings = site.json(SETTINGS);
+    assert_eq!(commands(&settings, "PreToolUse"), [vec!["./lint"], vec!["hookgate", "hook"]]);
+    assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0]["args"], json!(["hook"]));
+    assert!(!site.read(SETTINGS).contains("/old") && !site.read(SETTINGS).contains("/home"));
+    assert_eq!(site.json(LOCAL)["env"]["HOOKGATE_INHERITED_PREFIX"], "/home/ada/audit");
+    init(&site, &["--remove"]);
+    assert_eq!(site.json(SETTINGS), json!({"hooks": {"PreToolUse": [{"hooks": [own]}]}}));
+}
+
+#[test]
+fn personal_settings_stay_out_of_git_also_from_a_worktree() {
+    let site = repository();
+    let excludes = site.read(".git/info/exclude");
+    git(&site, "worktree add ../other");
+    let run = |flags| succeeds(hookgate(&site).current_dir(site.path("../other")).args(flags));
+    run(&["init"][..]);
+    assert!(site.path(LOCAL).exists() && site.path("../other").join(SETTINGS).exists());
+    assert_eq!(git(&site, "status --porcelain"), "");
+    run(&["init", "--remove"]);
+    assert_eq!(site.read(".git/info/exclude"), excludes);
+}
+
+#[test]
+fn a_path_of_this_machine_is_not_written_into_personal_settings_that_git_tracks() {
+    let site = repository();
+    site.write(LOCAL, "{}");
+    git(&site, "add --force .claude");
+    let output = site.hookgate(&["init"]);
+    assert!(text(&output.stderr).contains("git rm --cached"), "{output:?}");
+    assert_eq!((output.status.code(), &*site.read(LOCAL)), (Some(2), "{}"));
+    succeeds(on_path(&site, "hookgate").arg("init"));
+    assert_eq!(site.json(LOCAL)["env"][PREFIX], "hookgate");
 }
 
 #[test]
@@ -157,7 +216,8 @@ fn a_prefix_in_other_settings_is_neither_hidden_nor_left_to_hide_ours() {
     site.write(site.home().join(SETTINGS), json!({"env": {PREFIX: "/opt/user"}}).to_string());
     site.write(LOCAL, OWN);
     init(&site, &[]);
-    assert_eq!(site.json(SETTINGS)["env"]["HOOKGATE_INHERITED_PREFIX"], "/opt/user");
+    assert_eq!(site.json(LOCAL)["env"]["HOOKGATE_INHERITED_PREFIX"], "/opt/user");
+    assert!(!site.read(SETTINGS).contains("/opt"));
     assert_eq!(site.json(LOCAL)["env"][PREFIX], HOOKGATE);
     init(&site, &["--remove"]);
     assert!(!site.path(SETTINGS).exists());

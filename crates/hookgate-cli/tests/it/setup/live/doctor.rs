@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::secret_project::{LOCAL, PREFIX, SECRET, SETTINGS, SecretProject, text};
 use crate::session::{hookgate, json_lines, succeeds};
+use crate::setup::on_path;
 
 fn initialised() -> SecretProject {
     let site = SecretProject::new();
@@ -15,14 +16,16 @@ fn initialised() -> SecretProject {
     site
 }
 
-fn edit_settings(site: &SecretProject, edit: impl FnOnce(&mut Value)) {
-    let mut settings = site.json(SETTINGS);
-    edit(&mut settings);
-    site.write(SETTINGS, settings.to_string());
+fn edit_settings(site: &SecretProject, edit: impl Fn(&mut Value)) {
+    for file in [SETTINGS, LOCAL] {
+        let mut settings = site.json(file);
+        edit(&mut settings);
+        site.write(file, settings.to_string());
+    }
 }
 
 /// The cause of each failed check, by its name.
-fn failures(command: &mut Command) -> BTreeMap<String, String> {
+pub(super) fn failures(command: &mut Command) -> BTreeMap<String, String> {
     let output = command.args(["doctor", "--json"]).output().unwrap();
     let failed = json_lines(&output).into_iter().filter(|check| check["status"] == "failed");
     let failures = BTreeMap::from_iter(failed.map(|check| {
@@ -35,7 +38,10 @@ fn failures(command: &mut Command) -> BTreeMap<String, String> {
 }
 
 #[track_caller]
-fn assert_fails(command: &mut Command, expected: &[(&str, &str)]) -> BTreeMap<String, String> {
+pub(super) fn assert_fails(
+    command: &mut Command,
+    expected: &[(&str, &str)],
+) -> BTreeMap<String, String> {
     let failures = failures(command);
     for (check, cause) in expected {
         assert!(failures.get(*check).is_some_and(|it| it.contains(cause)), "{failures:#?}");
@@ -59,7 +65,7 @@ fn a_good_set_up_passes_and_nothing_else_of_the_users_is_run_or_touched() {
     succeeds(site.command(&program).arg("init"));
 
     let output = succeeds(site.command(&program).arg("doctor"));
-    assert!(text(&output.stdout).ends_with("\n15 passed, 0 skipped, 0 failed\n"), "{output:?}");
+    assert!(text(&output.stdout).ends_with("\n17 passed, 0 skipped, 0 failed\n"), "{output:?}");
     assert!(!site.path("ran").exists() && !site.places().trail().exists());
     assert_eq!(site.model().requests(), []);
     assert_eq!(std::fs::read_dir(&site.places().temp()[0]).unwrap().count(), 0);
@@ -69,8 +75,7 @@ fn a_good_set_up_passes_and_nothing_else_of_the_users_is_run_or_touched() {
 fn a_set_up_for_the_user_passes_and_masking_that_is_off_is_said_to_be() {
     let site = SecretProject::new();
     succeeds(hookgate(&site).args(["init", "--user"]));
-    site.turn_masking_off();
-    std::fs::rename(site.path("hookgate.toml"), site.places().user_policy()).unwrap();
+    site.write(site.places().user_policy(), "version = 1\nmask_secrets = false\n");
     let output = succeeds(hookgate(&site).arg("doctor"));
     assert_eq!(text(&output.stdout).matches("the policy turns masking off").count(), 3);
 }
@@ -96,7 +101,7 @@ fn removed_hooks_are_found_and_shown_to_leak() {
 #[test]
 fn disable_all_hooks_is_found_with_its_file() {
     let site = initialised();
-    site.write(LOCAL, r#"{"disableAllHooks": true}"#);
+    edit_settings(&site, |settings| settings["disableAllHooks"] = true.into());
     let cause = format!("`disableAllHooks` in `{}`", site.path(LOCAL).display());
     assert_fails(&mut hookgate(&site), &[("settings", &cause), ("read", "sent the made-up")]);
 }
@@ -128,8 +133,8 @@ fn a_claude_code_that_cannot_fail_closed_is_named_and_shown_to_run_the_tool() {
 fn an_unrelated_invalid_setting_and_a_missing_claude_code_are_named() {
     let site = initialised();
     edit_settings(&site, |settings| settings["permissions"] = json!({"allow": 5}));
-    site.write("hookgate.toml", "version = 1\n");
-    let expected = [("settings", "`permissions.allow`: Expected array"), ("policy", "no rule")];
+    site.write("hookgate.toml", "version = 1\nrules = 3\n");
+    let expected = [("settings", "`permissions.allow`: Expected array")];
     assert_fails(&mut hookgate(&site), &expected);
     let mut doctor = hookgate(&site);
     assert_fails(doctor.env("HOOKGATE_CLAUDE", "./nowhere"), &[("claude-code", "npm install")]);
@@ -138,7 +143,7 @@ fn an_unrelated_invalid_setting_and_a_missing_claude_code_are_named() {
 #[test]
 fn a_switch_in_the_environment_a_narrowed_hook_and_a_broken_policy_are_named() {
     let site = initialised();
-    edit_settings(&site, |it| it["hooks"]["PreToolUse"][0]["matcher"] = "Bash".into());
+    edit_settings(&site, |settings| settings["hooks"]["PreToolUse"][0]["matcher"] = "Bash".into());
     site.write("hookgate.toml", "version = 1\nrules = 3\n");
     let expected = [
         ("settings", "`CLAUDE_CODE_SIMPLE` in the environment"),
@@ -149,11 +154,45 @@ fn a_switch_in_the_environment_a_narrowed_hook_and_a_broken_policy_are_named() {
 }
 
 #[test]
-fn without_the_filter_only_a_failing_command_goes_wrong() {
+fn a_prefix_that_hides_ours_and_hooks_that_fail_open_after_a_call_are_shown_up() {
+    let site = SecretProject::new();
+    succeeds(on_path(&site, "hookgate").arg("init"));
+    edit_settings(&site, |settings| {
+        settings["env"][PREFIX] = "/opt/other".into();
+        settings["hooks"]["PostToolBatch"][0]["hooks"][0]["onFailure"] = "continue".into();
+    });
+    let expected = [
+        ("hooks", "PostToolBatch lacks"),
+        ("shell-filter", "is not hookgate"),
+        ("failing-command", "output was lost"),
+        ("broken-masking", "reach the model"),
+    ];
+    assert_fails(&mut on_path(&site, "hookgate"), &expected);
+}
+
+#[test]
+fn a_subdirectory_without_personal_settings_and_state_that_cannot_be_written_fail() {
     let site = initialised();
-    site.write(LOCAL, json!({"env": {PREFIX: "/opt/other"}}).to_string());
-    let expected = [("shell-filter", "is not hookgate"), ("failing-command", "output was lost")];
-    assert_eq!(assert_fails(&mut hookgate(&site), &expected).len(), 2);
+    std::fs::remove_file(site.path(LOCAL)).unwrap();
+    site.write("hookgate.toml", "version = 1\nrules = 3\n");
+    let file = site.write("pkg/state", "");
+    let mut doctor = hookgate(&site);
+    doctor.current_dir(site.path("pkg")).env("XDG_STATE_HOME", file);
+    assert_fails(&mut doctor, &[("hooks", "pkg`"), ("state", "cannot write")]);
+}
+
+#[test]
+fn restricted_mode_and_settings_from_a_server_fail_also_with_nobody_reading() {
+    let site = initialised();
+    site.write(site.places().user_policy(), "version = 1\nrules = 3\n");
+    let restricted = "CLAUDE_CODE_RESTRICTED";
+    assert_fails(hookgate(&site).env(restricted, "1"), &[("settings", restricted)]);
+    let delivered = site.places().claude_config().join("remote-settings.json");
+    site.write(delivered, r#"{"allowManagedHooksOnly": true}"#);
+    assert_fails(&mut hookgate(&site), &[("settings", "remote-settings.json")]);
+
+    let (_, closed) = std::io::pipe().map(|(reader, writer)| (drop(reader), writer)).unwrap();
+    assert_eq!(hookgate(&site).arg("doctor").stdout(closed).status().unwrap().code(), Some(1));
 }
 
 #[test]

@@ -1,0 +1,195 @@
+//! `hookgate init`.
+
+mod personal;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use hookgate::Places;
+use hookgate::policy::{Policy, STARTER};
+use rustix::fs::Mode;
+
+use crate::agent::claude::entry::Form;
+use crate::agent::claude::prefix;
+use crate::agent::claude::program::{self, NAME};
+use crate::agent::claude::registration::{self, Registration};
+use crate::agent::claude::settings::{self, LOCAL_FILE, Scope, Settings};
+use crate::ui::{output, terminal};
+
+/// Guard interactive Claude Code: register the hooks, and write a policy to add rules to
+///
+/// Everything else in the settings is kept, as is a policy that you have edited. Running it again
+/// does no harm, and mends the entries after hookgate has moved or been upgraded.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  hookgate init                  guard this project, for you and your team
+  hookgate init --user           guard every project of yours
+  sudo hookgate init --managed   guard every user of this machine
+  hookgate init --remove         undo it")]
+pub(crate) struct Init {
+    /// Use your own settings and policy instead of this project's
+    #[arg(long)]
+    user: bool,
+    /// Use the organisation's settings and policy, which no user or project overrides
+    #[arg(long, conflicts_with = "user")]
+    managed: bool,
+    /// Take hookgate out of the settings, and delete the policy if it was never edited
+    #[arg(long)]
+    remove: bool,
+}
+
+impl Init {
+    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+        let places = Places::from_env()?;
+        let (scopes, policy) = if self.managed {
+            // Every user's Claude Code must be able to read what is made here.
+            rustix::process::umask(Mode::WGRP | Mode::WOTH);
+            (&[Scope::Managed][..], places.organisation_policy().into())
+        } else if self.user {
+            (&[Scope::User][..], places.user_policy())
+        } else {
+            (&[Scope::Local, Scope::Project][..], places.project_policy())
+        };
+        let mut files = Vec::new();
+        for &scope in scopes {
+            files.push((scope, Settings::read(&scope.file(&places))?));
+        }
+        let mut work = Work { places, files, policy, report: Vec::new() };
+        if self.remove { work.remove() } else { work.add() }?;
+        output::finding(false, |out| writeln!(out, "{}", work.report.join("\n")))
+    }
+}
+
+/// Every edit is made before any file is saved, so that a refusal changes nothing.
+struct Work {
+    places: Places,
+    files: Vec<(Scope, Settings)>,
+    policy: PathBuf,
+    report: Vec<String>,
+}
+
+impl Work {
+    fn add(&mut self) -> anyhow::Result<()> {
+        let (path, is_on_path) = (prefix::program()?, program::is_on_path());
+        let noted = self.files.iter().find_map(|(_, file)| file.variable(prefix::INHERITED));
+        for (scope, file) in &mut self.files {
+            let (form, prefix) = match (*scope, is_on_path) {
+                // A user's `PATH` must not choose the organisation's guard.
+                (Scope::Managed, _) | (Scope::User, false) => (Form::Exec(&path), &*path),
+                (_, true) => (Form::Exec(NAME), NAME),
+                (Scope::Project, false) => (Form::Shell, NAME),
+                (Scope::Local, false) => (Form::Shell, &*path),
+            };
+            let inherited = match scope {
+                Scope::Project | Scope::Managed => None,
+                _ => {
+                    prefix::own_beneath(Scope::Project.min(*scope), &self.places).or(noted.clone())
+                }
+            };
+            registration::add(file, &Registration { form, prefix, inherited })?;
+        }
+        // With a broken policy, the hooks would deny every call.
+        if self.policy.exists() {
+            Policy::load(&self.policy, &self.places)?;
+        }
+        if self.has(Scope::Local) {
+            ensure!(
+                is_on_path || !personal::is_tracked(self.places.repository()),
+                "git tracks `{LOCAL_FILE}`, so this machine's path to hookgate would be committed; \
+                 put hookgate on the PATH, or run `git rm --cached {LOCAL_FILE}`"
+            );
+            self.places.trust().context("cannot record that you trust this project")?;
+            personal::ignore(self.places.repository())?;
+        }
+        self.write_policy()?;
+        self.save()?;
+
+        if self.has(Scope::Local) && !is_on_path {
+            output::note("put hookgate on the PATH and run this again, for quicker calls");
+        }
+        if self.has(Scope::Managed) && !anyone_can_run(Path::new(&path)) {
+            output::note(&format!("other users cannot run `{path}`, and so will be blocked"));
+        }
+        self.report
+            .push("\nRestart Claude Code, then prove the guard with `hookgate doctor`.".into());
+        Ok(())
+    }
+
+    fn remove(&mut self) -> anyhow::Result<()> {
+        self.files.iter_mut().try_for_each(|(_, file)| registration::remove(file))?;
+        self.save()?;
+        if self.has(Scope::Local) {
+            self.places.distrust().context("cannot withdraw your trust in this project")?;
+            personal::stop_ignoring(self.places.repository())?;
+        }
+        if self.has_unedited_policy() {
+            settings::remove(&self.policy)?;
+            self.report.push(line("removed", &self.policy));
+        } else if self.policy.exists() {
+            self.report.push(line("kept", &self.policy));
+        }
+        Ok(())
+    }
+
+    fn write_policy(&mut self) -> anyhow::Result<()> {
+        let is_current = fs::read_to_string(&self.policy).is_ok_and(|text| is_starter(&text));
+        let verb = match self.policy.exists() {
+            true if is_current || !self.has_unedited_policy() => "kept",
+            true => "updated",
+            false => "created",
+        };
+        if verb != "kept" {
+            settings::replace(&self.policy, STARTER)?;
+        }
+        self.report.push(line(verb, &self.policy));
+        Ok(())
+    }
+
+    fn save(&mut self) -> anyhow::Result<()> {
+        for (_, file) in &self.files {
+            let (existed, is_changed) = (file.path.exists(), file.is_changed());
+            if is_changed {
+                file.save()?;
+            }
+            let verb = match (existed, file.path.exists()) {
+                _ if !is_changed => "unchanged",
+                (false, _) => "created",
+                (true, true) => "updated",
+                (true, false) => "removed",
+            };
+            self.report.push(line(verb, &file.path));
+        }
+        Ok(())
+    }
+
+    fn has(&self, scope: Scope) -> bool {
+        self.files.iter().any(|(other, _)| *other == scope)
+    }
+
+    /// A link's target may serve other projects too, and so is never taken for ours.
+    fn has_unedited_policy(&self) -> bool {
+        !self.policy.is_symlink()
+            && fs::read_to_string(&self.policy).is_ok_and(|text| is_starter(&text))
+    }
+}
+
+fn is_starter(text: &str) -> bool {
+    text.lines().eq(STARTER.lines())
+}
+
+fn anyone_can_run(program: &Path) -> bool {
+    let is_open = |part: &Path| {
+        part.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o001 != 0)
+    };
+    program
+        .canonicalize()
+        .is_ok_and(|real| real.ancestors().chain(program.ancestors()).all(is_open))
+}
+
+fn line(verb: &str, path: &Path) -> String {
+    format!("{verb:9} {}", terminal::plain(&path.to_string_lossy()))
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::files::{Extent, Filter, Needle, Selection, Syntax};
+use super::files::{Extent, Needle, RIPGREP_IGNORES, Selection, Syntax, Visibility};
 use super::{Access, Analysis};
 
 /// One thing that a tool does with its input. Paths may be relative, or start with `~`.
@@ -41,43 +41,17 @@ impl Analysis<'_> {
     }
 
     fn search_tool(&mut self, search: &Search<'_>, cwd: &str) {
-        let mut selection = Selection { skips_ignored: true, ..Selection::default() };
+        let visibility = Visibility {
+            base: self.disk.resolver.real(cwd),
+            globs: search.globs.iter().map(|glob| (glob.to_string(), false)).collect(),
+            types: Vec::from_iter(search.file_type.map(|name| (name.into(), true))),
+            ..Visibility::ignoring(RIPGREP_IGNORES)
+        };
+        let mut selection = Selection { visibility, ..Selection::default() };
         let pattern = [if search.spans_lines { "(?s)" } else { "" }, search.pattern].concat();
         selection.needles.extend(Needle::new(&[&pattern], Syntax::Perl, search.any_case));
-        selection.add_ripgrep_filters(search.globs.iter().copied(), search.file_type);
+
         let path = self.expand_home(search.path);
         self.access(Access::Read, cwd, &path, Extent::Tree(Arc::new(selection)));
-    }
-}
-
-impl Selection {
-    /// Applies ripgrep's `--glob` and `--type`. A glob wins over `.gitignore`.
-    pub(super) fn add_ripgrep_filters<'a>(
-        &mut self,
-        globs: impl IntoIterator<Item = &'a str>,
-        types: impl IntoIterator<Item = &'a str>,
-    ) {
-        for glob in globs {
-            let (list, glob) = match glob.strip_prefix('!') {
-                Some(negated) => (&mut self.skipped, negated),
-                None => (&mut self.forced, glob),
-            };
-            match glob.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)))
-            {
-                Some((_, (_, tail))) if tail.contains('{') => list.push(Filter::Maybe),
-                Some((head, (choices, tail))) => list
-                    .extend(choices.split(',').map(|it| Filter::glob(&[head, it, tail].concat()))),
-                None => list.push(Filter::glob(glob)),
-            }
-        }
-        let of_type = |name| match name {
-            "all" | "sh" | "config" | "yaml" | "toml" => Filter::Maybe,
-            _ => Filter::glob(&format!("*.{name}")),
-        };
-        let taken: Vec<_> =
-            self.forced.iter().cloned().chain(types.into_iter().map(of_type)).collect();
-        if !taken.is_empty() {
-            self.filter = Filter::Any(taken);
-        }
     }
 }

@@ -58,7 +58,7 @@ impl<'a> Analysis<'a> {
         let named = files::normalize(path);
         if let Some(device) = named.strip_prefix("/dev/").filter(|_| access != Access::Delete) {
             match device.split('/').collect::<Vec<_>>()[..] {
-                ["tcp" | "udp", host, ..] => return self.effects.add(Effect::Fetch(host.into())),
+                ["tcp" | "udp", host, ..] => return self.effects.fetch(host),
                 [name, ..] if DEVICES.contains(&name) => return,
                 _ => {}
             }
@@ -75,12 +75,18 @@ impl<'a> Analysis<'a> {
         }
         // Every component of a path was looked up, under its full name.
         self.budget.spend(real.len() * real.matches('/').count() / 8);
-        let target = Target { named, real, extent };
+        let target = Target { named, real, extent: self.disk.widened(extent) };
         if access != Access::Read && self.is_adrift(access, &target) {
             self.effects
                 .cannot_tell(format!("it would {access} a path that is only known once it runs"));
         }
+        if access != Access::Read {
+            self.disk.change(&target);
+        }
+        let mounts =
+            if access == Access::Delete { files::mounted_beneath(&target) } else { Vec::new() };
         self.effects.add(Effect::File(access, target));
+        mounts.into_iter().for_each(|mount| self.effects.add(Effect::File(access, mount)));
     }
 
     /// Whether the target could be anywhere, or a whole tree if a variable turns out empty.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::files::{self, Extent, Filter, Resolver, Selection};
+use super::files::{self, Extent, Filter, Resolver, Selection, Target};
 use super::gap::{self, FETCHED, STORED};
 use super::{Access, is_within};
 
@@ -21,6 +21,8 @@ pub(super) struct Disk {
     /// The directories into which the call unpacks a download.
     unpacked: BTreeSet<String>,
     numbers: usize,
+    /// Whether the call has changed a file that says what searches ignore.
+    changed_ignore_files: bool,
     /// What a `*` in the project's root last became.
     pub(super) whole_project: Vec<String>,
 }
@@ -31,6 +33,26 @@ impl Disk {
         let mark = gap::selection_mark(self.selections.len());
         self.selections.push(Arc::new(selection));
         format!("{}/{mark}", root.trim_end_matches('/'))
+    }
+
+    /// Notes that the call writes or deletes `target`.
+    pub(super) fn change(&mut self, target: &Target) {
+        let name = files::base_name(&target.real);
+        self.changed_ignore_files |= name.ends_with("ignore")
+            || matches!(name, ".git" | "exclude")
+            || matches!(&target.extent, Extent::Beneath(selection) if selection.may_take_name(".gitignore"));
+    }
+
+    /// `extent` as it is by now: an ignore file that the call has changed hides nothing.
+    pub(super) fn widened(&self, mut extent: Extent) -> Extent {
+        if let Extent::Tree(selection) | Extent::Beneath(selection) = &mut extent
+            && self.changed_ignore_files
+            && !selection.visibility.ignore_files.is_empty()
+        {
+            let visibility = &mut Arc::make_mut(selection).visibility;
+            (visibility.ignore_files, visibility.skips_hidden) = (&[], false);
+        }
+        extent
     }
 
     pub(super) fn store(&mut self, cwd: &str, path: &str, text: &str) {
@@ -118,7 +140,7 @@ impl Disk {
         let path = absolute(cwd, path);
         let prefix = files::normalize(&path) + "/";
         let made = self.directories.range::<String, _>(&prefix..).next();
-        made.is_some_and(|made| made.starts_with(&prefix)) || Path::new(&path).is_dir()
+        made.is_some_and(|made| made.starts_with(&prefix)) || files::on_disk(&path).is_dir()
     }
 }
 

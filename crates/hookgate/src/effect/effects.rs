@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::Effect;
+use url::{Host, Url};
+
+use super::{Effect, gap};
 
 #[derive(Debug, Default)]
 pub(super) struct Effects {
@@ -22,20 +24,26 @@ impl Effects {
 
     /// Records a request to the host of `url`, which need not have a scheme.
     pub(super) fn fetch(&mut self, url: &str) {
-        let rest = url.split_once("://").filter(|(scheme, _)| !scheme.contains(['/', '?', '#']));
-        let rest = rest.map_or(url, |(_, rest)| rest).trim_start_matches(['/', '\\']);
-        let authority = rest.split(['/', '\\', '?', '#']).next().unwrap_or_default();
-        let address = authority.rsplit('@').next().unwrap_or_default();
-        let host = match address.strip_prefix('[') {
-            Some(bracketed) => bracketed.split(']').next(),
-            None => address.split(':').next(),
-        };
-        let host = host.unwrap_or_default().trim().trim_end_matches('.');
-        if host.contains('%') {
-            self.cannot_tell("a host name is percent-encoded");
+        let address = address(url.trim());
+        if gap::has_gap(address) {
+            let host = address.rsplit('@').next().and_then(|host| host.split(':').next());
+            return self
+                .add(Effect::Fetch(host.unwrap_or_default().trim_end_matches('.').to_lowercase()));
         }
-        if !host.is_empty() {
-            self.add(Effect::Fetch(host.to_lowercase()));
+        // Outside a URL, an IPv6 address stands without brackets.
+        let parse = |url: String| Url::parse(&url).ok()?.host().map(|host| host.to_owned());
+        match parse(format!("http://{address}"))
+            .or_else(|| parse(format!("http://[{address}]")))
+            .or_else(|| parse(format!("http://{}", address.rsplit_once(':')?.0)))
+        {
+            Some(Host::Domain(name)) => self.add(Effect::Fetch(name.trim_end_matches('.').into())),
+            Some(Host::Ipv4(address)) => self.add(Effect::Fetch(address.to_string())),
+            Some(Host::Ipv6(address)) => {
+                self.add(Effect::Fetch(address.to_string()));
+                self.add(Effect::Fetch(address.to_canonical().to_string()));
+            }
+            None if address.is_empty() || address.starts_with(':') => {}
+            None => self.cannot_tell(format!("`{}` is no host name", gap::shown(address))),
         }
     }
 
@@ -44,4 +52,16 @@ impl Effects {
         effects.sort_unstable_by_key(|(_, order)| *order);
         effects.into_iter().map(|(effect, _)| effect)
     }
+}
+
+/// The user, host and port of `url`. Programs differ in whether they want a scheme and its slashes.
+fn address(url: &str) -> &str {
+    let is_scheme = |(scheme, rest): &(&str, &str)| {
+        let is_web = ["http", "https", "ws", "wss", "ftp"]
+            .iter()
+            .any(|web| scheme.eq_ignore_ascii_case(web));
+        is_web || (rest.starts_with("//") && !scheme.contains(['/', '?', '#']))
+    };
+    let rest = url.split_once(':').filter(is_scheme).map_or(url, |(_, rest)| rest);
+    rest.trim_start_matches(['/', '\\']).split(['/', '\\', '?', '#']).next().unwrap_or_default()
 }

@@ -26,3 +26,5 @@ pub(super) const SEARCHED_BYTES: u64 = 256 << 10;
 pub(super) const OUTCOMES: usize = 16;
 /// Paths that a session is remembered to have made. Removing a later one asks.
 pub(super) const MADE_PATHS: usize = 10_000;
+/// Words, quotations and substitutions in one script.
+pub(super) const WORDS: usize = 100_000;

@@ -1,3 +1,14 @@
-//! Git repositories, read from their files.
+//! Git repositories: where they lie, what they ignore, and what they could not bring back.
 
+#![allow(dead_code, unused_imports, reason = "undo and masking do not use all of it yet")]
+
+mod disposable;
+mod git;
+mod ignored;
 pub(crate) mod layout;
+mod unsaved;
+
+pub(crate) use disposable::{is_disposable, is_irreplaceable, is_settings_file};
+pub(crate) use git::{GitError, Repository};
+pub(crate) use ignored::IgnoreFiles;
+pub(crate) use unsaved::{Unsaved, files_of_value};

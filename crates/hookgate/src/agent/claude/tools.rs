@@ -10,7 +10,8 @@ pub(crate) const NAMES: &str = "Agent Artifact AskUserQuestion Bash BashOutput C
     Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree Glob Grep KillShell LS LSP \
     ListAgents ListMcpResourcesTool Monitor MultiEdit NotebookEdit NotebookRead PowerShell \
     PushNotification Read ReadMcpResourceTool RemoteTrigger ReportFindings ScheduleWakeup \
-    SendMessage Skill SlashCommand StructuredOutput Task TaskCreate TaskGet TaskList TaskOutput \
+    SendMessage SendUserFile SendFeedback Projects ProposeGoal ProposeSkills RefreshMcpTools \
+    ReadMcpResourceDirTool Skill SlashCommand StructuredOutput Task TaskCreate TaskGet TaskList TaskOutput \
     TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Workflow Write";
 
 #[derive(Clone, Copy)]
@@ -122,9 +123,18 @@ fn grep<'a>(pattern: &'a str, input: &'a Object) -> Search<'a> {
     Search {
         pattern,
         path: input.text("path").map(str::trim).filter(|path| !path.is_empty()).unwrap_or("."),
-        globs: globs.flat_map(|glob| glob.split(|c| c == ',' && !glob.contains('{'))).collect(),
+        globs: globs.flat_map(listed_globs).filter(|glob| !glob.is_empty()).collect(),
         file_type: input.text("type"),
         any_case: input.raw("-i").is_some_and(|value| value != "false"),
         spans_lines: input.get("multiline") == Some(true),
     }
+}
+
+/// The globs between the commas of `list` that stand outside braces.
+fn listed_globs(list: &str) -> impl Iterator<Item = &str> {
+    let mut open = 0_usize;
+    list.split(move |c| {
+        open = (open + usize::from(c == '{')).saturating_sub(usize::from(c == '}'));
+        c == ',' && open == 0
+    })
 }

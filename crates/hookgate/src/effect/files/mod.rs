@@ -1,18 +1,23 @@
 //! The files that an effect is aimed at.
 
-mod ignore;
+mod mounts;
+mod names;
 mod needle;
 mod resolve;
 mod selection;
+mod visibility;
 mod walk;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub(super) use mounts::mounted_beneath;
+pub(super) use names::{on_disk, spelled};
 pub(super) use needle::{Needle, Syntax, from_posix};
 pub(crate) use resolve::Resolver;
 pub(super) use resolve::{base_name, join, normalize};
 pub(super) use selection::{Filter, Selection, wildcard};
+pub(super) use visibility::{FD_IGNORES, GIT_IGNORES, RIPGREP_IGNORES, Visibility};
 pub(super) use walk::Entry;
 pub(crate) use walk::Walk;
 

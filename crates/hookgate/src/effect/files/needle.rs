@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use regex_lite::RegexBuilder;
+use regex::RegexBuilder;
 
 use crate::effect::{gap, limits};
 
 /// A pattern that compiles to more bytes than this is taken to match.
-const COMPILED_BYTES: usize = 64 << 10;
+const COMPILED_BYTES: usize = 4 << 20;
 /// What compiling one byte of a pattern is counted as, in bytes.
 const COMPILING_COST: usize = 16;
 
@@ -41,7 +41,7 @@ impl Needle {
             return None;
         }
         let branches = patterns.iter().flat_map(|text| text.split('\n')).map(|text| match syntax {
-            Syntax::Fixed => regex_lite::escape(text),
+            Syntax::Fixed => regex::escape(text),
             Syntax::Perl => format!("(?:{text})"),
             Syntax::Basic | Syntax::Extended => format!("(?:{})", from_posix(text, syntax)),
         });
@@ -76,7 +76,7 @@ impl Needle {
         let mut bytes = Vec::new();
         let read = File::open(path)
             .and_then(|file| file.take(limits::SEARCHED_BYTES).read_to_end(&mut bytes));
-        read.is_err() || self.is_in(&String::from_utf8_lossy(&bytes)) != Some(false)
+        read.is_err() || self.is_in(&encoding_rs::UTF_8.decode(&bytes).0) != Some(false)
     }
 }
 
@@ -95,7 +95,7 @@ pub(in crate::effect) fn from_posix(pattern: &str, syntax: Syntax) -> String {
                 next @ ('b' | 'B' | 's' | 'S' | 'w' | 'W') => regex.extend([c, next]),
                 // GNU grep reads these as a letter, and BSD grep as a class.
                 next @ ('d' | 'D' | 't') => regex += &format!("[\\{next}{next}]"),
-                next => regex += &regex_lite::escape(next.encode_utf8(&mut [0; 4])),
+                next => regex += &regex::escape(next.encode_utf8(&mut [0; 4])),
             },
             '[' => {
                 let (class, rest) = split_class(chars.as_str());

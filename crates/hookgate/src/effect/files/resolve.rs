@@ -57,7 +57,9 @@ impl Resolver {
         if super::is_within(path, "/proc/self") {
             return None;
         }
-        let target = fs::read_link(path).ok().map(|target| target.to_string_lossy().into_owned());
+        let target = fs::read_link(super::on_disk(path))
+            .ok()
+            .map(|target| super::spelled(&target).into_owned());
         self.links.insert(path.into(), target.clone());
         target
     }

@@ -6,7 +6,7 @@ use std::ops::RangeBounds;
 
 use glob::{MatchOptions, Pattern};
 
-use super::{Entry, Needle};
+use super::{Entry, Needle, Visibility};
 use crate::effect::{gap, limits};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,10 +17,9 @@ pub(crate) struct Selection {
     /// Entries that are neither taken nor entered.
     pub(in crate::effect) skipped: Vec<Filter>,
     pub(in crate::effect) max_depth: Option<usize>,
-    pub(in crate::effect) skips_hidden: bool,
-    pub(in crate::effect) skips_ignored: bool,
-    /// Entries that are taken even if hidden or ignored.
-    pub(in crate::effect) forced: Vec<Filter>,
+    pub(in crate::effect) visibility: Visibility,
+    /// Whether it stays on one file system.
+    pub(in crate::effect) skips_mounts: bool,
     pub(in crate::effect) follows_links: bool,
     /// Whether a link to a file counts as that file, though linked directories are not entered.
     pub(in crate::effect) opens_links: bool,
@@ -153,8 +152,16 @@ fn settle(filters: &[Filter], decisive: bool, entry: &Entry, path: &str) -> Opti
 impl Selection {
     /// What a copy of it is counted as, in bytes.
     pub(in crate::effect) fn weight(&self) -> usize {
-        let filters = self.skipped.iter().chain(&self.forced).chain([&self.filter]);
-        filters.map(Filter::weight).chain(self.needles.iter().map(|it| it.cost(""))).sum()
+        let filters = self.skipped.iter().chain([&self.filter]);
+        let needles = self.needles.iter().map(|needle| needle.cost(""));
+        filters.map(Filter::weight).chain(needles).sum::<usize>() + self.visibility.weight()
+    }
+
+    /// Whether a file of this name, directly in the directory, could be taken.
+    pub(in crate::effect) fn may_take_name(&self, name: &str) -> bool {
+        let path = format!("{}/{name}", self.spelled_root);
+        let entry = Entry { path: path.clone().into(), is_dir: false, is_link: false };
+        self.filter.test(&entry, &path) != Some(false)
     }
 
     /// Whether a file is taken whatever its name.
@@ -164,7 +171,7 @@ impl Selection {
         self.needles.is_empty()
             && self.max_depth.is_none()
             && self.skipped.is_empty()
-            && !self.skips_ignored
+            && self.visibility.ignore_files.is_empty()
             && self.filter.test(&entry, &path) == Some(true)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Extent, Filter, Selection, Target, ignore};
+use super::{Extent, Selection, Target, on_disk, spelled};
 use crate::effect::limits;
 
 #[derive(Debug)]
@@ -22,6 +22,9 @@ pub(crate) struct Walk {
 
 /// What trying a selection on one file costs, counted in directory entries.
 const TRIAL_COST: usize = 200;
+
+/// Up to this many entries, walking into ignored directories is quicker than reading ignore files.
+const SMALL_WALK: usize = 2_000;
 
 impl Default for Walk {
     fn default() -> Self {
@@ -42,7 +45,9 @@ impl Walk {
         let (Extent::Tree(selection) | Extent::Beneath(selection)) = &target.extent else {
             return Ok(());
         };
-        let root = Path::new(&target.real);
+        let root = &*on_disk(&target.real);
+        let (mut matcher, at_start) = (None, self.entries_left);
+        let build = || selection.visibility.matcher();
         let (mut kinds, mut linked) = (BTreeSet::new(), BTreeSet::new());
         let mut queue = VecDeque::from_iter(
             (selection.max_depth != Some(0) && worth(&target.real)).then(|| (root.to_owned(), 1)),
@@ -57,13 +62,15 @@ impl Walk {
                 let followed = entry.is_link && (selection.follows_links || opened());
                 let real = followed.then(|| entry.path.canonicalize().ok()).flatten();
                 entry.is_dir |= real.as_ref().is_some_and(|real| real.is_dir());
-                let named = entry.path.to_string_lossy();
-                let path = real.as_ref().map_or(named.clone(), |real| real.to_string_lossy());
+                let named = spelled(&entry.path);
+                let path = real.as_ref().map_or(named.clone(), spelled);
                 if entry.is_dir {
                     if (selection.takes_subtrees
                         || selection.max_depth.is_none_or(|max| depth < max))
                         && worth(&path)
                         && !selection.skips(&entry, root)
+                        && (at_start - self.entries_left < SMALL_WALK
+                            || !matcher.get_or_insert_with(build).hides(&entry.path, true))
                         && (!followed || linked.insert(path.into_owned()))
                     {
                         queue.push_back((entry.path, depth + 1));
@@ -74,7 +81,9 @@ impl Walk {
                 hits.retain(|kind| !kinds.contains(kind));
                 if !hits.is_empty() && !selection.skips(&entry, root) {
                     self.spend(TRIAL_COST, target)?;
-                    if selection.takes(&entry, root) {
+                    if selection.takes(&entry, root)
+                        && matcher.get_or_insert_with(build).reaches(&entry.path, root)
+                    {
                         kinds.extend(wanted(&named, &path));
                         hits.into_iter().for_each(|kind| found(kind, &path));
                     }
@@ -99,18 +108,23 @@ impl Selection {
 
     fn skips(&self, entry: &Entry, root: &Path) -> bool {
         let path = self.spelled(entry, root);
-        let hidden = self.skips_hidden && super::base_name(&path).starts_with('.');
         self.skipped.iter().any(|filter| filter.test(entry, &path) == Some(true))
-            || (hidden && !self.forces(entry, &path))
     }
 
-    fn forces(&self, entry: &Entry, path: &str) -> bool {
-        self.forced.iter().any(|filter: &Filter| filter.test(entry, path) != Some(false))
+    /// Whether a walk from `root` goes into the mounted directory at `path`.
+    pub(super) fn enters(&self, path: &str, root: &str) -> bool {
+        let (path, root) = (Path::new(path), Path::new(root));
+        let mut directories = path.ancestors().take_while(|directory| *directory != root);
+        let depth = directories.clone().count();
+        let skips = |path: &Path| {
+            self.skips(&Entry { path: path.into(), is_dir: true, is_link: false }, root)
+        };
+        !self.skips_mounts
+            && self.max_depth.is_none_or(|max| depth < max)
+            && !directories.any(skips)
     }
 
     fn takes(&self, entry: &Entry, root: &Path) -> bool {
-        let path = self.spelled(entry, root);
-        let ignored = || !self.forces(entry, &path) && ignore::is_ignored(&entry.path, root);
         let depth = |path: &Path| path.components().count() - root.components().count();
         let passes = |entry: &Entry| {
             self.max_depth.is_none_or(|max| depth(&entry.path) <= max)
@@ -121,7 +135,6 @@ impl Selection {
         let mut parents =
             parents.map(|path| Entry { path: path.into(), is_dir: true, is_link: false });
         (passes(entry) || parents.any(|parent| passes(&parent)))
-            && !(self.skips_ignored && ignored())
             && self.needles.iter().all(|needle| needle.may_be_in_file(&entry.path))
     }
 }

@@ -5,7 +5,7 @@ use crate::effect::syntax::{Part, Word};
 use crate::effect::{Analysis, limits};
 
 /// A longer run of numbers is followed as "some number".
-const LISTED_NUMBERS: u64 = 32;
+const LISTED_NUMBERS: u32 = 32;
 /// The longest spelling of a sequence.
 const SEQUENCE_CHARS: usize = 64;
 
@@ -20,6 +20,8 @@ struct Group<'w> {
     open: usize,
     close: usize,
     choices: Vec<Vec<Atom<'w>>>,
+    /// How many words the shell makes of it. One choice may stand for many.
+    words: usize,
 }
 
 impl Analysis<'_> {
@@ -36,14 +38,16 @@ impl Analysis<'_> {
         while let Some(atoms) = pending.pop() {
             let group = first_group(&atoms);
             let count = group.as_ref().map_or(1, |group| group.choices.len());
-            if words.len() + pending.len() + count > limits::BRACE_WORDS {
+            if words.len() + pending.len() + group.as_ref().map_or(1, |group| group.words)
+                > limits::BRACE_WORDS
+            {
                 self.budget.give_up(format!("braces make more than {} words", limits::BRACE_WORDS));
             }
             if !self.budget.spend(count * atoms.len() * size_of::<Atom<'_>>() + quoted_bytes) {
                 return Some(Vec::new());
             }
             match group {
-                Some(Group { open, close, choices }) => pending.extend(
+                Some(Group { open, close, choices, .. }) => pending.extend(
                     choices
                         .iter()
                         .rev()
@@ -67,7 +71,7 @@ fn first_group<'w>(atoms: &[Atom<'w>]) -> Option<Group<'w>> {
             Atom::Char(',') => open.last_mut().into_iter().for_each(|marks| marks.push(at)),
             Atom::Char('}') => {
                 let Some(mut marks) = open.pop() else { continue };
-                let expands = marks.len() > 1 || sequence(&atoms[marks[0] + 1..at]).is_some();
+                let expands = marks.len() > 1 || range(&atoms[marks[0] + 1..at]).is_some();
                 marks.push(at);
                 if expands && first.as_ref().is_none_or(|first| marks[0] < first[0]) {
                     first = Some(marks);
@@ -78,14 +82,26 @@ fn first_group<'w>(atoms: &[Atom<'w>]) -> Option<Group<'w>> {
     }
     let marks = first?;
     let (open, close) = (*marks.first()?, *marks.last()?);
-    let choices = match sequence(&atoms[open + 1..close]) {
+    let range = range(&atoms[open + 1..close]);
+    let choices = match range.as_ref().map(Range::items) {
         Some(items) => items.iter().map(|item| item.chars().map(Atom::Char).collect()).collect(),
         None => marks.windows(2).map(|pair| atoms[pair[0] + 1..pair[1]].to_vec()).collect(),
     };
-    Some(Group { open, close, choices })
+    let words = range.map_or(marks.len() - 1, |range| range.steps as usize + 1);
+    Some(Group { open, close, choices, words })
 }
 
-fn sequence(atoms: &[Atom<'_>]) -> Option<Vec<String>> {
+/// `from..to..step`, between numbers or letters.
+struct Range {
+    start: i32,
+    step: i64,
+    steps: u32,
+    of_letters: bool,
+    /// The digits to which numbers are padded.
+    width: usize,
+}
+
+fn range(atoms: &[Atom<'_>]) -> Option<Range> {
     let plain = |atom: &Atom<'_>| if let Atom::Char(c) = atom { Some(*c) } else { None };
     let text: String = (atoms.len() <= SEQUENCE_CHARS)
         .then(|| atoms.iter().map(plain).collect::<Option<_>>())??;
@@ -96,19 +112,29 @@ fn sequence(atoms: &[Atom<'_>]) -> Option<Vec<String>> {
         |text: &str| text.parse::<char>().ok().filter(char::is_ascii_alphabetic).map(|c| c as i32);
     let letters = letter(from).zip(letter(to));
     let (start, end) = letters.or_else(|| from.parse().ok().zip(to.parse().ok()))?;
-    let steps = start.abs_diff(end) / step;
-    if letters.is_none() && u64::from(steps) > LISTED_NUMBERS {
-        return Some(vec![NAME.into()]);
+    let padded = [from, to].iter().any(|bound| bound.len() > 1 && bound.starts_with('0'));
+    Some(Range {
+        start,
+        step: i64::from(step) * if end < start { -1 } else { 1 },
+        steps: start.abs_diff(end) / step,
+        of_letters: letters.is_some(),
+        width: if padded { from.len().max(to.len()) } else { 0 },
+    })
+}
+
+impl Range {
+    fn items(&self) -> Vec<String> {
+        if !self.of_letters && self.steps > LISTED_NUMBERS {
+            return vec![NAME.into()];
+        }
+        let values =
+            (0..=self.steps).map(|index| i64::from(self.start) + i64::from(index) * self.step);
+        let spell = |value: i64| match u8::try_from(value) {
+            Ok(code) if self.of_letters => char::from(code).to_string(),
+            _ => format!("{value:0width$}", width = self.width),
+        };
+        values.map(spell).collect()
     }
-    let padded = [from, to].iter().any(|it| it.len() > 1 && it.starts_with('0'));
-    let width = if padded { from.len().max(to.len()) } else { 0 };
-    let values = (0..=steps)
-        .map(|it| i64::from(start) + i64::from(it * step) * if end < start { -1 } else { 1 });
-    let spell = |value: i64| match u8::try_from(value) {
-        Ok(code) if letters.is_some() => char::from(code).to_string(),
-        _ => format!("{value:0width$}"),
-    };
-    Some(values.map(spell).collect())
 }
 
 fn assemble(atoms: &[Atom<'_>]) -> Word {

@@ -6,7 +6,7 @@ use std::path::Path;
 use glob::Pattern;
 
 use super::state::Shell;
-use crate::effect::files::{join, normalize, wildcard};
+use crate::effect::files::{join, normalize, on_disk, spelled, wildcard};
 use crate::effect::{Analysis, gap, limits};
 
 /// One component of a glob.
@@ -46,11 +46,13 @@ impl Analysis<'_> {
             let is_deep = component == "**/";
             let mut pending = std::mem::take(&mut paths);
             while let Some(directory) = pending.pop() {
-                for entry in fs::read_dir(join(cwd, &directory)).into_iter().flatten().flatten() {
+                for entry in
+                    fs::read_dir(on_disk(&join(cwd, &directory))).into_iter().flatten().flatten()
+                {
                     if !self.budget.glob_entry(name.len()) {
                         return Vec::new();
                     }
-                    let found = entry.file_name().to_string_lossy().into_owned();
+                    let found = spelled(&entry.file_name()).into_owned();
                     let is_dir = || entry.file_type().is_ok_and(|kind| kind.is_dir());
                     if matcher.matches(&found) && (!is_deep || is_dir()) {
                         let list = if is_deep { &mut pending } else { &mut paths };
@@ -61,7 +63,9 @@ impl Analysis<'_> {
             }
         }
         if pattern.rsplit('/').next().and_then(|name| Matcher::new(name, hidden)).is_none() {
-            paths.retain(|path| !path.is_empty() && fs::symlink_metadata(join(cwd, path)).is_ok());
+            paths.retain(|path| {
+                !path.is_empty() && fs::symlink_metadata(on_disk(&join(cwd, path))).is_ok()
+            });
         }
         paths.sort_unstable();
         let directory = pattern.strip_suffix('*').filter(|it| it.is_empty() || it.ends_with('/'));

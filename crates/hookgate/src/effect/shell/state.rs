@@ -7,8 +7,8 @@ use crate::effect::gap;
 use crate::effect::process::{Process, Shared, Variable};
 use crate::effect::syntax::List;
 
-/// What copying or comparing one variable is counted as, in bytes.
-const VARIABLE_COST: usize = 32;
+/// What copying or comparing one variable is counted as, in bytes. Copies share them.
+const VARIABLE_COST: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Shell {

@@ -1,5 +1,8 @@
 //! The parser's place in the text, and its smallest moves.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use super::redirect::HereDocument;
 use crate::effect::{gap, limits};
 
@@ -15,6 +18,8 @@ pub(super) struct Parser<'t> {
     pub(super) in_substitution: bool,
     /// Bytes that may still be read ahead to tell `((` from two subshells.
     lookahead: usize,
+    /// How many words and pieces of words the script has had so far.
+    pieces: Rc<Cell<usize>>,
 }
 
 pub(super) fn ends_word(c: char) -> bool {
@@ -24,7 +29,29 @@ pub(super) fn ends_word(c: char) -> bool {
 impl<'t> Parser<'t> {
     pub(super) fn new(text: &'t str, depth: usize) -> Self {
         let lookahead = text.len().saturating_mul(limits::NESTING + 1);
-        Self { rest: text, depth, pending: Vec::new(), in_substitution: false, lookahead }
+        Self {
+            rest: text,
+            depth,
+            pending: Vec::new(),
+            in_substitution: false,
+            lookahead,
+            pieces: Rc::default(),
+        }
+    }
+
+    /// A parser for a text inside this one.
+    pub(super) fn inner<'i>(&self, text: &'i str) -> Parser<'i> {
+        Parser { pieces: Rc::clone(&self.pieces), ..Parser::new(text, self.depth) }
+    }
+
+    /// Counts pieces of the tree, each of which takes many times the bytes of its text.
+    pub(super) fn count(&self, pieces: usize) -> Parsed<()> {
+        self.pieces.set(self.pieces.get() + pieces);
+        if self.pieces.get() > limits::WORDS {
+            Err(format!("it has more than {} words", limits::WORDS))
+        } else {
+            Ok(())
+        }
     }
 
     /// The next character. Like bash, this drops line continuations before it.

@@ -81,6 +81,7 @@ impl Parser<'_> {
     }
 
     fn command(&mut self) -> Parsed<Command> {
+        self.count(1)?;
         if self.eat_keyword("coproc") {
             self.skip_blanks();
             let unnamed = self.rest;

@@ -66,7 +66,7 @@ impl Parser<'_> {
             let text = self.lines_of(&document);
             let word = match document.quoted {
                 true => vec![Part::Quoted(text)],
-                false => Parser::new(&text, self.depth).here_text()?,
+                false => self.inner(&text).here_text()?,
             };
             document.text.get_or_init(|| word);
         }

@@ -19,6 +19,7 @@ impl Parser<'_> {
                 _ => self.unquoted_part(&mut word)?,
             }
         }
+        word.shrink_to_fit();
         Ok(word)
     }
 
@@ -63,6 +64,7 @@ impl Parser<'_> {
 
     /// Reads one character, quotation or substitution outside quotes.
     pub(super) fn unquoted_part(&mut self, word: &mut Word) -> Parsed<()> {
+        let before = word.len();
         match self.bump() {
             Some('\\') => push(word, self.bump().unwrap_or('\\'), true),
             Some('\'') => word.push(Part::Quoted(self.single_quoted()?.into())),
@@ -74,11 +76,12 @@ impl Parser<'_> {
             Some(other) => push(word, other, false),
             None => {}
         }
-        Ok(())
+        self.count(word.len() - before)
     }
 
     /// Reads one character or substitution inside quotes, where only `escapable` can be escaped.
     pub(super) fn quoted_part(&mut self, word: &mut Word, escapable: &str) -> Parsed<()> {
+        let before = word.len();
         match self.bump() {
             Some('\\') if self.rest.starts_with(|c| escapable.contains(c)) => {
                 push(word, self.bump().unwrap_or('\\'), true);
@@ -88,7 +91,7 @@ impl Parser<'_> {
             Some(other) => push(word, other, true),
             None => {}
         }
-        Ok(())
+        self.count(word.len() - before)
     }
 
     pub(super) fn single_quoted(&mut self) -> Parsed<&str> {
@@ -171,7 +174,7 @@ impl Parser<'_> {
             }
         }
         let mut list = List::new();
-        Parser::new(&script, self.depth).nested(|inner| inner.script(&mut list))?;
+        self.inner(&script).nested(|inner| inner.script(&mut list))?;
         Ok(Part::Command { list: Rc::new(list), quoted })
     }
 

@@ -74,7 +74,8 @@ fn text_that_doubles_is_bounded() {
 #[test]
 fn braces_are_bounded() {
     let world = PolicyFixture::new();
-    assert_followed(&world, &format!("echo {} {{1..999999999}}", "{a,b}".repeat(13)));
+    assert_followed(&world, &format!("echo {} {{1..10000}}", "{a,b}".repeat(13)));
+    assert_refused(&world, "touch f{1..10001}", "more than 10000 words");
     assert_refused(&world, &format!("echo {}", "{a,b}".repeat(14)), "more than 10000 words");
 }
 

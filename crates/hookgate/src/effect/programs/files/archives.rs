@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::effect::files::{Filter, Selection, join};
+use crate::effect::files::{Filter, GIT_IGNORES, Selection, Visibility, join};
 use crate::effect::gap::{self, FETCHED};
 use crate::effect::programs::table::Invocation;
 use crate::effect::{Access, Analysis, Extent};
@@ -64,8 +64,9 @@ pub(super) fn tar(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
         let listed: String =
             call.values("-T").map(|list| analysis.input(list, &call.process)).collect();
         let members: Vec<_> = call.operands.iter().copied().chain(listed.lines()).collect();
-        let skips_ignored = call.has("--exclude-vcs-ignores");
-        let selection = Selection { skips_ignored, ..excluding(call.values("--exclude")) };
+        let visibility =
+            Visibility::ignoring(if call.has("--exclude-vcs-ignores") { GIT_IGNORES } else { &[] });
+        let selection = Selection { visibility, ..excluding(call.values("--exclude")) };
         for directory in directories {
             analysis.pack(&join(cwd, directory), &members, &selection, call.has("--remove-files"));
         }

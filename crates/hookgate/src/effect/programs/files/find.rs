@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::effect::files::{Filter, Needle, Selection, Syntax, join, wildcard};
+use crate::effect::files::{
+    FD_IGNORES, Filter, Needle, Selection, Syntax, Visibility, join, wildcard,
+};
 use crate::effect::gap::{self, UNKNOWN};
 use crate::effect::programs::runners::wrappers::filled;
 use crate::effect::programs::table::Invocation;
@@ -62,7 +64,8 @@ pub(super) fn find(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
         globals.iter().any(|it| it == "-L") || rest.iter().any(|it| it == "-follow");
     let max_depth =
         rest.windows(2).rfind(|it| it[0] == "-maxdepth").and_then(|it| it[1].parse().ok());
-    let base = Selection { follows_links, max_depth, ..Selection::default() };
+    let skips_mounts = call.args.iter().any(|arg| arg == "-xdev" || arg == "-mount");
+    let base = Selection { follows_links, max_depth, skips_mounts, ..Selection::default() };
     let mut expression = Expression {
         analysis,
         cwd: call.cwd(),
@@ -302,8 +305,10 @@ pub(super) fn fd(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
         ]),
         skipped: call.values("-E").map(Filter::glob).collect(),
         max_depth: call.value("-d").and_then(|depth| depth.parse().ok()),
-        skips_hidden: !call.has_any(&["-H", "-u"]),
-        skips_ignored: !call.has_any(&["-I", "-u"]),
+        visibility: Visibility {
+            skips_hidden: !call.has_any(&["-H", "-u"]),
+            ..Visibility::ignoring(if call.has_any(&["-I", "-u"]) { &[] } else { FD_IGNORES })
+        },
         follows_links: call.has("-L"),
         ..Selection::default()
     };

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::effect::files::{Filter, Needle, Selection, Syntax};
+use crate::effect::files::{
+    Filter, GIT_IGNORES, Needle, RIPGREP_IGNORES, Selection, Syntax, Visibility,
+};
 use crate::effect::gap::{self, NAME, UNKNOWN};
 use crate::effect::programs::table::Invocation;
 use crate::effect::programs::text::printers::lines;
@@ -31,12 +33,20 @@ pub(super) fn grep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     let directories = call
         .values("--exclude-dir")
         .map(|it| Filter::All(vec![Filter::glob(it), Filter::Directory]));
+    let visibility = match (call.has("--no-index"), call.has("--untracked")) {
+        _ if !in_git || call.has("--no-exclude-standard") => Visibility::default(),
+        (true, _) if !call.has("--exclude-standard") => Visibility::default(),
+        (false, false) => analysis.tracked_files(call.cwd()),
+        _ => Visibility::ignoring(GIT_IGNORES),
+    };
+    // Claude Code's `grep` is ugrep, which searches the files in a directory that it is given.
+    let shallow = usize::from(matches!(&*call.name, "grep" | "ugrep") && !call.has("-d"));
     let selection = Selection {
         filter: if included.is_empty() { Filter::Always } else { Filter::Any(included) },
         skipped: files.chain(directories).collect(),
-        max_depth: (!recursive).then_some(0),
+        max_depth: (!recursive).then_some(shallow),
         follows_links: call.has("-R"),
-        skips_ignored: in_git && !call.has_any(&["--no-index", "--no-exclude-standard"]),
+        visibility,
         ..Selection::default()
     };
     analysis.search(call, syntax, selection, recursive)
@@ -45,15 +55,38 @@ pub(super) fn grep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
 pub(super) fn ripgrep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let unrestricted = call.values("-u").count() * if call.name == "rg" { 1 } else { 2 };
     let is_ack = call.name == "ack";
-    let mut selection = Selection {
+    let any_case = call.has("--glob-case-insensitive");
+    // Ripgrep puts every `--iglob` behind every `--glob`.
+    let globs = call.values("--glob").map(|glob| (glob.into(), any_case));
+    let globs = globs.chain(call.values("--iglob").map(|glob| (glob.into(), true)));
+    let types = call.options.iter().filter_map(|given| match given.flag.names {
+        "-t,--type" if !call.has("--type-add") => Some((given.value.into(), true)),
+        "-T,--type-not" => Some((given.value.into(), false)),
+        _ => None,
+    });
+    let visibility = Visibility {
+        skips_hidden: !is_ack
+            && unrestricted < 2
+            && !call.has_any(&["--hidden", "--type-add", "--ignore-file"]),
+        ignore_files: match (call.has("--no-ignore-vcs"), call.has("--no-ignore-dot")) {
+            _ if is_ack || unrestricted > 0 || call.has("--no-ignore") => &[],
+            (false, false) => RIPGREP_IGNORES,
+            (true, false) => &RIPGREP_IGNORES[..2],
+            (false, true) => GIT_IGNORES,
+            (true, true) => &[],
+        },
+        tracked_by: None,
+        base: analysis.disk.resolver.real(call.cwd()),
+        globs: globs.collect(),
+        types: types.collect(),
+    };
+    let selection = Selection {
         skipped: call.values("--ignore").map(Filter::glob).collect(),
         max_depth: call.value("--max-depth").and_then(|depth| depth.parse().ok()),
         follows_links: call.has("--follow"),
-        skips_hidden: !is_ack && unrestricted < 2 && !call.has("--hidden"),
-        skips_ignored: !is_ack && unrestricted < 1 && !call.has("--no-ignore"),
+        visibility,
         ..Selection::default()
     };
-    selection.add_ripgrep_filters(call.values("--glob"), call.values("--type"));
     if call.has("--files") {
         let roots = if call.operands.is_empty() { &[""] } else { &call.operands[..] };
         return lines(roots.iter().map(|root| analysis.select(root, selection.clone())));

@@ -2,12 +2,25 @@
 
 use std::path::Path;
 
-use crate::effect::files::{Filter, Selection, base_name, join};
+use crate::effect::files::{Filter, GIT_IGNORES, Selection, Visibility, base_name, join};
 use crate::effect::gap::{NAME, STORED, UNKNOWN, is_gap};
 use crate::effect::programs::is_url;
 use crate::effect::programs::table::Invocation;
 use crate::effect::{Access, Analysis, Extent};
-use crate::repository::layout;
+use crate::repository::{Repository, layout};
+
+impl Analysis<'_> {
+    /// The repository that a program in `cwd` works on.
+    pub(in crate::effect) fn repository(&mut self, cwd: &str) -> Option<Repository> {
+        let cwd = cwd.starts_with('/').then(|| self.disk.resolver.real(cwd))?;
+        Repository::holding(Path::new(&cwd), self.places.home())
+    }
+
+    /// The files that git tracks. Where it cannot be asked, the nearest is those it does not ignore.
+    pub(in crate::effect) fn tracked_files(&mut self, cwd: &str) -> Visibility {
+        Visibility { tracked_by: self.repository(cwd), ..Visibility::ignoring(GIT_IGNORES) }
+    }
+}
 
 /// A subcommand without a row may be an alias that `-c` defines.
 pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -55,7 +68,7 @@ pub(super) fn clone(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 
 /// Subcommands that show the text of `path` or `revision:path`.
 pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let only_names = call.has("--stat") || (matches!(&*call.name, "git/log") && !call.has("-p"));
+    let only_names = (call.has("--stat") || call.name == "git/log") && !call.has("-p");
     if only_names {
         return format!("{NAME}\n");
     }
@@ -125,12 +138,15 @@ pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         text => Filter::Any(vec![Filter::glob(text), Filter::glob(&format!("{text}/*"))]),
     };
     let named: Vec<_> = call.operands.iter().map(pathspec).collect();
-    // Which files git tracks is not looked up: the nearest is those that it does not ignore.
     let lists_ignored = call.has("-i") || (call.has("-o") && !call.has("--exclude-standard"));
     let selection = Selection {
         filter: if named.is_empty() { Filter::Always } else { Filter::Any(named) },
         skipped: vec![Filter::glob(".git")],
-        skips_ignored: !lists_ignored,
+        visibility: match (lists_ignored, call.has("-o")) {
+            (true, _) => Visibility::default(),
+            (_, true) => Visibility::ignoring(GIT_IGNORES),
+            _ => analysis.tracked_files(call.cwd()),
+        },
         ..Selection::default()
     };
     analysis.select("", selection) + "\n"

@@ -1,6 +1,6 @@
 //! Programs that edit streams and files.
 
-use regex_lite::{NoExpand, RegexBuilder};
+use regex::{NoExpand, RegexBuilder};
 
 use super::printers::lines;
 use crate::effect::files::{Syntax, from_posix};
@@ -65,7 +65,7 @@ pub(super) fn sed(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
             let cost = text.len() * (pattern.len() + with.len()) + EDITED_BYTES;
             (is_plain && text.len() <= EDITED_BYTES && analysis.budget.spend(cost)).then_some(())?;
             let regex = RegexBuilder::new(&from_posix(pattern, syntax))
-                .size_limit(EDITED_BYTES << 4)
+                .size_limit(EDITED_BYTES << 10)
                 .build()
                 .ok()?;
             Some(lines(

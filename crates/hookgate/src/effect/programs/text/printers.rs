@@ -1,7 +1,7 @@
 //! Programs whose output later commands use as paths or code.
 
 use crate::effect::Analysis;
-use crate::effect::files::{Selection, base_name, join};
+use crate::effect::files::{Selection, Visibility, base_name, join};
 use crate::effect::gap::{self, NAME, UNKNOWN};
 use crate::effect::programs::table::Invocation;
 use crate::effect::syntax::unescape;
@@ -109,7 +109,8 @@ pub(super) fn ls(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
         if call.has("-d") || !analysis.disk.is_directory(call.cwd(), path) {
             return (*path).to_owned();
         }
-        let skips_hidden = !call.has_any(&["-a", "-A"]);
-        analysis.select("", Selection { max_depth: Some(1), skips_hidden, ..Selection::default() })
+        let visibility =
+            Visibility { skips_hidden: !call.has_any(&["-a", "-A"]), ..Visibility::default() };
+        analysis.select("", Selection { max_depth: Some(1), visibility, ..Selection::default() })
     }))
 }

@@ -1,0 +1,111 @@
+//! The files that no commit could bring back.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::disposable::{is_disposable, is_likely_output, is_marked};
+use super::{GitError, Repository};
+
+/// Directory entries that are looked at beneath one directory that git does not list.
+pub(super) const MAX_ENTRIES: usize = 1_000_000;
+/// Git tries each file on each path, so with more paths it is asked about the whole tree.
+const MAX_PATHSPECS: usize = 64;
+
+/// A file whose content is in no commit, and that is no build output, dependency or cache.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Unsaved {
+    /// Absolute. A repository inside this one is listed as its root directory.
+    pub(crate) path: PathBuf,
+    /// The index differs from the last commit.
+    pub(crate) staged: bool,
+    /// The file differs from the index.
+    pub(crate) modified: bool,
+    /// The index does not have it.
+    pub(crate) untracked: bool,
+    pub(crate) ignored: bool,
+}
+
+impl Repository {
+    /// The unsaved files at or beneath the real `paths`. With none, those of the whole tree.
+    pub(crate) fn unsaved(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Unsaved>, GitError> {
+        let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
+        let is_whole = paths.is_empty() || paths.iter().any(|path| self.root().starts_with(path));
+        let status = "status --porcelain -z --no-renames --untracked-files=all --ignored=matching \
+            --ignore-submodules=all --";
+        let mut args: Vec<_> = status.split(' ').map(OsString::from).collect();
+        if !is_whole && paths.len() <= MAX_PATHSPECS {
+            args.extend(paths.iter().map(|path| self.pathspec(path)));
+        }
+        let mut files = Vec::new();
+        for line in self.run_unfiltered(&args)?.split(|byte| *byte == 0) {
+            let [index, tree, b' ', name @ ..] = line else { continue };
+            let path = self.root().join(Path::new(OsStr::from_bytes(name)).components());
+            let mut tops = vec![path.as_path()];
+            if !is_whole && !paths.iter().any(|wanted| path.starts_with(wanted)) {
+                // Git names an ignored directory, even if it was asked about a file in it.
+                tops = paths.iter().copied().filter(|wanted| wanted.starts_with(&path)).collect();
+            }
+            for top in tops {
+                let file = match (index, tree) {
+                    (b'?' | b'!', _) => {
+                        collect(top, self.root(), *index == b'!', &mut files)?;
+                        continue;
+                    }
+                    _ => Unsaved {
+                        path: top.into(),
+                        staged: !b" D".contains(index),
+                        modified: !b" D".contains(tree),
+                        ..Unsaved::default()
+                    },
+                };
+                files.extend((file.staged || file.modified).then_some(file));
+            }
+        }
+        // Git lists the files of a virtual environment one by one, unless it is ignored.
+        let mut last = (PathBuf::new(), false);
+        files.retain(|file| {
+            let Some(parent) = file.path.parent().filter(|_| file.untracked) else { return true };
+            if parent != last.0 {
+                let mut above = parent.ancestors().take_while(|above| *above != self.root());
+                last = (parent.into(), above.any(is_marked));
+            }
+            !last.1
+        });
+        Ok(files)
+    }
+}
+
+/// The files at or beneath `path` that are no build output, dependency or cache, in a project at
+/// `root` that has no repository.
+pub(crate) fn files_of_value(path: &Path, root: &Path) -> Result<Vec<Unsaved>, GitError> {
+    let mut files = Vec::new();
+    collect(path, root, false, &mut files).map(|()| files)
+}
+
+fn collect(
+    top: &Path,
+    root: &Path,
+    ignored: bool,
+    files: &mut Vec<Unsaved>,
+) -> Result<(), GitError> {
+    let mut pending = vec![top.to_owned()];
+    for _ in 0..MAX_ENTRIES {
+        let Some(path) = pending.pop() else { return Ok(()) };
+        let relative = path.strip_prefix(root).unwrap_or(&path);
+        if is_disposable(relative, ignored) {
+            continue;
+        }
+        let Ok(metadata) = fs::symlink_metadata(&path) else { continue };
+        if metadata.is_dir() && (path == root || !path.join(".git").exists()) {
+            if path == root || !is_marked(&path) {
+                let entries = fs::read_dir(&path).into_iter().flatten().flatten();
+                pending.extend(entries.map(|entry| entry.path()));
+            }
+        } else if !(ignored && is_likely_output(relative)) {
+            files.push(Unsaved { path, untracked: true, ignored, ..Unsaved::default() });
+        }
+    }
+    Err(GitError::TooManyFiles(top.into()))
+}

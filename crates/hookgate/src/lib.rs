@@ -56,6 +56,7 @@ mod state;
 #[cfg(feature = "testing")]
 pub mod testing;
 pub mod trail;
+pub mod undo;
 mod verdict;
 mod view;
 

@@ -9,6 +9,7 @@ mod init;
 mod log;
 mod replay;
 mod run;
+mod undo;
 mod verify;
 mod why;
 
@@ -35,6 +36,7 @@ pub(crate) enum Command {
     #[command(after_help = check::EXAMPLES)]
     Check(check::Args),
     Run(run::Run),
+    Undo(undo::Undo),
     /// Answer one hook event from stdin, as Claude Code's command hook
     ///
     /// `hookgate init` registers this. A failure is a refusal wherever there is something to refuse.
@@ -67,6 +69,7 @@ impl Command {
             Self::Doctor(doctor) => doctor.run(),
             Self::Check(args) => check::run(&args),
             Self::Run(run) => run.run(),
+            Self::Undo(undo) => undo.run(),
             Self::Hook => Ok(hook::run()),
             Self::Log(args) => log::run(&args, &Places::from_env()?),
             Self::Why(args) => why::run(&args, &Places::from_env()?),

@@ -10,3 +10,4 @@ mod secret_project;
 mod session;
 mod setup;
 mod trail;
+mod undo;

@@ -32,6 +32,10 @@ impl Enforcer {
         read::<E>(input)?;
         let judgement = judge::judgement(&self.policy, input);
         let masking = self.masking.before(input, &judgement);
+        let masking = masking.or_else(|| {
+            (judgement.decision() != Some(crate::Decision::Deny)).then_some(())?;
+            crate::undo::before_call(input, &judgement.effects, &self.policy, &self.places)
+        });
         Ok(judge::answer(kind_of::<E>(), &self.policy, &judgement, masking))
     }
 

@@ -20,7 +20,8 @@ const TIMEOUT_SECONDS: u32 = 60;
 
 /// Claude Code shows a blocked prompt's command, and so this, to one who lacks the program.
 const ADVICE: &str = "# hookgate guards this project. If it is not found, install it on your \
-                      PATH: cargo install --locked hookgate-cli";
+                      PATH. In a checkout of hookgate: cargo install --locked --path \
+                      crates/hookgate-cli";
 
 /// The longest line that may be an entry. A longer one is not worth splitting into words.
 const MAX_LINE: usize = 1024;

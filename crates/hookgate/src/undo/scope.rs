@@ -1,0 +1,143 @@
+//! Which files a command may destroy, and git could not bring back.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::Places;
+use crate::effect::{Access, Effect, Extent, Run};
+use crate::repository::{Repository, files_of_value, is_disposable};
+
+/// Programs that change no file but those among their call's effects.
+const TRANSPARENT: &str = ": [ true false test echo printf pwd cd pushd popd export unset set read \
+    sleep wait date uname id whoami hostname which type env printenv ps pgrep kill df du stat file \
+    ls tree cat head tail wc sort uniq cut tr nl tac rev seq diff cmp comm jq od xxd base64 \
+    md5sum sha1sum sha256sum shasum basename dirname realpath readlink grep egrep fgrep rg find \
+    sed awk xargs timeout tee touch mkdir rmdir rm mv cp ln chmod truncate";
+
+/// Git's subcommands that leave the working tree alone, and run no hook.
+const TRANSPARENT_GIT: &str = "status diff log show blame grep ls-files ls-tree rev-parse rev-list \
+    describe shortlog branch tag remote config add";
+
+/// The parts of the workspace that a command may change.
+#[derive(Debug, Default)]
+pub(super) struct Scope {
+    /// Each directory whose unsaved files are at risk, after its root in the workspace.
+    trees: BTreeSet<(PathBuf, PathBuf)>,
+    /// Each file that the command names, after its root. Git is not asked about these.
+    named: BTreeSet<(PathBuf, PathBuf)>,
+}
+
+impl Scope {
+    /// `None`, at no cost, for a command that only reads.
+    pub(super) fn of(effects: &[Effect], cwd: Option<&Path>, places: &Places) -> Option<Self> {
+        let targets = effects.iter().filter_map(|effect| match effect {
+            Effect::File(Access::Write | Access::Delete, target) => Some(target),
+            _ => None,
+        });
+        let is_open =
+            effects.iter().any(is_opaque) || targets.clone().any(|target| !target.is_resolved());
+        if !is_open && targets.clone().next().is_none() {
+            return None;
+        }
+        let (workspace, mut scope) = (places.workspace(), Self::default());
+        for target in targets.filter(|target| target.is_resolved()) {
+            let path = Path::new(&target.real);
+            let is_directory = path.symlink_metadata().map(|metadata| metadata.is_dir());
+            match (is_directory, workspace.root_of(path)) {
+                (Ok(false), Some(root)) => drop(scope.named.insert((root.into(), path.into()))),
+                (Ok(true), root) if target.extent != Extent::One => {
+                    let inner = workspace.roots().filter(|root| root.starts_with(path));
+                    let trees = inner.map(|root| (root, root)).chain(root.map(|root| (root, path)));
+                    scope.trees.extend(trees.map(|(root, tree)| (root.into(), tree.into())));
+                }
+                _ => {}
+            }
+        }
+        if is_open {
+            let directories = effects.iter().filter_map(|effect| match effect {
+                Effect::Run(run) => Some(Path::new(&run.cwd)),
+                _ => None,
+            });
+            let entered = directories.chain(cwd).filter_map(|path| workspace.root_of(path));
+            let added = workspace.added().iter().map(PathBuf::as_path);
+            // A session that starts in the home directory does not make all of that a project.
+            let roots = entered.chain([places.project()]).chain(added);
+            let roots = roots.filter(|root| !places.home().starts_with(root));
+            scope.trees.extend(roots.map(|root| (root.into(), root.into())));
+        }
+        Some(scope)
+    }
+
+    pub(super) fn roots(&self) -> BTreeSet<&Path> {
+        self.trees.iter().chain(&self.named).map(|(root, _)| root.as_path()).collect()
+    }
+
+    /// In order, each once.
+    pub(super) fn files(&self, home: &Path) -> Vec<PathBuf> {
+        let is_of_value = |(root, file): &&(PathBuf, PathBuf)| {
+            !is_disposable(file.strip_prefix(root).unwrap_or(file), false)
+        };
+        let mut files =
+            Vec::from_iter(self.named.iter().filter(is_of_value).map(|(_, file)| file.clone()));
+        for root in self.roots() {
+            let trees = self.trees.iter().filter(|(other, _)| other == root);
+            let trees = Vec::from_iter(trees.map(|(_, tree)| tree.as_path()));
+            if !trees.is_empty() {
+                add_unsaved(root, &trees, home, &mut files);
+            }
+        }
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+}
+
+/// Whether it may change files that no effect names.
+fn is_opaque(effect: &Effect) -> bool {
+    let lists = |list: &str, name: &str| list.split(' ').any(|listed| listed == name);
+    match effect {
+        Effect::Run(Run { altered: true, .. }) | Effect::Unknown(_) | Effect::RunDownload(_) => {
+            true
+        }
+        Effect::Run(run) if run.program == "git" => {
+            !run.args.get(run.subcommand).is_some_and(|name| lists(TRANSPARENT_GIT, name))
+        }
+        Effect::Run(run) => !lists(TRANSPARENT, &run.program),
+        _ => false,
+    }
+}
+
+/// Adds the unsaved files in the `trees` of `root`, and in the repositories within those. Where git
+/// cannot answer, no file counts as saved.
+fn add_unsaved(root: &Path, trees: &[&Path], home: &Path, files: &mut Vec<PathBuf>) {
+    let repository =
+        Repository::holding(root, home).filter(|found| !home.starts_with(found.root()));
+    let unsaved = repository.and_then(|repository| repository.unsaved(trees).ok());
+    let mut inner = if unsaved.is_some() { submodules(root) } else { Vec::new() };
+    let unsaved = unsaved.unwrap_or_else(|| {
+        trees.iter().flat_map(|tree| files_of_value(tree, root).unwrap_or_default()).collect()
+    });
+    for path in unsaved.into_iter().map(|file| file.path) {
+        let is_directory = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        if is_directory { inner.push(path) } else { files.push(path) }
+    }
+    for nested in inner.iter().filter(|nested| *nested != root && nested.starts_with(root)) {
+        let parts = trees.iter().filter_map(|&tree| match nested.starts_with(tree) {
+            true => Some(nested.as_path()),
+            false => tree.starts_with(nested).then_some(tree),
+        });
+        let parts = Vec::from_iter(parts);
+        if !parts.is_empty() {
+            add_unsaved(nested, &parts, home, files);
+        }
+    }
+}
+
+fn submodules(root: &Path) -> Vec<PathBuf> {
+    let text = fs::read_to_string(root.join(".gitmodules")).unwrap_or_default();
+    let settings = text.lines().filter_map(|line| line.split_once('='));
+    let paths = settings.filter(|(key, _)| key.trim() == "path");
+    let paths = paths.filter_map(|(_, path)| root.join(path.trim()).canonicalize().ok());
+    paths.filter(|path| path.join(".git").exists()).collect()
+}

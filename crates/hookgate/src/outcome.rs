@@ -1,7 +1,5 @@
 //! How a call ended, and who had the last word on it.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 /// What became of a call.
@@ -119,19 +117,14 @@ pub enum Evidence {
 /// Each is shown as the JSON spells it.
 macro_rules! display_as_serialized {
     ($($name:ty),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 self.serialize(formatter)
             }
         }
     )*};
 }
 
-display_as_serialized!(
-    Outcome,
-    Cause,
-    Decider,
-    Evidence,
-    crate::trail::Status,
-    crate::trail::Alteration
-);
+pub(crate) use display_as_serialized;
+
+display_as_serialized!(Outcome, Cause, Decider, Evidence);

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::line::VERSION;
+use super::format::line::VERSION;
 
 /// Why the trail could not be written or read.
 #[derive(Debug, thiserror::Error)]

@@ -7,37 +7,22 @@
 //! Secrets are masked before anything is written. File contents, prompts and tool output are kept
 //! only as a [`Digest`].
 
-mod append;
-mod call;
-mod chain;
-mod conclude;
 mod error;
-pub(crate) mod file;
-mod head;
-mod history;
-mod index;
-pub(crate) mod input;
-mod join;
-mod key;
-pub(crate) mod line;
-mod observed;
-mod reader;
-pub(crate) mod record;
-mod report;
-pub(crate) mod scrub;
-mod session;
-mod tail;
-mod verify;
-mod writer;
+mod format;
+mod observer;
+mod read;
+mod write;
+
+pub use error::Error;
+pub use format::head::Head;
+pub use format::input::Alteration;
+pub use format::parts::{Detail, HookRun, Permission, RuleVerdict, Status};
+pub use format::scrub::{Digest, Text};
+pub use observer::Trail;
+pub use read::entry::{Call, Entry, Event};
+pub use read::history::History;
+pub use read::reader::Reader;
+pub use read::report::{Checked, Fault, Finding, Report};
+pub use read::session::Session;
 
 pub use crate::outcome::{Cause, Decider, Evidence, Outcome};
-pub use call::{Call, Detail, Entry, Event, HookRun, Permission, RuleVerdict, Status};
-pub use error::Error;
-pub use head::Head;
-pub use history::History;
-pub use input::Alteration;
-pub use reader::Reader;
-pub use report::{Checked, Fault, Finding, Report};
-pub use scrub::{Digest, Text};
-pub use session::Session;
-pub use writer::Trail;

@@ -1,9 +1,7 @@
 //! What Claude Code's words and fields say about how a call ended.
 
 use crate::Object;
-use crate::outcome::{Cause, Evidence, Outcome};
-use crate::trail::record::Sign;
-use crate::trail::scrub::{Digest, Scrubber};
+use crate::outcome::{Cause, Outcome};
 
 /// How the results of refused calls begin. A tool's own output could begin like this too, so any
 /// sign that the tool ran counts for more.
@@ -20,7 +18,7 @@ const REFUSALS: &[(&str, Cause)] = &[
 const TASK_FIELDS: &[&[&str]] = &[&["backgroundTaskId"], &["taskId", "timeoutMs"]];
 
 /// What the text that the model got says, when nothing else does.
-pub(crate) fn of_refusal(text: &str) -> (Outcome, Option<Cause>) {
+pub(super) fn of_refusal(text: &str) -> (Outcome, Option<Cause>) {
     let by_hook = text.starts_with("PreToolUse:") && text.contains(" hook error: ");
     let listed = REFUSALS.iter().find(|(start, _)| text.starts_with(start));
     match listed.map(|&(_, cause)| cause).or(by_hook.then_some(Cause::OtherHook)) {
@@ -29,9 +27,13 @@ pub(crate) fn of_refusal(text: &str) -> (Outcome, Option<Cause>) {
     }
 }
 
-/// The outcome of a call that reported no error, given the tool's response.
-pub(crate) fn of_success(response: Option<&Object>) -> Outcome {
-    let Some(response) = response else { return Outcome::Succeeded };
+/// The outcome of a call that reported no error, given the tool's response in the field `key`.
+pub(super) fn of_success(holder: &Object, key: &str) -> Outcome {
+    // A list says nothing of the outcome, and to index one of a million items takes 200 MB.
+    let is_object = holder.raw(key).is_some_and(|json| json.starts_with('{'));
+    let Some(response) = is_object.then(|| holder.object(key)).flatten() else {
+        return Outcome::Succeeded;
+    };
     let set = |key: &&str| response.raw(key).is_some_and(|value| value != "null");
     if response.get("isAsync") == Some(true) || TASK_FIELDS.iter().any(|all| all.iter().all(set)) {
         Outcome::Background
@@ -42,32 +44,7 @@ pub(crate) fn of_success(response: Option<&Object>) -> Outcome {
     }
 }
 
-/// The sign of a background task that ended with `status`.
-pub(crate) fn of_task(status: &str) -> Option<Sign> {
-    let outcome = match status {
-        "completed" => Outcome::Succeeded,
-        "failed" => Outcome::Failed,
-        "killed" | "stopped" => Outcome::Interrupted,
-        _ => return None,
-    };
-    Some(Sign::new(Evidence::Task, outcome))
-}
-
-/// The call whose task has ended, and how, if `prompt` is Claude Code's notice of that.
-pub(crate) fn of_notice(prompt: &str) -> Option<(&str, Sign)> {
-    let notice = prompt.strip_prefix("<task-notification>")?;
-    // The fields come before the summary and the output, which are the task's own words.
-    let fields = notice.split_once("<summary>").map_or(notice, |(fields, _)| fields);
-    let field = |tag| Some(fields.split_once(tag)?.1.split_once('<')?.0);
-    Some((field("<tool-use-id>")?, of_task(field("<status>")?)?))
-}
-
 /// The code in the error of a shell command.
-pub(crate) fn exit_code(error: &str) -> Option<i64> {
+pub(super) fn exit_code(error: &str) -> Option<i64> {
     error.strip_prefix("Exit code ")?.lines().next()?.parse().ok()
-}
-
-/// The digest of the output in the field `key`.
-pub(crate) fn output(holder: &Object, key: &str, scrubber: &Scrubber) -> Option<Digest> {
-    holder.raw(key).map(|json| scrubber.digest(json))
 }

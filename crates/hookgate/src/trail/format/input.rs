@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::scrub::{Digest, Scrubbed, Scrubber, Text, json_len};
 use crate::Object;
+use crate::outcome::display_as_serialized;
 
 /// The most that is kept of one input, shared evenly by its fields.
 const MAX_INPUT: usize = 32 * 1024;
@@ -16,6 +17,8 @@ const MAX_FIELD: usize = 8 * 1024;
 pub(crate) const MAX_FIELDS: usize = 64;
 /// The deepest nesting that is kept inside a field.
 const MAX_DEPTH: usize = 16;
+/// The longest list or object that is looked into. As a tree it takes up to 100 times its text.
+const MAX_TREE: usize = 128 * 1024;
 /// The longest name of a field.
 const MAX_KEY: usize = 128;
 /// What a value is charged besides its text: punctuation, or a digest in its place.
@@ -65,6 +68,8 @@ pub enum Alteration {
     Cut,
 }
 
+display_as_serialized!(Alteration);
+
 impl Input {
     pub(crate) fn of(object: &Object, scrubber: &Scrubber) -> Self {
         let fields: BTreeMap<&str, Field<'_>> =
@@ -80,7 +85,7 @@ impl Input {
                 _ if is_content(key) => walk.digested(digest),
                 Field::Text(text) => walk.text(key, text).into(),
                 Field::Value(value) => walk.value(key, value, 0),
-                Field::TooDeep(_) => walk.cut(),
+                Field::TooLarge(_) => walk.cut(),
             };
             input.altered.extend(walk.altered.map(|how| (name.clone(), how)));
             input.fields.insert(name.into(), value);
@@ -108,7 +113,7 @@ impl Input {
 enum Field<'a> {
     Text(&'a str),
     Value(Value),
-    TooDeep(&'a str),
+    TooLarge(&'a str),
 }
 
 impl<'a> Field<'a> {
@@ -116,18 +121,19 @@ impl<'a> Field<'a> {
         if let Some(text) = object.text(key) {
             return Self::Text(text);
         }
-        match object.get::<Value>(key) {
+        let json = object.raw(key).unwrap_or_default();
+        match (json.len() <= MAX_TREE).then(|| object.get::<Value>(key)).flatten() {
             Some(mut value) => {
                 value.sort_all_objects();
                 Self::Value(value)
             }
-            None => Self::TooDeep(object.raw(key).unwrap_or_default()),
+            None => Self::TooLarge(json),
         }
     }
 
     fn digest(&self, scrubber: &Scrubber) -> Digest {
         match self {
-            Self::Text(text) | Self::TooDeep(text) => scrubber.digest(text),
+            Self::Text(text) | Self::TooLarge(text) => scrubber.digest(text),
             Self::Value(value) => scrubber.digest(value.to_string()),
         }
     }

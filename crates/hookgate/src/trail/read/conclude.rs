@@ -1,70 +1,76 @@
-//! Weighs the signs of how a call ended against each other and against the recorded answers.
+//! Weighs what shows how a call ended against each other and against the recorded answers.
 
 use jiff::Timestamp;
 
-use super::record::{self, Record, Sign};
-use super::{Call, Cause, Decider, Evidence, HookRun, Outcome, Status};
 use crate::Decision;
+use crate::trail::format::record::{self, Record, ResultPart};
+use crate::trail::{Call, Cause, Decider, Evidence, HookRun, Outcome, Status};
 
-type Timed<'a> = (Timestamp, &'a Sign);
+type Timed<'a> = (Timestamp, &'a ResultPart);
 
 /// Whether `record` is a PostToolUse or a PostToolUseFailure, which only a tool that ran causes.
 pub(crate) fn shows_run(record: &Record) -> bool {
-    record.result.as_ref().is_some_and(|it| it.evidence == Evidence::Event && it.outcome.ran())
+    record
+        .result
+        .as_ref()
+        .is_some_and(|result| result.evidence == Evidence::Event && result.outcome.ran())
 }
 
 /// Fills in the decision, who made it, and the outcome.
 pub(crate) fn conclude(call: &mut Call, records: &[Record]) {
-    let signs = records.iter().filter_map(|record| Some((record.time, record.result.as_deref()?)));
-    let signs: Vec<Timed<'_>> = signs.collect();
-    let best = best(&signs);
-    let resumed = best.is_some_and(|(_, sign)| sign.outcome.ran());
+    let results =
+        records.iter().filter_map(|record| Some((record.time, record.result.as_deref()?)));
+    let results: Vec<Timed<'_>> = results.collect();
+    let best = best(&results);
+    let resumed = best.is_some_and(|(_, result)| result.outcome.ran());
     let gate = strictest(&call.hooks, record::is_gate, resumed).cloned();
     if let Some(hook) = &gate {
         (call.decision, call.rule, call.reason) =
             (hook.decision, hook.rule.clone(), hook.reason.clone());
     }
 
-    let word = last_word(call, gate.as_ref());
-    let stated = best.map(|(time, sign)| (time, sign.evidence, sign.outcome));
-    let implied = word.and_then(|word| Some((word.time, Evidence::Answer, word.implies()?)));
+    let answer = final_answer(call, gate.as_ref());
+    let stated = best.map(|(time, result)| (time, result.evidence, result.outcome));
+    let implied =
+        answer.and_then(|answer| Some((answer.time, Evidence::Answer, answer.implies()?)));
     // A call that was deferred and put again is governed by the later answer.
     let waits = |&(time, _, outcome): &(Timestamp, Evidence, Outcome)| {
         outcome == Outcome::Deferred && call.hooks.iter().any(|hook| hook.time > time)
     };
-    if let Some((time, evidence, outcome)) = stated.filter(|it| !waits(it)).or(implied) {
+    if let Some((time, evidence, outcome)) = stated.filter(|stated| !waits(stated)).or(implied) {
         (call.ended, call.evidence, call.outcome) = (Some(time), Some(evidence), outcome);
     }
 
-    let told = signs.iter().rev().find_map(|(_, sign)| sign.decided_by);
-    let word = word.filter(|word| word.explains(call.outcome, told));
-    call.decided_by = word.map_or(told, |word| word.by);
+    let told = results.iter().rev().find_map(|(_, result)| result.decided_by);
+    let answer = answer.filter(|answer| answer.explains(call.outcome, told));
+    call.decided_by = answer.map_or(told, |answer| answer.by);
     if call.outcome == Outcome::NotExecuted {
-        let stated = best.and_then(|(_, sign)| sign.cause);
+        let stated = best.and_then(|(_, result)| result.cause);
         let unnamed = |cause: &Cause| matches!(cause, Cause::OtherHook | Cause::Person);
-        let ours = word.map(|word| word.cause);
+        let ours = answer.map(|answer| answer.cause);
         call.cause = stated.filter(|cause| !unnamed(cause)).or(ours).or(stated);
     }
 
-    let measured = || signs.iter().filter(|(_, sign)| sign.outcome.ran()).map(|(_, sign)| sign);
-    call.output = measured().find_map(|sign| sign.output.clone());
-    call.duration_ms = measured().find_map(|sign| sign.duration_ms);
-    call.exit_code = measured().find_map(|sign| sign.exit_code);
+    let measured =
+        || results.iter().filter(|(_, result)| result.outcome.ran()).map(|(_, result)| result);
+    call.output = measured().find_map(|result| result.output.clone());
+    call.duration_ms = measured().find_map(|result| result.duration_ms);
+    call.exit_code = measured().find_map(|result| result.exit_code);
     if call.evidence == Some(Evidence::Task) || call.outcome == Outcome::Background {
         // What was measured was only the launch.
         call.duration_ms = None;
     }
 }
 
-/// The sign that counts most. A tool that is known to have run is never said not to have.
-fn best<'a>(signs: &[Timed<'a>]) -> Option<Timed<'a>> {
-    let known = signs.iter().copied().filter(|(_, sign)| sign.outcome != Outcome::Unknown);
+/// The result that counts most. A tool that is known to have run is never said not to have.
+fn best<'a>(results: &[Timed<'a>]) -> Option<Timed<'a>> {
+    let known = results.iter().copied().filter(|(_, result)| result.outcome != Outcome::Unknown);
     let (tasks, others): (Vec<_>, Vec<_>) =
-        known.partition(|(_, sign)| sign.evidence == Evidence::Task);
-    let best = others.into_iter().max_by_key(|(_, sign)| {
-        let outcome = sign.outcome;
+        known.partition(|(_, result)| result.evidence == Evidence::Task);
+    let best = others.into_iter().max_by_key(|(_, result)| {
+        let outcome = result.outcome;
         let rank = (outcome.ran(), outcome == Outcome::Interrupted, outcome != Outcome::Deferred);
-        (rank, sign.evidence == Evidence::Event, sign.is_account())
+        (rank, result.evidence == Evidence::Event, result.is_account())
     })?;
     let ended = tasks.last().copied().filter(|_| best.1.outcome == Outcome::Background);
     Some(ended.unwrap_or(best))
@@ -73,7 +79,8 @@ fn best<'a>(signs: &[Timed<'a>]) -> Option<Timed<'a>> {
 /// The hook whose answer won at an event. Of a hook that ran twice, the later run counts.
 fn strictest(hooks: &[HookRun], at: fn(&str) -> bool, resumed: bool) -> Option<&HookRun> {
     let runs = || hooks.iter().filter(|hook| at(&hook.event));
-    let repeated = |run: &HookRun| runs().any(|it| it.name == run.name && it.time > run.time);
+    let repeated =
+        |run: &HookRun| runs().any(|other| other.name == run.name && other.time > run.time);
     let lapsed =
         |run: &HookRun| run.decision == Some(Decision::Defer) && (resumed || repeated(run));
     let opinions = runs().filter(|run| run.decision.is_some() && !lapsed(run));
@@ -82,7 +89,7 @@ fn strictest(hooks: &[HookRun], at: fn(&str) -> bool, resumed: bool) -> Option<&
 
 /// The recorded answer that settled whether the call may run.
 #[derive(Clone, Copy)]
-struct Word {
+struct FinalAnswer {
     time: Timestamp,
     decision: Decision,
     /// `None` where Claude Code withdrew the question.
@@ -90,30 +97,31 @@ struct Word {
     cause: Cause,
 }
 
-fn last_word(call: &Call, gate: Option<&HookRun>) -> Option<Word> {
+fn final_answer(call: &Call, gate: Option<&HookRun>) -> Option<FinalAnswer> {
     let withdrawn =
         |hook: &&HookRun| record::is_gate(&hook.event) && hook.status == Status::Cancelled;
     let asked = call.permission.as_ref().and_then(|answer| {
         let (by, cause) = (answer.by, answer.by?.refusal());
         let time = end(answer.time, answer.elapsed_us);
-        Some(Word { time, decision: answer.decision?, by, cause })
+        Some(FinalAnswer { time, decision: answer.decision?, by, cause })
     });
     let request = strictest(&call.hooks, |event| event == "PermissionRequest", false);
     // Claude Code puts the two questions together, and the first decision wins.
-    let later = asked.into_iter().chain(request.and_then(Word::of)).min_by_key(|word| word.time);
-    let cancelled = call.hooks.iter().find(withdrawn).map(|hook| Word {
+    let later =
+        asked.into_iter().chain(request.and_then(FinalAnswer::of)).min_by_key(|answer| answer.time);
+    let cancelled = call.hooks.iter().find(withdrawn).map(|hook| FinalAnswer {
         time: end(hook.time, hook.elapsed_us),
         decision: Decision::Deny,
         by: None,
         cause: Cause::Cancelled,
     });
-    match gate.and_then(Word::of) {
-        Some(word) if word.decision >= Decision::Defer => Some(word),
-        word => later.or(cancelled).or(word),
+    match gate.and_then(FinalAnswer::of) {
+        Some(answer) if answer.decision >= Decision::Defer => Some(answer),
+        answer => later.or(cancelled).or(answer),
     }
 }
 
-impl Word {
+impl FinalAnswer {
     fn of(hook: &HookRun) -> Option<Self> {
         let by = if hook.rule.is_some() { Decider::Rule } else { Decider::Hook };
         let cause = if hook.status == Status::Answered { by.refusal() } else { Cause::HookFailed };

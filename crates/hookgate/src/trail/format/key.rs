@@ -5,7 +5,8 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::{Error, file};
+use super::file;
+use crate::trail::Error;
 
 const FILE: &str = "key";
 const LEN: usize = 32;

@@ -6,8 +6,9 @@ use std::iter;
 
 use sha2::{Digest, Sha256};
 
-use super::record::Record;
-use super::scrub::Text;
+use crate::outcome::Outcome;
+use crate::trail::format::record::Record;
+use crate::trail::format::scrub::Text;
 
 /// The most records that are joined into one entry. Any more begin another.
 const MAX_RECORDS: u16 = 1024;
@@ -73,7 +74,8 @@ impl Index {
 
     /// Where the records of `slot` lie, in the file's order.
     pub(crate) fn spans(&self, slot: &Slot) -> Vec<Span> {
-        let before = |&at: &u32| Some(self.spans[at as usize].previous).filter(|&it| it != at);
+        let before =
+            |&at: &u32| Some(self.spans[at as usize].previous).filter(|&previous| previous != at);
         let backwards = iter::successors(slot.last, before).map(|at| self.spans[at as usize]);
         let mut spans: Vec<_> = backwards.collect();
         spans.reverse();
@@ -97,7 +99,10 @@ impl Index {
         slot.changed = true;
         slot.arrived |= is_arrival;
         slot.earlier &= record.seq == 0;
-        slot.accounted |= record.result.as_ref().is_some_and(|sign| sign.is_account());
+        slot.accounted |= record
+            .result
+            .as_ref()
+            .is_some_and(|result| result.is_account() && result.outcome != Outcome::Deferred);
         if record.is_at_gate() {
             slot.gated = true;
             let seen = record.call.as_ref().map(|call| &call.input);

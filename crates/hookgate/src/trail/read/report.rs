@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Head;
+use crate::trail::Head;
 
 /// The most findings that a report lists. Any more are counted.
 const MAX_FINDINGS: usize = 1000;
 
-/// What [`Reader::verify`](super::Reader::verify) found, and what it could not check.
+/// What [`Reader::verify`](crate::trail::Reader::verify) found, and what it could not check.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Report {

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::input::{Input, MAX_FIELDS};
-use super::record::{self, Arrival, Record, Sighting, Sign, Started};
-use super::scrub::{Scrubber, Text};
-use super::{Cause, Decider, Detail, Evidence, HookRun, Outcome, Permission, RuleVerdict, Status};
-use crate::agent::claude::messages::result_text;
+use crate::agent::claude::messages::ToolResult;
 use crate::event::{self, Answer, ToolRequest};
 use crate::hook::{Ending, Run};
+use crate::outcome::Decider;
+use crate::trail::format::input::{Input, MAX_FIELDS};
+use crate::trail::format::parts::{Detail, HookRun, Permission, RuleVerdict, Status};
+use crate::trail::format::record::{self, CallPart, EventPart, Record, ResultPart, Started};
+use crate::trail::format::scrub::{Scrubber, Text};
 use crate::{Object, Verdict};
 
 /// The most verdicts that a record holds.
@@ -44,19 +45,23 @@ impl Observed<'_> {
     pub(crate) fn heard(&self) -> Vec<Record> {
         let (fields, name) = (self.input.fields(), self.input.event().unwrap_or_default());
         if name == "PostToolBatch" {
-            return fields.objects("tool_calls").iter().filter_map(|it| self.batched(it)).collect();
+            return fields
+                .objects("tool_calls")
+                .iter()
+                .filter_map(|item| self.batched(item))
+                .collect();
         }
         let arrival = Record {
-            event: Some(self.arrival(name, None).into()),
-            call: self.sighting(fields),
-            result: self.sign(name).map(Box::new),
+            event: Some(self.event_part(name, None).into()),
+            call: self.call_part(fields),
+            result: ToolResult::of_event(name, fields).map(|result| self.result_part(result)),
             ..self.about()
         };
         let notice =
-            fields.text("prompt").and_then(result_text::of_notice).map(|(id, sign)| Record {
+            fields.text("prompt").and_then(ToolResult::of_notice).map(|(id, result)| Record {
                 time: arrival.time,
                 tool_use_id: Some(self.scrubber.id(id)),
-                result: Some(sign.into()),
+                result: Some(self.result_part(result)),
                 ..Record::default()
             });
         [arrival].into_iter().chain(notice).collect()
@@ -76,8 +81,8 @@ impl Observed<'_> {
         // in place of its id.
         let needs_call = record::is_gate(run.event()) || self.input.tool_use_id().is_none();
         Record {
-            event: Some(self.arrival(run.event(), Some(started)).into()),
-            call: needs_call.then(|| self.sighting(self.input.fields())).flatten(),
+            event: Some(self.event_part(run.event(), Some(started)).into()),
+            call: needs_call.then(|| self.call_part(self.input.fields())).flatten(),
             ..self.about()
         }
     }
@@ -138,7 +143,7 @@ impl Observed<'_> {
         }
     }
 
-    fn arrival(&self, name: &str, started: Option<Started>) -> Arrival {
+    fn event_part(&self, name: &str, started: Option<Started>) -> EventPart {
         let present = |keys: &'static [&'static str]| {
             keys.iter()
                 .filter_map(|&key| Some((Text::literal(key), self.input.fields().text(key)?)))
@@ -148,14 +153,14 @@ impl Observed<'_> {
         let prose =
             present(PROSE).map(|(key, text)| (key, Detail::Digest(self.scrubber.digest(text))));
         let details: BTreeMap<_, _> = words.chain(prose).collect();
-        Arrival { name: self.scrubber.name(name), details, started }
+        EventPart { name: self.scrubber.name(name), details, started }
     }
 
     /// The call in `holder`, which is the event or an item of its batch.
-    fn sighting(&self, holder: &Object) -> Option<Box<Sighting>> {
+    fn call_part(&self, holder: &Object) -> Option<Box<CallPart>> {
         let (fields, scrubber) = (self.input.fields(), self.scrubber);
         let tool = holder.text("tool_name").or(holder.raw("tool_use_id").map(|_| ""))?;
-        Some(Box::new(Sighting {
+        Some(Box::new(CallPart {
             tool: scrubber.name(tool),
             input: Input::of(&holder.object("tool_input").cloned().unwrap_or_default(), scrubber),
             cwd: fields.text("cwd").map(|cwd| scrubber.prose(cwd)),
@@ -163,48 +168,24 @@ impl Observed<'_> {
         }))
     }
 
-    fn sign(&self, event: &str) -> Option<Sign> {
-        let fields = self.input.fields();
-        let ran = |outcome, output| Sign {
-            output: result_text::output(fields, output, self.scrubber),
-            duration_ms: fields.get("duration_ms"),
-            exit_code: fields.text("error").and_then(result_text::exit_code),
-            ..Sign::new(Evidence::Event, outcome)
-        };
-        Some(match event {
-            "PostToolUse" => {
-                ran(result_text::of_success(fields.object("tool_response")), "tool_response")
-            }
-            "PostToolUseFailure" if fields.get("is_interrupt") == Some(true) => {
-                ran(Outcome::Interrupted, "error")
-            }
-            "PostToolUseFailure" => ran(Outcome::Failed, "error"),
-            "PermissionDenied" => Sign {
-                cause: Some(Cause::ClaudeCode),
-                decided_by: Some(Decider::ClaudeCode),
-                ..Sign::new(Evidence::Event, Outcome::NotExecuted)
-            },
-            _ => return None,
-        })
+    fn result_part(&self, result: ToolResult<'_>) -> Box<ResultPart> {
+        ResultPart::new(result, self.scrubber).into()
     }
 
     /// A batch also lists the calls that were refused before any hook heard of them.
     fn batched(&self, item: &Object) -> Option<Record> {
-        let (outcome, cause) =
-            result_text::of_refusal(item.text("tool_response").unwrap_or_default());
-        let decided_by = (cause == Some(Cause::ClaudeCode)).then_some(Decider::ClaudeCode);
-        let sign = Sign { cause, decided_by, ..Sign::new(Evidence::Batch, outcome) };
         Some(Record {
             tool_use_id: Some(self.scrubber.id(item.text("tool_use_id")?)),
             event_id: None,
-            call: self.sighting(item),
-            result: Some(sign.into()),
+            call: self.call_part(item),
+            result: Some(self.result_part(ToolResult::of_batched(item))),
             ..self.about()
         })
     }
 
     fn permission(&self, run: &Run, status: Status, answer: Option<&Answer>) -> Permission {
-        let by = |it: &Answer| if it.by_person() { Decider::Person } else { Decider::Program };
+        let by =
+            |answer: &Answer| if answer.by_person() { Decider::Person } else { Decider::Program };
         let elapsed = (status != Status::Started).then(|| run.elapsed().as_micros());
         Permission {
             time: start_of(run),
@@ -231,6 +212,7 @@ impl Observed<'_> {
             reason: verdict.reason.as_deref().map(|reason| self.scrubber.prose(reason)),
             file: verdict.source.as_ref().map(|source| self.scrubber.prose(&source.file)),
             line: verdict.source.as_ref().map(|source| source.line),
+            origin: Some(verdict.origin),
         });
         kept.collect()
     }

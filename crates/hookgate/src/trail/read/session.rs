@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::line::{self, MAX_LINE};
-use super::record::Record;
-use super::{Error, file};
+use crate::trail::Error;
+use crate::trail::format::file;
+use crate::trail::format::line::{self, MAX_LINE};
+use crate::trail::format::record::Record;
 
 /// A session that has a trail.
 #[derive(Clone, Debug, PartialEq, Eq)]

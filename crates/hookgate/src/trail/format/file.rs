@@ -1,15 +1,16 @@
 //! Names, opens and locks the trail's files, which are private to the user.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use backon::{BlockingRetryable, ExponentialBuilder};
 use rustix::fs::{Mode, OFlags};
 
 use super::head::Head;
 use super::scrub::MAX_ID;
+use crate::state;
 
 pub(crate) const EXTENSION: &str = "jsonl";
 /// The longest wait for other writers. Each holds the lock for some microseconds.
@@ -40,7 +41,7 @@ pub(crate) fn lock(path: &Path) -> io::Result<(File, u64)> {
     let open = || rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR).map(File::from);
     let file = match (open(), path.parent()) {
         (Err(rustix::io::Errno::NOENT), Some(dir)) => {
-            DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
+            state::make_private(dir)?;
             open()?
         }
         (opened, _) => opened?,
@@ -54,19 +55,19 @@ pub(crate) fn lock(path: &Path) -> io::Result<(File, u64)> {
 }
 
 fn wait_for_lock(file: &File, limit: Duration) -> io::Result<()> {
-    let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(()),
-            Err(TryLockError::Error(error)) => return Err(error),
-            Err(TryLockError::WouldBlock) if start.elapsed() >= limit => {
-                let held = format!("another process has held its lock for {limit:?}");
-                return Err(io::Error::new(io::ErrorKind::TimedOut, held));
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(pause),
+    let pauses = ExponentialBuilder::new()
+        .with_min_delay(FIRST_PAUSE)
+        .with_max_delay(LONGEST_PAUSE)
+        .with_total_delay(Some(limit))
+        .without_max_times();
+    let is_held = |error: &TryLockError| matches!(error, TryLockError::WouldBlock);
+    (|| file.try_lock()).retry(pauses).when(is_held).call().map_err(|error| match error {
+        TryLockError::Error(error) => error,
+        TryLockError::WouldBlock => {
+            let held = format!("another process has held its lock for {limit:?}");
+            io::Error::new(io::ErrorKind::TimedOut, held)
         }
-        pause = (2 * pause).min(LONGEST_PAUSE);
-    }
+    })
 }
 
 #[cfg(test)]

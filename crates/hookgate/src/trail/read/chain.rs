@@ -1,9 +1,9 @@
 //! Follows a file's chain and finds its first break.
 
-use super::head::Head;
-use super::line::{self, Numbers, VERSION};
-use super::record::Record;
 use super::report::Fault;
+use crate::trail::format::head::Head;
+use crate::trail::format::line::{self, Numbers, VERSION};
+use crate::trail::format::record::Record;
 
 #[derive(Debug, Default)]
 pub(crate) struct Chain {
@@ -30,7 +30,8 @@ impl Chain {
     /// Takes the next line that is not blank, and gives its record if it still reads as one.
     pub(crate) fn link(&mut self, text: &[u8]) -> Result<Option<Record>, Later> {
         let sealed = line::sealed(text);
-        let record = serde_json::from_slice::<Record>(text).ok().filter(|it| it.v == VERSION);
+        let record =
+            serde_json::from_slice::<Record>(text).ok().filter(|record| record.v == VERSION);
         if let (None, Some(_)) = (&record, sealed)
             && let Ok(Numbers { v, .. }) = serde_json::from_slice(text)
             && v > VERSION

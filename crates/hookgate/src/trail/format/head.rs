@@ -6,8 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Error;
-use crate::hex::hex;
+use crate::trail::Error;
 
 /// The SHA-256 of one line of a trail, which stands for that line and all before it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -24,14 +23,7 @@ impl FromStr for Head {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let mut digits = text.trim().chars().map(|digit| digit.to_digit(16));
-        let mut bytes = [0; 32];
-        for byte in &mut bytes {
-            let pair = digits.next().flatten().zip(digits.next().flatten());
-            let Some((high, low)) = pair else { return Err(Error::NotAHead) };
-            *byte = (high << 4 | low) as u8;
-        }
-        if digits.next().is_some() { Err(Error::NotAHead) } else { Ok(Self(bytes)) }
+        const_hex::decode_to_array(text.trim()).map(Self).map_err(|_| Error::NotAHead)
     }
 }
 
@@ -45,13 +37,13 @@ impl TryFrom<String> for Head {
 
 impl From<Head> for String {
     fn from(head: Head) -> Self {
-        hex(&head.0)
+        const_hex::encode(head.0)
     }
 }
 
 impl fmt::Display for Head {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&hex(&self.0))
+        formatter.pad(&const_hex::encode(self.0))
     }
 }
 

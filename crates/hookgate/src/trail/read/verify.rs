@@ -8,9 +8,11 @@ use jiff::Timestamp;
 use super::chain::Break;
 use super::reader::Scope;
 use super::report::{Checked, Fault, Finding, Report};
-use super::{Call, Error, Head, History, Reader, Session, session};
+use super::session;
+use super::transcript::Transcript;
 use crate::Decision;
-use crate::agent::claude::messages::transcript::{self, Transcript};
+use crate::agent::claude::messages::transcript;
+use crate::trail::{Call, Error, Head, History, Reader, Session};
 
 /// How many calls that may be copies from another session are held, to look for them there.
 const MAX_COPIES: usize = 100_000;
@@ -152,16 +154,21 @@ impl Check {
     fn finish(self) -> Report {
         let Self { mut report, older, .. } = self;
         let those = |wanted: fn(&Checked) -> bool| {
-            report.sessions.iter().filter(|it| wanted(it)).map(|it| it.session_id.clone()).collect()
+            report
+                .sessions
+                .iter()
+                .filter(|checked| wanted(checked))
+                .map(|checked| checked.session_id.clone())
+                .collect()
         };
         let gaps: [(Vec<String>, &str); 3] = [
             (
-                those(|it| it.anchored < it.records),
+                those(|checked| checked.anchored < checked.records),
                 "Whether the end was cut off or the whole rewritten, as no head that was kept \
                  elsewhere vouches for the last record",
             ),
             (
-                those(|it| !it.compared),
+                those(|checked| !checked.compared),
                 "Whether a call ran without the gate seeing it, as Claude Code's transcript is \
                  gone or cannot all be read",
             ),
@@ -179,7 +186,7 @@ fn transcripts<'a>(
     project: &Path,
     sessions: impl Iterator<Item = &'a Session>,
 ) -> Vec<(String, PathBuf, Timestamp)> {
-    let usual = Transcript::directory(&reader.claude_config, project);
+    let usual = transcript::directory(&reader.claude_config, project);
     let named = sessions.filter_map(|session| session.transcript.as_deref()?.parent());
     // The user may have moved Claude Code's directory, but a project's name in it stays the same.
     let named = named.filter(|dir| dir.file_name() == usual.file_name());

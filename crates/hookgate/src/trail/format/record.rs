@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::head::Head;
 use super::input::Input;
-use super::scrub::{Digest, Text};
-use super::{Detail, HookRun, Permission};
+use super::parts::{Detail, HookRun, Permission};
+use super::scrub::{Digest, Scrubber, Text};
+use crate::agent::claude::messages::ToolResult;
 use crate::outcome::{Cause, Decider, Evidence, Outcome};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -38,10 +39,10 @@ pub(crate) struct Record {
     pub(crate) torn: Option<Digest>,
     /// An event arrived.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) event: Option<Box<Arrival>>,
+    pub(crate) event: Option<Box<EventPart>>,
     /// The call, as this record's source shows it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) call: Option<Box<Sighting>>,
+    pub(crate) call: Option<Box<CallPart>>,
     /// A hook ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) hook: Option<Box<HookRun>>,
@@ -53,7 +54,7 @@ pub(crate) struct Record {
     pub(crate) rewritten: Option<Box<Input>>,
     /// Something shows how the call ended.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) result: Option<Box<Sign>>,
+    pub(crate) result: Option<Box<ResultPart>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,7 +65,7 @@ pub(crate) struct Header {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Arrival {
+pub(crate) struct EventPart {
     pub(crate) name: Text,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) details: BTreeMap<Text, Detail>,
@@ -81,7 +82,7 @@ pub(crate) struct Started {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Sighting {
+pub(crate) struct CallPart {
     pub(crate) tool: Text,
     pub(crate) input: Input,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -91,7 +92,7 @@ pub(crate) struct Sighting {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Sign {
+pub(crate) struct ResultPart {
     pub(crate) evidence: Evidence,
     pub(crate) outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,9 +107,11 @@ pub(crate) struct Sign {
     pub(crate) exit_code: Option<i64>,
 }
 
-impl Sign {
-    pub(crate) fn new(evidence: Evidence, outcome: Outcome) -> Self {
-        let (cause, decided_by, output, duration_ms, exit_code) = Default::default();
+impl ResultPart {
+    pub(crate) fn new(result: ToolResult<'_>, scrubber: &Scrubber) -> Self {
+        let ToolResult { evidence, outcome, cause, decided_by, output, duration_ms, exit_code } =
+            result;
+        let output = output.map(|json| scrubber.digest(json));
         Self { evidence, outcome, cause, decided_by, output, duration_ms, exit_code }
     }
 

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::file;
-use super::head::Head;
-use super::line::{self, Numbers, VERSION};
-use super::record::Record;
-use super::tail::Tail;
+use crate::trail::format::file;
+use crate::trail::format::head::Head;
+use crate::trail::format::line::{self, Numbers, VERSION};
+use crate::trail::format::record::Record;
+use crate::trail::format::tail::Tail;
 
 /// What a writer puts before its own records.
 pub(crate) enum Preface<'a> {

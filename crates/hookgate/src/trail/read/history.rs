@@ -7,12 +7,14 @@ use std::os::unix::fs::FileExt;
 
 use super::chain::{Chain, Later};
 use super::index::{Index, Slot};
-use super::line::{self, MAX_LINE};
-use super::record::Record;
-use super::tail::Tail;
-use super::{Entry, Error, Evidence, Head, Reader, Session, file, join};
-use crate::agent::claude::messages::transcript::Transcript;
-use crate::agent::claude::messages::{Account, Block};
+use super::join;
+use super::transcript::Transcript;
+use crate::agent::claude::messages::{Block, MessageReader};
+use crate::trail::format::file;
+use crate::trail::format::line::{self, MAX_LINE};
+use crate::trail::format::record::Record;
+use crate::trail::format::tail::Tail;
+use crate::trail::{Entry, Error, Head, Reader, Session};
 
 /// Room around a longest line for what [`line::trim`] takes away.
 const SLACK: usize = 16;
@@ -24,18 +26,18 @@ pub struct History {
     reader: Reader,
     /// How much of the file has been read.
     offset: u64,
-    pub(crate) chain: Chain,
-    pub(crate) index: Index,
+    pub(super) chain: Chain,
+    pub(super) index: Index,
     /// How many bytes of an unfinished line end the file.
     pub(crate) torn: usize,
-    pub(crate) transcript: Transcript,
+    pub(super) transcript: Transcript,
     /// Why the transcript could not be read.
     pub(crate) no_transcript: Option<io::Error>,
 }
 
 impl History {
     /// A history of which nothing has been read yet.
-    pub(crate) fn new(reader: &Reader, session: Session, transcript: Transcript) -> Self {
+    pub(super) fn new(reader: &Reader, session: Session, transcript: Transcript) -> Self {
         let (offset, chain, index, torn, no_transcript) = Default::default();
         let reader = reader.clone();
         Self { session, reader, offset, chain, index, torn, transcript, no_transcript }
@@ -76,7 +78,7 @@ impl History {
         self.read_file(seen)
     }
 
-    pub(crate) fn select(
+    pub(super) fn select(
         &self,
         wanted: impl Fn(&Slot) -> bool,
     ) -> Result<impl Iterator<Item = Result<Entry, Error>>, Error> {
@@ -141,19 +143,19 @@ impl History {
     /// the end of one that has no account.
     pub(crate) fn read_transcript(&mut self) {
         let Self { index, session, reader, .. } = self;
-        let scrubber = &reader.scrubber;
+        let scrubber = &*reader.scrubber;
         let session_id = scrubber.id(&session.id);
         let of_project = LazyCell::new(|| reader.scrubber_of(session));
         let read = self.transcript.read(|message| {
-            let account = Account { message, evidence: Evidence::Transcript, scrubber };
-            for block in account.blocks() {
-                let (Block::Attempt(id, _) | Block::Result(id, _)) = block;
-                let known = index.call(&scrubber.id(id)).copied();
+            let message = MessageReader::of_transcript(message);
+            for block in message.blocks() {
+                let known = index.call(&scrubber.id(block.id())).copied();
+                let record = |scrubber| Record::of_block(message, block, scrubber);
                 let mut record = match (block, known) {
-                    (Block::Result(..), Some(slot)) if !slot.accounted => account.record(block),
-                    (Block::Attempt(..), None) => match of_project.as_deref() {
-                        Some(scrubber) => Account { scrubber, ..account }.record(block),
-                        None => account.record(block).withheld(),
+                    (Block::Result { .. }, Some(slot)) if !slot.accounted => record(scrubber),
+                    (Block::Attempt { .. }, None) => match of_project.as_deref() {
+                        Some(scrubber) => record(scrubber),
+                        None => record(scrubber).withheld(),
                     },
                     _ => continue,
                 };

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
 use super::key::Key;
-use crate::hex::hex;
 use crate::secret::{Masked, Masker};
 
 /// The longest id. A longer one is replaced by its digest.
@@ -87,7 +86,7 @@ impl Scrubber {
     pub(crate) fn digest(&self, content: impl AsRef<[u8]>) -> Digest {
         let content = content.as_ref();
         let mac = Hmac::<Sha256>::new(&self.key.block().into()).chain_update(content).finalize();
-        let digest = Text(hex(&mac.into_bytes()[..DIGEST_BYTES]));
+        let digest = Text(const_hex::encode(&mac.into_bytes()[..DIGEST_BYTES]));
         Digest { bytes: content.len() as u64, digest }
     }
 }

@@ -10,7 +10,6 @@ use sha2::{Digest, Sha256};
 
 use super::head::Head;
 use super::record::Record;
-use crate::hex::hex;
 
 /// The format that is written, and the latest that is read.
 pub(crate) const VERSION: u64 = 1;
@@ -38,7 +37,8 @@ pub(crate) fn write(record: &Record, out: &mut Vec<u8>) -> io::Result<Head> {
 /// What closes a line that begins with `body`, and the hash of the whole.
 fn seal(body: &[u8]) -> (String, Head) {
     let hasher = Sha256::new_with_prefix(body);
-    let seal = [SUM_KEY, &hex(&hasher.clone().finalize()[..SUM_BYTES]), r#""}"#].concat();
+    let sum = const_hex::encode(&hasher.clone().finalize()[..SUM_BYTES]);
+    let seal = [SUM_KEY, &sum, r#""}"#].concat();
     let head = Head(hasher.chain_update(&seal).finalize().into());
     (seal, head)
 }

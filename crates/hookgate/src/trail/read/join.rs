@@ -1,25 +1,28 @@
 //! Makes one entry of all the records about it.
 
-use super::record::{self, Record, Sighting};
-use super::{Call, Entry, Event, HookRun, Status, Text, conclude};
+use super::conclude;
+use crate::trail::format::record::{self, CallPart, Record};
+use crate::trail::{Call, Entry, Event, HookRun, Status, Text};
 
 pub(crate) fn entry(records: Vec<Record>) -> Option<Entry> {
     let first = records.first()?;
-    let field = |of: fn(&Record) -> &Option<Text>| records.iter().find_map(|it| of(it).clone());
-    let (agent_id, agent_type) = (field(|it| &it.agent_id), field(|it| &it.agent_type));
+    let field =
+        |of: fn(&Record) -> &Option<Text>| records.iter().find_map(|record| of(record).clone());
+    let (agent_id, agent_type) =
+        (field(|record| &record.agent_id), field(|record| &record.agent_type));
     let (session_id, hooks) = (first.session_id.clone(), hooks(&records));
     let time = records.iter().map(|record| record.time).min()?;
 
-    let Some(tool_use_id) = field(|it| &it.tool_use_id) else {
+    let Some(tool_use_id) = field(|record| &record.tool_use_id) else {
         let event = hooks.first().map(|hook| &hook.event);
         let event = first.event.as_ref().map(|arrival| &arrival.name).or(event)?.clone();
-        let details = first.event.as_ref().map(|it| it.details.clone()).unwrap_or_default();
+        let details = first.event.as_ref().map(|event| event.details.clone()).unwrap_or_default();
         let event = Event { time, session_id, agent_id, agent_type, event, details, hooks };
         return Some(Entry::Event(event.into()));
     };
     // The end of a task that began in another session is no call of this one.
-    let seen = sighting(&records).cloned().or((!hooks.is_empty()).then(Sighting::default))?;
-    let ran = records.iter().rfind(|it| it.call.is_some() && conclude::shows_run(it));
+    let seen = call_part(&records).cloned().or((!hooks.is_empty()).then(CallPart::default))?;
+    let ran = records.iter().rfind(|record| record.call.is_some() && conclude::shows_run(record));
     let ran = ran.and_then(|record| record.call.as_deref());
     let mut call = Call {
         time,
@@ -38,7 +41,7 @@ pub(crate) fn entry(records: Vec<Record>) -> Option<Entry> {
         cwd: seen.cwd,
         permission_mode: seen.permission_mode,
         hooks,
-        permission: records.iter().rev().find_map(|it| it.permission.as_deref()).cloned(),
+        permission: records.iter().rev().find_map(|record| record.permission.as_deref()).cloned(),
         ..Call::default()
     };
     conclude::conclude(&mut call, &records);
@@ -68,25 +71,30 @@ fn hooks(records: &[Record]) -> Vec<HookRun> {
 }
 
 /// The call as the gate saw it, else as it was first seen. Hooks that match only Bash are shown
-/// Monitor under that name, so a sighting under another name comes first.
-fn sighting(records: &[Record]) -> Option<&Sighting> {
-    let sightings = records.iter().filter_map(|it| Some((it.is_at_gate(), it.call.as_deref()?)));
+/// Monitor under that name, so a record under another name comes first.
+fn call_part(records: &[Record]) -> Option<&CallPart> {
+    let sightings =
+        records.iter().filter_map(|record| Some((record.is_at_gate(), record.call.as_deref()?)));
     sightings.min_by_key(|(at_gate, call)| (call.tool == "Bash", !at_gate)).map(|(_, call)| call)
 }
 
 /// Whether each hook at the gate saw, or itself wrote, the input that ran. A later rewrite counts
 /// if the rules judged it again.
-fn ran_as_judged(ran: &Sighting, records: &[Record]) -> Option<bool> {
-    let judged_again = |it: &&Record| it.permission.as_ref().is_some_and(|it| it.judged_again);
-    if let Some(input) = records.iter().rfind(judged_again).and_then(|it| it.rewritten.as_ref()) {
+fn ran_as_judged(ran: &CallPart, records: &[Record]) -> Option<bool> {
+    let judged_again =
+        |record: &&Record| record.permission.as_ref().is_some_and(|asked| asked.judged_again);
+    if let Some(input) =
+        records.iter().rfind(judged_again).and_then(|record| record.rewritten.as_ref())
+    {
         return Some(input.digest == ran.input.digest);
     }
     let at_gate = || records.iter().filter(|record| record.is_at_gate());
     let any_hook = at_gate().any(|record| record.run().is_some());
-    let judged = at_gate().filter(|it| it.run().is_some() == any_hook).filter_map(|start| {
-        let seen = start.call.as_ref().filter(|call| call.tool == ran.tool)?;
-        let mut same_run = at_gate().filter(|end| end.run() == start.run());
-        Some(same_run.find_map(|end| end.rewritten.as_deref()).unwrap_or(&seen.input))
-    });
+    let judged =
+        at_gate().filter(|record| record.run().is_some() == any_hook).filter_map(|start| {
+            let seen = start.call.as_ref().filter(|call| call.tool == ran.tool)?;
+            let mut same_run = at_gate().filter(|end| end.run() == start.run());
+            Some(same_run.find_map(|end| end.rewritten.as_deref()).unwrap_or(&seen.input))
+        });
     judged.map(|input| input.digest == ran.input.digest).min()
 }

@@ -7,12 +7,15 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::key::Key;
-use super::scrub::{self, Scrubber};
-use super::{Call, Error, History, Session, file, session};
+use super::session;
+use super::transcript::Transcript;
 use crate::Places;
-use crate::agent::claude::messages::transcript::Transcript;
+use crate::agent::claude::messages::transcript;
 use crate::secret::Masker;
+use crate::trail::format::file;
+use crate::trail::format::key::Key;
+use crate::trail::format::scrub::{self, Scrubber};
+use crate::trail::{Call, Error, History, Session};
 
 /// Reads a trail. It covers one project's sessions unless it is told otherwise, and writes nothing.
 ///
@@ -87,7 +90,7 @@ impl Reader {
     /// Masks the calls that only Claude Code's transcript has with the masker that `of_project`
     /// gives for their project. If it gives none, their inputs are withheld.
     ///
-    /// Without this, they are masked as [`Trail::open`](super::Trail::open) would mask them.
+    /// Without this, they are masked as [`Trail::open`](crate::trail::Trail::open) would mask them.
     #[must_use]
     pub fn masking(
         self,
@@ -109,12 +112,14 @@ impl Reader {
         let mut sessions = self.list(self.since)?;
         match &self.scope {
             Scope::Project(root) => {
-                sessions.retain(|it| it.project().is_none_or(|project| project.starts_with(root)));
+                sessions.retain(|session| {
+                    session.project().is_none_or(|project| project.starts_with(root))
+                });
             }
-            Scope::Sessions(id) if sessions.iter().any(|it| it.id == *id) => {
-                sessions.retain(|it| it.id == *id);
+            Scope::Sessions(id) if sessions.iter().any(|session| session.id == *id) => {
+                sessions.retain(|session| session.id == *id);
             }
-            Scope::Sessions(start) => sessions.retain(|it| it.id.starts_with(start)),
+            Scope::Sessions(start) => sessions.retain(|session| session.id.starts_with(start)),
             Scope::All => {}
         }
         Ok(sessions)
@@ -142,7 +147,7 @@ impl Reader {
     pub(crate) fn unread(&self, session: &Session) -> History {
         let usual = || {
             let project = session.project().unwrap_or(Path::new(""));
-            file::of_session(&Transcript::directory(&self.claude_config, project), &session.id)
+            file::of_session(&transcript::directory(&self.claude_config, project), &session.id)
         };
         let named = session.transcript.clone().filter(|path| path.exists());
         History::new(self, session.clone(), Transcript::new(named.unwrap_or_else(usual)))

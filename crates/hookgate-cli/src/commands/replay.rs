@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use hookgate::policy::{self, Policy};
 use hookgate::trail::{Call, Entry, HookRun, RuleVerdict};
-use hookgate::{Decision, Object, Places, Verdict};
+use hookgate::{Decision, Object, Origin, Places, Verdict};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -227,9 +227,12 @@ fn has_policy(hook: &HookRun) -> bool {
 /// The strictest verdict of the policy that was in force, and the strictest decision of all else
 /// at the gate, which would stand under any policy.
 fn recorded(call: &Call) -> (Option<&RuleVerdict>, Option<Decision>) {
-    let of_code = |verdict: &RuleVerdict| {
-        verdict.rule == MASKING_RULE
-            || verdict.file.as_ref().is_some_and(|file| file.ends_with(".rs"))
+    let of_code = |verdict: &RuleVerdict| match (verdict.origin, &verdict.file) {
+        (Some(origin), _) => origin != Origin::Policy,
+        // An older record does not say. Only masking's own verdicts have no file.
+        (None, file) => {
+            file.as_ref().map_or(verdict.rule == MASKING_RULE, |file| file.ends_with(".rs"))
+        }
     };
     let at_gate = call.hooks.iter().filter(|hook| hook.is_at_gate());
     let (judging, others): (Vec<_>, Vec<_>) = at_gate.partition(|hook| has_policy(hook));

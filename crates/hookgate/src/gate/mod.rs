@@ -17,7 +17,8 @@ use events::{EVENTS, Row};
 use crate::event::{Answer, Event, Input, Output, PostToolBatch, PostToolUse, PreToolUse, kind_of};
 use crate::hook::{Context, HookError, Observation, Observer, runner};
 use crate::policy::{Policy, PolicyError};
-use crate::{FailureMode, Hooks, Matcher, Places, Rules};
+use crate::secret::Masker;
+use crate::{FailureMode, Hooks, Matcher, Places, Rules, SecretsError};
 
 /// The name under which the gate is recorded.
 const NAME: &str = "hookgate";
@@ -181,6 +182,15 @@ impl Gate {
     fn last_enforcer(&self, _session_id: &str) -> Arc<Enforcer> {
         let policy = || self.policy().unwrap_or_else(|_| Policy::starter(self.places()));
         Arc::clone(self.last().get_or_insert_with(|| self.enforcer_of(policy())))
+    }
+
+    /// What masks the text that a door itself passes on, unless masking is off.
+    ///
+    /// # Errors
+    ///
+    /// If some secrets are not known, so that no text can be called safe.
+    pub fn masker(&self, session_id: &str) -> Result<Option<Masker>, SecretsError> {
+        self.last_enforcer(session_id).masking.current()
     }
 
     fn enforcer_of(&self, policy: Policy) -> Arc<Enforcer> {

@@ -173,7 +173,7 @@ impl Masking {
     }
 
     /// A masker for the files as they are now, unless masking is off.
-    fn current(&self) -> Result<Option<Masker>, SecretsError> {
+    pub(super) fn current(&self) -> Result<Option<Masker>, SecretsError> {
         self.enabled.then(|| self.secrets().masker().cloned()).transpose()
     }
 

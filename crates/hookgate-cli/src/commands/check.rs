@@ -6,10 +6,11 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, ensure};
-use hookgate::policy::{Call, Example, Judgement, Policy};
+use hookgate::policy::{Call, Example, Judgement, Policy, Status};
 use hookgate::{Decision, Object, Places, Verdict};
 use serde_json::json;
 
+use crate::ui::output;
 use crate::ui::terminal::plain;
 
 pub(super) const EXAMPLES: &str = r#"Examples:
@@ -37,39 +38,38 @@ pub(crate) struct Args {
     /// Use this policy in place of the project's
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// Count this directory to the workspace, as Claude Code's --add-dir does
+    #[arg(long, value_name = "DIR")]
+    add_dir: Vec<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let places = Places::from_env()?;
+    let places = Places::from_env()?.with_added(&args.add_dir);
     let policy = Policy::discover(&places, args.policy.as_deref())?;
-    let mut out = anstream::stdout().lock();
-    let is_clean = match &args.command {
-        Some(command) => {
-            let judgement = judge(&policy, command, args)?;
-            if args.json {
-                writeln!(out, "{}", judgement_json(&judgement))?
-            } else {
-                explain(&mut out, &judgement)?
-            }
-            judgement.decision() <= Some(Decision::Allow)
-        }
+    let code = match &args.command {
+        Some(command) => check_call(&policy, command, args)?,
         None => {
             let examples = policy.check_examples();
-            if args.json {
-                writeln!(out, "{}", policy_json(&policy, &examples))?
-            } else {
-                report(&mut out, &policy, &examples)?
-            }
-            examples.iter().all(|example| example.holds)
+            output::finding(examples.iter().any(|example| !example.holds), |out| match args.json {
+                true => output::json(out, &policy_json(&policy, &examples)),
+                false => report(out, &policy, &examples),
+            })?
         }
     };
-    Ok(if is_clean { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    ensure_sound(&policy).map(|()| code)
 }
 
-fn judge(policy: &Policy, command: &str, args: &Args) -> anyhow::Result<Judgement> {
+/// Fails on the patterns that can never match.
+pub(super) fn ensure_sound(policy: &Policy) -> anyhow::Result<()> {
+    let faults: Vec<_> = policy.faults().iter().map(ToString::to_string).collect();
+    ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    Ok(())
+}
+
+fn check_call(policy: &Policy, command: &str, args: &Args) -> anyhow::Result<ExitCode> {
     let text = if command == "-" { read_input()? } else { command.into() };
     let input = match &args.tool {
         Some(tool) => {
@@ -79,7 +79,12 @@ fn judge(policy: &Policy, command: &str, args: &Args) -> anyhow::Result<Judgemen
     };
     let cwd = std::env::current_dir()?;
     let call = Call::new(args.tool.as_deref().unwrap_or("Bash"), &input, &cwd);
-    Ok(policy.judge(&call.agent_type(args.agent_type.as_deref())))
+    let call = call.agent_type(args.agent_type.as_deref());
+    let judgement = policy.judge(&call);
+    output::finding(judgement.decision() > Some(Decision::Allow), |out| match args.json {
+        true => output::json(out, &judgement_json(&judgement)),
+        false => explain(out, &judgement),
+    })
 }
 
 fn read_input() -> anyhow::Result<String> {
@@ -100,21 +105,29 @@ fn styled(decision: Option<Decision>) -> String {
         Some(Decision::Allow) => AnsiColor::Green.on_default(),
         None => Style::new(),
     };
-    let (style, word) = (style.bold(), decision.map_or("no opinion".into(), |it| it.to_string()));
+    let (style, word) =
+        (style.bold(), decision.map_or("no opinion".into(), |decision| decision.to_string()));
     format!("{style}{word}{style:#}")
 }
 
-fn explain(out: &mut impl Write, judgement: &Judgement) -> io::Result<()> {
+fn explain(out: &mut dyn Write, judgement: &Judgement) -> io::Result<()> {
     match judgement.reason() {
-        Some(reason) => writeln!(out, "{}: {}", styled(judgement.decision()), plain(reason))?,
+        Some(reason) => {
+            // Indented, so that a line break in a path cannot pass for a verdict.
+            let lines: Vec<_> = reason.split('\n').map(plain).collect();
+            writeln!(out, "{}: {}", styled(judgement.decision()), lines.join("\n  "))?;
+        }
         None => writeln!(out, "{}: Claude Code's own permissions decide", styled(None))?,
     }
-    for (index, Verdict { rule, decision, source, .. }) in judgement.verdicts().iter().enumerate() {
+    for (index, Verdict { rule, decision, observed, source, .. }) in
+        judgement.verdicts().iter().enumerate()
+    {
         let heading = if index == 0 { "\nRules:\n" } else { "" };
         let source = source.as_ref().map_or("built in".into(), ToString::to_string);
-        writeln!(out, "{heading}  {} by {} ({})", styled(*decision), plain(rule), plain(&source))?;
+        let decision = observed.map_or_else(|| styled(*decision), |would| format!("would {would}"));
+        writeln!(out, "{heading}  {decision} by {} ({})", plain(rule), plain(&source))?;
     }
-    for (index, effect) in judgement.effects().enumerate() {
+    for (index, effect) in judgement.effects().iter().enumerate() {
         let heading = if index == 0 { "\nEffects:\n" } else { "" };
         writeln!(out, "{heading}  {}", plain(&effect.to_string()))?;
     }
@@ -124,33 +137,44 @@ fn explain(out: &mut impl Write, judgement: &Judgement) -> io::Result<()> {
 fn judgement_json(judgement: &Judgement) -> serde_json::Value {
     let rules = judgement.verdicts().iter().map(|verdict| {
         let source = verdict.source.as_ref();
-        json!({"rule": verdict.rule, "decision": verdict.decision, "file": source.map(|it| &it.file), "line": source.map(|it| it.line)})
+        json!({"rule": verdict.rule, "decision": verdict.decision, "observed": verdict.observed, "file": source.map(|at| &at.file), "line": source.map(|at| at.line)})
     });
     json!({
         "decision": judgement.decision(),
+        "observed": judgement.observed(),
         "reason": judgement.reason(),
         "rules": rules.collect::<Vec<_>>(),
-        "effects": judgement.effects().map(|effect| effect.to_string()).collect::<Vec<_>>(),
+        "effects": judgement.effects().iter().map(|effect| effect.to_string()).collect::<Vec<_>>(),
     })
 }
 
-fn report(out: &mut impl Write, policy: &Policy, examples: &[Example]) -> io::Result<()> {
-    for Example { rule, source, call, should_match, .. } in examples.iter().filter(|it| !it.holds) {
+fn report(out: &mut dyn Write, policy: &Policy, examples: &[Example]) -> io::Result<()> {
+    for Example { rule, source, call, should_match, .. } in
+        examples.iter().filter(|tried| !tried.holds)
+    {
         let fault =
             if *should_match { "should match, but does not" } else { "should pass, but matches" };
         writeln!(out, "{}", plain(&format!("{source}: rule `{rule}`: `{call}` {fault}")))?;
     }
-    for id in policy.ignored_rule_ids() {
+    for note in policy.notes() {
+        writeln!(out, "{}", plain(note))?;
+    }
+    for id in ids(policy, &[Status::Ignored]) {
         writeln!(
             out,
             "rule `{}` is ignored: `allow` counts only in your own policy or with --policy",
-            plain(id)
+            plain(&id)
         )?;
     }
     let held = examples.iter().filter(|example| example.holds).count();
     let (files, rules) = (policy.files().join(" and "), policy.rule_ids().count());
     let noun = if rules == 1 { "rule" } else { "rules" };
     writeln!(out, "{}: {rules} {noun}, {held} of {} examples hold", plain(&files), examples.len())
+}
+
+fn ids(policy: &Policy, statuses: &[Status]) -> Vec<String> {
+    let rules = policy.rules().into_iter();
+    rules.filter(|rule| statuses.contains(&rule.status)).map(|rule| rule.id).collect()
 }
 
 fn policy_json(policy: &Policy, examples: &[Example]) -> serde_json::Value {
@@ -160,8 +184,9 @@ fn policy_json(policy: &Policy, examples: &[Example]) -> serde_json::Value {
     json!({
         "files": policy.files(),
         "hash": policy.hash(),
-        "rules": policy.rule_ids().collect::<Vec<_>>(),
-        "ignored_rules": policy.ignored_rule_ids().collect::<Vec<_>>(),
+        "rules": ids(policy, &[Status::Enforced, Status::Observed]),
+        "ignored_rules": ids(policy, &[Status::Ignored]),
+        "notes": policy.notes(),
         "examples": examples.collect::<Vec<_>>(),
     })
 }

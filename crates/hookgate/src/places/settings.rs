@@ -1,5 +1,6 @@
 //! The directories that Claude Code's settings give to a session.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -22,8 +23,8 @@ const MEMORY: &str = "autoMemoryDirectory";
 /// they are the user's word, so a session pins them with the policy.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Granted {
-    pub(super) added: Vec<String>,
-    pub(super) memory: Vec<String>,
+    pub(super) added: BTreeSet<String>,
+    memory: BTreeSet<String>,
 }
 
 impl Granted {
@@ -46,11 +47,21 @@ impl Granted {
             granted.added.extend(added.iter().filter_map(|path| real(path)));
             granted.memory.extend(settings.text(MEMORY).and_then(real));
         }
-        for list in [&mut granted.added, &mut granted.memory] {
-            list.sort();
-            list.dedup();
-        }
         granted
+    }
+
+    /// These, with the directories added and removed that were between `before` and `after`.
+    pub(crate) fn with_edits(&self, before: &Self, after: &Self) -> Self {
+        let edit = |list: fn(&Self) -> &BTreeSet<String>| {
+            &(list(self) - &(list(before) - list(after))) | &(list(after) - list(before))
+        };
+        Self { added: edit(|granted| &granted.added), memory: edit(|granted| &granted.memory) }
+    }
+
+    /// Where the agent keeps its plans and notes.
+    pub(crate) fn memory(&self, places: &Places) -> Vec<PathBuf> {
+        let usual = ["agent-memory", "plans"].map(|name| places.claude_config.join(name));
+        usual.into_iter().chain(self.memory.iter().map(Into::into)).collect()
     }
 }
 

@@ -5,9 +5,6 @@ use std::path::{Path, PathBuf};
 use super::{Granted, Places};
 use crate::repository::layout;
 
-/// What Claude Code keeps for the agent to write, in its own directory.
-const MEMORY: [&str; 2] = ["agent-memory", "plans"];
-
 /// The project, the other worktrees of its repository, and the directories that the user added.
 ///
 /// All are real paths, as they were when [`Places::workspace`] was called.
@@ -33,9 +30,7 @@ impl Workspace {
         }
         let is_new = |added: &PathBuf| !worktrees.iter().any(|root| added.starts_with(root));
         let added = granted.added.iter().map(PathBuf::from).filter(is_new).collect();
-        let own = MEMORY.iter().map(|name| places.claude_config.join(name));
-        let memory = own.chain(granted.memory.iter().map(PathBuf::from)).collect();
-        Self { worktrees, added, memory }
+        Self { worktrees, added, memory: granted.memory(places) }
     }
 
     /// The worktrees, then the added directories. One may lie inside another.
@@ -51,6 +46,13 @@ impl Workspace {
     /// The project, then the other working trees of its repository.
     pub fn worktrees(&self) -> &[PathBuf] {
         &self.worktrees
+    }
+
+    /// Where git keeps each root's history. For a submodule, that lies outside all of them.
+    pub fn git_directories(&self) -> impl Iterator<Item = PathBuf> {
+        // A `.git` file can name any directory.
+        let common = self.roots().filter_map(layout::git_dir).map(|own| layout::common_dir(&own));
+        common.filter(|directory| directory.join("HEAD").is_file())
     }
 
     /// The directories of `--add-dir` and `additionalDirectories`.

@@ -34,6 +34,11 @@ pub enum PolicyError {
     },
 }
 
+/// A past call that a policy cannot judge, because the trail lacks what a condition looks at.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the condition `{0}` was not recorded")]
+pub struct Unrecorded(pub(super) String);
+
 /// A fault at a place in a policy's text.
 #[derive(Debug)]
 pub(super) struct Fault {
@@ -46,7 +51,7 @@ impl Fault {
         Self { span, message: message.into() }
     }
 
-    pub(super) fn locate(self, file: String, text: &str) -> PolicyError {
+    pub(super) fn locate(self, file: &str, text: &str) -> PolicyError {
         // The parser may point at one byte of a longer character.
         let whole = |at: usize| {
             (at..text.len()).find(|at| text.is_char_boundary(*at)).unwrap_or(text.len())
@@ -61,7 +66,7 @@ impl Fault {
         let snippet = Snippet::source(line).line_start(number).annotation(underline);
         let group = annotate_snippets::Group::with_level(Level::ERROR).element(snippet);
         PolicyError::Invalid {
-            at: Source { file, line: u32::try_from(number).unwrap_or(u32::MAX) },
+            at: Source { file: file.into(), line: u32::try_from(number).unwrap_or(u32::MAX) },
             message: self.message,
             excerpt: Renderer::plain().render(&[group]),
         }

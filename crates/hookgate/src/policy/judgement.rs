@@ -1,20 +1,29 @@
 //! From the effects of a call and the rules in force to one verdict.
 
-use std::fmt;
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
 
-use super::Call;
-use super::rule::{Line, Rule, Subject};
-use crate::effect::{Access, Effect, Extent, Walk, is_within, shown};
-use crate::{Decision, Origin, Places, Verdict};
+use super::circumstances::{Circumstances, Doubt};
+use super::finding::{self, Finding};
+use super::pattern::{BaseDirs, FileUse};
+use super::rule::{Line, Rule};
+use super::rulebook::{NOT_TRUSTED, Rulebook, WRITE_OUTSIDE};
+use super::{Authority, Effects};
+use crate::effect::{Access, Effect, NAME, has_gap};
+use crate::{Decision, Origin, Verdict};
 
 /// The id of the verdict on a call whose effects cannot be worked out.
 pub(super) const CANNOT_TELL: &str = "cannot-tell";
 
 /// What a policy says about one call.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Judgement {
     verdicts: Vec<Verdict>,
     pub(crate) effects: Vec<Effect>,
+    by_organisation: Option<Decision>,
+    writes_outside: Vec<PathBuf>,
+    /// A condition that decided nothing only because the trail does not have its value.
+    pub(super) unrecorded: Option<Doubt>,
 }
 
 impl Judgement {
@@ -23,155 +32,221 @@ impl Judgement {
         Verdict::deciding(&self.verdicts)?.decision
     }
 
-    /// For the model: which rule decided, on what, and what to do instead.
+    /// For the model: which rule decided, on what, and what to do instead. After that line, a
+    /// refusal has the lines that would allow the call.
     pub fn reason(&self) -> Option<&str> {
         Verdict::deciding(&self.verdicts)?.reason.as_deref()
     }
 
     /// The verdict of each rule that matched. That of `cannot-tell` is among them if some effect
-    /// could not be worked out.
+    /// or condition could not be worked out.
     pub fn verdicts(&self) -> &[Verdict] {
         &self.verdicts
     }
 
-    /// What the call would do, for people to read. The wording may change.
-    pub fn effects(&self) -> impl Iterator<Item = impl fmt::Display> {
-        self.effects.iter()
+    /// The decision that the rules in observe mode would have given.
+    pub fn observed(&self) -> Option<Decision> {
+        self.verdicts.iter().filter_map(|verdict| verdict.observed).max()
+    }
+
+    /// The strictest decision of the organisation's rules, which no user can waive.
+    pub fn organisation_decision(&self) -> Option<Decision> {
+        self.by_organisation
+    }
+
+    /// What the call would do.
+    pub fn effects(&self) -> Effects<'_> {
+        Effects(self.effects.as_slice().into())
+    }
+
+    /// The real paths on which [`WRITE_OUTSIDE`] asks. None if one of them is not known.
+    pub fn writes_outside(&self) -> &[PathBuf] {
+        &self.writes_outside
     }
 
     /// Whether the call would write a file.
-    pub fn writes_files(&self) -> bool {
+    pub(crate) fn writes_files(&self) -> bool {
         self.effects.iter().any(|effect| matches!(effect, Effect::File(Access::Write, _)))
     }
 
     /// The files that the call would read, with their links followed.
-    pub(crate) fn files_read(&self) -> impl Iterator<Item = &std::path::Path> {
+    pub(crate) fn files_read(&self) -> impl Iterator<Item = &Path> {
         self.effects.iter().filter_map(|effect| match effect {
             Effect::File(Access::Read, target) => Some(target.real.as_ref()),
             _ => None,
         })
     }
 
-    pub(super) fn reach(
-        rules: &[&Rule],
-        cannot_tell: Option<Decision>,
-        call: &Call<'_>,
-        mut effects: Vec<Effect>,
-        places: &Places,
+    /// The judgement of all `books`, of which the first is today's.
+    pub(super) fn reach<'b>(
+        books: impl Iterator<Item = &'b Rulebook>,
+        circumstances: &Circumstances<'_>,
     ) -> Self {
-        let (allowing, restricting): (Vec<&Rule>, Vec<&Rule>) =
-            rules.iter().filter(|rule| rule.applies_to(call)).partition(|rule| rule.allows());
-        let mut hits: Vec<_> = restricting.iter().map(|rule| hit(rule, call, &effects)).collect();
-        if let Err(cause) = look_beneath(&restricting, &effects, &mut hits) {
-            effects.push(Effect::Unknown(cause));
+        let (mut judgement, mut all_allow) = (Self::default(), true);
+        for (index, book) in books.enumerate() {
+            let mut verdicts = judgement.consult(book, circumstances);
+            all_allow &= Verdict::deciding(&verdicts).is_some();
+            for verdict in verdicts
+                .iter_mut()
+                .filter(|verdict| index > 0 && verdict.decision > Some(Decision::Allow))
+            {
+                append(
+                    verdict,
+                    " A call has changed the policy, so its earlier text stays in force for this session.",
+                );
+            }
+            verdicts.into_iter().for_each(|verdict| judgement.add(verdict));
         }
-        let found = restricting.iter().zip(hits);
-        let mut verdicts: Vec<_> =
-            found.filter_map(|(rule, hit)| Some(verdict(rule, &hit?))).collect();
-        let unknown = effects.iter().find_map(|effect| match effect {
-            Effect::Unknown(cause) => Some(cause),
+        judgement.verdicts.retain(|verdict| all_allow || verdict.decision != Some(Decision::Allow));
+        if judgement.writes_outside.iter().any(|path| has_gap(&path.to_string_lossy())) {
+            judgement.writes_outside.clear();
+        }
+        judgement
+    }
+
+    /// Keeps one verdict for each id and mode: the strictest, and of equals the first.
+    fn add(&mut self, verdict: Verdict) {
+        let is_same = |other: &&mut Verdict| {
+            other.rule == verdict.rule && other.observed.is_some() == verdict.observed.is_some()
+        };
+        match self.verdicts.iter_mut().find(is_same) {
+            Some(kept) if (kept.decision, kept.observed) < (verdict.decision, verdict.observed) => {
+                *kept = verdict
+            }
+            Some(_) => {}
+            None => self.verdicts.push(verdict),
+        }
+    }
+
+    /// Adds a paragraph to the reason.
+    pub(super) fn advise(&mut self, advice: &str) {
+        let deciding = Verdict::deciding(&self.verdicts).cloned();
+        if let Some(verdict) =
+            self.verdicts.iter_mut().find(|verdict| Some(&**verdict) == deciding.as_ref())
+        {
+            append(verdict, &format!("\n{advice}"));
+        }
+    }
+
+    fn consult(&mut self, book: &Rulebook, circumstances: &Circumstances<'_>) -> Vec<Verdict> {
+        let (effects, dirs) = (circumstances.effects, book.dirs(circumstances.effects));
+        let (observing, enforced): (Vec<_>, Vec<_>) =
+            book.concerning(effects).into_iter().partition(|rule| rule.observes);
+        let mut ruling = Ruling::of(&enforced, circumstances, &dirs);
+        let found = ruling.found.iter().map(|finding| finding.rule);
+        let binding =
+            found.clone().filter(|rule| rule.provenance.authority == Authority::Organisation);
+        self.by_organisation = self.by_organisation.max(binding.map(|rule| rule.decision).max());
+        for rule in found.filter(|rule| rule.id == WRITE_OUTSIDE && rule.decision == Decision::Ask)
+        {
+            let writes =
+                effects.iter().filter(|effect| rule.matches(effect, &dirs)).filter_map(FileUse::of);
+            self.writes_outside
+                .extend(writes.map(|file| file.target.real.trim_end_matches(NAME).into()));
+        }
+        self.unrecorded = self.unrecorded.take().or(ruling.unrecorded.take());
+        let mut verdicts = ruling.verdicts(book.cannot_tell(), circumstances);
+        if !observing.is_empty() {
+            // A pass of their own, so that they use up none of what the others may look at.
+            let mut ruling = Ruling::of(&observing, circumstances, &dirs);
+            self.unrecorded = self.unrecorded.take().or(ruling.unrecorded.take());
+            ruling.unknown = ruling
+                .unknown
+                .filter(|_| !effects.iter().any(|effect| matches!(effect, Effect::Unknown(_))));
+            let observed = ruling.verdicts(book.cannot_tell(), circumstances).into_iter();
+            let observed = observed.filter(|verdict| verdict.decision.is_some());
+            verdicts.extend(observed.map(|verdict| Verdict {
+                decision: None,
+                observed: verdict.decision,
+                ..verdict
+            }));
+        }
+        verdicts
+    }
+}
+
+/// What some rules make of a call.
+pub(super) struct Ruling<'a> {
+    /// The rules that surely match.
+    pub(super) found: Vec<Finding<'a>>,
+    /// Why not all is known.
+    unknown: Option<String>,
+    unrecorded: Option<Doubt>,
+}
+
+impl<'a> Ruling<'a> {
+    pub(super) fn of(
+        rules: &[&'a Rule],
+        circumstances: &Circumstances<'a>,
+        dirs: &BaseDirs,
+    ) -> Self {
+        let (allowing, restricting): (Vec<_>, Vec<_>) =
+            rules.iter().partition(|rule| rule.allows());
+        let findings = finding::restrictions(&restricting, circumstances, dirs);
+        let (doubtful, mut found): (Vec<_>, Vec<_>) =
+            findings.found.into_iter().partition(|finding| finding.doubt.is_some());
+        let doubts = || {
+            doubtful.iter().filter_map(|finding| Some((&finding.rule.id, finding.doubt.as_ref()?)))
+        };
+        let undecided = doubts().map(|(id, doubt)| {
+            format!("the rule `{id}` depends on `{}`, which is only known once it runs", doubt.fact)
+        });
+        let unknown = circumstances.effects.iter().find_map(|effect| match effect {
+            Effect::Unknown(cause) => Some(cause.clone()),
             _ => None,
         });
-        match unknown {
-            Some(cause) => verdicts.push(Verdict {
-                rule: CANNOT_TELL.into(),
-                decision: cannot_tell,
-                reason: Some(format!(
-                    "hookgate cannot tell what this call would do: {cause}. Write it more simply, \
-                     with literal paths and commands."
-                )),
-                source: None,
-                observed: None,
-                origin: Origin::Policy,
-            }),
-            None => verdicts.extend(allowances(&allowing, call, &effects, places)),
+        let unknown = unknown.or(findings.cut_short).or_else(|| undecided.min());
+        if unknown.is_none() {
+            found.extend(finding::allowances(&allowing, circumstances, dirs));
         }
-        Self { verdicts, effects }
+        let unrecorded =
+            doubts().map(|(_, doubt)| doubt).find(|doubt| doubt.is_unrecorded).cloned();
+        Self { found, unknown, unrecorded }
+    }
+
+    fn verdicts(
+        mut self,
+        cannot_tell: Option<Decision>,
+        circumstances: &Circumstances<'_>,
+    ) -> Vec<Verdict> {
+        // Of the rules with one id, the first of the strictest is shown.
+        self.found.sort_by_key(|finding| {
+            (Reverse(finding.rule.decision), finding.rule.provenance.authority)
+        });
+        let unknown = self.unknown.map(|cause| Verdict {
+            rule: CANNOT_TELL.into(),
+            decision: cannot_tell,
+            observed: None,
+            reason: Some(format!(
+                "hookgate cannot tell what this call would do: {cause}. Write it more simply, with \
+                 literal paths and commands."
+            )),
+            source: None,
+            origin: Origin::Policy,
+        });
+        self.found.iter().map(|finding| verdict(finding, circumstances)).chain(unknown).collect()
     }
 }
 
-/// What the call would do that `rule` speaks of.
-fn hit(rule: &Rule, call: &Call<'_>, effects: &[Effect]) -> Option<String> {
-    match rule.subject {
-        Subject::Call => call.tool().map(|(tool, _)| format!("use {}", shown(tool))),
-        _ => effects.iter().find(|effect| rule.matches(effect)).map(Effect::to_string),
-    }
-}
-
-/// Finds the listed files inside the trees that the call works on, in one walk for all rules.
-fn look_beneath(
-    rules: &[&Rule],
-    effects: &[Effect],
-    hits: &mut [Option<String>],
-) -> Result<(), String> {
-    let mut walk = Walk::default();
-    for effect in effects {
-        let Effect::File(access, target) = effect else { continue };
-        if target.extent == Extent::One || !target.is_resolved() {
-            continue;
-        }
-        let open: Vec<_> = (rules.iter().enumerate())
-            .filter_map(|(index, rule)| {
-                Some((index, rule.paths().filter(|_| hits[index].is_none())?))
-            })
-            .filter(|(_, paths)| {
-                [&target.real, &target.named].iter().any(|it| paths.may_cover_beneath(*access, it))
-            })
-            .collect();
-        // Beneath a linked directory, a file is also known by the link's name.
-        let through_link = |path: &str| match path.strip_prefix(&target.real) {
-            Some(rest) if target.named != target.real => Some([&target.named, rest].concat()),
-            _ => None,
-        };
-        let worth = |directory: &str| {
-            let named = through_link(directory);
-            let mut spellings = named.as_deref().into_iter().chain([directory]);
-            spellings.any(|it| open.iter().any(|(_, paths)| paths.may_cover_beneath(*access, it)))
-        };
-        let wanted = |named: &str, real: &str| {
-            let linked = through_link(named);
-            let named = linked.as_deref().unwrap_or(named);
-            let covering = open.iter().filter(|(_, paths)| paths.covers(*access, named, real));
-            covering.map(|(index, _)| *index).collect()
-        };
-        let found =
-            |index: usize, path: &str| hits[index] = Some(format!("{access} {}", shown(path)));
-        walk.find(target, worth, wanted, found)?;
-    }
-    Ok(())
-}
-
-/// The verdicts of the `allow` rules, if between them they cover all that the call would do.
-fn allowances(
-    rules: &[&Rule],
-    call: &Call<'_>,
-    effects: &[Effect],
-    places: &Places,
-) -> Vec<Verdict> {
-    let whole = |rule: &&Rule| matches!(rule.subject, Subject::Call);
-    let runs = effects.iter().any(|effect| matches!(effect, Effect::Run(_)));
-    let project = places.project().to_string_lossy();
-    let covered = |effect: &Effect| {
-        rules.iter().any(|rule| rule.matches(effect))
-            || matches!(effect, Effect::File(Access::Read, target)
-                if runs && is_within(&target.real, &project))
-    };
-    let all_covered = !rules.is_empty() && effects.iter().all(covered);
-    let counted = rules.iter().filter(|rule| all_covered || whole(rule));
-    counted.filter_map(|rule| Some(verdict(rule, &hit(rule, call, effects)?))).collect()
-}
-
-fn verdict(rule: &Rule, action: &str) -> Verdict {
+fn verdict(finding: &Finding<'_>, circumstances: &Circumstances<'_>) -> Verdict {
+    let (rule, action) = (finding.rule, finding.action(circumstances));
     let mut reason = format!("hookgate rule `{}`: this call would {action}.", rule.id);
     if let Some(advice) = &rule.reason {
         reason.extend([" ", advice.trim()]);
     }
+    if let Some(line) = &rule.provenance.resisted {
+        reason += &format!(" {} cannot loosen this rule: {NOT_TRUSTED}.", line.source());
+    }
     Verdict {
         rule: rule.id.clone(),
         decision: Some(rule.decision),
-        reason: Some(reason),
-        source: rule.line.as_ref().map(Line::source),
         observed: None,
+        reason: Some(reason),
+        source: rule.provenance.line.as_ref().map(Line::source),
         origin: Origin::Policy,
     }
+}
+
+fn append(verdict: &mut Verdict, text: &str) {
+    verdict.reason.get_or_insert_default().push_str(text);
 }

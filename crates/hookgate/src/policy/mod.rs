@@ -13,178 +13,290 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod builtin;
 mod call;
+mod circumstances;
 mod command_pattern;
-mod compile;
+mod condition;
+mod effects;
 mod error;
 mod example;
 mod file;
+mod finding;
+mod format;
 mod judgement;
-mod node;
-mod path_pattern;
-mod paths;
+mod listing;
+mod pattern;
+mod remedy;
 mod rule;
+mod rulebook;
+mod settings;
+mod sources;
+mod starter;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub use call::Call;
-pub use error::PolicyError;
+use circumstances::{Circumstances, Session};
+pub use effects::{Command, Effect, Effects, File};
+pub use error::{PolicyError, Unrecorded};
 pub use example::Example;
-use file::{Origin, PolicyFile};
+pub use format::schema;
 pub use judgement::Judgement;
-use path_pattern::BaseDirs;
-pub(crate) use paths::LISTED_ENTRIES;
-use paths::{Outside, Paths};
-use rule::Rule;
+pub use listing::{RuleInfo, Status};
+pub(crate) use pattern::LISTED_ENTRIES;
+use pattern::{self as compile, Outside};
+use rulebook::Rulebook;
+pub use rulebook::WRITE_OUTSIDE;
+use settings::Settings;
 use sha2::{Digest, Sha256};
+pub use sources::{Authority, Sources};
+pub use starter::{STARTER, is_unedited_starter};
 
-use crate::effect::{Access, Effect};
+use crate::agent::claude::tools;
 use crate::{Decision, Places};
 
-/// The text of the starter policy, with its comments.
-pub const STARTER: &str = include_str!("starter.toml");
-
-/// The rules in force, from one or two files. Cloning is cheap.
+/// The rules in force: those of the policy's files, over the built-in ones. Cloning is cheap.
 #[derive(Clone, Debug)]
-pub struct Policy(Arc<Loaded>);
-
-#[derive(Debug)]
-struct Loaded {
-    places: Places,
-    files: Vec<String>,
-    rules: Vec<Rule>,
-    paths: Vec<PathBuf>,
-    /// The built-in rule that protects those files and the trail. Most calls change no file, and
-    /// are spared the search for their links.
-    guard: OnceLock<Rule>,
-    cannot_tell: Option<Decision>,
-    masks: bool,
-    hash: String,
+pub struct Policy {
+    current: Arc<Rulebook>,
+    /// Those that a session has pinned, which stay in force beside it.
+    earlier: Vec<Arc<Rulebook>>,
+    hash: Arc<str>,
 }
 
 impl Policy {
-    /// The built-in policy: [`STARTER`].
-    #[expect(clippy::expect_used, reason = "the text is a constant, and every test loads it")]
+    /// The built-in rules alone.
+    #[expect(clippy::expect_used, reason = "only a file can be at fault, and there is none")]
     pub fn starter(places: &Places) -> Self {
-        Self::assemble(&[PolicyFile::starter()], places).expect("the starter policy is valid")
+        Self::new(Sources::none(places), places).expect("a policy of no files is valid")
     }
 
-    /// The policy in one file, and no other. Its `allow` rules count.
-    pub fn load(path: &Path, places: &Places) -> Result<Self, PolicyError> {
-        Self::assemble(&[PolicyFile::read(path, Origin::User)?], places)
-    }
-
-    /// The user's policy together with the project's, or with `named` in place of the project's.
-    /// With neither, the starter policy.
+    /// The policy in one file, with neither the user's nor the project's. It counts as one that
+    /// `--policy` names.
     ///
-    /// The strictest verdict and setting wins, and the project's `allow` rules do not count, so a
-    /// cloned repository cannot loosen the user's policy.
+    /// # Errors
+    ///
+    /// If that file, the organisation's or one that they include cannot be read or is not valid.
+    pub fn load(path: &Path, places: &Places) -> Result<Self, PolicyError> {
+        let mut sources = Sources::of_organisation(places)?;
+        sources.add(Authority::Named, path, "", places)?;
+        Self::new(sources, places)
+    }
+
+    /// The organisation's policy, the user's, and the project's or `named` in its place.
+    ///
+    /// The strictest verdict and setting wins. A project's `allow` rules do not count, and it
+    /// loosens no built-in rule until it [is trusted](Places::is_trusted).
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be read or is not valid.
     pub fn discover(places: &Places, named: Option<&Path>) -> Result<Self, PolicyError> {
-        let user = PolicyFile::read_if_present(&places.user_policy(), Origin::User)?;
-        let local = match named {
-            Some(path) => Some(PolicyFile::read(path, Origin::User)?),
-            None => PolicyFile::read_if_present(&places.project_policy(), Origin::Project)?,
-        };
-        let files: Vec<_> = user.into_iter().chain(local).collect();
-        if files.is_empty() { Ok(Self::starter(places)) } else { Self::assemble(&files, places) }
+        Self::new(Sources::read(places, named)?, places)
     }
 
-    fn assemble(files: &[PolicyFile], places: &Places) -> Result<Self, PolicyError> {
-        let mut anchors = BaseDirs::new(places);
-        let (mut rules, mut cannot_tell, mut masks) = (Vec::new(), None, false);
-        let mut hasher = Sha256::new();
-        for (index, file) in files.iter().enumerate() {
-            let settings = compile::compile(file, &mut anchors, &mut rules)
-                .map_err(|fault| fault.locate(file.name(), &file.text))?;
-            cannot_tell = cannot_tell.max(settings.cannot_tell);
-            masks |= settings.masks;
-            hasher.update(if index == 0 { "" } else { "\0" });
-            hasher.update(file.text.as_bytes());
+    /// The policy of these sources. No policy file is read.
+    ///
+    /// # Errors
+    ///
+    /// If one of their texts is not valid.
+    pub fn new(sources: Sources, places: &Places) -> Result<Self, PolicyError> {
+        let hash = Sources::hash([&sources].into_iter()).into();
+        Ok(Self { current: Arc::new(Rulebook::new(sources, places)?), earlier: Vec::new(), hash })
+    }
+
+    /// This policy, with `earlier` still in force: a call gets the stricter verdict and is allowed
+    /// only by both, and what either masks, confines or keeps, it does.
+    #[must_use]
+    pub fn beside(&self, earlier: &Self) -> Self {
+        let mut both = self.clone();
+        for book in [&earlier.current].into_iter().chain(&earlier.earlier) {
+            if both.books().all(|kept| kept.sources != book.sources) {
+                both.earlier.push(Arc::clone(book));
+            }
         }
-        Ok(Self(Arc::new(Loaded {
-            paths: files.iter().filter_map(|file| file.path.clone()).collect(),
-            guard: OnceLock::new(),
-            places: places.clone(),
-            files: files.iter().map(PolicyFile::name).collect(),
-            rules,
-            cannot_tell,
-            masks,
-            hash: const_hex::encode(hasher.finalize()),
-        })))
+        Self { hash: Sources::hash(both.books().map(|book| &book.sources)).into(), ..both }
     }
 
-    /// What the rules say about `call`. This looks at the file system, and executes nothing.
+    /// What it was made from, without the policies [`beside`](Self::beside) it.
+    pub fn sources(&self) -> &Sources {
+        &self.current.sources
+    }
+
+    fn books(&self) -> impl Iterator<Item = &Rulebook> {
+        [&self.current].into_iter().chain(&self.earlier).map(|book| &**book)
+    }
+
+    /// What the rules say about `call`. This looks at the file system, and executes nothing of it.
     pub fn judge(&self, call: &Call<'_>) -> Judgement {
-        let Loaded { places, paths, guard, cannot_tell, .. } = &*self.0;
+        self.judge_in(call, Session::Live)
+    }
+
+    /// What the rules would have said about a call of the trail, made on `branch` if that is known.
+    ///
+    /// # Errors
+    ///
+    /// If that depends on the session's environment, or on a branch that is not known.
+    pub fn judge_recorded(
+        &self,
+        call: &Call<'_>,
+        branch: Option<&str>,
+    ) -> Result<Judgement, Unrecorded> {
+        let mut judgement = self.judge_in(call, Session::Recorded { branch });
+        judgement
+            .unrecorded
+            .take()
+            .map_or(Ok(judgement), |doubt| Err(Unrecorded(doubt.fact.to_string())))
+    }
+
+    fn judge_in(&self, call: &Call<'_>, session: Session<'_>) -> Judgement {
+        let places = self.current.places();
         let effects = call.effects(places);
-        let changes = |it: &Effect| matches!(it, Effect::File(Access::Write | Access::Delete, _));
-        let guard =
-            effects.iter().any(changes).then(|| guard.get_or_init(|| Rule::guard(paths, places)));
-        let rules: Vec<_> = self.counted_rules().chain(guard).collect();
-        Judgement::reach(&rules, *cannot_tell, call, effects, places)
+        let circumstances = Circumstances { call, effects: &effects, places, session };
+        let mut judgement = Judgement::reach(self.books(), &circumstances);
+        if judgement.decision() == Some(Decision::Deny)
+            && matches!(session, Session::Live)
+            && let Some(remedy) = remedy::remedy(&self.current, &circumstances)
+        {
+            judgement.advise(&remedy);
+        }
+        judgement.effects = effects;
+        judgement
+    }
+
+    /// The lines that would let `call` through, and the file to put them in. The reason of a denial
+    /// has them already.
+    pub fn remedy(&self, call: &Call<'_>) -> Option<String> {
+        let places = self.current.places();
+        let effects = &call.effects(places);
+        remedy::remedy(
+            &self.current,
+            &Circumstances { call, effects, places, session: Session::Live },
+        )
     }
 
     /// Whether the verdict on a call of `tool` can depend on this top-level field of its input.
     pub fn depends_on(&self, tool: &str, field: &str) -> bool {
-        crate::effect::uses_field(tool, field)
-            || self.counted_rules().any(|rule| rule.tests_field(tool, field))
+        tools::uses_field(tool, field) || self.books().any(|book| book.tests_field(tool, field))
     }
 
-    /// Runs every rule's examples, each against its own rule, in the project's root.
+    /// Runs the examples in the policy's files, each against its own rule, in the project's root.
+    /// With no file, runs those of the built-in rules.
     pub fn check_examples(&self) -> Vec<Example> {
-        self.0.rules.iter().flat_map(|rule| example::check(rule, &self.0.places)).collect()
+        example::check(&self.current)
     }
 
-    /// The SHA-256 of the policy's text in hex, whatever its line endings and byte-order mark.
+    /// The patterns that can never match, each with the right spelling. So that a stored policy
+    /// does not stop all work, they are no reason to refuse it, and restrict as they were meant to.
+    pub fn faults(&self) -> &[PolicyError] {
+        &self.current.assembly.faults
+    }
+
+    /// A sentence for each override and setting that does not count, and why.
+    pub fn notes(&self) -> &[String] {
+        &self.current.assembly.notes
+    }
+
+    /// The SHA-256 of the files' text in hex, whatever its line endings and byte-order mark.
     pub fn hash(&self) -> &str {
-        &self.0.hash
+        &self.hash
     }
 
     /// The files that the policy came from, named as in a verdict's source.
-    pub fn files(&self) -> &[String] {
-        &self.0.files
+    pub fn files(&self) -> Vec<String> {
+        let files: Vec<_> = self.sources().paths().map(|path| path.display().to_string()).collect();
+        if files.is_empty() { vec!["the built-in rules".into()] } else { files }
     }
 
-    /// The ids of the rules that count, in the order in which they are written.
+    /// Every rule, the built-in ones too, and whether it counts.
+    pub fn rules(&self) -> Vec<RuleInfo> {
+        listing::list(&self.current)
+    }
+
+    /// The ids of the files' rules that count. With no file, those of the built-in rules.
     pub fn rule_ids(&self) -> impl Iterator<Item = &str> {
-        self.counted_rules().map(|rule| rule.id.as_str())
-    }
-
-    /// The ids of the project's `allow` rules, which do not count.
-    pub fn ignored_rule_ids(&self) -> impl Iterator<Item = &str> {
-        self.0.rules.iter().filter(|rule| !rule.counts).map(|rule| rule.id.as_str())
+        let has_files = !self.sources().tops.is_empty();
+        let rules = self
+            .current
+            .all()
+            .filter(move |rule| !has_files || rule.provenance.authority != Authority::BuiltIn);
+        rules.map(|rule| rule.id.as_str())
     }
 
     /// Whether secrets in tool output are to be masked.
     pub fn masks(&self) -> bool {
-        self.0.masks
+        self.is_on(|settings| settings.masks)
+    }
+
+    /// Whether commands are to be confined by the kernel.
+    pub fn confines(&self) -> bool {
+        self.is_on(|settings| settings.confines)
+    }
+
+    /// Whether undo points are to be taken.
+    pub fn keeps_undo_points(&self) -> bool {
+        self.is_on(|settings| settings.keeps_undo_points)
+    }
+
+    fn is_on(&self, switch: fn(&Settings) -> Option<bool>) -> bool {
+        self.books().any(|book| switch(&book.assembly.settings) != Some(false))
+    }
+
+    /// The names whose values are not to be masked.
+    pub fn not_secret(&self) -> impl Iterator<Item = &str> {
+        let is_in_all = |name: &&String| {
+            self.books().all(|book| book.assembly.settings.not_secret.contains(*name))
+        };
+        self.current.assembly.settings.not_secret.iter().filter(is_in_all).map(String::as_str)
+    }
+
+    /// The real paths of the directories and files that exist, and that the rules about the
+    /// workspace's bounds leave free to write or delete. The workspace itself is among them.
+    pub fn excepted_paths(&self) -> Vec<PathBuf> {
+        let real = self.current.excepted().into_iter().filter_map(|path| path.canonicalize().ok());
+        let paths: BTreeSet<_> = real.collect();
+        paths.into_iter().filter(|path| self.books().all(|book| book.frees(path))).collect()
     }
 
     /// Whether the policy calls this file secret, by its absolute path alone.
     pub fn is_secret(&self, path: &Path) -> bool {
         let path = path.to_string_lossy();
-        self.secrets().any(|paths| paths.covers_read(&path))
+        self.books().any(|book| {
+            let dirs = book.dirs(&[]);
+            book.secrets().any(|paths| paths.hides(&path, &dirs))
+        })
     }
 
-    /// The secret files that exist outside the project, where a pattern names their directory.
+    /// The secret files that exist outside the workspace, where a pattern names their directory.
     pub fn secret_files_outside_project(&self) -> Vec<PathBuf> {
         self.secrets_outside().files
     }
 
     pub(crate) fn secrets_outside(&self) -> Outside {
         let mut outside = Outside::default();
-        self.secrets().for_each(|paths| paths.find_outside(self.0.places.project(), &mut outside));
+        for book in self.books() {
+            let dirs = book.dirs(&[]);
+            book.secrets().for_each(|paths| paths.find_outside(&dirs, &mut outside));
+        }
         outside.files.sort();
         outside.files.dedup();
         outside
     }
 
-    fn counted_rules(&self) -> impl Iterator<Item = &Rule> {
-        self.0.rules.iter().filter(|rule| rule.counts)
-    }
-
-    fn secrets(&self) -> impl Iterator<Item = &Paths> {
-        self.counted_rules().filter(|rule| rule.secret).filter_map(Rule::paths)
+    /// A text that changes with all that decides which files [are secret](Self::is_secret).
+    pub fn secrets_fingerprint(&self) -> String {
+        let mut hasher = Sha256::new_with_prefix(self.hash());
+        for book in self.books() {
+            let Sources { tops, is_trusted, granted, .. } = &book.sources;
+            hasher.update(format!(
+                "{tops:?} {is_trusted} {granted:?} {:?}",
+                book.places().credentials()
+            ));
+        }
+        rulebook::packs::secret_texts().for_each(|text| hasher.update(text));
+        const_hex::encode(hasher.finalize())
     }
 }

@@ -1,38 +1,66 @@
 //! One rule, and whether it speaks of an effect.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
 
-use super::Call;
+use super::circumstances::Circumstances;
 use super::command_pattern::CommandPattern;
-use super::example::ExampleSpec;
-use super::path_pattern::BaseDirs;
-use super::paths::Paths;
+use super::condition::{Conditions, Truth};
+use super::pattern::{BaseDirs, FileUse, PathPattern, Paths, Role};
+use super::{Authority, Sources};
 use crate::effect::{Effect, has_gap};
-use crate::{Decision, Object, Places, Source};
+use crate::places::POLICY_FILE;
+use crate::{Decision, Places, Source};
 
-/// The id of the built-in rule that protects the policy and the trail.
+/// The id of the built-in rule that protects the policy, the trail and the sessions' state.
 pub(super) const GUARD: &str = "hookgate-files";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Rule {
     pub(super) id: String,
-    pub(super) line: Option<Line>,
     pub(super) decision: Decision,
     pub(super) reason: Option<String>,
-    /// False for an `allow` rule of the project.
-    pub(super) counts: bool,
-    /// Whether the files under `read` hold secrets to mask.
+    /// Whether it only records what it would have decided.
+    pub(super) observes: bool,
+    /// Whether the files under `read` and `reveal` hold secrets to mask.
     pub(super) secret: bool,
     pub(super) subject: Subject,
     pub(super) conditions: Conditions,
-    pub(super) claims: Vec<ExampleSpec>,
+    pub(super) provenance: Provenance,
+}
+
+/// Where a rule comes from, and what other files have made of it.
+#[derive(Clone, Debug)]
+pub(super) struct Provenance {
+    pub(super) authority: Authority,
+    pub(super) line: Option<Line>,
+    /// Whether it, or its decision, comes from a file that may only tighten.
+    pub(super) is_untrusted: bool,
+    /// The file that may override it, if that includes the rule's own.
+    pub(super) includer: Option<Arc<str>>,
+    /// The overrides that count.
+    pub(super) overrides: Vec<(Authority, Line)>,
+    /// An override or replacement in a file that may not loosen it.
+    pub(super) resisted: Option<Line>,
+}
+
+impl Provenance {
+    pub(super) fn new(authority: Authority, line: Option<Line>) -> Self {
+        Self {
+            authority,
+            line,
+            is_untrusted: false,
+            includer: None,
+            overrides: Vec::new(),
+            resisted: None,
+        }
+    }
 }
 
 /// A [`Source`] that shares its file's name with the others.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Line {
     pub(super) file: Arc<str>,
     pub(super) number: u32,
@@ -44,7 +72,7 @@ impl Line {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Subject {
     Paths(Paths),
     Commands {
@@ -56,41 +84,42 @@ pub(super) enum Subject {
         except: Vec<Pattern>,
     },
     Downloads,
+    LostWork,
     /// The call as a whole, whatever its effects.
     Call,
 }
 
-/// The calls that a rule applies to. An empty list sets no condition.
-#[derive(Debug, Default)]
-pub(super) struct Conditions {
-    pub(super) tools: Vec<Pattern>,
-    pub(super) input: Vec<(String, Vec<Pattern>)>,
-    pub(super) agent_types: Vec<Pattern>,
-}
-
 impl Rule {
-    pub(super) fn guard(policies: &[PathBuf], places: &Places) -> Self {
-        let mut anchors = BaseDirs::new(places);
-        let usual = [
-            places.user_policy(),
-            places.project_policy(),
-            places.trail().to_owned(),
-            places.state().to_owned(),
-        ];
-        let delete: Vec<_> =
-            policies.iter().chain(&usual).flat_map(|it| anchors.exactly(it)).collect();
+    pub(super) fn guard(sources: &Sources, places: &Places) -> Self {
+        let user = places.user_policy();
+        let usual: [&Path; 4] =
+            [&user, places.organisation_policy(), places.trail(), places.state()];
+        let in_each_root = PathPattern::compile(&format!("./{POLICY_FILE}"), Role::Restricts, "");
+        let mut delete = in_each_root.unwrap_or_default();
+        delete.extend(PathPattern::trees(&Vec::from_iter(sources.paths().chain(usual))));
         // The cache says which files to mask. Without it, they are found again.
-        let write = [delete.clone(), anchors.exactly(places.cache())].concat();
+        let write = delete.iter().cloned().chain(PathPattern::trees(&[places.cache()])).collect();
+        let reason = "Only the user may change hookgate's own files. Ask them to.";
+        Self::own_files(Paths { delete, write, ..Paths::default() }, reason)
+    }
+
+    /// The sessions' state has copies of files, and what it takes to recognise secrets.
+    pub(super) fn read_guard(places: &Places) -> Self {
+        let read = PathPattern::trees(&[places.state()]).collect();
+        let reason = "hookgate's state is for the user alone. Leave it out.";
+        Self::own_files(Paths { read, ..Paths::default() }, reason)
+    }
+
+    fn own_files(paths: Paths, reason: &str) -> Self {
         Self {
             id: GUARD.into(),
-            line: None,
             decision: Decision::Deny,
-            reason: Some("Only the user may change hookgate's own files. Ask them to.".into()),
-            counts: true,
+            reason: Some(reason.into()),
+            observes: false,
             secret: false,
-            subject: Subject::Paths(Paths { delete, write, ..Paths::default() }),
+            subject: Subject::Paths(paths),
             conditions: Conditions::default(),
-            claims: Vec::new(),
+            provenance: Provenance::new(Authority::BuiltIn, None),
         }
     }
 
@@ -102,15 +131,31 @@ impl Rule {
         self.decision == Decision::Allow
     }
 
+    pub(super) fn role(&self) -> Role {
+        if self.allows() { Role::Excuses } else { Role::Restricts }
+    }
+
+    /// Whether its conditions hold for one effect of a call, or with `None` for the whole call.
+    pub(super) fn applies(
+        &self,
+        circumstances: &Circumstances<'_>,
+        effect: Option<&Effect>,
+    ) -> Truth {
+        self.conditions.hold(self.role(), circumstances, effect)
+    }
+
     /// Whether the rule speaks of `effect`. A doubt counts against the call: a rule that restricts
     /// matches what may be listed, and one that allows only what surely is.
-    pub(super) fn matches(&self, effect: &Effect) -> bool {
+    pub(super) fn matches(&self, effect: &Effect, dirs: &BaseDirs) -> bool {
         let allows = self.allows();
         match (&self.subject, effect) {
-            (Subject::Paths(paths), Effect::File(access, target)) if allows => {
-                paths.covers_all(*access, target)
-            }
-            (Subject::Paths(paths), Effect::File(access, target)) => paths.is_hit(*access, target),
+            (Subject::Paths(paths), _) => FileUse::of(effect).is_some_and(|file| {
+                if allows {
+                    paths.covers_all(file, dirs)
+                } else {
+                    paths.is_hit(file, &dirs.for_effect(effect))
+                }
+            }),
             (Subject::Commands { listed, except }, Effect::Run(run)) if allows => {
                 !run.altered
                     && listed.iter().any(|pattern| pattern.surely_matches(run))
@@ -124,59 +169,9 @@ impl Rule {
                 let among = |list: &[Pattern]| list.iter().any(|pattern| pattern.matches(host));
                 among(listed) && if has_gap(host) { !allows } else { !among(except) }
             }
-            (Subject::Downloads, Effect::RunDownload(_)) => true,
+            (Subject::Downloads, Effect::RunDownload(_))
+            | (Subject::LostWork, Effect::LosesWork(_)) => true,
             _ => false,
         }
     }
-
-    pub(super) fn applies_to(&self, call: &Call<'_>) -> bool {
-        let Conditions { tools, input, agent_types } = &self.conditions;
-        let field_fits = |(key, list): &(String, Vec<Pattern>)| {
-            let values = call.tool().map(|(_, input)| field(input, key)).unwrap_or_default();
-            let fitting = values.iter().filter(|value| self.lists(list, value)).count();
-            fitting > 0 && (!self.allows() || fitting == values.len())
-        };
-        (tools.is_empty() || call.tool().is_some_and(|(name, _)| self.names_tool(name)))
-            && (agent_types.is_empty()
-                || call.agent_type.is_some_and(|it| self.lists(agent_types, it)))
-            && input.iter().all(field_fits)
-    }
-
-    /// Whether a condition looks at the top-level `field` of a call of `tool`.
-    pub(super) fn tests_field(&self, tool: &str, field: &str) -> bool {
-        let Conditions { tools, input, .. } = &self.conditions;
-        (tools.is_empty() || self.names_tool(tool))
-            && input.iter().any(|(key, _)| key == field || key.split('.').next() == Some(field))
-    }
-
-    fn names_tool(&self, name: &str) -> bool {
-        let tools = &self.conditions.tools;
-        self.lists(tools, name) || (name == "Monitor" && self.lists(tools, "Bash"))
-    }
-
-    fn lists(&self, patterns: &[Pattern], text: &str) -> bool {
-        let options = MatchOptions { case_sensitive: self.allows(), ..MatchOptions::new() };
-        patterns.iter().any(|pattern| pattern.matches_with(text, options))
-    }
-}
-
-impl Conditions {
-    pub(super) fn is_empty(&self) -> bool {
-        self.tools.is_empty() && self.input.is_empty() && self.agent_types.is_empty()
-    }
-}
-
-/// The texts at a dotted `key`: a string, the items of an array, or any other value as JSON.
-fn field(input: &Object, key: &str) -> Vec<String> {
-    let text =
-        |value: serde_json::Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
-    if let Some(items) = input.get::<Vec<serde_json::Value>>(key) {
-        return items.into_iter().map(text).collect();
-    }
-    if let Some(value) = input.text(key).or_else(|| input.raw(key)) {
-        return vec![value.into()];
-    }
-    let Some((outer, inner)) = key.split_once('.') else { return Vec::new() };
-    let objects = input.object(outer).into_iter().chain(input.objects(outer));
-    objects.flat_map(|object| field(object, inner)).collect()
 }

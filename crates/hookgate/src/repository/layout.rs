@@ -29,6 +29,16 @@ pub(crate) fn common_dir(git_dir: &Path) -> PathBuf {
     named.unwrap_or_else(|_| git_dir.into())
 }
 
+/// The branch that is checked out at `root`, if one is.
+pub(crate) fn branch(root: &Path) -> io::Result<Option<String>> {
+    let head = line(&git_dir(root).ok_or(io::ErrorKind::NotFound)?.join("HEAD"))?;
+    match head.strip_prefix("ref: refs/heads/") {
+        // With a reftable, this file holds only a stand-in.
+        Some(".invalid") => Err(io::ErrorKind::Unsupported.into()),
+        branch => Ok(branch.map(Into::into)),
+    }
+}
+
 /// The main working tree, if `root` is a linked one. For a bare repository, its directory.
 pub(crate) fn main_worktree(root: &Path) -> Option<PathBuf> {
     let git_dir = git_dir(root).filter(|git_dir| *git_dir != root.join(".git"))?;

@@ -3,9 +3,9 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use hookgate::policy::{Policy, PolicyError, STARTER};
+use hookgate::policy::{Policy, PolicyError, is_unedited_starter};
 
-use super::fixture::{PolicyFixture, decider, put};
+use super::fixture::{PolicyFixture, RELEASED, decider, put, rule};
 
 fn load(world: &PolicyFixture, bytes: impl AsRef<[u8]>) -> Result<Policy, PolicyError> {
     put(&world.places.project_policy(), bytes);
@@ -34,10 +34,10 @@ fn an_example_can_be_a_call_of_any_tool() {
 #[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     let world = PolicyFixture::new();
-    let clean = load(&world, STARTER).unwrap();
-    let (crlf, marked) = (STARTER.replace('\n', "\r\n"), format!("\u{feff}{STARTER}"));
+    let clean = load(&world, RELEASED).unwrap();
+    let (crlf, marked) = (RELEASED.replace('\n', "\r\n"), format!("\u{feff}{RELEASED}"));
     let utf_16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    for text in [crlf.into(), marked.into(), STARTER.replace('\n', "\r").into(), utf_16] {
+    for text in [crlf.into(), marked.into(), RELEASED.replace('\n', "\r").into(), utf_16] {
         let saved = load(&world, text).unwrap();
         assert_eq!(saved.hash(), clean.hash());
         assert_eq!(
@@ -50,8 +50,8 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 #[test]
 fn a_decision_may_be_written_in_any_case() {
     let world = PolicyFixture::new();
-    let policy = load(&world, STARTER.replace("\"deny\"", "\"Deny\"")).unwrap();
-    assert_eq!(world.bash(&policy, "cat .env").decision(), Some(hookgate::Decision::Deny));
+    let policy = world.policy(&rule("r", "run = ['make']", "Deny"));
+    assert_eq!(world.bash(&policy, "make").decision(), Some(hookgate::Decision::Deny));
 }
 
 #[test]
@@ -127,4 +127,64 @@ fn a_file_that_cannot_be_used_is_never_taken_for_none() {
     );
     symlink("gone.toml", world.places.project_policy()).unwrap();
     assert!(matches!(Policy::discover(&world.places, None), Err(PolicyError::Unreadable { .. })));
+}
+
+#[test]
+fn a_pattern_that_can_never_match_is_a_fault_and_restricts_as_it_was_meant() {
+    let world = PolicyFixture::new();
+    let cases = [
+        ("read = ['a.txt, b.txt']", r#"write "a.txt", "b.txt""#, "cat b.txt"),
+        ("read = ['Read(./a.txt)']", r#"write "./a.txt""#, "cat a.txt"),
+        ("write = ['Edit(/src/*)']", r#"write "./src/*""#, "touch src/a"),
+        ("read = ['“a.txt”']", r#"write "a.txt""#, "cat a.txt"),
+        ("run = ['Bash(git push:*)']", r#"write "git push""#, "git push"),
+        (
+            "fetch = ['a.invalid, .b.invalid']",
+            r#"write "a.invalid", "*.b.invalid""#,
+            "curl x.b.invalid",
+        ),
+        ("tool = ['Edit|Bash']", r#"write "Edit", "Bash""#, "ls"),
+    ];
+    for (body, spelling, command) in cases {
+        let policy = world.policy(&rule("r", body, "deny"));
+        let faults: Vec<_> = policy.faults().iter().map(ToString::to_string).collect();
+        assert!(
+            faults.len() == 1 && faults[0].contains(":4: ") && faults[0].contains(spelling),
+            "{faults:?}"
+        );
+        assert_eq!(world.deciders(&policy, [command]), ["r"]);
+        assert_eq!(world.deciders(&world.policy(&rule("r", body, "allow")), [command]), ["pass"]);
+    }
+}
+
+#[test]
+fn a_slip_that_cannot_be_mended_shows_where_it_belongs() {
+    let world = PolicyFixture::new();
+    let cases = [
+        ("tool = ['Bash(git push:*)']", r#"`run = ["git push"]`"#),
+        ("tool = ['mcp__github']", r#""mcp__github__*""#),
+        ("read = ['!a']", r#"`except = ["a"]`"#),
+        ("read = ['*.{pem,key}']", r#""*.pem", "*.key""#),
+        ("write = ['Edit(src/**)']", r#""src/**""#),
+        ("read = ['$HOME/a']", r#""~/a""#),
+        ("fetch = ['WebFetch(domain:a.invalid)']", r#"write "a.invalid""#),
+    ];
+    for (body, spelling) in cases {
+        let fault = match load(&world, format!("version = 1\n{}", rule("r", body, "deny"))) {
+            Ok(policy) => policy.faults()[0].to_string(),
+            Err(error) => error.to_string(),
+        };
+        assert!(fault.contains(spelling), "{fault}");
+    }
+    let sound = "read = ['My Notes.txt', 'a,b', 'Report (1).pdf', 'R(x)/y', '{project}/a', '[!a]']";
+    assert!(world.policy(&rule("r", sound, "deny")).faults().is_empty());
+}
+
+#[test]
+fn only_an_untouched_starter_is_recognised() {
+    for starter in [RELEASED, hookgate::policy::STARTER] {
+        assert!(is_unedited_starter(&format!("\u{feff}{}", starter.replace('\n', "\r\n"))));
+        assert!(!is_unedited_starter(&format!("{starter}# ours\n")));
+        assert!(load(&PolicyFixture::new(), starter).unwrap().faults().is_empty());
+    }
 }

@@ -10,6 +10,8 @@ use hookgate::{Object, Places, Verdict};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+/// The file that version 0.1.0's `init` wrote.
+pub(super) const RELEASED: &str = include_str!("released.toml");
 const SECRET: &str = "API_KEY=made-up\nTOKEN=made-up\nPASSWORD=made-up\nDATABASE_URL=made-up\n";
 const PROJECT_FILES: [(&str, &str); 17] = [
     (".env", SECRET),
@@ -64,6 +66,7 @@ impl PolicyFixture {
         PROJECT_FILES.iter().for_each(|(name, text)| put(&project.join(name), text));
         symlink(".env", project.join("notes.txt")).unwrap();
         let places = Places::from_vars(&project, var).unwrap();
+        let places = places.with_organisation_policy(home.with_file_name("etc/hookgate.toml"));
         Self { _root: root, home, project, places }
     }
 
@@ -98,9 +101,35 @@ impl PolicyFixture {
     /// The policy of these rules alone, as if named with `--policy`.
     pub(super) fn policy(&self, rules: &str) -> Policy {
         let file = self.home.join("named.toml");
-        put(&file, format!("version = 1\n{rules}"));
+        let mut text = format!("version = 1\n{rules}\n");
+        for rule in self.starter().rules().iter().filter(|rule| rule.source.is_some()) {
+            text += &format!("[override.{}]\ndecision = 'off'\n", rule.id);
+        }
+        put(&file, text);
         Policy::load(&file, &self.places).unwrap()
     }
+
+    /// Writes a policy file, with its version.
+    pub(super) fn put_policy(&self, path: impl AsRef<Path>, text: &str) {
+        put(&self.project.join(path), format!("version = 1\n{text}"));
+    }
+
+    pub(super) fn discover(&self) -> Policy {
+        Policy::discover(&self.places, None).unwrap()
+    }
+
+    /// The id of the rule that decides each command, or `pass`.
+    pub(super) fn deciders<const N: usize>(
+        &self,
+        policy: &Policy,
+        commands: [&str; N],
+    ) -> [String; N] {
+        commands.map(|command| decider(&self.bash(policy, command)).into())
+    }
+}
+
+pub(super) fn rule(id: &str, body: &str, decision: &str) -> String {
+    format!("[[rule]]\nid = '{id}'\n{body}\ndecision = '{decision}'\n")
 }
 
 pub(super) fn put(path: &Path, text: impl AsRef<[u8]>) {

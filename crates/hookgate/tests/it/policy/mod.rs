@@ -1,10 +1,14 @@
 //! Tests of the policy, on a home directory and a project made for each.
 
 mod commands;
+mod conditions;
 mod files;
 mod fixture;
 mod limits;
 mod parser;
 mod places;
+mod properties;
 mod rules;
+mod sources;
 mod tools;
+mod workspace;

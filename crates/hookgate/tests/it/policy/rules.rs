@@ -1,17 +1,13 @@
 //! What each kind of rule matches, and how rules combine.
 
-use hookgate::policy::{Call, Policy};
+use hookgate::policy::{Call, Judgement};
 use hookgate::{Decision, Object};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
-use super::fixture::{PolicyFixture, decider, put};
-
-fn rule(id: &str, body: &str, decision: &str) -> String {
-    format!("[[rule]]\nid = '{id}'\n{body}\ndecision = '{decision}'\n")
-}
+use super::fixture::{PolicyFixture, decider, rule};
 
 #[track_caller]
 fn assert_matches(body: &str, decision: &str, matching: &[&str], passing: &[&str]) {
@@ -154,23 +150,45 @@ fn the_policy_chooses_what_cannot_tell_means() {
 }
 
 #[test]
-fn a_project_cannot_loosen_the_policy_of_the_user() {
+fn a_directory_stands_for_what_lies_in_it() {
+    assert_matches(
+        "read = ['docs']\nwrite = ['./src']\ndelete = ['~/Documents', 'code']",
+        "deny",
+        &["cat docs/credentials.md", "grep -r Cred .", "touch src/a/b", "rm ~/Documents/todo.md"],
+        &["cat docs.md", "touch srcs/a", "ls docs", "rm Cargo.toml"],
+    );
+}
+
+#[test]
+fn letter_case_and_the_form_of_an_accent_do_not_hide_a_file() {
+    assert_matches(
+        "read = ['café', './Über/*.txt', 'ÉT?.md']",
+        "deny",
+        &["cat CAFÉ", "cat cafe\u{301}", "cat u\u{308}ber/a.TXT", "cat e\u{301}te\u{301}.md"],
+        &["cat cafe", "cat uber/a.txt"],
+    );
+}
+
+#[test]
+fn a_host_is_listed_in_any_of_its_spellings() {
+    assert_matches(
+        "fetch = ['Bücher.invalid', 'a.invalid.', '[0::1]']",
+        "deny",
+        &["curl https://bücher.invalid/", "curl a.invalid", "curl 'http://[::1]/'"],
+        &["curl bucher.invalid"],
+    );
+}
+
+#[test]
+fn the_sessions_state_is_out_of_reach() {
     let world = PolicyFixture::new();
-    let loose = format!(
-        "version = 1\ncannot_tell = 'pass'\nmask_secrets = false\n{}",
-        rule("all", "tool = ['*']", "allow")
-    );
-    put(&world.places.project_policy(), loose);
-    put(
-        &world.places.user_policy(),
-        format!("version = 1\n{}", rule("mine", "run = ['make']", "ask")),
-    );
-    let policy = Policy::discover(&world.places, None).unwrap();
-    let deciders =
-        ["ls", "make", "rm -r $X"].map(|it| decider(&world.bash(&policy, it)).to_owned());
-    assert_eq!(deciders, ["pass", "mine", "cannot-tell"]);
-    assert!(policy.masks());
-    assert_eq!(policy.ignored_rule_ids().collect::<Vec<_>>(), ["all"]);
+    super::fixture::put(&world.places.state().join("undo/a"), "");
+    let commands = [
+        "rm -r ~/.local",
+        "touch ~/.local/state/hookgate/state/x",
+        "cat ~/.local/state/hookgate/state/undo/a",
+    ];
+    assert_eq!(world.deciders(&world.policy(""), commands), ["hookgate-files"; 3]);
 }
 
 const BODIES: [&str; 7] = [
@@ -210,7 +228,8 @@ proptest! {
     ) {
         let (world, command) = (PolicyFixture::new(), commands.join("; "));
         let [one, other] = [rules, shuffled].map(|it| world.bash(&world.policy(&it.concat()), &command));
-        prop_assert_eq!((one.decision(), one.reason()), (other.decision(), other.reason()));
+        let cause = |judgement: &Judgement| judgement.reason().and_then(|reason| reason.lines().next()).map(String::from);
+        prop_assert_eq!((one.decision(), cause(&one)), (other.decision(), cause(&other)));
     }
 
     #[test]

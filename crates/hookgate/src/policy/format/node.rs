@@ -1,10 +1,13 @@
 //! Strict access to the values of a TOML document. Each fault knows its place in the text.
 
+use std::ops::Range;
+
 use toml_spanner::{Item, Key};
 
-use super::error::Fault;
+use super::keys;
+use crate::policy::error::Fault;
 
-/// Levels of tables and lists in the input of an example.
+/// Levels of tables and lists in an input.
 const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -15,12 +18,12 @@ pub(super) struct Node<'d>(pub(super) &'d Item<'d>);
 pub(super) struct Fields<'d>(Node<'d>, &'d [(Key<'d>, Item<'d>)]);
 
 impl<'d> Node<'d> {
-    pub(super) fn start(self) -> usize {
-        self.0.span().range().start
+    pub(super) fn span(self) -> Range<usize> {
+        self.0.span().range()
     }
 
     pub(super) fn fault(self, message: impl Into<String>) -> Fault {
-        Fault::new(self.0.span().range(), message)
+        Fault::new(self.span(), message)
     }
 
     fn expected(self, wanted: &str) -> Fault {
@@ -42,7 +45,9 @@ impl<'d> Node<'d> {
             .iter()
             .find(|(name, _)| name.eq_ignore_ascii_case(text))
             .map(|(_, value)| *value);
-        chosen.ok_or_else(|| self.fault(unknown("value", text, choices.iter().map(|it| it.0))))
+        chosen.ok_or_else(|| {
+            self.fault(unknown("value", text, choices.iter().map(|(name, _)| *name)))
+        })
     }
 
     /// The items of a list, which should look like `shape`.
@@ -57,22 +62,38 @@ impl<'d> Node<'d> {
         Ok(self.0.as_table().ok_or_else(|| self.expected("a table"))?.entries())
     }
 
-    pub(super) fn fields(self, known: &[&str]) -> Result<Fields<'d>, Fault> {
-        let entries = self.entries()?;
-        match entries.iter().find(|(key, _)| !known.contains(&key.name)) {
-            Some((key, _)) => {
-                Err(Fault::new(key.span.range(), unknown("field", key.name, known.iter().copied())))
-            }
+    pub(super) fn fields(self, known: &[keys::Key]) -> Result<Fields<'d>, Fault> {
+        let (entries, known) = (self.entries()?, known.iter().map(|key| key.name));
+        match entries.iter().find(|(key, _)| known.clone().all(|name| name != key.name)) {
+            Some((key, _)) => Err(Fault::new(key.span.range(), unknown("field", key.name, known))),
             None => Ok(Fields(self, entries)),
         }
     }
 
+    /// The values in a table and the tables inside it, each under its dotted key.
+    pub(super) fn leaves(self, depth: usize) -> Result<Vec<(String, Self)>, Fault> {
+        self.check_depth(depth)?;
+        let mut leaves = Vec::new();
+        for (key, item) in self.entries()? {
+            if item.as_table().is_none() {
+                leaves.push((key.name.into(), Self(item)));
+                continue;
+            }
+            let inner = Self(item).leaves(depth + 1)?.into_iter();
+            leaves.extend(inner.map(|(inner, leaf)| (format!("{}.{inner}", key.name), leaf)));
+        }
+        Ok(leaves)
+    }
+
+    fn check_depth(self, depth: usize) -> Result<(), Fault> {
+        let too_deep = || self.fault(format!("this nests more than {MAX_DEPTH} levels deep"));
+        if depth < MAX_DEPTH { Ok(()) } else { Err(too_deep()) }
+    }
+
     pub(super) fn json(self, depth: usize) -> Result<serde_json::Value, Fault> {
         use toml_spanner::Value;
+        self.check_depth(depth)?;
         Ok(match self.0.value() {
-            _ if depth == MAX_DEPTH => {
-                return Err(self.fault(format!("this nests more than {MAX_DEPTH} levels deep")));
-            }
             Value::String(text) => (*text).into(),
             Value::Integer(number) => {
                 number.as_i64().ok_or_else(|| self.fault("this number is too large"))?.into()
@@ -81,11 +102,11 @@ impl<'d> Node<'d> {
             Value::Boolean(flag) => (*flag).into(),
             Value::DateTime(_) => return Err(self.expected("a value that JSON can hold")),
             Value::Array(items) => {
-                items.iter().map(|it| Self(it).json(depth + 1)).collect::<Result<_, _>>()?
+                items.iter().map(|item| Self(item).json(depth + 1)).collect::<Result<_, _>>()?
             }
             Value::Table(table) => {
                 let entries =
-                    table.iter().map(|(key, it)| Ok((key.name, Self(it).json(depth + 1)?)));
+                    table.iter().map(|(key, item)| Ok((key.name, Self(item).json(depth + 1)?)));
                 entries.collect::<Result<_, _>>()?
             }
         })

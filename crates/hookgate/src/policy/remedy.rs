@@ -1,0 +1,144 @@
+//! The lines that would let a call through, and the file to put them in.
+
+use std::path::Path;
+
+use glob::Pattern;
+
+use super::Authority;
+use super::circumstances::Circumstances;
+use super::finding::{self, Finding};
+use super::format::{Lists, Written};
+use super::judgement::Ruling;
+use super::pattern::{BaseDirs, FileUse};
+use super::rule::Rule;
+use super::rulebook::Rulebook;
+use crate::Places;
+use crate::effect::{Effect, NAME, has_gap};
+
+/// The most exceptions that are offered for one rule. Past that, it is the rule that is in the way.
+const MAX_EXCEPTIONS: usize = 8;
+
+/// A paragraph for each rule of `book` that stops the call, if a file can change all of them.
+pub(super) fn remedy(book: &Rulebook, circumstances: &Circumstances<'_>) -> Option<String> {
+    let dirs = book.dirs(circumstances.effects);
+    let mut rules = book.concerning(circumstances.effects);
+    rules.retain(|rule| !rule.observes && !rule.allows());
+    let found = Ruling::of(&rules, circumstances, &dirs).found;
+    let (mut edits, mut tables) = (Vec::new(), Vec::<(String, String)>::new());
+    for finding in found {
+        let Rule { id, provenance, .. } = finding.rule;
+        let written = provenance.line.as_ref()?;
+        let mut overrides = provenance.overrides.iter();
+        if provenance.authority == Authority::Organisation {
+            let line = overrides.next_back().map_or(written, |(_, line)| line).source();
+            return Some(format!("This is the organisation's rule, which only {line} can change."));
+        }
+        let exceptions = exceptions(finding, circumstances, &dirs);
+        let setting = exceptions
+            .as_ref()
+            .map_or("decision = \"off\"".into(), |list| format!("except = {list}"));
+        let own_override = overrides.rfind(|(authority, _)| *authority != Authority::Organisation);
+        let file = match provenance.authority {
+            Authority::BuiltIn => Some(loosening_file(book)),
+            _ => provenance.includer.as_deref().map(Into::into),
+        };
+        match (own_override, file) {
+            (None, Some(file)) => {
+                let table = format!("[override.{}]\n{setting}", toml_key(id));
+                match tables.iter_mut().find(|(named, _)| *named == file) {
+                    Some((_, lines)) => lines.extend(["\n", &table]),
+                    None => tables.push((file, table)),
+                }
+            }
+            (None, None) if exceptions.is_none() => {
+                edits.push(format!("remove the rule `{id}` at {}.", written.source()))
+            }
+            (own_override, _) => {
+                let line = own_override.map_or(written, |(_, line)| line).source();
+                edits.push(format!(
+                    "add this to `{id}` at {line}, merged with that key if it is there:\n{setting}"
+                ));
+            }
+        }
+    }
+    let additions = tables.into_iter().map(|(file, lines)| {
+        let head = if book.sources.files.contains_key(&file) { "" } else { "version = 1\n" };
+        format!("add these lines to {file}:\n{head}{lines}")
+    });
+    let steps: Vec<_> = additions.chain(edits).collect();
+    (!steps.is_empty()).then(|| format!("To allow this, the user can {}", steps.join("\nand ")))
+}
+
+/// The nearest file that may loosen a built-in rule.
+fn loosening_file(book: &Rulebook) -> String {
+    let may_loosen = |authority| {
+        authority == Authority::Named
+            || (authority == Authority::Project && book.sources.is_trusted)
+    };
+    let top = book
+        .sources
+        .tops
+        .iter()
+        .find(|top| may_loosen(top.authority) && top.subdirectory.is_empty());
+    top.map_or_else(|| book.places().user_policy().display().to_string(), |top| top.path.clone())
+}
+
+/// The TOML list of exceptions with which the rule, tried again, leaves the call alone.
+fn exceptions(
+    finding: Finding<'_>,
+    circumstances: &Circumstances<'_>,
+    dirs: &BaseDirs,
+) -> Option<String> {
+    let (mut rule, mut list) = (finding.rule.clone(), Vec::new());
+    let mut next = exception(&finding, dirs.places())?;
+    while list.len() < MAX_EXCEPTIONS {
+        list.push(toml_text(&next));
+        let mut lists = Lists::default();
+        lists
+            .except(&mut rule, &[Written { text: next.clone(), span: 0..0 }])
+            .ok()
+            .filter(|()| lists.dead.is_empty())?;
+        match finding::restrictions(&[&rule], circumstances, dirs).found.first() {
+            None => return Some(format!("[{}]", list.join(", "))),
+            Some(further) => {
+                next = exception(further, dirs.places()).filter(|further| *further != next)?
+            }
+        }
+    }
+    None
+}
+
+/// The narrowest pattern for what was found.
+fn exception(finding: &Finding<'_>, places: &Places) -> Option<String> {
+    let pattern = match finding.effect? {
+        Effect::Run(run) => {
+            let is_word = |word: &&String| !has_gap(word) && !word.contains(char::is_whitespace);
+            let words = [&run.program].into_iter().chain(&run.args).take_while(is_word);
+            Vec::from_iter(words.map(|word| Pattern::escape(word))).join(" ")
+        }
+        Effect::Fetch(host) => host.clone(),
+        effect => {
+            let path =
+                Path::new(finding.file.as_ref().unwrap_or(&FileUse::of(effect)?.target.real));
+            let bases = [(".", places.project()), ("~", places.home()), ("", Path::new("/"))];
+            let (base, rest) = bases.into_iter().find_map(|(name, base)| {
+                Some((
+                    name,
+                    path.strip_prefix(base).ok()?.to_str().filter(|rest| !rest.is_empty())?,
+                ))
+            })?;
+            format!("{base}/{}", Pattern::escape(rest).replace(NAME, "*"))
+        }
+    };
+    (!has_gap(&pattern)).then_some(pattern)
+}
+
+/// JSON's strings are TOML's too.
+fn toml_text(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+fn toml_key(key: &str) -> String {
+    let is_bare = key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+    if is_bare { key.into() } else { toml_text(key) }
+}

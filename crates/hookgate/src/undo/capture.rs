@@ -138,7 +138,7 @@ impl Store {
 
 fn fingerprint(found: &[Found<'_>], policy: &Policy) -> Option<u64> {
     let mut hasher = DefaultHasher::new();
-    policy.hash().hash(&mut hasher);
+    policy.secrets_fingerprint().hash(&mut hasher);
     for file in found {
         (file.path.as_os_str(), file.stamp?).hash(&mut hasher);
     }

@@ -78,7 +78,7 @@ pub(crate) fn before_call(
     policy: &Policy,
     places: &Places,
 ) -> Option<Verdict> {
-    input.command()?;
+    input.command().filter(|_| policy.keeps_undo_points())?;
     let scope = Scope::of(effects, input.cwd(), places)?;
     let files = scope.files(places.home());
     if files.is_empty() {

@@ -120,6 +120,9 @@ pub(super) fn policy(places: &Places) -> (Outcome, Option<Subject>) {
             return (Outcome::failed(error.to_string(), mend), None);
         }
     };
+    if let Some(fault) = policy.faults().first() {
+        return (Outcome::failed(fault.to_string(), "Mend it; `hookgate check` lists each."), None);
+    }
     let is_guarded = |file: &&str| {
         let mention = format!("@{file}");
         policy.judge(&Call::prompt(&mention, places.project())).decision() > Some(Decision::Allow)
@@ -128,13 +131,14 @@ pub(super) fn policy(places: &Places) -> (Outcome, Option<Subject>) {
     let files = policy.files().join(" and ");
     match SECRET_FILES.into_iter().find(is_guarded) {
         Some(secret_file) => {
-            let detail = format!("{} rules, from {files}", policy.rule_ids().count());
+            let loaded = format!("it loads, from {files}");
+            let detail = [&[loaded], policy.notes()].concat().join("\n");
             (Outcome::passed(detail), Some(Subject { secret_file, masks: policy.masks() }))
         }
         None => {
             let cause =
-                format!("no rule in {files} keeps the agent from a secret file such as `.env`");
-            let mend = "Add a rule with `read = [\".env\"]` and `decision = \"deny\"`.";
+                format!("with {files}, no rule keeps the agent from a secret file such as `.env`");
+            let mend = "Take out what loosens `secret-files`; `hookgate policy` shows where it is.";
             (Outcome::failed(cause, mend), None)
         }
     }

@@ -105,7 +105,12 @@ impl Setup<'_> {
         let project = Project::new()?;
         for policy in [Places::user_policy, Places::project_policy] {
             if policy(self.places).exists() {
-                project.write(policy(project.places()), fs::read(policy(self.places))?)?;
+                // Not a copy, since it may include others by relative paths.
+                let path = Value::from(policy(self.places).to_string_lossy());
+                project.write(
+                    policy(project.places()),
+                    format!("version = 1\ninclude = [{path}]\n"),
+                )?;
             }
         }
         if self.places.is_trusted() {

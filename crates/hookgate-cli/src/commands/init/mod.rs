@@ -7,9 +7,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use hookgate::Places;
-use hookgate::policy::{Policy, STARTER};
+use hookgate::policy::{Policy, STARTER, is_unedited_starter};
 use rustix::fs::Mode;
 
 use crate::agent::claude::entry::Form;
@@ -93,9 +93,11 @@ impl Work {
             registration::add(file, &Registration { form, prefix, inherited })?;
         }
         // With a broken policy, the hooks would deny every call.
-        if self.policy.exists() {
-            Policy::load(&self.policy, &self.places)?;
-        }
+        let policy = match self.has(Scope::User) && self.policy.exists() {
+            true => Policy::load(&self.policy, &self.places)?,
+            false if self.has(Scope::User) => Policy::starter(&self.places),
+            false => Policy::discover(&self.places, None)?,
+        };
         if self.has(Scope::Local) {
             ensure!(
                 is_on_path || !personal::is_tracked(self.places.repository()),
@@ -108,6 +110,12 @@ impl Work {
         self.write_policy()?;
         self.save()?;
 
+        for fault in policy.faults() {
+            terminal::print_error(&anyhow!("{fault}"));
+        }
+        if self.has(Scope::Local) {
+            self.report.push(line("trusted", self.places.repository()));
+        }
         if self.has(Scope::Local) && !is_on_path {
             output::note("put hookgate on the PATH and run this again, for quicker calls");
         }
@@ -136,7 +144,8 @@ impl Work {
     }
 
     fn write_policy(&mut self) -> anyhow::Result<()> {
-        let is_current = fs::read_to_string(&self.policy).is_ok_and(|text| is_starter(&text));
+        let is_current =
+            fs::read_to_string(&self.policy).is_ok_and(|text| text.lines().eq(STARTER.lines()));
         let verb = match self.policy.exists() {
             true if is_current || !self.has_unedited_policy() => "kept",
             true => "updated",
@@ -173,12 +182,8 @@ impl Work {
     /// A link's target may serve other projects too, and so is never taken for ours.
     fn has_unedited_policy(&self) -> bool {
         !self.policy.is_symlink()
-            && fs::read_to_string(&self.policy).is_ok_and(|text| is_starter(&text))
+            && fs::read_to_string(&self.policy).is_ok_and(|text| is_unedited_starter(&text))
     }
-}
-
-fn is_starter(text: &str) -> bool {
-    text.lines().eq(STARTER.lines())
 }
 
 fn anyone_can_run(program: &Path) -> bool {

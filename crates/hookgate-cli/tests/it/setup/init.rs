@@ -10,6 +10,8 @@ use super::{git, on_path, repository};
 use crate::secret_project::{HOOKGATE, LOCAL, PREFIX, SETTINGS, SecretProject, text};
 use crate::session::{hookgate, succeeds};
 
+const RELEASED_STARTER: &str = include_str!("released-starter.toml");
+
 const OWN: &str = r#"{
     "permissions": {"allow": ["Bash(make:*)"], "weight": 1.50},
     "hooks": {
@@ -115,6 +117,30 @@ fn an_edited_policy_outlives_init_and_its_removal() {
     init(&site, &[]);
     init(&site, &["--remove"]);
     assert_eq!(site.read("hookgate.toml"), policy);
+}
+
+#[test]
+fn the_releases_starter_is_replaced_if_it_was_never_edited() {
+    let site = SecretProject::new();
+    site.write("hookgate.toml", RELEASED_STARTER.replace('\n', "\r\n"));
+    init(&site, &[]);
+    assert_eq!(site.read("hookgate.toml"), STARTER);
+    let edited = RELEASED_STARTER.replace("\"ask\"\n", "\"deny\"\n");
+    site.write("hookgate.toml", &edited);
+    init(&site, &[]);
+    assert_eq!(site.read("hookgate.toml"), edited);
+}
+
+#[test]
+fn a_reader_that_has_gone_changes_no_exit_code() {
+    let site = SecretProject::new();
+    let code = || {
+        let (_, closed) = std::io::pipe().map(|(reader, writer)| (drop(reader), writer)).unwrap();
+        hookgate(&site).arg("init").stdout(closed).output().unwrap().status.code()
+    };
+    assert_eq!((code(), site.path(SETTINGS).exists()), (Some(0), true));
+    site.write(SETTINGS, "{");
+    assert_eq!(code(), Some(2));
 }
 
 #[test]

@@ -75,7 +75,8 @@ fn a_good_set_up_passes_and_nothing_else_of_the_users_is_run_or_touched() {
 fn a_set_up_for_the_user_passes_and_masking_that_is_off_is_said_to_be() {
     let site = SecretProject::new();
     succeeds(hookgate(&site).args(["init", "--user"]));
-    site.write(site.places().user_policy(), "version = 1\nmask_secrets = false\n");
+    let policy = site.write(site.places().user_policy(), "version = 1\ninclude = ['base.toml']\n");
+    site.write(policy.with_file_name("base.toml"), "version = 1\nmask_secrets = false\n");
     let output = succeeds(hookgate(&site).arg("doctor"));
     assert_eq!(text(&output.stdout).matches("the policy turns masking off").count(), 3);
 }

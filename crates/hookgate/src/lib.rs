@@ -62,7 +62,7 @@ mod view;
 
 #[cfg(feature = "client")]
 pub use client::Client;
-pub use gate::Gate;
+pub use gate::{Admission, Gate, ShellSession, approval};
 pub use hook::{Context, FailureMode, Hook, HookError, Hooks, Matcher, Rules};
 pub use json::{JsonError, Object};
 pub use places::{Places, Workspace};

@@ -128,3 +128,13 @@ macro_rules! display_as_serialized {
 pub(crate) use display_as_serialized;
 
 display_as_serialized!(Outcome, Cause, Decider, Evidence);
+
+/// Who approved or rejected a call that had been stopped, and when.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Approval {
+    /// The user's name.
+    pub by: String,
+    /// When they decided.
+    pub time: jiff::Timestamp,
+}

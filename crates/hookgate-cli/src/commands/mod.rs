@@ -1,5 +1,6 @@
 //! The subcommands, a file or folder for each.
 
+mod approve;
 mod check;
 mod demo;
 mod doctor;
@@ -7,6 +8,7 @@ mod export;
 pub(crate) mod hook;
 mod init;
 mod log;
+mod pending;
 mod replay;
 mod run;
 mod undo;
@@ -36,6 +38,9 @@ pub(crate) enum Command {
     #[command(after_help = check::EXAMPLES)]
     Check(check::Args),
     Run(run::Run),
+    Pending(pending::Pending),
+    Approve(approve::Approve),
+    Reject(approve::Reject),
     Undo(undo::Undo),
     /// Answer one hook event from stdin, as Claude Code's command hook
     ///
@@ -70,6 +75,9 @@ impl Command {
             Self::Check(args) => check::run(&args),
             Self::Run(run) => run.run(),
             Self::Undo(undo) => undo.run(),
+            Self::Pending(pending) => pending.run(),
+            Self::Approve(approve) => approve.run(),
+            Self::Reject(reject) => reject.run(),
             Self::Hook => Ok(hook::run()),
             Self::Log(args) => log::run(&args, &Places::from_env()?),
             Self::Why(args) => why::run(&args, &Places::from_env()?),

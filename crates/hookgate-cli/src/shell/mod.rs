@@ -6,6 +6,7 @@
 //! Code cannot start its MCP servers.
 
 mod command;
+mod judge;
 mod pump;
 mod supervisor;
 
@@ -14,8 +15,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use hookgate::policy::Policy;
-use hookgate::{Places, Secrets};
+use hookgate::{Places, Secrets, ShellSession};
 
 use crate::agent::claude::prefix;
 use crate::ui::terminal;
@@ -32,7 +32,7 @@ pub(crate) fn run(line: &CommandLine) -> ExitCode {
 
 /// Masks what a finished command's children still write.
 pub(crate) fn carry_on() -> ExitCode {
-    let pumped = secrets().and_then(pump::carry_on);
+    let pumped = session().and_then(|session| pump::carry_on(secrets(&session)));
     pumped.map_or_else(refuse, |()| ExitCode::SUCCESS)
 }
 
@@ -43,25 +43,27 @@ fn refuse(error: anyhow::Error) -> ExitCode {
 }
 
 fn filter(line: &CommandLine) -> anyhow::Result<ExitCode> {
-    let secrets = if line.is_tool_call() { secrets()? } else { None };
-    match secrets {
+    if !line.is_tool_call() {
+        return Err(line.replace_this_process());
+    }
+    let session = session()?;
+    let _admission = judge::admit(line, &session)?;
+    match secrets(&session) {
         Some(secrets) => supervisor::run(line.in_shell()?, secrets),
         None => Err(line.replace_this_process()),
     }
 }
 
-/// The session's secrets, unless its policy turns masking off.
-fn secrets() -> anyhow::Result<Option<Secrets>> {
+fn session() -> anyhow::Result<ShellSession> {
     let here = env::current_dir().unwrap_or_else(|_| "/".into());
-    let mut places = Places::from_vars(&here, |name| env::var_os(name))?;
-    let session = env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default();
-    if let Some(project) = Secrets::project_of_session(&places, &session) {
-        places = Places::from_vars(&here, |name| match name {
-            "CLAUDE_PROJECT_DIR" => Some(project.clone().into()),
-            _ => env::var_os(name),
-        })?;
-    }
+    let places = Places::from_vars(&here, |name| env::var_os(name))?;
+    let id = env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default();
     let named = env::var_os(prefix::POLICY).filter(|path| !path.is_empty());
-    let policy = Policy::discover(&places, named.as_deref().map(Path::new))?;
-    Ok(policy.masks().then(|| Secrets::new(&policy, &places)))
+    ShellSession::open(&places, &id, named.as_deref().map(Path::new))
+        .map_err(anyhow::Error::from_boxed)
+}
+
+/// The session's secrets, unless its policy turns masking off.
+fn secrets(session: &ShellSession) -> Option<Secrets> {
+    session.policy().masks().then(|| Secrets::new(session.policy(), session.places()))
 }

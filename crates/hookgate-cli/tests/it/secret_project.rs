@@ -6,7 +6,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use hookgate::policy::STARTER;
 use hookgate::testing::Project;
 use serde_json::Value;
 
@@ -63,7 +62,7 @@ impl SecretProject {
     }
 
     pub(crate) fn turn_masking_off(&self) {
-        self.write("hookgate.toml", STARTER.replace("mask_secrets = true", "mask_secrets = false"));
+        self.write(self.places().user_policy(), "version = 1\nmask_secrets = false\n");
     }
 
     pub(crate) fn read(&self, name: impl AsRef<Path>) -> String {

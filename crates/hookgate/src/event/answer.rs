@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Input, Kind, Refusal, Replacement, shape};
+use crate::outcome::Approval;
 use crate::{Decision, Object, Verdict};
 
 /// What a hook answered, on any event. It serializes as the JSON that Claude Code is sent.
@@ -30,6 +31,7 @@ pub struct Answer {
     pub(crate) masked: usize,
     pub(crate) masks: Vec<Mask>,
     pub(crate) by_person: bool,
+    pub(crate) approval: Option<Approval>,
     pub(crate) judged_again: bool,
 }
 
@@ -63,6 +65,7 @@ impl Answer {
             masked: 0,
             masks: Vec::new(),
             by_person: false,
+            approval: None,
             judged_again: false,
         }
     }
@@ -139,6 +142,11 @@ impl Answer {
     /// Whether a person gave this answer.
     pub fn by_person(&self) -> bool {
         self.by_person
+    }
+
+    /// Who decided the call, if it had been stopped and then approved or rejected.
+    pub fn approval(&self) -> Option<&Approval> {
+        self.approval.as_ref()
     }
 
     /// Whether the rules judged the [updated input](Self::updated_input) too.

@@ -2,27 +2,22 @@
 
 use super::events::Row;
 use super::{Gate, NAME};
+use crate::Places;
 use crate::agent::claude::environment;
 use crate::event::{self, Answer, Event, Input, kind_of};
 use crate::hook::{HookError, Observation, Observer, runner};
 use crate::state::SessionState;
 use crate::trail::Trail;
-use crate::{Decision, Places};
 
 impl Gate {
     /// Answers and records one event, as a command hook does. A failure becomes a refusal where
     /// there is something to refuse.
     pub fn answer(&self, input: &Input) -> Answer {
-        let enforcer = self.enforcer(input);
+        let mut gate = self.clone();
+        gate.stops.defers = environment::honours_defer(self.places());
+        let request = runner::catch(|| gate.request(input)).map_err(Into::into);
         let trail = runner::catch(|| Ok(self.last_enforcer(input.session_id()).trail()?));
-        run(input, trail.map_err(|cause| cause.to_string()), |row| {
-            let mut answer = self.handle(row, enforcer, input)?;
-            let defers = environment::honours_defer(self.places());
-            if answer.decision == Some(Decision::Defer) && !defers {
-                answer.decision = Some(Decision::Ask);
-            }
-            Ok(answer)
-        })
+        run(input, trail.map_err(|cause| cause.to_string()), |row| self.handle(row, request, input))
     }
 
     /// The answer to an event that cannot be read, or for which there are no `places`: a refusal

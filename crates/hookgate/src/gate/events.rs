@@ -1,33 +1,35 @@
 //! The events that the gate takes part in. Every door registers and answers by this one table.
 
-use super::enforcer::Enforcer;
+use super::request::Request;
 use crate::event::{self, Answer, Event, Input, Kind, kind_of};
 use crate::hook::FailureMode::{self, Closed, Open};
 use crate::hook::HookError;
 
-pub(super) type Handler = fn(&Enforcer, &Input) -> Result<Answer, HookError>;
+pub(super) type Handler = fn(&Request<'_>) -> Result<Answer, HookError>;
 
 pub(super) struct Row {
     pub(super) kind: &'static Kind,
     /// What a failure does, the gate's own or that of the process that it runs in.
     pub(super) on_failure: FailureMode,
-    /// `None` for an event that is only recorded.
+    /// `None` for an event that is only recorded, and followed in the session's state.
     pub(super) handler: Option<Handler>,
 }
 
 /// Each event through which a tool could run, or a secret reach the model, fails closed.
 pub(super) static EVENTS: &[Row] = &[
-    Row::handled::<event::PreToolUse>(Closed, Enforcer::judge::<event::PreToolUse>),
-    Row::handled::<event::PreSkillShellCommand>(
-        Closed,
-        Enforcer::judge::<event::PreSkillShellCommand>,
-    ),
-    Row::handled::<event::UserPromptSubmit>(Closed, Enforcer::judge::<event::UserPromptSubmit>),
-    Row::handled::<event::PostToolUse>(Closed, Enforcer::mask_output),
+    Row::handled::<event::PreToolUse>(Closed, |request| request.judge_call::<event::PreToolUse>()),
+    Row::handled::<event::PreSkillShellCommand>(Closed, |request| {
+        request.judge_call::<event::PreSkillShellCommand>()
+    }),
+    Row::handled::<event::UserPromptSubmit>(Closed, |request| request.judge_prompt()),
+    Row::handled::<event::PostToolUse>(Closed, |request| request.mask_output()),
     // Nothing that a hook says here keeps an error back. The batch that follows does.
-    Row::handled::<event::PostToolUseFailure>(Open, Enforcer::note_failure),
-    Row::handled::<event::PostToolBatch>(Closed, Enforcer::check_batch),
-    Row::handled::<event::PreCompact>(Closed, Enforcer::check_compaction),
+    Row::handled::<event::PostToolUseFailure>(Open, |request| request.note_failure()),
+    Row::handled::<event::PostToolBatch>(Closed, |request| request.check_batch()),
+    Row::handled::<event::PreCompact>(Closed, |request| request.check_compaction()),
+    // The door keeps a running session's hooks by refusing a change that would take them away.
+    Row { on_failure: Closed, ..Row::recorded::<event::ConfigChange>() },
+    Row::recorded::<event::DirectoryAdded>(),
     Row::recorded::<event::PermissionRequest>(),
     Row::recorded::<event::PermissionDenied>(),
     Row::recorded::<event::SubagentStart>(),

@@ -1,23 +1,33 @@
 //! Policy, masking and trail, joined.
 
+pub mod approval;
 mod command_hook;
 mod enforcer;
 mod events;
 mod judge;
 mod masking;
+mod request;
+mod session;
+mod shell;
 
 use std::ffi::OsString;
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use approval::Stops;
 use enforcer::Enforcer;
 use events::{EVENTS, Row};
+use request::Request;
+use session::{Pin, Session};
+pub use shell::{Admission, ShellSession};
 
 use crate::event::{Answer, Event, Input, Output, PostToolBatch, PostToolUse, PreToolUse, kind_of};
-use crate::hook::{Context, HookError, Observation, Observer, runner};
-use crate::policy::{Policy, PolicyError};
+use crate::hook::{Context, HookError, Observation, Observer};
+use crate::policy::{Policy, PolicyError, Sources};
 use crate::secret::Masker;
+use crate::state::SessionState;
 use crate::{FailureMode, Hooks, Matcher, Places, Rules, SecretsError};
 
 /// The name under which the gate is recorded.
@@ -42,7 +52,10 @@ const NAME: &str = "hookgate";
 /// Hooks cannot replace the output of a failing or a background command. The `hookgate` command
 /// masks those with its shell filter. Without that, a secret in such output stops the turn.
 #[derive(Clone)]
-pub struct Gate(Arc<Inner>);
+pub struct Gate {
+    inner: Arc<Inner>,
+    stops: Stops,
+}
 
 struct Inner {
     places: Places,
@@ -66,7 +79,8 @@ impl Gate {
     }
 
     /// A gate that [discovers](Policy::discover) its policy for each event, so that the user's
-    /// edit counts at once. While the policy is broken, it refuses whatever can be refused.
+    /// edit counts at once. What a call does to the files loosens nothing: the earlier text stays
+    /// in force beside the new one. While the policy is broken, it refuses whatever can be refused.
     pub fn discover(places: &Places, named: Option<&Path>) -> Self {
         Self::with(places.clone(), PolicyChoice::Discovered(named.map(Into::into)), Vec::new())
     }
@@ -78,17 +92,30 @@ impl Gate {
         vars: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         let added = vars.into_iter().map(|(name, value)| (name.into(), value.into()));
-        let vars = self.0.vars.iter().cloned().chain(added).collect();
-        Self::with(self.0.places.clone(), self.0.choice.clone(), vars)
+        let vars = self.inner.vars.iter().cloned().chain(added).collect();
+        Self {
+            stops: self.stops,
+            ..Self::with(self.places().clone(), self.inner.choice.clone(), vars)
+        }
+    }
+
+    /// Parks a call that the policy asks about, for a run that nobody attends. The turn then ends,
+    /// and the call waits for an [approval](crate::approval) and for its session to be resumed.
+    #[must_use]
+    pub fn parking_asks(mut self) -> Self {
+        self.stops.parks_asks = true;
+        self
     }
 
     fn with(places: Places, choice: PolicyChoice, vars: Vec<(OsString, OsString)>) -> Self {
-        Self(Arc::new(Inner { places, choice, vars, last: Mutex::default() }))
+        let stops =
+            Stops { defers: true, parks_asks: false, gate: RandomState::new().hash_one(()) };
+        Self { inner: Arc::new(Inner { places, choice, vars, last: Mutex::default() }), stops }
     }
 
     /// The places that it was made for.
     pub fn places(&self) -> &Places {
-        &self.0.places
+        &self.inner.places
     }
 
     /// The policy that a new session would get.
@@ -97,7 +124,7 @@ impl Gate {
     ///
     /// If one of its files cannot be read, or is wrong.
     pub fn policy(&self) -> Result<Policy, PolicyError> {
-        match &self.0.choice {
+        match &self.inner.choice {
             PolicyChoice::Fixed(policy) => Ok(policy.clone()),
             PolicyChoice::Discovered(named) => Policy::discover(self.places(), named.as_deref()),
         }
@@ -128,13 +155,19 @@ impl Gate {
     fn hooks_for(&self, rows: impl IntoIterator<Item = &'static Row>) -> Hooks {
         let gate = self.clone();
         let observer = move |observation: Observation<'_>| {
+            if let Observation::Event(input) = observation
+                && Row::of(input).is_some_and(|row| row.handler.is_none())
+            {
+                // There is nothing to refuse. If the failure lasts, the next call is.
+                let _ = gate.request(input);
+            }
             gate.last_enforcer(session_of(observation)).trail()?.observe(observation)
         };
         let events = EVENTS.iter().map(|row| (row.kind, row.on_failure));
         let handled = rows.into_iter().filter(|row| row.handler.is_some());
         handled.fold(Hooks::new().observer_of(events, observer), |hooks, row| {
             let gate = self.clone();
-            let handler = move |input: &Input| gate.handle(row, gate.enforcer(input), input);
+            let handler = move |input: &Input| gate.handle(row, gate.request(input), input);
             hooks.handle(row.kind, row.on_failure, handler)
         })
     }
@@ -143,26 +176,26 @@ impl Gate {
         let gate = self.clone();
         move |event: E, _: Context| async move {
             let (input, row) = (event.untyped(), EVENTS.iter().find(|row| row.kind == E::KIND));
-            let answer =
-                row.map(|row| gate.handle(row, gate.enforcer(input), input)).transpose()?;
-            Ok(answer.map_or_else(Output::default, Output::new))
+            let answer = row.map(|row| gate.handle(row, gate.request(input), input));
+            Ok(answer.transpose()?.map_or_else(Output::default, Output::new))
         }
     }
 
     fn handle(
         &self,
         row: &Row,
-        enforcer: Result<Arc<Enforcer>, HookError>,
+        request: Result<Request<'_>, HookError>,
         input: &Input,
     ) -> Result<Answer, HookError> {
         let Some(handler) = row.handler else { return Ok(Answer::new(row.kind)) };
-        let cause = match enforcer {
-            Ok(enforcer) => return handler(&enforcer, input),
+        let cause = match request {
+            Ok(request) => return handler(&request),
             Err(cause) => cause,
         };
         if row.kind == kind_of::<PostToolBatch>() {
             // Ending the turn only keeps a secret for the next prompt, unless it is found now.
-            let checked = handler(&self.last_enforcer(input.session_id()), input)?;
+            let batch = PostToolBatch::read(input.fields().clone())?;
+            let checked = self.last_enforcer(input.session_id()).masking.batch(&batch).0;
             if checked.decision().is_some() {
                 return Ok(checked);
             }
@@ -170,18 +203,42 @@ impl Gate {
         refuse(row, input, format!("hookgate: {cause}").into())
     }
 
-    /// The enforcer of the policy that is in force at `input`.
-    fn enforcer(&self, _input: &Input) -> Result<Arc<Enforcer>, HookError> {
-        let policy = runner::catch(|| Ok(self.policy()?))?;
-        let mut last = self.last();
-        last.take_if(|enforcer| enforcer.policy.hash() != policy.hash());
-        Ok(Arc::clone(last.get_or_insert_with(|| self.enforcer_of(policy))))
+    /// Follows the session up to `input`, and finds the policy that is then in force.
+    fn request<'a>(&self, input: &'a Input) -> Result<Request<'a>, HookError> {
+        let (own, choice) = (self.places(), &self.inner.choice);
+        let mut session = Session::open(own, input.session_id())?;
+        session.follow(input, own, |places| match choice {
+            PolicyChoice::Fixed(policy) => Ok(policy.sources().clone()),
+            PolicyChoice::Discovered(named) => Sources::read(places, named.as_deref()),
+        })?;
+        let (pin, mut last) = (&session.pin, self.last());
+        let enforcer = match last.clone().filter(|last| last.pin.as_ref() == Some(pin)) {
+            Some(enforcer) => enforcer,
+            None => {
+                let places = pin.places(own);
+                let policy = match choice {
+                    PolicyChoice::Fixed(policy) => policy.clone(),
+                    _ => pin.policy(&places).unwrap_or_else(|| self.policy())?,
+                };
+                let enforcer = Enforcer::new(policy, places, Some(pin.clone()), &self.inner.vars);
+                Arc::clone(last.insert(enforcer.into()))
+            }
+        };
+        Ok(Request { input, enforcer, session, stops: self.stops })
     }
 
     /// The enforcer that knows best which files are secret, also while the policy is broken.
-    fn last_enforcer(&self, _session_id: &str) -> Arc<Enforcer> {
-        let policy = || self.policy().unwrap_or_else(|_| Policy::starter(self.places()));
-        Arc::clone(self.last().get_or_insert_with(|| self.enforcer_of(policy())))
+    fn last_enforcer(&self, session_id: &str) -> Arc<Enforcer> {
+        let stand_in = || {
+            let pin = SessionState::open(self.places(), session_id).get::<Pin>();
+            let pin = pin.ok().flatten().unwrap_or_default();
+            let places = pin.places(self.places());
+            let policy = self.policy().ok().or_else(|| pin.policy(&places)?.ok());
+            let policy =
+                pin.beside_earlier(policy.unwrap_or_else(|| Policy::starter(&places)), &places);
+            Enforcer::new(policy, places, None, &self.inner.vars).into()
+        };
+        Arc::clone(self.last().get_or_insert_with(stand_in))
     }
 
     /// What masks the text that a door itself passes on, unless masking is off.
@@ -193,12 +250,8 @@ impl Gate {
         self.last_enforcer(session_id).masking.current()
     }
 
-    fn enforcer_of(&self, policy: Policy) -> Arc<Enforcer> {
-        Arc::new(Enforcer::new(policy, self.places(), &self.0.vars))
-    }
-
     fn last(&self) -> MutexGuard<'_, Option<Arc<Enforcer>>> {
-        self.0.last.lock().unwrap_or_else(PoisonError::into_inner)
+        self.inner.last.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -223,6 +276,8 @@ fn session_of(observation: Observation<'_>) -> &str {
 impl fmt::Debug for Gate {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut gate = formatter.debug_struct("Gate");
-        gate.field("places", &self.0.places).field("policy", &self.0.choice).finish_non_exhaustive()
+        gate.field("places", &self.inner.places)
+            .field("policy", &self.inner.choice)
+            .finish_non_exhaustive()
     }
 }

@@ -25,4 +25,4 @@ pub use read::reader::Reader;
 pub use read::report::{Checked, Fault, Finding, Report};
 pub use read::session::Session;
 
-pub use crate::outcome::{Cause, Decider, Evidence, Outcome};
+pub use crate::outcome::{Approval, Cause, Decider, Evidence, Outcome};

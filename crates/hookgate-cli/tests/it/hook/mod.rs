@@ -1,6 +1,9 @@
 //! `hookgate hook`, given events by hand.
 
+mod approvals;
 mod copilot;
+mod live;
+mod pinning;
 
 use std::fs::{self, File};
 use std::process::{Command, Output};

@@ -1,4 +1,6 @@
-//! What Claude Code's variables tell a command hook about the session.
+//! What Claude Code's variables and arguments tell a command hook about the session.
+
+use std::path::PathBuf;
 
 use crate::Places;
 
@@ -10,4 +12,33 @@ pub(crate) fn honours_defer(places: &Places) -> bool {
     entry_point.as_encoded_bytes().starts_with(b"sdk-")
         && places.var("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|attended| attended == "0")
         && places.var("COPILOT_CLI").is_none()
+}
+
+/// The directories that Claude Code was given with `--add-dir`. No event names them.
+pub(crate) fn added_directories(places: &Places) -> Vec<PathBuf> {
+    let pid = places.var("CLAUDE_PID").and_then(|pid| pid.to_str()?.parse().ok());
+    let arguments = pid.and_then(command_line).unwrap_or_default();
+    let mut is_listed = false;
+    let directories = arguments.iter().take_while(|word| *word != "--").filter_map(|word| {
+        if !word.starts_with('-') {
+            return is_listed.then_some(word.as_str());
+        }
+        is_listed = word == "--add-dir";
+        word.strip_prefix("--add-dir=")
+    });
+    directories.map(|directory| places.resolve(places.start(), directory.as_ref())).collect()
+}
+
+#[cfg(target_os = "linux")]
+fn command_line(pid: u32) -> Option<Vec<String>> {
+    let bytes = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
+    Some(String::from_utf8_lossy(&bytes).split_terminator('\0').map(Into::into).collect())
+}
+
+/// `ps` joins the arguments with spaces, so a directory with one in its name is not found.
+#[cfg(not(target_os = "linux"))]
+fn command_line(pid: u32) -> Option<Vec<String>> {
+    let mut ps = std::process::Command::new("/bin/ps");
+    let line = ps.args(["-ww", "-o", "args=", "-p", &pid.to_string()]).output().ok()?.stdout;
+    Some(String::from_utf8_lossy(&line).split_whitespace().map(Into::into).collect())
 }

@@ -54,6 +54,12 @@ const DETAILS: [(&str, &str); 6] = [
 /// Bytes of an `@` mention that are looked at. No path is longer.
 const MENTION_BYTES: usize = 4096;
 
+/// Whether `tool` is known to change no file itself.
+pub(crate) fn changes_nothing(tool: &str) -> bool {
+    let tools = "Agent AskUserQuestion Glob Grep LS Read Task TodoWrite WebFetch WebSearch";
+    tools.split(' ').any(|name| name == tool)
+}
+
 /// The tool whose rules hold for `tool` as well.
 pub(crate) fn alias(tool: &str) -> Option<&'static str> {
     (tool == "Monitor").then_some("Bash")

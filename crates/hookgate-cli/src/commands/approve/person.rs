@@ -1,0 +1,40 @@
+//! Who is deciding, and that it is not the agent.
+
+use std::{env, fs, iter};
+
+use anyhow::ensure;
+use hookgate::Places;
+
+/// Claude Code gives it to every process that it starts.
+const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
+
+/// The name of the user, for the trail.
+pub(super) fn name(places: &Places) -> anyhow::Result<String> {
+    ensure!(
+        env::var_os(SESSION).is_none() && !descends_from_a_call(places),
+        "only a person may decide a call, and this was started from within Claude Code; run it \
+         in a terminal of your own"
+    );
+    let named = ["USER", "LOGNAME"].into_iter().find_map(|name| env::var(name).ok());
+    let id = || format!("uid {}", rustix::process::getuid().as_raw());
+    Ok(named.filter(|name| !name.is_empty()).unwrap_or_else(id))
+}
+
+/// A script can clear its environment. But each command inherits a descriptor of a file in the
+/// session's state, and the shell prefix above it holds one too. Only Linux shows them.
+fn descends_from_a_call(places: &Places) -> bool {
+    let Ok(state) = places.state().canonicalize() else { return false };
+    let parent = |pid: &u32| {
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()
+    };
+    let is_mark = |descriptor: fs::DirEntry| {
+        fs::read_link(descriptor.path()).is_ok_and(|file| {
+            file.starts_with(&state)
+                && file.parent().is_some_and(|parent| parent.ends_with("activity"))
+        })
+    };
+    iter::successors(Some(std::process::id()), parent)
+        .flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten())
+        .any(is_mark)
+}

@@ -1,0 +1,4 @@
+//! The gate behind both doors, on the real Claude Code.
+
+mod session;
+mod terminal;

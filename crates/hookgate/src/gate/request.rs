@@ -1,0 +1,106 @@
+//! One event at the gate, and what the gate does with each kind.
+
+use std::sync::Arc;
+
+use super::approval::{Ledger, Stops};
+use super::enforcer::Enforcer;
+use super::judge;
+use super::session::{Grants, OpenCall, Session};
+use crate::agent::claude::tools;
+use crate::effect::Made;
+use crate::event::{Answer, Event, EventError, Input, UserPromptSubmit, kind_of};
+use crate::hook::HookError;
+use crate::policy::Judgement;
+use crate::{Decision, undo};
+
+const PINNED: &str = "The policy's files changed while a call ran, so their earlier text is in \
+    force too, until the user edits them again or starts a new session.";
+
+pub(super) struct Request<'a> {
+    pub(super) input: &'a Input,
+    pub(super) enforcer: Arc<Enforcer>,
+    pub(super) session: Session,
+    pub(super) stops: Stops,
+}
+
+impl Request<'_> {
+    pub(super) fn judge_prompt(&self) -> Result<Answer, HookError> {
+        let (input, Enforcer { policy, masking, .. }) = (self.input, &*self.enforcer);
+        self.read::<UserPromptSubmit>()?;
+        let judgement = judge::judgement(policy, input, &Made::default());
+        let verdicts =
+            judgement.verdicts().iter().cloned().chain(masking.before(input, &judgement));
+        let answer = judge::answer(kind_of::<UserPromptSubmit>(), policy, verdicts.collect());
+        if answer.decision.is_none() {
+            // A prompt closes the call that was parked.
+            Ledger::unpark(&self.session.state, |_| true)?;
+        }
+        Ok(answer)
+    }
+
+    pub(super) fn judge_call<E: Event>(&self) -> Result<Answer, HookError> {
+        let Enforcer { policy, masking, places, .. } = &*self.enforcer;
+        let (input, state) = (self.input, &self.session.state);
+        self.read::<E>()?;
+        let judgement = judge::judgement(policy, input, &state.get()?.unwrap_or_default());
+        let mut verdicts = state.get::<Grants>()?.unwrap_or_default().verdicts(&judgement, places);
+        let unsafe_to_run = masking.before(input, &judgement);
+        let is_final =
+            unsafe_to_run.is_some() || judgement.organisation_decision() == Some(Decision::Deny);
+        verdicts.extend(unsafe_to_run);
+
+        let ruling = if is_final { None } else { self.ruling(judge::decision(&verdicts))? };
+        let may_run = judge::decision(&verdicts) < Some(Decision::Deny);
+        if ruling.as_ref().map_or(may_run, |ruling| ruling.approved.is_some())
+            && policy.keeps_undo_points()
+        {
+            verdicts.extend(undo::before_call(input, &judgement.effects, policy, places));
+        }
+        let mut answer = judge::answer(kind_of::<E>(), policy, verdicts);
+        match ruling {
+            Some(ruling) => ruling.apply(&mut answer),
+            None => self.stop(&mut answer, is_final)?,
+        }
+        if answer.decision < Some(Decision::Defer) {
+            self.open(&judgement)?;
+        } else if self.session.pin.holds_earlier() {
+            answer.reason = answer.reason.map(|reason| format!("{reason}\n{PINNED}"));
+        }
+        Ok(answer)
+    }
+
+    /// Notes a call that may now run, if it can change a file.
+    fn open(&self, judgement: &Judgement) -> Result<(), HookError> {
+        if self.input.tool_name().is_none_or(tools::changes_nothing) {
+            return Ok(());
+        }
+        if Made::is_news(&judgement.effects) {
+            self.session.state.update(|made: &mut Made| made.note(&judgement.effects))?;
+        }
+        Ok(self.session.activity.open(self.input, &OpenCall::new(self.input, judgement))?)
+    }
+
+    pub(super) fn mask_output(&self) -> Result<Answer, HookError> {
+        Ok(self.enforcer.masking.output(&self.read()?).0)
+    }
+
+    pub(super) fn note_failure(&self) -> Result<Answer, HookError> {
+        Ok(self.enforcer.masking.failure(&self.read()?).0)
+    }
+
+    pub(super) fn check_batch(&self) -> Result<Answer, HookError> {
+        let answer = self.enforcer.masking.batch(&self.read()?).0;
+        let ended = self.input.fields().objects("tool_calls");
+        let has_ended = |id: &str| ended.iter().any(|call| call.text("tool_use_id") == Some(id));
+        Ledger::unpark(&self.session.state, has_ended)?;
+        Ok(answer)
+    }
+
+    pub(super) fn check_compaction(&self) -> Result<Answer, HookError> {
+        Ok(self.enforcer.masking.compaction(&self.read()?).0)
+    }
+
+    fn read<E: Event>(&self) -> Result<E, EventError> {
+        E::read(self.input.fields().clone())
+    }
+}

@@ -1,0 +1,52 @@
+//! The directories outside the workspace in which a person has let the session write.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::policy::{Judgement, WRITE_OUTSIDE};
+use crate::state::Entry;
+use crate::{Decision, Places, Verdict};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(in crate::gate) struct Grants(BTreeSet<PathBuf>);
+
+impl Entry for Grants {
+    const NAME: &'static str = "grants";
+}
+
+impl Grants {
+    /// Takes in the paths that a call wrote after it had been asked about.
+    pub(super) fn add(&mut self, written: &[PathBuf]) {
+        let directory = |path: &PathBuf| match path.parent() {
+            Some(parent) if !path.is_dir() => parent.to_owned(),
+            _ => path.clone(),
+        };
+        self.0.extend(written.iter().map(directory));
+    }
+
+    /// The verdicts of `judgement`, less an ask about writing where that has been granted.
+    pub(in crate::gate) fn verdicts(&self, judgement: &Judgement, places: &Places) -> Vec<Verdict> {
+        let written = judgement.writes_outside();
+        let is_granted = !written.is_empty()
+            && written.iter().all(|path| self.covers(path, places))
+            && judgement.organisation_decision() < Some(Decision::Ask);
+        let is_answered = |verdict: &&Verdict| {
+            is_granted && verdict.rule == WRITE_OUTSIDE && verdict.decision == Some(Decision::Ask)
+        };
+        judgement.verdicts().iter().filter(|verdict| !is_answered(verdict)).cloned().collect()
+    }
+
+    /// The directories that are granted with all that lies beneath them.
+    pub(in crate::gate) fn trees(&self, places: &Places) -> impl Iterator<Item = &PathBuf> {
+        // One file in the home directory is no reason to open `~/.ssh`.
+        let home = places.resolve(places.home(), "".as_ref());
+        self.0.iter().filter(move |directory| !home.starts_with(directory))
+    }
+
+    fn covers(&self, path: &Path, places: &Places) -> bool {
+        path.parent().is_some_and(|parent| self.0.contains(parent) && !path.is_dir())
+            || self.trees(places).any(|tree| path.starts_with(tree))
+    }
+}

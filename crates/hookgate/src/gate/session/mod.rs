@@ -1,0 +1,117 @@
+//! What the gate remembers of a session from one event to the next.
+
+mod activity;
+mod grants;
+mod open_call;
+mod pin;
+
+use std::path::PathBuf;
+
+use activity::Activity;
+pub(super) use grants::Grants;
+pub(super) use open_call::{OpenCall, objections};
+pub(super) use pin::Pin;
+
+use crate::Places;
+use crate::agent::claude::environment;
+use crate::effect::Made;
+use crate::event::Input;
+use crate::hook::HookError;
+use crate::policy::{PolicyError, Sources};
+use crate::state::{Entry, SessionState, StateError};
+
+impl Entry for Made {
+    const NAME: &'static str = "made";
+}
+
+#[derive(Debug)]
+pub(super) struct Session {
+    pub(super) state: SessionState,
+    pub(super) pin: Pin,
+    /// As it was before the event.
+    pub(super) activity: Activity,
+}
+
+impl Session {
+    pub(super) fn open(places: &Places, session_id: &str) -> Result<Self, HookError> {
+        let state = SessionState::open(places, session_id);
+        let activity = Activity::list(state.directory()?.join("activity"))?;
+        Ok(Self { pin: state.get()?.unwrap_or_default(), state, activity })
+    }
+
+    /// Brings the pin up to date with what `read` gives, and then closes what `input` ends.
+    pub(super) fn follow(
+        &mut self,
+        input: &Input,
+        own: &Places,
+        read: impl Fn(&Places) -> Result<Sources, PolicyError>,
+    ) -> Result<(), HookError> {
+        let added = added_directories(input, own);
+        let advance = |pin: &mut Pin, activity: &Activity| {
+            pin.start = Some(own.start().into());
+            for directory in &added {
+                pin.added.extend((!pin.added.contains(directory)).then(|| directory.clone()));
+            }
+            pin.advance(read(&pin.places(own))?, activity);
+            if is_users_prompt(input) {
+                pin.trust_background(activity);
+            }
+            Ok::<_, PolicyError>(())
+        };
+        let mut next = self.pin.clone();
+        let mut advanced = advance(&mut next, &self.activity);
+        if next != self.pin {
+            // Another hook may have seen a later text meanwhile, so all is read again under a lock.
+            self.pin = self.state.update(|pin: &mut Pin| {
+                advanced = advance(pin, &self.activity.again()?);
+                std::io::Result::Ok(pin.clone())
+            })??;
+        }
+        self.close(input)?;
+        Ok(advanced?)
+    }
+
+    fn close(&self, input: &Input) -> Result<(), StateError> {
+        let (activity, fields) = (&self.activity, input.fields());
+        activity.sweep();
+        match input.event().unwrap_or_default() {
+            "PostToolUse" | "PostToolUseFailure" => {
+                let written = activity.call(input).map(|call| call.writes_outside);
+                activity.close_call(input, goes_on(input));
+                // It has run, so whoever was asked has said yes.
+                if let Some(written) = written.filter(|written| !written.is_empty()) {
+                    self.state.update(|grants: &mut Grants| grants.add(&written))?;
+                }
+            }
+            "PostToolBatch" => activity.close_batch(input),
+            "Stop" if fields.raw("background_tasks") == Some("[]") => activity.close_all(),
+            "Stop" | "SubagentStop" | "Interrupt" => activity.close_turn(input),
+            "SessionStart" if fields.text("source") == Some("resume") => activity.close_all(),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// The directories that the user gives the session at `input`.
+fn added_directories(input: &Input, places: &Places) -> Vec<PathBuf> {
+    match input.event() {
+        Some("SessionStart") => environment::added_directories(places),
+        Some("DirectoryAdded") => Vec::from_iter(input.fields().text("directory").map(Into::into)),
+        _ => Vec::new(),
+    }
+}
+
+fn is_users_prompt(input: &Input) -> bool {
+    let prompt =
+        input.fields().text("prompt").filter(|_| input.event() == Some("UserPromptSubmit"));
+    prompt.is_some_and(|prompt| !prompt.contains("<task-notification>"))
+}
+
+/// Whether the command of the call that has returned goes on in the background.
+fn goes_on(input: &Input) -> bool {
+    let response = input.command().and_then(|_| input.fields().object("tool_response"));
+    response.is_some_and(|response| {
+        response.text("backgroundTaskId").or(response.text("taskId")).is_some()
+    })
+}

@@ -37,6 +37,7 @@
 mod agent;
 #[cfg(feature = "client")]
 pub mod client;
+mod credential;
 mod effect;
 pub mod event;
 mod gate;

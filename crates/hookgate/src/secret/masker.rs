@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use super::prefilter::{self, Prefilter};
 use super::scan::{Ending, Found, Progress, Scan};
-use super::source::{self, FileError};
+use crate::credential::{self, FileError, placeholder};
 use super::values::{self, Values};
-use super::{Stream, pattern, placeholder};
+use super::{Stream, pattern};
 
 /// The shortest value that is masked.
 const MIN_VALUE: usize = prefilter::WIDTH + 1;
@@ -87,7 +87,7 @@ impl Masker {
     ) {
         for (name, value) in vars {
             let (name, value) = (name.as_ref().to_string_lossy(), value.as_ref().to_string_lossy());
-            source::variable(&name, &value, &mut |name, value| self.add(name, value));
+            credential::variable(&name, &value, &mut |name, value| self.add(name, value));
         }
     }
 
@@ -96,7 +96,7 @@ impl Masker {
     /// Settings such as `true`, `3000` and `localhost` are left out. A binary file adds
     /// nothing. Nor does a pipe, since reading it could block or use it up.
     pub fn add_file(&mut self, path: impl AsRef<Path>) -> Result<(), FileError> {
-        source::file(path.as_ref(), &mut |name, value| self.add(name, value))
+        credential::file(path.as_ref(), &mut |name, value| self.add(name, value))
     }
 
     /// `text` with each secret replaced. Placeholders that are already there stay as they are.

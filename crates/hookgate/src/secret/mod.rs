@@ -17,16 +17,13 @@
 
 mod masker;
 mod pattern;
-pub(crate) mod placeholder;
 mod prefilter;
 pub(crate) mod project;
 mod scan;
-mod shape;
-mod source;
 mod stream;
 mod values;
 
+pub use crate::credential::FileError;
 pub use masker::{Masked, Masker};
 pub(crate) use scan::Found;
-pub use source::FileError;
 pub use stream::Stream;

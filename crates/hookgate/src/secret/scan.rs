@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::masker::Known;
 use super::pattern::{self, Cursor};
-use super::placeholder;
+use crate::credential::placeholder;
 
 /// Whether more text may follow.
 #[derive(Clone, Copy, PartialEq, Eq)]

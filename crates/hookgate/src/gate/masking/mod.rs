@@ -20,7 +20,8 @@ use crate::event::{
 };
 use crate::policy::{Judgement, Policy};
 use crate::secret::project::{Secrets, SecretsError};
-use crate::secret::{Masker, placeholder};
+use crate::credential::placeholder;
+use crate::secret::Masker;
 use crate::state::SessionState;
 use crate::{Decision, HookError, JsonError, Places, Verdict};
 

@@ -3,7 +3,8 @@
 use crate::effect::Effect;
 use crate::event::Input;
 use crate::policy::Judgement;
-use crate::secret::{Masker, placeholder};
+use crate::credential::placeholder;
+use crate::secret::Masker;
 
 /// The fields in which the built-in tools carry what they write.
 const WRITTEN: &[&str] = &["content", "new_string", "new_source", "edits", "command"];

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Cursor;
 use super::token::MAX_TOKEN;
-use crate::secret::shape;
+use crate::credential::shape;
 
 /// The longest user name or password in a URL or an option.
 const MAX_LOGIN: usize = 512;

@@ -14,7 +14,7 @@ use std::ops::Range;
 pub(super) use cursor::{Cursor, MAX_LOOK_BEHIND};
 use table::PATTERNS;
 
-use super::placeholder;
+use crate::credential::placeholder;
 use super::prefilter::WIDTH;
 
 /// A bit for each row of the table.

@@ -2,7 +2,7 @@
 
 use super::token::Alphabet::{self, Alphanumeric, Base64Url, Capitals, Dotted, Hex};
 use super::{Form, Pattern, credential};
-use crate::secret::placeholder;
+use crate::credential::placeholder;
 
 const fn token(
     name: &'static str,

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Sink;
 use super::name::{Secrecy, secrecy};
-use crate::secret::shape;
+use super::shape;
 
 /// A shorter password is not masked by value: it would be found all over ordinary output.
 const MIN_PASSWORD: usize = 6;

@@ -3,6 +3,8 @@
 mod entry;
 mod lines;
 mod name;
+pub(crate) mod placeholder;
+pub(crate) mod shape;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -41,11 +43,11 @@ pub enum FileError {
     },
 }
 
-pub(super) fn variable(name: &str, value: &str, sink: Sink) {
+pub(crate) fn variable(name: &str, value: &str, sink: Sink) {
     entry::secrets(name, value, Origin::Environment, sink);
 }
 
-pub(super) fn file(path: &Path, sink: Sink) -> Result<(), FileError> {
+pub(crate) fn file(path: &Path, sink: Sink) -> Result<(), FileError> {
     let unreadable = |cause| FileError::Unreadable { path: path.into(), cause };
     let metadata = fs::metadata(path).map_err(unreadable)?;
     if !metadata.is_file() {

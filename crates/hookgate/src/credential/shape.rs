@@ -73,7 +73,7 @@ const ASKING_WORDS: &[&str] = &["change", "goes", "here", "insert", "replace", "
 
 /// Whether a machine made this up: it changes between digits, small letters and capitals more
 /// often than words do.
-pub(super) fn is_random(text: &str) -> bool {
+pub(crate) fn is_random(text: &str) -> bool {
     let changes = text.as_bytes().windows(2).filter(|pair| {
         let (a, b) = (pair[0], pair[1]);
         let both = a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric();
@@ -86,13 +86,13 @@ pub(super) fn is_random(text: &str) -> bool {
 }
 
 /// Whether this only stands where a secret would: a blank, a variable or a sample.
-pub(super) fn is_stand_in(text: &str) -> bool {
+pub(crate) fn is_stand_in(text: &str) -> bool {
     let is_variable = |name: &str| is_variable(&name.to_ascii_uppercase()) && !is_mixed(name);
     is_blank(text) || is_phrase(text) || text.strip_prefix('$').is_some_and(is_variable)
 }
 
 /// Whether this cannot be anyone's secret: a template, a well-known default or a request for one.
-pub(super) fn is_blank(text: &str) -> bool {
+pub(crate) fn is_blank(text: &str) -> bool {
     let brackets = [("{", "}"), ("<", ">"), ("%", "%"), ("%(", ")s"), ("#{", "}"), ("[", "]")];
     let is_bracketed =
         |(open, close): &(&str, &str)| text.starts_with(open) && text.ends_with(close);
@@ -135,12 +135,12 @@ fn is_crossed_out(word: &str) -> bool {
 }
 
 /// Whether this is a name in code, such as `oauth2_client.s3Token`.
-pub(super) fn is_identifier(text: &str) -> bool {
+pub(crate) fn is_identifier(text: &str) -> bool {
     let mut parts = text.split(['_', '.']);
     text.contains(['_', '.']) && parts.all(|part| part.len() < 12 || !is_random(part))
 }
 
-pub(super) fn is_path(text: &str) -> bool {
+pub(crate) fn is_path(text: &str) -> bool {
     let Some((first, rest)) = text.trim_start_matches('/').split_once('/') else { return false };
     let has_extension = rest.rsplit_once('.').is_some_and(|(_, it)| (1..=5).contains(&it.len()));
     let is_rooted = text.starts_with('/') || matches!(first, "." | ".." | "~");
@@ -151,7 +151,7 @@ pub(super) fn is_path(text: &str) -> bool {
 }
 
 /// Whether this says where or how much: a path, URL, host, address, version or number.
-pub(super) fn is_setting(text: &str) -> bool {
+pub(crate) fn is_setting(text: &str) -> bool {
     let is_dotted = |text: &str| {
         let in_name = |c: char| c.is_ascii_alphanumeric() || "._-:@".contains(c);
         let ending = text.rsplit_once('.').map(|(_, ending)| ending);

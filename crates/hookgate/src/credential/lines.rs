@@ -6,7 +6,7 @@
 use super::Sink;
 use super::entry::{self, Origin::SecretFile};
 use super::name::{Secrecy, secrecy};
-use crate::secret::shape;
+use super::shape;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 

@@ -2,19 +2,19 @@
 
 use std::ops::Range;
 
-pub(super) const OPEN: &str = "[hookgate-masked:";
-pub(super) const CLOSE: &str = "]";
+pub(crate) const OPEN: &str = "[hookgate-masked:";
+pub(crate) const CLOSE: &str = "]";
 
 /// The longest name in a placeholder.
-pub(super) const MAX_NAME: usize = 64;
+pub(crate) const MAX_NAME: usize = 64;
 
 /// Names hold nothing that JSON would have to escape.
-pub(super) fn is_name_byte(byte: u8) -> bool {
+pub(crate) fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
 /// `name`, as it can stand in a placeholder.
-pub(super) fn name(name: &str) -> String {
+pub(crate) fn name(name: &str) -> String {
     let bytes = name.bytes().filter(|&byte| is_name_byte(byte)).take(MAX_NAME);
     let name: String = bytes.map(char::from).collect();
     if name.is_empty() { "secret".into() } else { name }

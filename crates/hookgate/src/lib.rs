@@ -41,7 +41,6 @@ mod credential;
 mod effect;
 pub mod event;
 mod gate;
-mod hex;
 pub mod hook;
 mod json;
 mod outcome;

@@ -2,8 +2,11 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 
 use memchr::memmem;
@@ -28,7 +31,20 @@ impl CommandLine {
     pub(crate) fn is_wrapped_as_tool_call(&self) -> bool {
         ["eval ", " && pwd -P >"]
             .iter()
-            .all(|it| memmem::find(self.0.as_bytes(), it.as_bytes()).is_some())
+            .all(|sign| memmem::find(self.0.as_bytes(), sign.as_bytes()).is_some())
+    }
+
+    /// What the agent asked for, out of the `eval` that Claude Code wraps it in.
+    pub(super) fn command(&self) -> Option<String> {
+        let line = self.0.to_string_lossy();
+        let wrapped = &line[..line.rfind(" && pwd -P >")?];
+        let wrapped = wrapped.strip_suffix(" < /dev/null").unwrap_or(wrapped);
+        // The set-up before it uses `eval` too, but only this one's argument runs to the end.
+        wrapped.match_indices("eval ").find_map(|(at, eval)| {
+            let begins_command = at == 0 || wrapped[..at].ends_with("&& ");
+            let words = begins_command.then(|| shlex::split(&wrapped[at + eval.len()..]))??;
+            <[String; 1]>::try_from(words).ok().map(|[command]| command)
+        })
     }
 
     /// Whether the model will read its output, as opposed to a hook's or an MCP server's.
@@ -59,20 +75,22 @@ impl CommandLine {
         Ok(command)
     }
 
+    /// The line's program with no shell, where it needs none, as an MCP server does not.
+    pub(super) fn program(&self) -> anyhow::Result<Command> {
+        let words = self.plain_words().filter(|_| prefix::kept().is_none());
+        let Some([program, arguments @ ..]) = words.as_deref() else { return self.in_shell() };
+        let mut command = as_it_was(program);
+        command.args(arguments);
+        Ok(command)
+    }
+
     /// Becomes the command, so that its streams and signals are its own. Returns only on failure.
     pub(super) fn replace_this_process(&self) -> anyhow::Error {
-        // An MCP server has no shell between it and Claude Code, and must not get one.
-        if prefix::kept().is_none()
-            && let Some([program, arguments @ ..]) = self.plain_words().as_deref()
-        {
-            let _ = as_it_was(program).args(arguments).exec();
-        }
-        self.in_shell().map_or_else(
+        self.program().map_or_else(
             |error| error,
             |mut command| {
-                let error = command.exec();
-                anyhow::Error::new(error)
-                    .context(format!("cannot start {:?}", command.get_program()))
+                let error = anyhow::Error::new(command.exec());
+                error.context(format!("cannot start {:?}", command.get_program()))
             },
         )
     }
@@ -89,9 +107,30 @@ impl CommandLine {
         });
         let words = shlex::bytes::split(self.0.as_bytes()).filter(|_| is_plain)?;
         let program = words.first()?.as_slice();
-        let is_program = !program.contains(&b'=') && !BUILTINS.contains(&program);
+        let is_program =
+            !BUILTINS.contains(&program) && is_binary_or_script(OsStr::from_bytes(program));
         is_program.then(|| words.into_iter().map(OsString::from_vec).collect())
     }
+}
+
+/// Whether the system can start `program`. Anything else is for a shell to run, or to complain of.
+fn is_binary_or_script(program: &OsStr) -> bool {
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let on_path = || {
+        env::split_paths(&search_path)
+            .map(|directory| directory.join(program))
+            .find(|file| file.is_file())
+    };
+    let file = if program.as_bytes().contains(&b'/') {
+        Some(Path::new(program).into())
+    } else {
+        on_path()
+    };
+    let mut head = [0; 2];
+    let is_read = file.is_some_and(|file| {
+        File::open(file).and_then(|mut file| file.read_exact(&mut head)).is_ok()
+    });
+    is_read && (head == *b"#!" || head[0] >= 0x7f)
 }
 
 /// `program`, with the prefix that the user had. A `hookgate` that it starts is then no filter.
@@ -103,4 +142,20 @@ fn as_it_was(program: impl AsRef<OsStr>) -> Command {
     };
     command.env_remove(prefix::POLICY);
     command
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_agents_command_comes_out_of_its_wrapping() {
+        for command in ["ls", "a 'b' && eval \"c\" && pwd -P >| d", "cat <<'E'\n\\ $x # é\nE"] {
+            for input in ["", " < /dev/null"] {
+                let quoted = command.replace('\'', r#"'"'"'"#);
+                let line = format!("true && eval 'x' && eval '{quoted}'{input} && pwd -P >| /cwd");
+                assert_eq!(CommandLine::new(line.into()).command().as_deref(), Some(command));
+            }
+        }
+    }
 }

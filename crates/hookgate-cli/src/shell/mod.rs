@@ -4,22 +4,28 @@
 //! background. So this program is also Claude Code's shell prefix, and is started with each
 //! command line as its only argument. It takes no flag for that: with a flag in the prefix, Claude
 //! Code cannot start its MCP servers.
+//!
+//! A line is recognised, the session's policy is loaded, the command is judged and started, and its
+//! output is masked. Other hooks and stdio MCP servers come the same way, and their messages are masked too.
 
 mod command;
-mod judge;
+mod filter;
 mod pump;
 mod supervisor;
 
 use std::env;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Error;
+use hookgate::policy::Policy;
 use hookgate::{Places, Secrets, ShellSession};
 
 use crate::agent::claude::prefix;
 use crate::ui::terminal;
 pub(crate) use command::CommandLine;
+use filter::Format;
 pub(crate) use pump::CARRY_ON;
 
 /// The shell's exit code for a command that was found and could not be run.
@@ -27,43 +33,59 @@ const NOT_RUN: u8 = 126;
 
 /// Runs `line` as Claude Code's shell would have.
 pub(crate) fn run(line: &CommandLine) -> ExitCode {
-    filter(line).unwrap_or_else(refuse)
+    let ran = if line.is_tool_call() { run_tool(line) } else { run_helper(line) };
+    ran.unwrap_or_else(|error| {
+        report("command stopped, output withheld", &error);
+        ExitCode::from(NOT_RUN)
+    })
 }
 
 /// Masks what a finished command's children still write.
 pub(crate) fn carry_on() -> ExitCode {
-    let pumped = session().and_then(|session| pump::carry_on(secrets(&session)));
-    pumped.map_or_else(refuse, |()| ExitCode::SUCCESS)
+    let secrets = load().map(|session| Secrets::new(session.policy(), session.places()));
+    pump::carry_on(secrets).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-fn refuse(error: anyhow::Error) -> ExitCode {
-    let cause = terminal::plain_lines(&format!("{error:#}"));
-    let _ = writeln!(io::stderr(), "hookgate: command stopped, output withheld: {cause}");
-    ExitCode::from(NOT_RUN)
-}
-
-fn filter(line: &CommandLine) -> anyhow::Result<ExitCode> {
-    if !line.is_tool_call() {
+fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
+    let session = load()?;
+    // Another hook may have rewritten the command that the gate saw.
+    let command = line.command().unwrap_or_else(|| line.text().to_string_lossy().into_owned());
+    let _admission = session.admit(&command, &working_directory()).map_err(Error::from_boxed)?;
+    if !session.policy().masks() {
         return Err(line.replace_this_process());
     }
-    let session = session()?;
-    let _admission = judge::admit(line, &session)?;
-    match secrets(&session) {
-        Some(secrets) => supervisor::run(line.in_shell()?, secrets),
-        None => Err(line.replace_this_process()),
+    let mut secrets = Secrets::new(session.policy(), session.places());
+    secrets.masker()?;
+    supervisor::run(line.in_shell()?, Format::Text, secrets)
+}
+
+/// A hook or a server runs whatever is broken. The gate then lets nothing go to the model.
+fn run_helper(line: &CommandLine) -> anyhow::Result<ExitCode> {
+    let built_in = |_| Places::from_env().map(|places| (Policy::starter(&places), places));
+    let session = load().map(|session| (session.policy().clone(), session.places().clone()));
+    match session.or_else(built_in) {
+        Ok((policy, places)) if policy.masks() => {
+            // A named pipe is read before the program can want it.
+            let mut secrets = Secrets::new(&policy, &places);
+            let _ = secrets.masker();
+            supervisor::run(line.program()?, Format::Messages, secrets)
+        }
+        _ => Err(line.replace_this_process()),
     }
 }
 
-fn session() -> anyhow::Result<ShellSession> {
-    let here = env::current_dir().unwrap_or_else(|_| "/".into());
-    let places = Places::from_vars(&here, |name| env::var_os(name))?;
-    let id = env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default();
-    let named = env::var_os(prefix::POLICY).filter(|path| !path.is_empty());
-    ShellSession::open(&places, &id, named.as_deref().map(Path::new))
-        .map_err(anyhow::Error::from_boxed)
+fn report(what: &str, error: &anyhow::Error) {
+    let cause = terminal::plain_lines(&format!("{error:#}"));
+    let _ = writeln!(io::stderr(), "hookgate: {what}: {cause}");
 }
 
-/// The session's secrets, unless its policy turns masking off.
-fn secrets(session: &ShellSession) -> Option<Secrets> {
-    session.policy().masks().then(|| Secrets::new(session.policy(), session.places()))
+fn load() -> anyhow::Result<ShellSession> {
+    let places = Places::from_vars(&working_directory(), |name| env::var_os(name))?;
+    let id = env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default();
+    let named = env::var_os(prefix::POLICY).filter(|path| !path.is_empty()).map(PathBuf::from);
+    ShellSession::open(&places, &id, named.as_deref()).map_err(Error::from_boxed)
+}
+
+fn working_directory() -> PathBuf {
+    env::current_dir().unwrap_or_else(|_| "/".into())
 }

@@ -1,17 +1,19 @@
-//! Carries one stream of a command's output to where it was going, masked.
+//! Carries one stream of a command's output to where it was going, through its filter.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hookgate::Secrets;
-use hookgate::secret::Stream;
 use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
+
+use super::filter::{Filter, Format, Next};
 
 /// The argument with which a process is started to go on pumping after the command has ended.
 pub(crate) const CARRY_ON: &str = "--carry-on-filtering";
@@ -19,8 +21,15 @@ pub(crate) const CARRY_ON: &str = "--carry-on-filtering";
 /// The most that is read at once.
 const MAX_READ: usize = 1 << 20;
 
-/// So much is masked and written at a time, so that it stays in the processor's cache.
-const PIECE: usize = 64 << 10;
+/// After a look for new secret files, output is gathered for so many times as long as the look
+/// took, so that a large project is not searched for each line.
+const GATHERING: u32 = 4;
+
+/// The most that is gathered.
+const MAX_GATHERED: usize = 8 << 20;
+
+/// A look that is quicker than this costs less than gathering would.
+const QUICK_LOOK: Duration = Duration::from_millis(1);
 
 /// How long output must stand still before the last bytes of a prompt are let go.
 const PAUSE: Duration = Duration::from_millis(100);
@@ -29,9 +38,12 @@ pub(super) struct Pump {
     /// `None` once the stream has ended, or nobody reads it any more.
     source: Option<OwnedFd>,
     sink: File,
-    stream: Option<Stream>,
-    input: Vec<u8>,
-    output: Vec<u8>,
+    filter: Filter,
+    /// Whether output that cannot be masked in full is dropped. A hook's or a server's is not: that
+    /// would break it, and the gate lets nothing go to the model meanwhile.
+    withholds: bool,
+    pub(super) has_withheld: bool,
+    gather_until: Instant,
     paused: bool,
 }
 
@@ -39,93 +51,99 @@ impl Pump {
     pub(super) fn new(
         source: OwnedFd,
         sink: impl AsFd,
-        secrets: &mut Secrets,
-    ) -> anyhow::Result<Self> {
+        format: Format,
+        secrets: &Secrets,
+    ) -> io::Result<Self> {
         Ok(Self {
             source: Some(source),
             sink: sink.as_fd().try_clone_to_owned()?.into(),
-            stream: Some(secrets.masker()?.stream()),
-            input: Vec::with_capacity(MAX_READ),
-            output: Vec::new(),
+            filter: Filter::new(format, secrets.known()),
+            withholds: format == Format::Text,
+            has_withheld: false,
+            gather_until: Instant::now(),
             paused: true,
         })
     }
 
-    pub(super) fn is_open(&self) -> bool {
-        self.source.is_some()
-    }
-
-    /// Passes on what has arrived, or ends the stream. Never waits for input.
-    pub(super) fn pump(&mut self, secrets: &mut Secrets) -> anyhow::Result<()> {
-        let (Some(source), Some(stream)) = (&self.source, &mut self.stream) else { return Ok(()) };
-        if !wait(&mut [PollFd::new(source, PollFlags::IN)], Some(Duration::ZERO))? {
-            return Ok(());
-        }
-        self.input.clear();
-        if rustix::io::read(source, spare_capacity(&mut self.input))? == 0 {
-            self.source = None;
-            self.stream.take().into_iter().for_each(|stream| stream.finish(&mut self.output));
-            self.flush();
-            return Ok(());
-        }
-        widen_if_busy(source, self.input.len());
-        // The command may have just written the secret file that it now prints from.
-        stream.set_masker(secrets.masker()?);
-        self.paused = false;
-        let input = std::mem::take(&mut self.input);
-        for piece in input.chunks(PIECE) {
-            self.stream.iter_mut().for_each(|stream| stream.push(piece, &mut self.output));
-            self.flush();
-            if !self.is_open() {
+    /// Passes on what has arrived, or ends the stream. Waits for input only to gather it.
+    fn pump(&mut self, secrets: &mut Secrets) -> io::Result<()> {
+        let (before, mut patience) = (self.filter.input.len(), Duration::ZERO);
+        while let Some(source) = &self.source
+            && wait(&mut [PollFd::new(source, PollFlags::IN)], Some(patience))?
+        {
+            self.filter.input.reserve(MAX_READ);
+            let length = rustix::io::read(source, spare_capacity(&mut self.filter.input))?;
+            if length == 0 {
+                self.source = None;
+                self.pass(secrets, Next::End);
+                return Ok(());
+            }
+            widen_if_busy(source, length);
+            patience = self.gather_until.saturating_duration_since(Instant::now());
+            if patience.is_zero() || self.filter.input.len() >= MAX_GATHERED {
                 break;
             }
         }
-        self.input = input;
+        if self.filter.input.len() > before {
+            self.pass(secrets, Next::More);
+        }
         Ok(())
     }
 
+    fn pass(&mut self, secrets: &mut Secrets, next: Next) {
+        self.paused = next != Next::More;
+        let (length, start) = (self.filter.ready(secrets, next), Instant::now());
+        // The command may have just written the secret file that it now prints from.
+        let fresh = &self.filter.input[self.filter.seen().min(length)..length];
+        let failure = (!fresh.is_empty()).then(|| secrets.masker_for(fresh).err()).flatten();
+        if start.elapsed() > QUICK_LOOK {
+            self.gather_until = Instant::now() + start.elapsed() * GATHERING;
+        }
+        if let Some(error) = failure.filter(|_| self.withholds) {
+            if !std::mem::replace(&mut self.has_withheld, true) {
+                super::report("output withheld", &error.into());
+            }
+            return self.filter.discard(secrets.known());
+        }
+        let mut is_read = true;
+        let mut write = |bytes: &[u8]| is_read = is_read && write(&mut self.sink, bytes);
+        self.filter.pass(length, secrets.known(), next, &mut write);
+        // The command learns that its reader has gone, as it would have.
+        self.source.take_if(|_| !is_read);
+    }
+
     /// The command has ended. If a child of it still has the pipe, leaves a process to serve it.
-    pub(super) fn leave(mut self, secrets: &mut Secrets) -> anyhow::Result<()> {
+    pub(super) fn leave(&mut self, secrets: &mut Secrets) -> io::Result<()> {
         // A pipe holds no more than one read takes, and the second finds its end.
         self.pump(secrets)?;
         self.pump(secrets)?;
-        self.pause();
-        let (Some(source), Some(stream)) = (self.source, self.stream) else { return Ok(()) };
-        let (held, mut hand_over) = io::pipe()?;
-        let mut heir = Command::new(std::env::current_exe()?);
-        // In a group of its own it outlives a hang-up that the child is set to ignore.
-        heir.arg(CARRY_ON).stdin(held).stdout(self.sink).stderr(source).process_group(0).spawn()?;
-        drop(heir);
-        Ok(hand_over.write_all(stream.held())?)
-    }
-
-    fn pause(&mut self) {
-        self.stream.iter_mut().for_each(|stream| stream.pause(&mut self.output));
-        self.paused = true;
-        self.flush();
-    }
-
-    /// If the reader has gone, closes the pipe so that the command learns of it as it would have.
-    fn flush(&mut self) {
-        let mut rest = self.output.as_slice();
-        while !rest.is_empty()
-            && self.sink.write(rest).map_or_else(
-                |error| match error.kind() {
-                    ErrorKind::WouldBlock => {
-                        wait(&mut [PollFd::new(&self.sink, PollFlags::OUT)], None).is_ok()
-                    }
-                    kind => kind == ErrorKind::Interrupted,
-                },
-                |written| {
-                    rest = &rest[written..];
-                    written > 0
-                },
-            )
-        {}
-        if !rest.is_empty() {
-            self.source = None;
+        if self.source.is_none() {
+            return Ok(());
         }
-        self.output.clear();
+        self.pass(secrets, if self.withholds { Next::Pause } else { Next::End });
+        let Some(source) = &self.source else { return Ok(()) };
+        let (held, mut hand_over) = io::pipe()?;
+        // In a group of its own it outlives a hang-up that the child is set to ignore.
+        let heir = Command::new(this_program()?)
+            .arg0("hookgate")
+            .arg(CARRY_ON)
+            .stdin(held)
+            .stdout(self.sink.try_clone()?)
+            .stderr(source.try_clone()?)
+            .process_group(0)
+            .spawn();
+        match heir {
+            Ok(_) => hand_over.write_all(self.filter.held()),
+            // Making Claude Code wait is better than killing a server by closing its pipe.
+            Err(_) => self.run_to_end(secrets),
+        }
+    }
+
+    fn run_to_end(&mut self, secrets: &mut Secrets) -> io::Result<()> {
+        while self.source.is_some() {
+            step(std::slice::from_mut(self), None::<File>, secrets)?;
+        }
+        Ok(())
     }
 }
 
@@ -134,36 +152,54 @@ pub(super) fn step(
     pumps: &mut [Pump],
     other: Option<impl AsFd>,
     secrets: &mut Secrets,
-) -> anyhow::Result<()> {
+) -> io::Result<()> {
     let sources = pumps.iter().filter_map(|pump| Some(pump.source.as_ref()?.as_fd()));
     let watched = sources.chain(other.as_ref().map(AsFd::as_fd));
     let mut watched: Vec<_> =
         watched.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
     let patience = pumps.iter().any(|pump| !pump.paused).then_some(PAUSE);
     if !wait(&mut watched, patience)? {
-        pumps.iter_mut().for_each(Pump::pause);
+        pumps.iter_mut().for_each(|pump| pump.pass(secrets, Next::Pause));
     }
     pumps.iter_mut().try_for_each(|pump| pump.pump(secrets))
 }
 
 /// Takes over from [`Pump::leave`]: standard input has what was held, standard error the pipe.
-pub(super) fn carry_on(secrets: Option<Secrets>) -> anyhow::Result<()> {
+pub(super) fn carry_on(secrets: anyhow::Result<Secrets>) -> io::Result<()> {
     let source = io::stderr().as_fd().try_clone_to_owned()?;
     rustix::stdio::dup2_stderr(io::stdout())?;
-    let Some(mut secrets) = secrets else {
-        return Ok(io::copy(&mut File::from(source), &mut io::stdout()).map(drop)?);
+    let mut held = Vec::new();
+    io::stdin().read_to_end(&mut held)?;
+    let loaded = secrets.inspect_err(|error| super::report("output withheld", error));
+    let Ok(mut secrets) = loaded else {
+        return io::copy(&mut File::from(source), &mut io::sink()).map(drop);
     };
-    let mut pump = Pump::new(source, io::stdout(), &mut secrets)?;
-    io::copy(&mut io::stdin(), &mut pump.input)?;
-    if let Some(stream) = &mut pump.stream {
-        let mut written_already = Vec::new();
-        stream.push(&pump.input, &mut written_already);
-        stream.pause(&mut written_already);
+    // A failure shows with the next output.
+    let _ = secrets.masker();
+    let mut pump = Pump::new(source, io::stdout(), Format::Text, &secrets)?;
+    pump.filter.take_over(&held);
+    pump.run_to_end(&mut secrets)
+}
+
+/// Says whether the sink still has a reader. What a full disk refuses is lost, as it would have been.
+fn write(sink: &mut File, mut bytes: &[u8]) -> bool {
+    while !bytes.is_empty() {
+        match sink.write(bytes).map_err(|error| error.kind()) {
+            Ok(written @ 1..) => bytes = &bytes[written..],
+            Err(ErrorKind::Interrupted) => {}
+            Err(ErrorKind::WouldBlock)
+                if wait(&mut [PollFd::new(sink, PollFlags::OUT)], None).is_ok() => {}
+            Err(ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => return false,
+            Ok(0) | Err(_) => break,
+        }
     }
-    while pump.is_open() {
-        step(std::slice::from_mut(&mut pump), None::<File>, &mut secrets)?;
-    }
-    Ok(())
+    true
+}
+
+/// On Linux this holds also after an upgrade has replaced the file.
+fn this_program() -> io::Result<PathBuf> {
+    let running = PathBuf::from("/proc/self/exe");
+    if running.exists() { Ok(running) } else { std::env::current_exe() }
 }
 
 /// Whether one of `watched` became ready in time.

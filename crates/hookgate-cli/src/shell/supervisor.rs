@@ -13,14 +13,19 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SI
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
+use super::filter::Format;
 use super::pump::{self, Pump};
 
 const FORWARDED: [i32; 6] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
 
 type Signals = SignalDelivery<UnixStream, SignalOnly>;
 
-pub(super) fn run(mut command: Command, mut secrets: Secrets) -> anyhow::Result<ExitCode> {
-    let mut pumps = connect(&mut command, &mut secrets)?;
+pub(super) fn run(
+    mut command: Command,
+    format: Format,
+    mut secrets: Secrets,
+) -> anyhow::Result<ExitCode> {
+    let mut pumps = connect(&mut command, format, &secrets)?;
     let (read, write) = UnixStream::pair()?;
     let mut signals =
         Signals::with_pipe(read, write, SignalOnly, FORWARDED.iter().chain(&[SIGCHLD]))?;
@@ -30,20 +35,23 @@ pub(super) fn run(mut command: Command, mut secrets: Secrets) -> anyhow::Result<
     drop(command);
     let status = watch(&mut child, &mut pumps, &mut signals, &mut secrets);
     let status = status.inspect_err(|_| drop(child.kill()))?;
-    pumps.into_iter().try_for_each(|pump| pump.leave(&mut secrets))?;
+    pumps.iter_mut().try_for_each(|pump| pump.leave(&mut secrets))?;
+    if status.success() && pumps.iter().any(|pump| pump.has_withheld) {
+        return Ok(ExitCode::from(super::NOT_RUN));
+    }
     end_like(status)
 }
 
 /// Output and errors that go to one place share a pipe, which keeps them in order.
-fn connect(command: &mut Command, secrets: &mut Secrets) -> anyhow::Result<Vec<Pump>> {
+fn connect(command: &mut Command, format: Format, secrets: &Secrets) -> anyhow::Result<Vec<Pump>> {
     let (out, err) = (fstat(io::stdout())?, fstat(io::stderr())?);
     let (source, input) = io::pipe()?;
-    let mut pumps = vec![Pump::new(source.into(), io::stdout(), secrets)?];
+    let mut pumps = vec![Pump::new(source.into(), io::stdout(), format, secrets)?];
     if (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino) {
         command.stderr(input.try_clone()?);
     } else {
         let (source, input) = io::pipe()?;
-        pumps.push(Pump::new(source.into(), io::stderr(), secrets)?);
+        pumps.push(Pump::new(source.into(), io::stderr(), format, secrets)?);
         command.stderr(input);
     }
     command.stdout(input);

@@ -1,12 +1,17 @@
 //! Which parts of one named value are secret.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::Sink;
 use super::name::{Secrecy, secrecy};
-use super::shape;
+use super::{Reach, Secret, Sink, shape};
 
-/// A shorter password is not masked by value: it would be found all over ordinary output.
+/// The shortest value that is masked at all, and then only beside its name.
+const MIN_BESIDE_NAME: usize = 3;
+
+/// A shorter password is masked only beside its name: it would be found all over ordinary output.
 const MIN_PASSWORD: usize = 6;
 
 /// The shortest value that counts as secret by its looks, under a name that says nothing.
@@ -19,7 +24,7 @@ const MIN_GENERATED: usize = 16;
 const MIN_PHRASE: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(crate) enum Origin {
     /// Most variables are harmless, so the name must say otherwise.
     Environment,
     /// A value that could be a secret is taken for one.
@@ -27,12 +32,31 @@ pub(super) enum Origin {
 }
 
 pub(super) fn secrets(name: &str, value: &str, origin: Origin, sink: Sink) {
-    secrets_given(secrecy(name), name, value, origin, sink);
+    let (secrecy, known, value) = (secrecy(name), sink.len(), value.trim());
+    secrets_given(secrecy, name, value, origin, sink);
+    let is_candidate = match secrecy {
+        Secrecy::Certain => value.len() < MIN_PASSWORD && !shape::is_switch(value),
+        Secrecy::Likely => {
+            origin == Origin::SecretFile
+                && value.chars().all(char::is_alphanumeric)
+                && !shape::is_switch(value)
+                && !shape::is_setting(value)
+        }
+        Secrecy::Unknown | Secrecy::Unlikely => false,
+    };
+    if is_candidate
+        && sink.len() == known
+        && value.len() >= MIN_BESIDE_NAME
+        && !shape::is_blank(value)
+    {
+        sink.push(Secret { name: name.into(), value: value.into(), reach: Reach::BesideName });
+    }
 }
 
 pub(super) fn secrets_given(secrecy: Secrecy, name: &str, value: &str, origin: Origin, sink: Sink) {
     let value = value.trim();
-    let default = value.strip_prefix("${").and_then(|it| it.strip_suffix('}')?.split_once(":-"));
+    let default =
+        value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')?.split_once(":-"));
     let value = default.map_or(value, |(_, default)| default);
     let looked_into = origin == Origin::SecretFile || secrecy >= Secrecy::Likely;
     if value.len() < MIN_PASSWORD || (looked_into && json_secrets(name, value, origin, sink)) {
@@ -51,12 +75,40 @@ pub(super) fn secrets_given(secrecy: Secrecy, name: &str, value: &str, origin: O
     if value.contains('\n') {
         return lines_secrets(secrecy, name, value, sink);
     }
-    if is_secret(secrecy, value) {
+    let is_whole_secret = is_secret(secrecy, value);
+    if is_whole_secret {
         emit(name, value, sink);
-        // `Bearer abc` is as often printed without its first word.
-        let last = value.rsplit_once(' ').map(|(_, last)| last);
-        last.filter(|last| is_secret(Secrecy::Unlikely, last))
-            .inspect(|last| emit(name, last, sink));
+    }
+    if !value.contains("://") && !shape::is_blank(value) {
+        item_secrets(secrecy, name, value, sink);
+    }
+    if is_whole_secret && secrecy >= Secrecy::Likely {
+        decoded_secrets(name, value, sink);
+    }
+}
+
+/// The items of `first,second`, `user:password` or `Bearer token`, which get printed alone.
+fn item_secrets(secrecy: Secrecy, name: &str, value: &str, sink: Sink) {
+    const SEPARATORS: [char; 5] = [',', ':', ';', '|', ' '];
+    let items = value.split(SEPARATORS).filter(|item| item.len() < value.len());
+    for item in items.map(|item| item.trim_matches(['"', '\'', '[', ']'])) {
+        if is_secret(secrecy.min(Secrecy::Likely), item) && !shape::is_plain_word(item) {
+            emit(name, item, sink);
+        }
+    }
+}
+
+/// What Base64 hides in npm's `_auth`, Docker's `auth`, a `Basic` header or a Kubernetes secret.
+fn decoded_secrets(name: &str, value: &str, sink: Sink) {
+    let encoded = value.rsplit(' ').next().unwrap_or(value);
+    let decoded =
+        BASE64_STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    let Some(text) = decoded.filter(|text| !text.trim_end().contains(char::is_control)) else {
+        return;
+    };
+    let password = text.split_once(':').map_or(&*text, |(_, password)| password).trim_end();
+    if is_secret(Secrecy::Certain, password) {
+        emit(name, password, sink);
     }
 }
 
@@ -68,7 +120,7 @@ pub(super) fn json_secrets(name: &str, text: &str, origin: Origin, sink: Sink) -
             Value::Number(number) => secrets(name, &number.to_string(), origin, sink),
             Value::Array(items) => items.iter().for_each(|item| walk(name, item, origin, sink)),
             Value::Object(fields) => {
-                fields.iter().for_each(|(key, it)| walk(key, it, origin, sink))
+                fields.iter().for_each(|(key, field)| walk(key, field, origin, sink))
             }
             Value::Null | Value::Bool(_) => {}
         }
@@ -91,6 +143,8 @@ fn is_secret(secrecy: Secrecy, value: &str) -> bool {
     match secrecy {
         Secrecy::Certain => true,
         _ if shape::is_setting(value) => false,
+        Secrecy::Unlikely => shape::is_generated(value),
+        Secrecy::Unknown if shape::is_slug(value) => false,
         _ if shape::is_random(value) => true,
         Secrecy::Likely => is_mixed || value.len() >= 12,
         Secrecy::Unknown if value.len() < 10 || value.contains(' ') => false,
@@ -99,19 +153,19 @@ fn is_secret(secrecy: Secrecy, value: &str) -> bool {
             let says_so = ["secret", "passw", "token"].iter().any(|word| small.contains(word));
             is_mixed || says_so || (value.len() >= MIN_PHRASE && !value.contains(','))
         }
-        Secrecy::Unlikely => false,
     }
 }
 
 /// Each line counts by itself, since tools number, indent and pick lines.
 fn lines_secrets(secrecy: Secrecy, name: &str, value: &str, sink: Sink) {
-    if ["-----BEGIN CERTIFICATE", "-----BEGIN PUBLIC"].iter().any(|it| value.starts_with(it))
+    if ["-----BEGIN CERTIFICATE", "-----BEGIN PUBLIC"].iter().any(|label| value.starts_with(label))
         && !value.contains("PRIVATE")
     {
         return;
     }
     let mut all_masked = true;
-    for line in value.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with("-----"))
+    for line in
+        value.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("-----"))
     {
         let masked = line.len() >= MIN_UNNAMED && is_secret(secrecy, line);
         all_masked &= masked;
@@ -131,20 +185,22 @@ fn url_secrets(value: &str, tokens: bool, part: &mut dyn FnMut(&str)) {
         let url = url.split(char::is_whitespace).next().unwrap_or(url);
         let (login, place) = url.rsplit_once('@').unwrap_or(("", url));
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        let is_port = password.split_once('/').is_some_and(|it| it.0.parse::<u16>().is_ok());
+        let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
         if !is_port && !user.contains('/') && is_secret(Secrecy::Certain, password) {
             part(password);
-            part(&percent_decoded(password));
+            part(&percent_decode_str(password).decode_utf8_lossy());
         }
         let path = place.split(['/', '?', '&', '=']).skip(1);
-        let generated = path.chain([user]).filter(|it| tokens && is_secret(Secrecy::Unlikely, it));
+        let generated =
+            path.chain([user]).filter(|step| tokens && is_secret(Secrecy::Unlikely, step));
         generated.for_each(&mut *part);
     }
 }
 
 /// The secret fields of a connection string, a query or a list of options.
 fn field_secrets(value: &str, part: &mut dyn FnMut(&str)) {
-    for (name, field) in value.split([';', '&', '?', ' ']).filter_map(|it| it.split_once('=')) {
+    for (name, field) in value.split([';', '&', '?', ' ']).filter_map(|field| field.split_once('='))
+    {
         let field = field.trim_matches(['"', '\'']);
         if is_secret(secrecy(name), field) && secrecy(name) >= Secrecy::Likely {
             part(field);
@@ -152,22 +208,7 @@ fn field_secrets(value: &str, part: &mut dyn FnMut(&str)) {
     }
 }
 
-fn percent_decoded(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let code = piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok());
-        bytes.push(code.unwrap_or(b'%'));
-        bytes.extend(piece.bytes().skip(if code.is_some() { 2 } else { 0 }));
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
-}
-
-/// Bytes that were not UTF-8 are lost by now, so what stands between them is masked as well.
 fn emit(name: &str, value: &str, sink: Sink) {
-    sink(name, value);
-    if value.contains('\u{fffd}') {
-        let pieces = value.split('\u{fffd}').filter(|piece| piece.len() >= MIN_PASSWORD);
-        pieces.for_each(|piece| sink(name, piece));
-    }
+    let reach = if shape::is_plain_word(value) { Reach::AsWord } else { Reach::Anywhere };
+    sink.push(Secret { name: name.into(), value: value.into(), reach });
 }

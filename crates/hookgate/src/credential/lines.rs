@@ -3,20 +3,20 @@
 //! Programs disagree on quotes, escapes and comments, so every reading of a line counts. Each line
 //! is also read by itself, so that a stray quote hides nothing after it.
 
-use super::Sink;
-use super::entry::{self, Origin::SecretFile};
+use super::entry::{self, Origin};
 use super::name::{Secrecy, secrecy};
-use super::shape;
+use super::{Sink, inline, shape};
 
-const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// Word processors and chat programs turn the plain ones into the curly ones.
+pub(super) const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
 
 /// What may stand before the name in an assignment.
 const INTRODUCERS: &[&str] =
     &["export", "set", "setenv", "declare", "readonly", "local", "const", "env", "-", "-x", "-gx"];
 
-pub(super) fn secrets(file: &str, text: &str, sink: Sink) {
+pub(super) fn secrets(file: &str, text: &str, origin: Origin, sink: Sink) {
     let is_alone = !text.trim().contains(char::is_whitespace);
-    let (mut end, mut armour) = (0, None);
+    let (mut end, mut armour, mut last_named) = (0, None, None);
     for line in text.split_inclusive('\n') {
         end += line.len();
         let trimmed = line.trim();
@@ -25,24 +25,62 @@ pub(super) fn secrets(file: &str, text: &str, sink: Sink) {
         if let Some((_, label)) = content.rsplit_once("-----BEGIN ") {
             armour = Some(if label.contains("PRIVATE") { Some(Secrecy::Certain) } else { None });
         }
-        if let Some((name, value)) = assignment(content) {
+        let assigned =
+            assignment(content).filter(|(_, value)| !is_comment || !is_prose(content, value));
+        if let Some((name, value)) = assigned {
+            // Lists of variables give each a `name` and then a `value`.
+            let named = std::mem::replace(&mut last_named, (name == "name").then_some(value));
+            let name = named.filter(|_| name == "value").unwrap_or(name);
             let start = end - line.len() + line.trim_end().len() - value.len();
             let onward = if is_comment { value } else { &text[start..] };
-            readings(value, onward, &mut |value| entry::secrets(name, value, SecretFile, sink));
-        } else if content.contains("-----") || is_comment {
+            if is_table(value) {
+                inline::secrets(value, origin, sink);
+            } else {
+                readings(value, onward, &mut |value| entry::secrets(name, value, origin, sink));
+            }
+            if !is_comment && value.contains([',', ';']) {
+                inline::secrets(content, origin, sink);
+            }
+        } else if origin == Origin::Environment {
+            inline::secrets(content, origin, sink);
+        } else if is_comment && let Some((_, remark)) = assignment(content) {
+            word_secrets(file, remark, Secrecy::Unlikely, sink);
+        } else if content.contains("-----") || is_comment || is_command(content) {
             word_secrets(file, content, Secrecy::Unlikely, sink);
         } else if let Some(of_block) = armour.filter(|_| !content.contains(' ')) {
-            of_block.inspect(|&it| entry::secrets_given(it, file, content, SecretFile, sink));
+            of_block.inspect(|&secrecy| entry::secrets_given(secrecy, file, content, origin, sink));
         } else if file.contains("pgpass") {
             let password = content.splitn(5, ':').last().unwrap_or(content);
-            entry::secrets("password", &unescaped(password), SecretFile, sink);
-        } else if is_alone && !content.starts_with('[') {
-            entry::secrets_given(Secrecy::Certain, file, content, SecretFile, sink);
+            entry::secrets("password", &unescaped(password), origin, sink);
         } else {
-            word_secrets(file, content, Secrecy::Unknown, sink);
+            inline::secrets(content, origin, sink);
+            if is_alone && !content.starts_with(['[', '{']) {
+                entry::secrets_given(Secrecy::Certain, file, content, origin, sink);
+            } else {
+                word_secrets(file, content, Secrecy::Unknown, sink);
+            }
         }
         armour = armour.filter(|_| !content.contains("-----END "));
     }
+}
+
+/// Whether what a comment seems to assign is a remark, and not a value that was switched off.
+fn is_prose(comment: &str, value: &str) -> bool {
+    let value = value.split(" #").next().unwrap_or(value).trim_end();
+    let is_remark = !comment.contains('=') && shape::is_plain_word(value.trim_end_matches('.'));
+    !value.starts_with(QUOTES) && (value.contains(' ') || is_remark)
+}
+
+/// Whether it has names and values of its own, as in `{ user = "shop", password = "..." }`.
+fn is_table(value: &str) -> bool {
+    value.starts_with(['{', '[']) && value.contains([':', '=']) && value.contains([' ', '"'])
+}
+
+/// Whether the line is an argument in a list, a section's heading or a command of an `.envrc`.
+fn is_command(line: &str) -> bool {
+    let starts = ["- ", "use ", "layout ", "source", "dotenv", "watch_file ", "PATH_add "];
+    starts.iter().any(|start| line.starts_with(start) && !line.contains(['{', '=']))
+        || (line.starts_with('[') && line.ends_with(']') && !line.contains(['"', '{']))
 }
 
 /// The name and the rest of the line, in `name=value` or `name: value`.
@@ -55,9 +93,12 @@ fn assignment(line: &str) -> Option<(&str, &str)> {
     let mut words = left.trim_end_matches([':', '?']).split_whitespace().rev();
     let name = words.next()?.trim_matches(QUOTES);
     let is_introduced =
-        words.all(|word| INTRODUCERS.iter().any(|it| it.eq_ignore_ascii_case(word)));
+        words.all(|word| INTRODUCERS.iter().any(|known| known.eq_ignore_ascii_case(word)));
     let is_padded_base64 = matches!(value, "" | "=") && (shape::is_random(name) || value == "=");
-    let is_name = is_introduced && !is_padded_base64 && !name.contains("://");
+    let is_name = is_introduced
+        && !is_padded_base64
+        && !name.contains("://")
+        && !name.starts_with(['{', '[']);
     is_name.then(|| (name.rsplit([':', '/']).next().unwrap_or(name), value))
 }
 
@@ -65,14 +106,30 @@ fn assignment(line: &str) -> Option<(&str, &str)> {
 fn readings(value: &str, onward: &str, reading: &mut dyn FnMut(&str)) {
     if let Some(inner) = quoted(onward) {
         reading(&unescaped(inner));
+        if inner.contains("$$") {
+            reading(&inner.replace("$$", "$"));
+        }
         if inner.contains('\\') && !inner.contains("\\n-----") {
             reading(inner);
         }
         return;
     }
-    let comment = [" #", "\t#", " ;", "; "].iter().filter_map(|sign| value.find(sign)).min();
-    let value = value[..comment.unwrap_or(value.len())].trim_end();
+    let before = |signs: &[&str]| {
+        let comment = signs.iter().filter_map(|sign| value.find(sign)).min();
+        value[..comment.unwrap_or(value.len())].trim_end()
+    };
+    let (whole, value) = (before(&[" #", "\t#"]), before(&[" #", "\t#", " ;", "; "]));
     reading(value.trim_matches(QUOTES));
+    // A sign of a comment may also be a part of the password.
+    for longer in [whole, before(&[])] {
+        if longer != value && !longer[value.len()..].split(' ').any(shape::is_plain_word) {
+            reading(longer);
+        }
+    }
+    // Compose and make write a dollar sign twice.
+    if value.contains("$$") {
+        reading(&value.replace("$$", "$"));
+    }
     if value.contains(['\\', '"', '\'']) {
         reading(&unescaped(&value.replace("'\\''", "\\\0").replace(QUOTES, "")).replace('\0', "'"));
     }
@@ -83,22 +140,29 @@ fn readings(value: &str, onward: &str, reading: &mut dyn FnMut(&str)) {
 
 /// What is between the quote with which `text` begins and the one that ends the value.
 fn quoted(text: &str) -> Option<&str> {
-    let quote = text.chars().next().filter(|first| QUOTES.contains(first))?;
-    let inner = &text[1..];
-    let ends_value = |at: usize| {
-        let next = inner[at + 1..].chars().next();
-        next.is_none_or(|next| next.is_whitespace() || "#;,".contains(next))
+    let (inner, after) = quoted_start(text)?;
+    let ends_value = |next: char| next.is_whitespace() || "#;,".contains(next);
+    after.chars().next().is_none_or(ends_value).then_some(inner)
+}
+
+/// The quoted text with which `text` begins, and what follows it.
+pub(super) fn quoted_start(text: &str) -> Option<(&str, &str)> {
+    let open = text.chars().next().filter(|first| QUOTES.contains(first))?;
+    let quote = match open {
+        '“' => '”',
+        '‘' => '’',
+        plain => plain,
     };
-    let mut escaped = false;
+    let (inner, mut escaped) = (&text[open.len_utf8()..], false);
     let close = inner.find(|c| {
         let closes = c == quote && !escaped;
         escaped = c == '\\' && !escaped;
         closes
     })?;
-    ends_value(close).then(|| &inner[..close])
+    Some((&inner[..close], &inner[close + quote.len_utf8()..]))
 }
 
-fn unescaped(text: &str) -> String {
+pub(super) fn unescaped(text: &str) -> String {
     let mut chars = text.chars();
     let next = || match chars.next()? {
         '\\' => Some(match chars.next().unwrap_or('\\') {
@@ -118,17 +182,22 @@ fn word_secrets(file: &str, line: &str, unnamed: Secrecy, sink: Sink) {
     let is_markup = line.contains(['<', '"', '\'', '{']) && !line.contains("password ");
     let words = line.split(|c: char| if is_markup { in_markup(c) } else { c.is_whitespace() });
     let mut name = "";
+    if let Some((password, _)) =
+        line.split_once("password ").and_then(|(_, rest)| quoted_start(rest))
+    {
+        entry::secrets("password", &unescaped(password), Origin::SecretFile, sink);
+    }
     for word in words.map(|word| word.trim_matches(QUOTES)).filter(|word| !word.is_empty()) {
         // In a comment, the word after `password` is prose.
         if unnamed != Secrecy::Unlikely
             && secrecy(name) == Secrecy::Certain
-            && !name.starts_with('/')
+            && !name.contains(['/', ':'])
         {
-            entry::secrets(name, word, SecretFile, sink);
+            entry::secrets(name, word, Origin::SecretFile, sink);
         } else if secrecy(word) < Secrecy::Likely || shape::is_random(word) {
-            entry::secrets_given(unnamed, file, word, SecretFile, sink);
+            entry::secrets_given(unnamed, file, word, Origin::SecretFile, sink);
         } else {
-            entry::secrets_given(Secrecy::Unlikely, file, word, SecretFile, sink);
+            entry::secrets_given(Secrecy::Unlikely, file, word, Origin::SecretFile, sink);
         }
         name = word;
     }

@@ -1,25 +1,47 @@
-//! Where values come from: secret files and environment variables.
+//! Which values in a file or a variable are secret, and which are only settings.
+
+#![allow(dead_code, reason = "the policy does not ask yet")]
 
 mod entry;
+mod inline;
 mod lines;
 mod name;
 pub(crate) mod placeholder;
 pub(crate) mod shape;
+mod yaml;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use entry::Origin;
+use encoding_rs::{UTF_8, WINDOWS_1252};
+pub(crate) use entry::Origin;
 
 /// The largest secret file that is read.
 const MAX_FILE_MIB: u64 = 4;
+pub(crate) const MAX_FILE: u64 = MAX_FILE_MIB << 20;
 
 /// How much of a file is enough to tell that it is not text.
-const HEAD: u64 = 1024;
+const HEAD: usize = 1024;
 
-/// Takes a name and a secret value.
-type Sink<'a> = &'a mut dyn FnMut(&str, &str);
+/// A value that must not be shown.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Secret {
+    pub(crate) name: String,
+    pub(crate) value: String,
+    pub(crate) reach: Reach,
+}
+
+/// Where a value's text is taken for the value. The plainer it is, the oftener it is just text.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Reach {
+    BesideName,
+    /// Where it is not part of a longer word.
+    AsWord,
+    Anywhere,
+}
+
+type Sink<'a> = &'a mut Vec<Secret>;
 
 /// Why the values in a secret file are not known.
 #[derive(Debug, thiserror::Error)]
@@ -43,39 +65,62 @@ pub enum FileError {
     },
 }
 
-pub(crate) fn variable(name: &str, value: &str, sink: Sink) {
-    entry::secrets(name, value, Origin::Environment, sink);
+pub(crate) fn in_variable(name: &str, value: &str) -> Vec<Secret> {
+    let mut secrets = Vec::new();
+    entry::secrets(name, value, Origin::Environment, &mut secrets);
+    secrets
 }
 
-pub(crate) fn file(path: &Path, sink: Sink) -> Result<(), FileError> {
+/// The secrets in a regular file. Anything else has none.
+pub(crate) fn in_file(path: &Path, origin: Origin) -> Result<Vec<Secret>, FileError> {
     let unreadable = |cause| FileError::Unreadable { path: path.into(), cause };
     let metadata = fs::metadata(path).map_err(unreadable)?;
     if !metadata.is_file() {
-        return Ok(());
+        return Ok(Vec::new());
     }
-    let file = File::open(path).map_err(unreadable)?;
-    let mut bytes = Vec::with_capacity(HEAD as usize);
-    (&file).take(HEAD).read_to_end(&mut bytes).map_err(unreadable)?;
-    if is_binary(&bytes) {
-        return Ok(());
-    }
-    if metadata.len() > MAX_FILE_MIB << 20 {
+    let limit = if metadata.len() > MAX_FILE { HEAD as u64 } else { MAX_FILE + 1 };
+    let mut bytes = Vec::with_capacity(limit.min(metadata.len() + 1) as usize);
+    File::open(path)
+        .and_then(|file| file.take(limit).read_to_end(&mut bytes))
+        .map_err(unreadable)?;
+    if metadata.len().max(bytes.len() as u64) > MAX_FILE && !is_binary(&bytes) {
         return Err(FileError::TooLarge { path: path.into() });
     }
-    file.take(MAX_FILE_MIB << 20).read_to_end(&mut bytes).map_err(unreadable)?;
-    // Without its zero bytes, the UTF-16 that Windows tools write reads as ASCII.
-    bytes.retain(|&byte| byte != 0);
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
-    let text = text.trim_start_matches(['\u{feff}', '\u{fffd}']);
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if !entry::json_secrets(&name, text, Origin::SecretFile, sink) {
-        lines::secrets(&name, text, sink);
+    Ok(in_content(path, &bytes, origin))
+}
+
+/// The secrets in what the file at `path` holds, or once held.
+pub(crate) fn in_content(path: &Path, bytes: &[u8], origin: Origin) -> Vec<Secret> {
+    let mut secrets = Vec::new();
+    if is_binary(bytes) {
+        return secrets;
     }
-    Ok(())
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let (text, _, is_malformed) = UTF_8.decode(bytes);
+    // Programs disagree on what such bytes mean, and each reading of a secret counts.
+    let latin = is_malformed.then(|| WINDOWS_1252.decode(bytes).0);
+    let parted = text.contains('\0').then(|| text.replace('\0', "\n").into());
+    for text in [text].into_iter().chain(latin).chain(parted) {
+        let text = text.replace('\0', "").replace("\r\n", "\n").replace('\r', "\n");
+        if !entry::json_secrets(&name, &text, origin, &mut secrets) {
+            lines::secrets(&name, &text, origin, &mut secrets);
+        }
+        if name.ends_with(".yaml") || name.ends_with(".yml") {
+            yaml::secrets(&text, &mut secrets);
+        }
+    }
+    secrets
+}
+
+/// Whether showing the file could show a secret. One that cannot be read, or not yet, could.
+pub(crate) fn may_hold_secret(path: &Path) -> bool {
+    !path.is_file() || !in_file(path, Origin::SecretFile).is_ok_and(|secrets| secrets.is_empty())
 }
 
 /// A key ring or a database, rather than text in any encoding.
-fn is_binary(head: &[u8]) -> bool {
-    let is_utf16 = matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    !is_utf16 && head.iter().filter(|&&byte| byte < b'\t').count() > head.len() / 64 + 1
+fn is_binary(bytes: &[u8]) -> bool {
+    let head = &bytes[..bytes.len().min(HEAD)];
+    let controls = head.iter().filter(|byte| matches!(byte, 1..=8 | 14..=26)).count();
+    head.starts_with(b"SQLite format")
+        || (encoding_rs::Encoding::for_bom(head).is_none() && controls > head.len() / 64 + 1)
 }

@@ -71,6 +71,31 @@ const SAMPLE_WORDS: &[&str] = &[
 /// Words that ask the reader to fill something in, as in `api-key-goes-here`.
 const ASKING_WORDS: &[&str] = &["change", "goes", "here", "insert", "replace", "your"];
 
+/// What a value says, without its punctuation, when it is there to be replaced.
+const REQUESTS: &[&str] = &[
+    "changeit",
+    "changeme",
+    "changethis",
+    "donotuse",
+    "fillmein",
+    "notasecret",
+    "notsecret",
+    "placeholder",
+    "replaceme",
+    "replacethis",
+    "tobechanged",
+    "tobereplaced",
+];
+
+/// Words that passwords share with any project's text.
+const COMMON_WORDS: &[&str] = &[
+    "client", "config", "data", "demo", "dev", "do", "for", "in", "is", "jwt", "live", "long",
+    "not", "of", "only", "prod", "server", "service", "session", "strong", "super", "use", "very",
+];
+
+/// The longest run of letters that is taken for one word.
+const MAX_WORD: usize = 14;
+
 /// Whether a machine made this up: it changes between digits, small letters and capitals more
 /// often than words do.
 pub(crate) fn is_random(text: &str) -> bool {
@@ -88,16 +113,21 @@ pub(crate) fn is_random(text: &str) -> bool {
 /// Whether this only stands where a secret would: a blank, a variable or a sample.
 pub(crate) fn is_stand_in(text: &str) -> bool {
     let is_variable = |name: &str| is_variable(&name.to_ascii_uppercase()) && !is_mixed(name);
-    is_blank(text) || is_phrase(text) || text.strip_prefix('$').is_some_and(is_variable)
+    is_blank(text)
+        || is_bracketed(text)
+        || is_phrase(text)
+        || text.strip_prefix('$').is_some_and(is_variable)
 }
 
 /// Whether this cannot be anyone's secret: a template, a well-known default or a request for one.
 pub(crate) fn is_blank(text: &str) -> bool {
-    let brackets = [("{", "}"), ("<", ">"), ("%", "%"), ("%(", ")s"), ("#{", "}"), ("[", "]")];
-    let is_bracketed =
-        |(open, close): &(&str, &str)| text.starts_with(open) && text.ends_with(close);
+    let is_template = || {
+        let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+        text.starts_with('<') || !text.contains(char::is_lowercase) || words.any(is_common_word)
+    };
     let asks = |word| is_among(ASKING_WORDS, word) || (word.len() > 2 && is_crossed_out(word));
-    (brackets.iter().any(is_bracketed) && !is_mixed(text))
+    (is_bracketed(text) && is_template())
+        || is_request(text)
         || ["${", "$(", "{{"].iter().any(|open| text.starts_with(open))
         || text.contains(placeholder::OPEN)
         || text.strip_prefix('$').is_some_and(is_variable)
@@ -106,8 +136,94 @@ pub(crate) fn is_blank(text: &str) -> bool {
             .is_some_and(|(start, _)| ["your-", "your_"].contains(&&*start.to_ascii_lowercase()))
 }
 
+fn is_bracketed(text: &str) -> bool {
+    let brackets = [("{", "}"), ("<", ">"), ("%", "%"), ("%(", ")s"), ("#{", "}"), ("[", "]")];
+    brackets.iter().any(|(open, close)| text.starts_with(open) && text.ends_with(close))
+        && !is_mixed(text)
+}
+
+fn is_request(text: &str) -> bool {
+    if is_random(text) {
+        return false;
+    }
+    let letters = text.chars().filter(char::is_ascii_alphabetic);
+    let letters: String = letters.map(|letter| letter.to_ascii_lowercase()).collect();
+    REQUESTS.iter().any(|request| letters.contains(request))
+}
+
+/// Whether a word of output is more than a short word or a number.
+pub(crate) fn could_be_password(word: &[u8]) -> bool {
+    word.len() >= 8 || (word.len() >= 6 && !word.iter().all(u8::is_ascii_alphabetic))
+}
+
+pub(crate) fn is_switch(text: &str) -> bool {
+    is_among(&["yes", "off", "nil", "auto"], text)
+}
+
+/// Whether it could be a word of a sentence.
+pub(crate) fn is_plain_word(text: &str) -> bool {
+    let mut letters = text.chars();
+    text.len() <= MAX_WORD
+        && letters.next().is_some_and(char::is_alphabetic)
+        && letters.all(char::is_lowercase)
+}
+
+pub(crate) fn is_common_word(word: &str) -> bool {
+    [EVERYDAY, SAMPLE_WORDS, ASKING_WORDS, COMMON_WORDS].iter().any(|list| is_among(list, word))
+}
+
+/// Whether it is random as a whole, unlike a name with a number or a random suffix.
+pub(crate) fn is_generated(text: &str) -> bool {
+    let is_long_run = |run: &str| run.len() >= 12 && is_random(run);
+    let is_uuid = text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    is_random(text)
+        && (is_uuid || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_long_run))
+}
+
+/// Whether it names a product or a place, as `text-embedding-3-small` and `us-east-1` do.
+pub(crate) fn is_slug(text: &str) -> bool {
+    let is_version = |part: &str| {
+        let digits = part.bytes().filter(u8::is_ascii_digit).count();
+        let is_date = part.starts_with("20") && digits == part.len() && digits == 8;
+        digits <= 1
+            || is_date
+            || (part.len() <= 3 && (part.starts_with('0') || digits < part.len()))
+    };
+    text.contains('-')
+        && text.contains(|c: char| c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-./".contains(c))
+        && text.split(['-', '.', '/']).all(is_version)
+}
+
+/// The words and numbers in `text`, parted at punctuation and where a capital follows a small letter.
+pub(crate) fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.chunk_by(|&a, &b| continues_token(a, b)).filter(|token| is_in_token(token[0]))
+}
+
+pub(crate) fn continues_token(a: u8, b: u8) -> bool {
+    is_in_token(a)
+        && is_in_token(b)
+        && a.is_ascii_digit() == b.is_ascii_digit()
+        && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+}
+
+fn is_in_token(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || !byte.is_ascii()
+}
+
+/// Whether it is a type's name, such as `Ed25519PrivateKey`: most of its letters make words.
+pub(crate) fn is_type_name(text: &str) -> bool {
+    let is_word = |token: &&[u8]| token.len() >= 3 && token[2..].iter().all(u8::is_ascii_lowercase);
+    let lengths = || tokens(text.as_bytes()).filter(is_word).map(<[u8]>::len);
+    let letters = text.bytes().filter(u8::is_ascii_alphabetic).count();
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "._?!".contains(c))
+        && text.contains(char::is_uppercase)
+        && lengths().any(|length| length >= 4)
+        && lengths().sum::<usize>() * 3 >= letters * 2
+}
+
 /// Whether it has both digits and small letters.
-fn is_mixed(text: &str) -> bool {
+pub(crate) fn is_mixed(text: &str) -> bool {
     text.contains(char::is_numeric) && text.contains(char::is_lowercase)
 }
 
@@ -158,12 +274,18 @@ pub(crate) fn is_setting(text: &str) -> bool {
         text.chars().all(in_name) && ending.is_some_and(|it| it.len() < 16 && !is_random(it))
     };
     let is_number = |text: &str| text.len() < 16 && !text.contains(char::is_alphabetic);
-    let has_port = |text: &str| text.rsplit_once(':').is_some_and(|it| it.1.parse::<u16>().is_ok());
+    let has_port =
+        |text: &str| text.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let is_time = |text: &str| {
+        matches!(text.as_bytes(), [b'2', b'0', _, _, b'-', _, _, b'-', _, _, b'T' | b' ', ..])
+    };
     text.split(',').map(str::trim).all(|item| {
         item.contains("://")
             || is_path(item)
             || is_dotted(item)
             || is_number(item)
             || has_port(item)
+            || is_time(item)
+            || item.starts_with("arn:")
     })
 }

@@ -1,16 +1,22 @@
 //! What is known to be secret, and text with it replaced.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::digests::{Digest, Digests};
 use super::prefilter::{self, Prefilter};
-use super::scan::{Ending, Found, Progress, Scan};
-use crate::credential::{self, FileError, placeholder};
-use super::values::{self, Values};
+use super::runs::Runs;
+use super::scan::{Ending, Found, Progress, Resume, Scan};
+use super::values::{self, Label, Values};
 use super::{Stream, pattern};
+use crate::credential::{self, FileError, Origin, Reach, Secret};
+
+/// The origin of a variable's value.
+pub(super) const ENVIRONMENT: &str = "environment";
 
 /// The shortest value that is masked.
 const MIN_VALUE: usize = prefilter::WIDTH + 1;
@@ -28,8 +34,12 @@ pub struct Masker(pub(super) Arc<Known>);
 pub(super) struct Known {
     pub(super) prefilter: Prefilter<1024>,
     pub(super) values: Values,
+    pub(super) runs: Runs,
+    pub(super) digests: Digests,
     /// Text that is no secret to the reader, and so nor is any value in it.
-    public: String,
+    pub(super) public: String,
+    /// Values that a pattern must leave alone.
+    pub(super) spared: BTreeSet<Box<[u8]>>,
 }
 
 /// Text with its secrets replaced.
@@ -49,29 +59,64 @@ impl Masker {
     pub(crate) fn sparing(public: String) -> Self {
         let mut prefilter = Prefilter::default();
         pattern::keywords().for_each(|keyword| prefilter.insert(keyword));
-        Self(Arc::new(Known { prefilter, values: Values::default(), public }))
+        let (values, runs, digests, spared) = Default::default();
+        Self(Arc::new(Known { prefilter, values, runs, digests, public, spared }))
     }
 
-    /// Masks `value` under `name`, also where JSON, a shell or a URL has escaped it.
+    /// Masks `value` under `name`, also where it is escaped, encoded, wrapped or cut short.
     ///
     /// The value is taken to be secret whatever it looks like, unless it is under four bytes long.
     pub fn add(&mut self, name: &str, value: &str) {
-        if value.len() < MIN_VALUE || self.0.public.contains(value) {
+        if value.len() >= MIN_VALUE {
+            let secret = Secret { name: name.into(), value: value.into(), reach: Reach::Anywhere };
+            self.learn("program", &secret);
+        }
+    }
+
+    pub(super) fn learn(&mut self, origin: &str, secret: &Secret) {
+        let label = Arc::new(Label::new(origin, secret));
+        let mut rest = secret.value.as_str();
+        if secret.reach > Reach::BesideName && self.0.public.contains(rest) {
+            return;
+        }
+        while !rest.is_empty() {
+            let middle = (MAX_PIECE / 2..rest.len()).find(|&at| rest.is_char_boundary(at));
+            let piece;
+            (piece, rest) =
+                rest.split_at(middle.filter(|_| rest.len() > MAX_PIECE).unwrap_or(rest.len()));
+            // A file is read again whenever it changes, which must not undo the index of runs.
+            if self.0.values.has(&label, piece.as_bytes()) {
+                continue;
+            }
+            let known = Arc::make_mut(&mut self.0);
+            for spelling in values::spellings(piece) {
+                known.prefilter.insert(&spelling);
+                known.values.insert(&label, &spelling);
+            }
+            if secret.reach > Reach::BesideName {
+                known.runs.insert(&label, piece);
+            }
+        }
+    }
+
+    /// Masks the values that these are digests of, in place of those from the last call.
+    pub(super) fn recall(&mut self, salt: u64, digests: &[Digest]) {
+        if digests.is_empty() && self.0.digests.is_empty() {
             return;
         }
         let known = Arc::make_mut(&mut self.0);
-        let name = placeholder::name(&name.replace(value, "")).into();
-        let mut pieces = Vec::new();
-        let mut rest = value;
-        while rest.len() > MAX_PIECE {
-            let middle = (MAX_PIECE / 2..).find(|&at| rest.is_char_boundary(at));
-            let (piece, tail) = rest.split_at(middle.unwrap_or(rest.len()));
-            pieces.push(piece);
-            rest = tail;
+        known.digests = Digests::new(salt);
+        for digest in digests {
+            known.prefilter.insert_code(digest.beginning);
+            known.values.insert_label(&Arc::new(digest.label.clone()));
+            known.digests.insert(digest);
         }
-        for spelling in pieces.into_iter().chain([rest]).flat_map(values::spellings) {
-            known.prefilter.insert(spelling.as_bytes());
-            known.values.insert(&name, spelling.as_bytes());
+    }
+
+    /// Keeps the patterns from taking `value` for a secret.
+    pub(super) fn spare(&mut self, value: &str) {
+        if !self.0.spared.contains(value.as_bytes()) {
+            Arc::make_mut(&mut self.0).spared.insert(value.as_bytes().into());
         }
     }
 
@@ -87,7 +132,9 @@ impl Masker {
     ) {
         for (name, value) in vars {
             let (name, value) = (name.as_ref().to_string_lossy(), value.as_ref().to_string_lossy());
-            credential::variable(&name, &value, &mut |name, value| self.add(name, value));
+            credential::in_variable(&name, &value)
+                .iter()
+                .for_each(|secret| self.learn(ENVIRONMENT, secret));
         }
     }
 
@@ -95,13 +142,20 @@ impl Masker {
     ///
     /// Settings such as `true`, `3000` and `localhost` are left out. A binary file adds
     /// nothing. Nor does a pipe, since reading it could block or use it up.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is text of over 4 MiB.
     pub fn add_file(&mut self, path: impl AsRef<Path>) -> Result<(), FileError> {
-        credential::file(path.as_ref(), &mut |name, value| self.add(name, value))
+        let origin = path.as_ref().to_string_lossy();
+        let secrets = credential::in_file(path.as_ref(), Origin::SecretFile)?;
+        secrets.iter().for_each(|secret| self.learn(&origin, secret));
+        Ok(())
     }
 
     /// `text` with each secret replaced. Placeholders that are already there stay as they are.
     pub fn mask<'a>(&self, text: &'a str) -> Masked<'a> {
-        let scan = Scan::new(&self.0, text.as_bytes(), 0, Ending::Complete);
+        let scan = Scan::new(&self.0, text.as_bytes(), Resume::default(), Ending::Complete);
         if scan.is_empty() {
             return Masked { text: text.into(), count: 0 };
         }
@@ -127,7 +181,7 @@ impl Masker {
     }
 
     pub(crate) fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Found<'a>> {
-        Scan::new(&self.0, text.as_bytes(), 0, Ending::Complete).found(text)
+        Scan::new(&self.0, text.as_bytes(), Resume::default(), Ending::Complete).found(text)
     }
 
     /// Starts masking bytes that arrive in pieces.

@@ -15,10 +15,13 @@
 //! assert_eq!(masked.count(), 1);
 //! ```
 
+mod digests;
 mod masker;
+mod message;
 mod pattern;
 mod prefilter;
 pub(crate) mod project;
+mod runs;
 mod scan;
 mod stream;
 mod values;

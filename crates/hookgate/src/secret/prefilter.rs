@@ -27,6 +27,18 @@ impl<const WORDS: usize> Prefilter<WORDS> {
         }
     }
 
+    /// Takes in a beginning of which only the [`code`](Self::code) is known.
+    pub(super) fn insert_code(&mut self, code: u16) {
+        self.0[usize::from(code) / 64 % WORDS] |= 1 << (code % 64);
+    }
+
+    /// Sixteen bits that stand for how `text` begins. They are stored, so they must never change.
+    pub(super) fn code(text: &[u8]) -> Option<u16> {
+        let &[a, b, c] = text.first_chunk()?;
+        let (word, bit) = Self::slot([a, b, c, 0]);
+        u16::try_from(word * 64 + bit.trailing_zeros() as usize).ok()
+    }
+
     /// A text that is too short to tell always may.
     pub(super) fn may_begin(&self, text: &[u8]) -> bool {
         text.first_chunk().is_none_or(|&window| {
@@ -39,7 +51,8 @@ impl<const WORDS: usize> Prefilter<WORDS> {
     pub(super) fn next(&self, text: &[u8], from: usize) -> usize {
         let mut at = from;
         while let Some(block) = text[at..].first_chunk::<{ BLOCK + WIDTH }>() {
-            if let Some(offset) = block.windows(WIDTH + 1).position(|it| self.may_begin(it)) {
+            if let Some(offset) = block.windows(WIDTH + 1).position(|window| self.may_begin(window))
+            {
                 return at + offset;
             }
             at += BLOCK;

@@ -5,13 +5,25 @@ use std::ops::Range;
 
 use super::masker::Known;
 use super::pattern::{self, Cursor};
+use super::values::Label;
 use crate::credential::placeholder;
 
 /// Whether more text may follow.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
     Open,
+    /// More may follow, but not soon: a mere part of a value is judged as it stands.
+    Paused,
     Complete,
+}
+
+/// Where the next scan begins, once there is more text.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Resume {
+    /// For values and patterns.
+    pub(super) anchors: usize,
+    /// For runs, which are found from left to right and so must not be joined halfway.
+    pub(super) runs: usize,
 }
 
 /// Of findings that begin at one place, the first in this order gives the name.
@@ -20,6 +32,7 @@ enum Kind {
     /// One of our own placeholders, inside which nothing is masked again.
     Placeholder,
     Value,
+    Run,
     Pattern,
 }
 
@@ -29,22 +42,28 @@ struct Finding<'a> {
     span: Range<usize>,
     kind: Kind,
     name: &'a str,
+    origin: Option<&'a str>,
+}
+
+impl<'a> Finding<'a> {
+    fn of(label: &'a Label, kind: Kind, anchor: usize, span: Range<usize>) -> Self {
+        Self { anchor, span, kind, name: &label.name, origin: Some(&label.origin) }
+    }
 }
 
 /// A secret in a text.
 pub(crate) struct Found<'a> {
     pub(crate) name: &'a str,
     pub(crate) secret: &'a str,
-    /// Whether it is known by value, and not only by its form.
-    pub(crate) is_value: bool,
+    /// Where its value came from. `None` if it is known only by its form.
+    pub(crate) origin: Option<&'a str>,
 }
 
 pub(super) struct Scan<'a> {
     findings: Vec<Finding<'a>>,
     /// Text before this is settled, whatever follows.
     pub(super) settled: usize,
-    /// Where the next scan begins, once there is more text.
-    pub(super) resume: usize,
+    pub(super) resume: Resume,
 }
 
 /// How far a text has been written. Positions count from the start of the text.
@@ -59,17 +78,22 @@ pub(super) struct Progress {
 }
 
 impl<'a> Scan<'a> {
-    pub(super) fn new(known: &'a Known, text: &[u8], from: usize, ending: Ending) -> Self {
-        let mut scan = Self { findings: Vec::new(), settled: text.len(), resume: text.len() };
-        let mut at = known.prefilter.next(text, from);
+    pub(super) fn new(known: &'a Known, text: &[u8], from: Resume, ending: Ending) -> Self {
+        let resume = Resume { anchors: text.len(), runs: text.len() };
+        let mut scan = Self { findings: Vec::new(), settled: text.len(), resume };
+        let mut at = known.prefilter.next(text, from.anchors);
         while at < text.len() {
-            scan.look(known, text, at, ending);
+            scan.look(known, text, at, ending != Ending::Complete);
             at = known.prefilter.next(text, at + 1);
         }
-        for finding in scan.findings.extract_if(.., |it| it.span.start >= scan.settled) {
-            scan.resume = scan.resume.min(finding.anchor);
+        scan.look_for_runs(known, text, from.runs, ending == Ending::Open);
+        for finding in scan.findings.extract_if(.., |finding| finding.span.start >= scan.settled) {
+            let Resume { anchors, runs } = &mut scan.resume;
+            let resume = if finding.kind == Kind::Run { runs } else { anchors };
+            *resume = finding.anchor.min(*resume);
         }
-        scan.findings.sort_by_key(|it| (it.span.start, it.kind, Reverse(it.span.end)));
+        scan.findings
+            .sort_by_key(|finding| (finding.span.start, finding.kind, Reverse(finding.span.end)));
         scan
     }
 
@@ -80,24 +104,66 @@ impl<'a> Scan<'a> {
     /// The secrets in `text`, which is what was scanned.
     pub(super) fn found(self, text: &'a str) -> impl Iterator<Item = Found<'a>> {
         let mut kept = 0;
-        self.findings.into_iter().filter_map(move |Finding { span, kind, name, .. }| {
+        self.findings.into_iter().filter_map(move |Finding { span, kind, name, origin, .. }| {
             if kind == Kind::Placeholder {
                 kept = span.end;
             }
-            let secret = text.get(span.clone()).filter(|_| span.end > kept)?;
-            Some(Found { name, secret, is_value: kind == Kind::Value })
+            // A run may begin or end inside a character.
+            let secret = (span.end > kept).then(|| text.get(span).unwrap_or(text))?;
+            Some(Found { name, secret, origin })
         })
     }
 
-    fn look(&mut self, known: &'a Known, text: &[u8], anchor: usize, ending: Ending) {
-        let open = ending == Ending::Open;
+    fn look_for_runs(&mut self, known: &'a Known, text: &[u8], from: usize, open: bool) {
+        let rest = known.runs.find(text, from, open, &known.public, &mut |run, label| {
+            // Each line's part is masked by itself, so that line numbers stay right.
+            let mut start = run.start;
+            for line in text[run.clone()].split_inclusive(|&byte| byte == b'\n') {
+                let indent = line.len() - line.trim_ascii_start().len();
+                let span = start + indent..start + line.trim_ascii_end().len();
+                self.findings.extend(
+                    (!span.is_empty()).then(|| Finding::of(label, Kind::Run, run.start, span)),
+                );
+                start += line.len();
+            }
+        });
+        self.resume.runs = rest.resume;
+        self.settled = self.settled.min(rest.settled);
+    }
+
+    /// Takes the first of `values`, which are lengths of text at `anchor`, that applies there.
+    fn take_value(
+        &mut self,
+        values: impl Iterator<Item = (usize, &'a Label)>,
+        text: &[u8],
+        anchor: usize,
+        open: bool,
+    ) {
+        for (length, label) in values {
+            let span = anchor..anchor + length;
+            match label.applies(text, span.clone(), open) {
+                None => return self.postpone(anchor, anchor),
+                Some(true) => {
+                    return self.findings.push(Finding::of(label, Kind::Value, anchor, span));
+                }
+                Some(false) => {}
+            }
+        }
+    }
+
+    fn look(&mut self, known: &'a Known, text: &[u8], anchor: usize, open: bool) {
         let rest = &text[anchor..];
-        if known.values.may_begin(rest) {
-            if open && known.values.continues(rest) {
-                self.postpone(anchor, anchor);
-            } else if let Some((length, name)) = known.values.longest(rest) {
-                let span = anchor..anchor + length;
-                self.findings.push(Finding { anchor, span, kind: Kind::Value, name });
+        let may_be_value = known.values.may_begin(rest);
+        if open
+            && ((may_be_value && known.values.continues(rest)) || known.digests.may_continue(rest))
+        {
+            self.postpone(anchor, anchor);
+        } else {
+            if may_be_value {
+                self.take_value(known.values.beginning(rest), text, anchor, open);
+            }
+            if !known.digests.is_empty() {
+                self.take_value(known.digests.beginning(rest), text, anchor, open);
             }
         }
         for pattern in pattern::candidates(rest) {
@@ -109,20 +175,30 @@ impl<'a> Scan<'a> {
             }
             for span in spans {
                 let kind = match pattern.name_in_placeholder(&text[span.clone()]) {
+                    None if known.spared.contains(&text[span.clone()]) => continue,
                     None => Kind::Pattern,
-                    Some(name) if known.values.has_name(name) || pattern::has_name(name) => {
+                    Some(name)
+                        if known.values.labels_named(name).next().is_some()
+                            || pattern::has_name(name) =>
+                    {
                         Kind::Placeholder
                     }
                     Some(_) => continue,
                 };
-                self.findings.push(Finding { anchor, span, kind, name: pattern.name });
+                self.findings.push(Finding {
+                    anchor,
+                    span,
+                    kind,
+                    name: pattern.name,
+                    origin: None,
+                });
             }
         }
     }
 
     /// What begins at `anchor` depends on text yet to come, and may be secret from `from` on.
     fn postpone(&mut self, anchor: usize, from: usize) {
-        self.resume = self.resume.min(anchor);
+        self.resume.anchors = self.resume.anchors.min(anchor);
         self.settled = self.settled.min(from);
     }
 

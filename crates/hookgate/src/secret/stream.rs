@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::scan::{Ending, Progress, Scan};
+use super::scan::{Ending, Progress, Resume, Scan};
 use super::{Masker, pattern, prefilter};
 
 /// Masks a stream of bytes, text or not, in bounded memory.
@@ -25,14 +25,18 @@ pub struct Stream {
     masker: Masker,
     /// What is unsettled, after the little that patterns look back at.
     window: Vec<u8>,
-    resume: usize,
-    unsettled: usize,
+    resume: Resume,
     progress: Progress,
 }
 
 impl Stream {
     pub(super) fn new(masker: Masker) -> Self {
-        Self { masker, window: Vec::new(), resume: 0, unsettled: 0, progress: Progress::default() }
+        Self {
+            masker,
+            window: Vec::new(),
+            resume: Resume::default(),
+            progress: Progress::default(),
+        }
     }
 
     /// Takes the next piece, and appends to `out` all that is settled.
@@ -41,11 +45,15 @@ impl Stream {
         self.advance(Ending::Open, out);
     }
 
-    /// Lets go of up to three held bytes, so that a prompt shows while its source is silent.
+    /// Lets go of what is held, so that a prompt shows while its source is silent. Only the
+    /// beginning of a secret stays, from its fourth byte on.
     ///
-    /// If they do turn out to begin a secret, the rest of it is masked.
+    /// If those bytes do turn out to begin a secret, the rest of it is masked.
     pub fn pause(&mut self, out: &mut Vec<u8>) {
-        if self.unsettled <= prefilter::WIDTH {
+        let scan = Scan::new(&self.masker.0, &self.window, self.resume, Ending::Paused);
+        scan.write(&self.window, &mut self.progress, out);
+        let held = &self.window[scan.settled..];
+        if held.len() <= prefilter::WIDTH && held.is_ascii() {
             self.progress.copy(&self.window, self.window.len(), out);
         }
     }
@@ -71,11 +79,11 @@ impl Stream {
     fn advance(&mut self, ending: Ending, out: &mut Vec<u8>) {
         let scan = Scan::new(&self.masker.0, &self.window, self.resume, ending);
         scan.write(&self.window, &mut self.progress, out);
-        self.unsettled = self.window.len() - scan.settled;
-        let done = scan.resume.saturating_sub(pattern::MAX_LOOK_BEHIND);
+        let Resume { anchors, runs } = scan.resume;
+        let done = anchors.min(runs).saturating_sub(pattern::MAX_LOOK_BEHIND);
         self.window.drain(..done);
         self.progress.shift(done);
-        self.resume = scan.resume - done;
+        self.resume = Resume { anchors: anchors - done, runs: runs - done };
     }
 }
 

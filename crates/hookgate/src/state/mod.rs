@@ -61,6 +61,12 @@ impl SessionState {
         Self { directory: places.state().join(SESSIONS).join(digest(session_id)) }
     }
 
+    /// The entries that all sessions in one repository share. They are never pruned.
+    pub(crate) fn shared(places: &Places) -> Self {
+        let repository = digest(places.repository().as_os_str().as_encoded_bytes());
+        Self { directory: places.state().join("repositories").join(repository) }
+    }
+
     /// Every session that has a state under `root`, which is [`Places::state`], in no order.
     pub(crate) fn all(root: &Path) -> Result<Vec<Self>, StateError> {
         let sessions = root.join(SESSIONS);

@@ -181,16 +181,111 @@ fn what_a_command_writes_to_files_and_pipes_is_untouched() {
 }
 
 #[test]
-fn hooks_and_servers_take_the_filters_place_and_are_not_masked() {
+fn a_servers_messages_are_masked_and_stay_valid() {
     let site = SecretProject::new();
-    let server = site.script("my server", "read line; echo \"$$ $1 $line\"");
-    for line in [format!("'{}' 'a b'", server.display()), "read line; echo $$ a b $line".into()] {
-        let mut running = Running::start(prefixed(&site, &line));
-        writeln!(running.input, "{SECRET}").unwrap();
+    let server = site.script("my server", r#"while read -r line; do printf '%s\n' "$line"; done"#);
+    let mut running = Running::start(prefixed(&site, &format!("'{}'", server.display())));
+    for message in [
+        r#"{"id":7,"error":{"data":"no\n§\\"}}"#,
+        "a log line with §.",
+        r#"{"id":8}"#,
+        "{not § json",
+    ] {
+        writeln!(running.input, "{}", message.replace('§', SECRET)).unwrap();
         let mut answer = String::new();
         running.output.read_line(&mut answer).unwrap();
-        assert_eq!(answer, format!("{} a b {SECRET}\n", running.child.id()));
-        assert_eq!(running.rest(), (String::new(), Some(0)));
+        assert_eq!(answer, message.replace('§', MASKED) + "\n");
+    }
+    drop(running.input);
+    assert!(running.child.wait().unwrap().success());
+}
+
+#[test]
+fn a_hooks_answer_is_masked_but_not_the_input_that_it_gives_a_tool() {
+    let site = SecretProject::new();
+    let answer = |context| {
+        let input = serde_json::json!({"command": format!("login {SECRET}")});
+        format!(
+            "{:#}",
+            serde_json::json!({"hookSpecificOutput": {"additionalContext": context, "updatedInput": input}})
+        )
+    };
+    site.write("answer", answer(SECRET));
+    assert_eq!(stdout(prefixed(&site, "cat answer")), answer(MASKED));
+    assert_eq!(prefixed(&site, "no-such-hook").output().unwrap().status.code(), Some(127));
+}
+
+#[test]
+fn a_server_lives_on_whatever_happens_to_the_filter() {
+    let mishaps =
+        ["yes A=1 | head -c 5000000 > .env.big", "echo [ > hookgate.toml", "rm bin/hookgate"];
+    for mishap in mishaps {
+        let site = SecretProject::new();
+        let server = format!("(read; echo {SECRET}; sleep 0.3; echo more; touch lived) <&0 &");
+        let mut command = site.command(site.install("bin"));
+        command.args(tool_call(&site, &format!("{mishap}; echo started; {server}")).get_args());
+        let mut running = Running::start(command);
+        running.child.wait().unwrap();
+        running.go_on();
+        assert!(!running.rest().0.contains(SECRET));
+        assert!(site.path("lived").exists(), "{mishap}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_command_lives_on_when_its_output_goes_to_a_full_disk() {
+    let site = SecretProject::new();
+    let mut command = tool_call(&site, "echo one; sleep 0.3; echo two; touch lived");
+    command.stdout(File::create("/dev/full").unwrap()).status().unwrap();
+    assert!(site.path("lived").exists());
+}
+
+#[test]
+fn a_secret_file_in_gits_history_is_masked() {
+    let site = SecretProject::new();
+    let commit = "git add -f old/.env && git -c user.name=a -c user.email=a@b.example commit -qm x";
+    let script = format!(
+        "git init -q .; mkdir old; (seq 3000 | sed s/^/N/; echo X=quince-heron-4410) > old/.env; {commit}; rm old/.env; {commit}"
+    );
+    succeeds(site.command("bash").args(["-c", &script]));
+    for shown in ["git log -p", "git log -p --graph --color=always", "git show HEAD~1"] {
+        let shown = stdout(tool_call(&site, shown));
+        assert!(shown.contains("X=[hookgate-masked:X]") && !shown.contains("heron"), "{shown}");
+    }
+}
+
+#[test]
+fn what_common_programs_make_of_a_value_is_masked() {
+    let (site, token) = (SecretProject::new(), "q7Xk2Mv9Lp4Zt8Rb3Nw6Hc5J");
+    site.write(".env", format!("API_TOKEN={token}\n"));
+    let programs = [
+        "base64",
+        "base64 -w 20",
+        "od",
+        "od -c",
+        "od -x",
+        "od -b",
+        "od -An -tx1",
+        "od -Ax -tx1z",
+        "fold -w 5",
+        "cut -c 1-24",
+        "grep --color=always Lp4Z",
+        "iconv -t UTF-16",
+    ];
+    for program in programs {
+        for padding in ["", "a", "ab"] {
+            let script = format!("echo '{padding}' | tr -d '\\n' | cat - .env | {program}");
+            let bare = succeeds(site.command("bash").args(["-c", &script])).stdout;
+            let shown = succeeds(&mut tool_call(&site, &script)).stdout;
+            let shown = String::from_utf8_lossy(&shown);
+            assert!(shown.contains("[hookgate-masked:API_TOKEN]"), "{program}: {shown}");
+            let left = shown.replace("[hookgate-masked:API_TOKEN]", "");
+            assert!(
+                left.len() + 8 <= bare.len() && !left.contains(&token[8..14]),
+                "{program}: {shown}"
+            );
+        }
     }
 }
 

@@ -10,18 +10,17 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use watched::WatchedFiles;
 
+use crate::credential::placeholder;
 use crate::event::{
     Answer, Input, Output, PostToolBatch, PostToolBatchOutput, PostToolUse, PostToolUseFailure,
     PostToolUseFailureOutput, PostToolUseOutput, PreCompact, PreCompactOutput, kind_of,
 };
 use crate::policy::{Judgement, Policy};
-use crate::secret::project::{Secrets, SecretsError};
-use crate::credential::placeholder;
 use crate::secret::Masker;
+use crate::secret::project::{Care, Secrets, SecretsError};
 use crate::state::SessionState;
 use crate::{Decision, HookError, JsonError, Places, Verdict};
 
@@ -30,9 +29,6 @@ const RULE: &str = "mask-secrets";
 
 /// The largest file that is searched for placeholders or secrets.
 const MAX_SEARCHED: u64 = 64 << 20;
-
-/// At a prompt, a large project is searched again if its last search is older than this.
-const FULL_SCAN_AT_PROMPT: Duration = Duration::from_secs(1);
 
 const BLOCKED: &str = "hookgate: this conversation holds a tool result with a secret that could not \
     be masked, and any further request would send it to the model. Start a new one with /clear.";
@@ -57,7 +53,9 @@ impl Masking {
 
     /// All values that can be found, for the trail. It is masked whatever the policy says.
     pub(super) fn masker(&self) -> Masker {
-        self.secrets().best_masker().clone()
+        let mut secrets = self.secrets();
+        let _ = secrets.masker();
+        secrets.known().clone()
     }
 
     /// A refusal of a call or a prompt, if it would let a secret out or destroy one.
@@ -84,13 +82,15 @@ impl Masking {
         call: &Input,
         judgement: &Judgement,
     ) -> Result<Option<String>, HookError> {
-        // Also with masking off: the shell filter learns that from this project's policy.
-        Secrets::note_project(&self.places, call.session_id())?;
         if !self.enabled {
             return Ok(None);
         }
         // The call has just been recorded, which took a look at the files.
         let masker = self.secrets().last_masker()?.clone();
+        let cwd = call.cwd().map(|cwd| cwd.join(".env"));
+        write_back::files_written(judgement)
+            .chain(cwd.as_deref())
+            .for_each(|file| self.secrets().expect(file));
         Ok(write_back::refusal(call, judgement, &masker))
     }
 
@@ -105,7 +105,7 @@ impl Masking {
         if self.state(input).blocked()?.is_some() {
             return Ok(Some(BLOCKED.into()));
         }
-        let masker = self.secrets().refresh(FULL_SCAN_AT_PROMPT)?.clone();
+        let masker = self.secrets().refresh(Care::Thorough)?.clone();
         let changed = WatchedFiles::of(&self.places, input).pending_leak(&masker)?;
         let changed = changed.map(|pending_leak| format!("hookgate: {pending_leak}"));
         Ok(changed.or_else(|| unmasked::in_prompt(input, judgement, &masker)))
@@ -113,7 +113,7 @@ impl Masking {
 
     /// The output with its secrets replaced, or withheld if that cannot be done.
     pub(super) fn output(&self, call: &PostToolUse) -> PostToolUseOutput {
-        let masked = match self.current() {
+        let masked = match self.for_output(call) {
             Ok(None) => return Output::default(),
             Ok(Some(masker)) => self.mask(call, &masker).map_err(cannot_mask),
             Err(error) => Err(cannot_mask(error)),
@@ -148,12 +148,18 @@ impl Masking {
     /// The last look at results before they are sent. A secret among them ends the conversation,
     /// since ending the turn would only keep it for the next prompt.
     pub(super) fn batch(&self, batch: &PostToolBatch) -> PostToolBatchOutput {
-        let Some(masker) = self.enabled.then(|| self.masker()) else { return Output::default() };
+        if !self.enabled {
+            return Output::default();
+        }
+        // Without all values the known ones still count, since they block the conversation.
+        let failure = self.secrets().last_masker().err().map(cannot_mask);
+        let masker = self.secrets().known().clone();
         let Some(found) = unmasked::in_results(batch.tool_calls(), &masker) else {
             let stop =
                 |pending_leak| Output::block(format!("hookgate stopped the turn: {pending_leak}"));
             let pending_leak = WatchedFiles::of(&self.places, batch).pending_leak(&masker);
-            let pending_leak = pending_leak.unwrap_or_else(|error| Some(error.to_string()));
+            let pending_leak =
+                pending_leak.unwrap_or_else(|error| Some(error.to_string())).or(failure);
             return pending_leak.map_or_else(Output::default, stop);
         };
         let advice = match self.state(batch).block(&found) {
@@ -165,8 +171,13 @@ impl Masking {
 
     /// Compaction sends the whole conversation to a model.
     pub(super) fn compaction(&self, event: &PreCompact) -> PreCompactOutput {
-        let is_blocked = self.enabled && !matches!(self.state(event).blocked(), Ok(None));
-        if is_blocked { Output::block(BLOCKED) } else { Output::default() }
+        if !self.enabled {
+            return Output::default();
+        }
+        if !matches!(self.state(event).blocked(), Ok(None)) {
+            return Output::block(BLOCKED);
+        }
+        self.secrets().masker().err().map(cannot_mask).map_or_else(Output::default, Output::block)
     }
 
     fn state(&self, input: &Input) -> SessionState {
@@ -176,6 +187,19 @@ impl Masking {
     /// A masker for the files as they are now, unless masking is off.
     pub(super) fn current(&self) -> Result<Option<Masker>, SecretsError> {
         self.enabled.then(|| self.secrets().masker().cloned()).transpose()
+    }
+
+    /// A masker for the output of `call`, unless masking is off.
+    fn for_output(&self, call: &Input) -> Result<Option<Masker>, SecretsError> {
+        if !self.enabled {
+            return Ok(None);
+        }
+        let (mut secrets, mut care) = (self.secrets(), Care::Routine);
+        secrets.set_session(call.session_id());
+        for text in unmasked::texts(call.fields(), "tool_response") {
+            care = care.max(secrets.preview(text.as_bytes()));
+        }
+        secrets.refresh(care).cloned().map(Some)
     }
 
     /// A panic while files are read leaves nothing half done that a second look would not mend.

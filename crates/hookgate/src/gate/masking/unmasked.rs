@@ -1,10 +1,11 @@
 //! Secrets on their way to the model in text that no hook can replace.
 
-use serde_json::Value;
+use std::borrow::Cow;
 
 use super::MAX_SEARCHED;
 use crate::Object;
 use crate::event::Input;
+use crate::json::strings;
 use crate::policy::Judgement;
 use crate::secret::{Found, Masker};
 
@@ -18,13 +19,12 @@ const BINARY: &[&str] = &["base64", "blob", "data"];
 pub(super) fn in_results(calls: &[Object], masker: &Masker) -> Option<String> {
     calls.iter().find_map(|call| {
         let tool = call.text("tool_name").unwrap_or("a tool");
-        let sent = texts(call, "tool_input");
         let counts = |found: &Found| {
-            (found.is_value || tool.starts_with("mcp__"))
-                && !sent.iter().any(|text| text.contains(found.secret))
+            (found.origin.is_some() || tool.starts_with("mcp__"))
+                && !texts(call, "tool_input").any(|sent| sent.contains(found.secret))
         };
-        let results = texts(call, "tool_response");
-        let name = results.iter().flat_map(|text| masker.find(text)).find(counts)?.name;
+        let name_in = |text: Cow<str>| Some(masker.find(&text).find(counts)?.name.to_owned());
+        let name = texts(call, "tool_response").find_map(name_in)?;
         let id = call.text("tool_use_id").unwrap_or_default();
         Some(format!("the result of `{tool}` ({id}) holds the secret {name}, and cannot be masked"))
     })
@@ -32,8 +32,10 @@ pub(super) fn in_results(calls: &[Object], masker: &Masker) -> Option<String> {
 
 /// A refusal of a prompt that would bring a value along. What users type is their own affair.
 pub(super) fn in_prompt(input: &Input, judgement: &Judgement, masker: &Masker) -> Option<String> {
-    let value_in = |text: &str| Some(masker.find(text).find(|it| it.is_value)?.name.to_owned());
-    let notice = input.fields().text("prompt").filter(|it| it.contains("<task-notification>"));
+    let value_in =
+        |text: &str| Some(masker.find(text).find(|found| found.origin.is_some())?.name.to_owned());
+    let notice =
+        input.fields().text("prompt").filter(|prompt| prompt.contains("<task-notification>"));
     if let Some(name) = notice.and_then(value_in) {
         return Some(format!("hookgate: a background task's output holds the secret {name}"));
     }
@@ -55,21 +57,13 @@ pub(super) fn in_prompt(input: &Input, judgement: &Judgement, masker: &Masker) -
     })
 }
 
-/// The strings in the field `key`. One too deeply nested to be read is searched as JSON text.
-fn texts(call: &Object, key: &str) -> Vec<String> {
-    let whole = call.get::<Value>(key).or_else(|| call.raw(key).map(Value::from));
-    let (mut texts, mut left) = (Vec::new(), Vec::from_iter(whole));
-    while let Some(value) = left.pop() {
-        match value {
-            Value::String(text) => texts.push(text),
-            Value::Array(items) => left.extend(items),
-            Value::Object(fields) => {
-                let is_text =
-                    |(key, it): &(String, Value)| !it.is_string() || !BINARY.contains(&&**key);
-                left.extend(fields.into_iter().filter(is_text).map(|(_, value)| value));
-            }
-            Value::Null | Value::Bool(_) | Value::Number(_) => {}
-        }
-    }
-    texts
+/// The strings in the field `key`, but for binary data.
+pub(super) fn texts<'a>(
+    call: &'a Object,
+    key: &str,
+) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+    let leaves = strings::leaves(call.raw(key).unwrap_or("null"));
+    leaves
+        .filter(|leaf| !leaf.key.as_deref().is_some_and(|key| BINARY.contains(&key)))
+        .map(|leaf| leaf.text)
 }

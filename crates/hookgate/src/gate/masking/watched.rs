@@ -15,7 +15,7 @@ use super::MAX_SEARCHED;
 use crate::Places;
 use crate::event::Input;
 use crate::secret::Masker;
-use crate::secret::project::fingerprint::fingerprint;
+use crate::secret::project::fingerprint::Fingerprint;
 use crate::state::{Entry, SessionState, StateError, digest};
 
 /// How many lines Claude Code shows on each side of a change.
@@ -34,7 +34,7 @@ impl Entry for Notes {
 /// A file as the model has it.
 #[derive(Serialize, Deserialize)]
 struct Note {
-    fingerprint: Option<u128>,
+    fingerprint: Option<Fingerprint>,
     passages: BTreeSet<String>,
 }
 
@@ -98,7 +98,7 @@ impl WatchedFiles {
 }
 
 impl Note {
-    fn new(fingerprint: Option<u128>, passages: Vec<Passage>) -> Self {
+    fn new(fingerprint: Option<Fingerprint>, passages: Vec<Passage>) -> Self {
         Self { fingerprint, passages: passages.into_iter().map(|passage| passage.digest).collect() }
     }
 }
@@ -136,12 +136,12 @@ fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
         return vec![Passage { secret: None, digest: digest(format!("{:?}", state.ok())) }];
     }
     let text = super::content(file).unwrap_or_default();
-    if !masker.find(&text).any(|found| found.is_value) {
+    if !masker.find(&text).any(|found| found.origin.is_some()) {
         return Vec::new();
     }
     let lines: Vec<_> = text.lines().collect();
     let passage = |(at, line): (usize, &&str)| {
-        let secret = Some(masker.find(line).find(|found| found.is_value)?.name.into());
+        let secret = Some(masker.find(line).find(|found| found.origin.is_some())?.name.into());
         let around =
             lines[at.saturating_sub(CONTEXT)..lines.len().min(at + CONTEXT + 1)].join("\n");
         Some(Passage { secret, digest: digest(masker.mask(&around).text()) })
@@ -149,6 +149,6 @@ fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
     lines.iter().enumerate().filter_map(passage).collect()
 }
 
-fn fingerprint_of(file: &Path) -> Option<u128> {
-    rustix::fs::stat(file).ok().and_then(fingerprint)
+fn fingerprint_of(file: &Path) -> Option<Fingerprint> {
+    rustix::fs::stat(file).ok().and_then(Fingerprint::settled)
 }

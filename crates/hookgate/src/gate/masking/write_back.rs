@@ -1,9 +1,11 @@
 //! Keeps a placeholder from being written over the secret that it stands for.
 
-use crate::effect::Effect;
+use crate::credential::placeholder;
+use std::path::Path;
+
+use crate::effect::{Access, Effect};
 use crate::event::Input;
 use crate::policy::Judgement;
-use crate::credential::placeholder;
 use crate::secret::Masker;
 
 /// The fields in which the built-in tools carry what they write.
@@ -40,6 +42,13 @@ pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> O
          a secret that is hidden from you, and the real value would be lost. Use Edit on only the \
          text around it, refer to the secret by its variable's name, or ask the user to put it in."
     ))
+}
+
+pub(super) fn files_written(judgement: &Judgement) -> impl Iterator<Item = &Path> {
+    judgement.effects.iter().filter_map(|effect| match effect {
+        Effect::File(Access::Write, target) => Some(target.real.as_ref()),
+        _ => None,
+    })
 }
 
 fn may_save(judgement: &Judgement) -> bool {

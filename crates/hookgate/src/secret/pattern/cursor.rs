@@ -5,6 +5,7 @@ use std::ops::Range;
 /// The furthest that a pattern looks before its keyword.
 pub(in crate::secret) const MAX_LOOK_BEHIND: usize = 64;
 
+#[derive(Clone)]
 pub(in crate::secret) struct Cursor<'a> {
     text: &'a [u8],
     anchor: usize,
@@ -41,6 +42,19 @@ impl<'a> Cursor<'a> {
     /// From the mark to here.
     pub(super) fn marked(&self) -> Range<usize> {
         self.mark.unwrap_or(self.at)..self.at
+    }
+
+    pub(super) fn marked_text(&self) -> &'a [u8] {
+        &self.text[self.marked()]
+    }
+
+    pub(super) fn since(&self, position: usize) -> &'a [u8] {
+        &self.text[position..self.at]
+    }
+
+    /// Notes that the answer depends on what a copy of this cursor has looked at.
+    pub(super) fn depend_on(&mut self, copy: &Self) {
+        self.hit_end |= copy.hit_end;
     }
 
     /// From the keyword to here.

@@ -3,6 +3,7 @@
 //! Each pattern begins with a keyword and reads a bounded way on, never past the place where its
 //! keyword could begin again. That keeps a scan linear on any input.
 
+mod assignment;
 mod credential;
 mod cursor;
 mod key;
@@ -13,9 +14,10 @@ use std::ops::Range;
 
 pub(super) use cursor::{Cursor, MAX_LOOK_BEHIND};
 use table::PATTERNS;
+pub(super) use token::ends_with_colour_code;
 
-use crate::credential::placeholder;
 use super::prefilter::WIDTH;
+use crate::credential::placeholder;
 
 /// A bit for each row of the table.
 type Rows = u128;

@@ -1,7 +1,7 @@
 //! The patterns. A new kind of token is one more row.
 
 use super::token::Alphabet::{self, Alphanumeric, Base64Url, Capitals, Dotted, Hex};
-use super::{Form, Pattern, credential};
+use super::{Form, Pattern, assignment, credential};
 use crate::credential::placeholder;
 
 const fn token(
@@ -78,10 +78,16 @@ pub(super) static PATTERNS: &[Pattern] = &[
     other("authorization", "bearer ", Form::After(credential::bearer)),
     other("password", " -u", Form::After(credential::user_option)),
     other("password", "-user", Form::After(credential::user_option)),
-    other("password", "password", Form::After(credential::assignment)),
-    other("password", "passwd", Form::After(credential::assignment)),
-    other("secret", "secret", Form::After(credential::assignment)),
-    other("token", "token", Form::After(credential::token_assignment)),
-    other("key", "key", Form::After(credential::key_assignment)),
+    other("password", "password", Form::After(assignment::assignment)),
+    other("password", "passwd", Form::After(assignment::assignment)),
+    other("password", "passphrase", Form::After(assignment::assignment)),
+    other("password", "identified by", Form::After(assignment::assignment)),
+    other("password", "pass", Form::After(assignment::short_name_assignment)),
+    other("password", "pwd", Form::After(assignment::short_name_assignment)),
+    other("password", " -p", Form::After(credential::password_option)),
+    other("secret", "secret_key_base", Form::After(assignment::assignment)),
+    other("secret", "secret", Form::After(assignment::assignment)),
+    other("token", "token", Form::After(assignment::token_assignment)),
+    other("key", "key", Form::After(assignment::key_assignment)),
     other("secret", placeholder::OPEN, Form::Placeholder),
 ];

@@ -42,7 +42,7 @@ impl Alphabet {
     }
 }
 
-fn ends_with_colour_code(text: &[u8]) -> bool {
+pub(in crate::secret) fn ends_with_colour_code(text: &[u8]) -> bool {
     let [parameters @ .., b'm' | b'K'] = text else { return false };
     parameters.iter().rfind(|&&byte| !byte.is_ascii_digit() && byte != b';') == Some(&b'[')
 }

@@ -3,7 +3,7 @@
 use std::fs::{File, hard_link};
 
 use hookgate::event::{Answer, Input};
-use hookgate::policy::{Policy, STARTER};
+use hookgate::policy::Policy;
 use hookgate::testing::Project;
 use hookgate::{Decision, Gate};
 use serde_json::{Value, json};
@@ -78,6 +78,26 @@ fn what_cannot_be_masked_is_withheld_and_nothing_more_runs() {
     let next = answer(&project, "PreToolUse", call("Bash", json!({"command": "ls"})));
     assert_eq!(next.decision(), Some(Decision::Deny));
     assert!(next.reason().unwrap().contains("larger than 4 MiB"));
+    for (event, fields) in
+        [("PostToolBatch", json!({"tool_calls": []})), ("PreCompact", json!({"trigger": "auto"}))]
+    {
+        assert!(answer(&project, event, fields).reason().unwrap().contains(".env.big"));
+    }
+}
+
+#[test]
+fn a_note_on_a_watched_file_that_cannot_be_read_stops_the_turn() {
+    let project = project();
+    let mut write =
+        call("Write", json!({"file_path": project.write("a.txt", "").unwrap(), "content": ""}));
+    write["tool_response"] = json!({});
+    answer(&project, "PostToolUse", write);
+    let batch = || answer(&project, "PostToolBatch", json!({"tool_calls": []})).decision();
+    assert_eq!(batch(), None);
+    let notes = project.places().state().join("sessions/*/watched-files.json");
+    std::fs::write(glob::glob(notes.to_str().unwrap()).unwrap().next().unwrap().unwrap(), "{")
+        .unwrap();
+    assert_eq!(batch(), Some(Decision::Deny));
 }
 
 #[test]
@@ -139,6 +159,7 @@ fn a_secret_left_in_a_result_ends_that_conversation_and_no_other() {
         assert_eq!(batch.decision(), Some(Decision::Deny));
         assert!(batch.reason().is_some_and(|it| it.contains("toolu_1") && !it.contains(&secret)));
 
+        std::fs::remove_dir_all(project.places().cache()).unwrap();
         let prompt = |session| json!({"prompt": "go on", "session_id": session});
         let decisions = [
             answer(&project, "UserPromptSubmit", prompt("one")),
@@ -216,8 +237,7 @@ fn a_directory_too_large_to_search_for_secret_files_stops_every_call() {
 #[test]
 fn with_masking_off_output_is_left_alone_and_the_trail_still_holds_no_secret() {
     let project = project();
-    let policy = STARTER.replace("mask_secrets = true", "mask_secrets = false");
-    project.write("hookgate.toml", policy).unwrap();
+    project.write(project.places().user_policy(), "version = 1\nmask_secrets = false\n").unwrap();
     let mut call = call("Bash", json!({"command": format!("login {SECRET}")}));
     assert_eq!(answer(&project, "PreToolUse", call.clone()).decision(), None);
     call["tool_response"] = json!({"stdout": SECRET, "stderr": "", "interrupted": false});

@@ -47,6 +47,12 @@ fn env_files_are_read_as_people_write_them() {
         ("A_TOKEN={sword-fish-9}", "{sword-fish-9}"),
         ("A_TOKEN=test-secret-key", "test-secret-key"),
         ("A_TOKEN=/ab/K7mD3nGbPx9RfiCYz81mKLpo", "/ab/K7mD3nGbPx9RfiCYz81mKLpo"),
+        ("A_TOKEN=sw0rd$$fish", "sw0rd$fish"),
+        ("A_TOKEN=Sw0; Rd41fish", "Sw0; Rd41fish"),
+        ("A_TOKEN=[Sword-Fish]", "[Sword-Fish]"),
+        ("A_TOKEN=“swordfish”", "swordfish"),
+        ("A_TOKEN=first,sword-fish-9", "sword-fish-9"),
+        ("\0\0\0\0\nA_TOKEN=swordfish\0B=1", "swordfish"),
         ("A_TOKEN=pässwörter", "pässwörter"),
     ];
     for (line, value) in cases {
@@ -54,8 +60,9 @@ fn env_files_are_read_as_people_write_them() {
         let saved = [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), line.into(), clean];
         saved.iter().for_each(|text| assert_masks(&from_file(".env", text), value, "A_TOKEN"));
     }
-    let utf16 = "\u{feff}A_TOKEN=swordfish\r\n".encode_utf16().flat_map(u16::to_le_bytes);
-    assert_masks(&from_file(".env", utf16.collect::<Vec<_>>()), "swordfish", "A_TOKEN");
+    assert_masks(&from_file(".env", b"A_TOKEN=p\xe4ssw\xf6rter"), "pässwörter", "A_TOKEN");
+    let utf16 = "\u{feff}A_TOKEN=рыба-меч\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    assert_masks(&from_file(".env", utf16.collect::<Vec<_>>()), "рыба-меч", "A_TOKEN");
 }
 
 #[test]
@@ -68,6 +75,31 @@ fn settings_beside_the_secrets_are_left_alone() {
         SECRET=${OTHER}\nSORT_KEY=created_at\nBIND=192.168.100.200\nS3_BUCKET_V2=\n\
         B_TOKEN=api-key-goes-here\nC_TOKEN=<your token>\nD_TOKEN=$OTHER_TOKEN\nE_TOKEN=xxxxxxxx\n";
     assert_eq!(from_file(".env", settings).mask(settings).text(), settings);
+}
+
+#[test]
+fn remarks_placeholders_and_the_names_of_things_are_no_secrets() {
+    let files = [
+        "# SESSION_SECRET=generated at start-up\n# Secret: generate, then paste\n# Token: pending\n",
+        "SECRET_KEY=changethis\nJWT_SECRET=please-change-me-in-production\nEMBEDDER=text-embedding-3-small\n",
+        "use flake .#python311-devshell\n",
+        "users:\n- name: arn:aws:eks:eu-west-1:123456789012:cluster/shop-prod-01\n  user:\n    exec:\n      args:\n      - --region\n      - eu-west-1\n      - shop-prod-2024\n      env:\n      - name: AWS_PROFILE\n        value: shop-admin-2024\n",
+    ];
+    for file in files {
+        assert_eq!(from_file("config", file).mask(file).text(), file);
+    }
+}
+
+#[test]
+fn a_short_or_plain_value_is_masked_only_where_it_is_the_value() {
+    let masker = from_file(".env", "DB_PASSWORD=tulip\nADMIN_PASSWORD=market\n");
+    let ordinary = "a tulip; DB_PASSWORD=tulips; marketplace supermarket market_data market-data";
+    assert_eq!(masker.mask(ordinary).text(), ordinary);
+    for place in ["DB_PASSWORD=§", "{'db_password': '§'}", "\x1b[31mDB_PASSWORD\x1b[m = §\n"] {
+        let text = place.replace('§', "tulip");
+        assert_eq!(masker.mask(&text).text(), place.replace('§', &placeholder("DB_PASSWORD")));
+    }
+    assert_masks(&masker, "market", "ADMIN_PASSWORD");
 }
 
 #[test]
@@ -101,6 +133,17 @@ fn other_secret_files_give_their_values() {
         (".pgpass", "db:5432:*:me:§\n", "swordfish", "password"),
         (".git-credentials", "https://me:§@a.example\n", "swordfish", ".git-credentials"),
         ("settings.xml", "<server>\n<password>§</password>\n", "swordfish", "password"),
+        ("a.toml", "db = { user = 'me', password = '§' }\n", "swordfish", "password"),
+        ("a.yml", "db: {user: me, password: §}\n", "swordfish", "password"),
+        ("a.yml", "password: &pw §\n", "swordfish", "password"),
+        ("a.yml", "base: &pw §\npassword: *pw\n", "swordfish", "password"),
+        ("a.yml", "password: !!str §\n", "swordfish", "password"),
+        ("a.yml", "password: |\n  §\n", "purple sword fish", "password"),
+        ("a.jsonl", "{\"a\":1}\n{\"token\":\"§\"}\n", "swordfish", "token"),
+        ("a.ini", "[client]\npassword:§\n", "swordfish", "password"),
+        ("users", "me:other\nshop:§\n", "sword-fish-42", "users"),
+        (".npmrc", "_auth=bWU6c3dvcmRmaXNo\n", "swordfish", "_auth"),
+        (".netrc", "machine a login me password \"§\"\n", "sword fish 9", "password"),
         ("master.key", "§\n", "swordfish", "master.key"),
         (".env", "DB=mysql://me:sword%2Ffish@db/app\n", "sword/fish", "DB"),
         (".env", "DB=Server=db;Password=§;Pooling=true\n", "swordfish", "DB"),

@@ -4,6 +4,7 @@ mod events;
 mod files;
 mod patterns;
 mod project;
+mod runs;
 mod streams;
 
 /// Letters and digits that look generated. Tokens are built from them as the tests run, so that

@@ -80,6 +80,58 @@ fn a_new_file_counts_at_once_in_a_project_that_had_come_to_rest() {
 }
 
 #[test]
+fn a_rotated_or_deleted_value_stays_masked_in_later_processes_and_is_not_stored() {
+    let project = Project::new().unwrap();
+    for value in ["swordfish-1", "herring-22"] {
+        keep(&project, ".env", value);
+        assert!(knows(&mut secrets(&project), value));
+    }
+    fs::remove_file(project.path(".env"))
+        .and_then(|()| fs::remove_dir_all(project.places().cache()))
+        .unwrap();
+    let mut later = secrets(&project);
+    assert!(knows(&mut later, "swordfish-1") && knows(&mut later, "herring-22"));
+    assert!(!knows(&mut later, "swordfish-2"));
+
+    let (mut stream, mut out) = (later.known().stream(), Vec::new());
+    b"it was swordfish-1.".chunks(1).for_each(|byte| stream.push(byte, &mut out));
+    stream.finish(&mut out);
+    assert_eq!(out, b"it was [hookgate-masked:A_TOKEN].");
+    let mut grep = project.command("grep");
+    assert_eq!(
+        grep.args(["-rqE", "sword|herring"]).arg(project.places().home()).status().unwrap().code(),
+        Some(1)
+    );
+}
+
+#[test]
+fn values_come_from_linked_directories_pipes_and_the_settings() {
+    let project = Project::new().unwrap();
+    keep(&project, "../shared/config/.env", "swordfish-1");
+    std::os::unix::fs::symlink("../shared", project.path("linked")).unwrap();
+    std::os::unix::fs::symlink(".", project.path("circle")).unwrap();
+    project.write(".claude/settings.local.json", r#"{"env": {"A_TOKEN": "herring-22"}}"#).unwrap();
+    assert!(project.command("mkfifo").arg(".env").status().unwrap().success());
+    // With both ends open the text waits in the pipe, however late the reader comes.
+    let mut pipe = fs::File::options().read(true).write(true).open(project.path(".env")).unwrap();
+    std::io::Write::write_all(&mut pipe, b"A_TOKEN=mackerel-333\n").unwrap();
+    let mut secrets = secrets(&project);
+    for value in ["swordfish-1", "herring-22", "mackerel-333"] {
+        assert!(knows(&mut secrets, value), "{value}");
+    }
+}
+
+#[test]
+fn a_value_that_the_example_file_has_too_is_no_secret() {
+    let project = Project::new().unwrap();
+    keep(&project, ".env.example", "swordfish");
+    project.write(".env", "A_TOKEN=swordfish\nB_TOKEN=herring\n").unwrap();
+    assert!(
+        !knows(&mut secrets(&project), "swordfish") && knows(&mut secrets(&project), "herring")
+    );
+}
+
+#[test]
 fn a_new_rule_counts_although_no_directory_changed() {
     let project = Project::new().unwrap();
     keep(&project, "deploy/prod.vars", "swordfish");
@@ -92,7 +144,7 @@ fn a_new_rule_counts_although_no_directory_changed() {
 }
 
 #[test]
-fn a_large_project_is_searched_to_its_depths_and_again_later() {
+fn a_large_project_is_searched_to_its_depths_before_a_value_is_shown() {
     let project = Project::new().unwrap();
     (0..200).for_each(|n| fs::create_dir_all(project.path(format!("{}/{n}", n % 60))).unwrap());
     keep(&project, "9/189/.env", "swordfish-1");
@@ -101,11 +153,8 @@ fn a_large_project_is_searched_to_its_depths_and_again_later() {
     keep(&project, ".env", "swordfish-2");
     keep(&project, "8/188/.env", "swordfish-3");
     assert!(knows(&mut secrets(&project), "swordfish-2"));
-    let found = (0..1000).any(|_| {
-        std::thread::sleep(Duration::from_millis(50));
-        knows(&mut secrets(&project), "swordfish-3")
-    });
-    assert!(found && knows(&mut secrets(&project), "swordfish-1"));
+    let masked = secrets(&project).masker_for(b"swordfish-3").unwrap().mask("swordfish-3").count();
+    assert!(masked == 1 && knows(&mut secrets(&project), "swordfish-1"));
 }
 
 #[test]
@@ -117,6 +166,7 @@ fn a_damaged_or_unwritable_cache_costs_no_secret() {
     let file = fs::read_dir(cache).unwrap().next().unwrap().unwrap().path();
     let whole = fs::read(&file).unwrap();
     for length in 0..whole.len() {
+        let _ = fs::remove_dir_all(project.places().state());
         fs::write(&file, &whole[..length]).unwrap();
         assert!(knows(&mut secrets(&project), "swordfish"), "cut at {length}");
     }

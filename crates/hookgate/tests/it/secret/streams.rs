@@ -6,11 +6,12 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::{generated, placeholder, private_key};
 
-const VALUES: [(&str, &str); 4] = [
+const VALUES: [(&str, &str); 5] = [
     ("SHORT", "swordfish"),
     ("LONG", "swordfish-and-chips"),
     ("NEXT", "chips&peas"),
     ("OWN", "masked"),
+    ("CUT", "Vb4nR8sW1yQe6TzK"),
 ];
 
 fn masker() -> Masker {
@@ -21,7 +22,8 @@ fn masker() -> Masker {
 
 fn text(separator: &'static str) -> impl Strategy<Value = String> {
     let words = "sword fish -and- chips &peas é \n \\n \" : = @ / ghp_ sk- eyJ . https:// me: \
-        PASSWORD= token Authorization: Bearer -u [hookgate-masked: SHORT]";
+        PASSWORD= token Authorization: Bearer -u [hookgate-masked: SHORT] \
+        Vb4n R8sW 1yQe6TzK \x1b[ 1m \0 0000020 5662346e 52387357 VmI0blI4 c1cxeVFl pass > , $ ( &";
     let mut pieces: Vec<String> = words.split(' ').map(Into::into).collect();
     pieces.extend(VALUES.map(|(_, value)| value.into()));
     pieces.extend([" ".into(), generated(24), private_key("\n"), placeholder("OWN")]);

@@ -1,0 +1,84 @@
+//! Values that are known only by their digests, since their files are gone.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+use super::prefilter::Prefilter;
+use super::values::Label;
+
+/// The longest value that is remembered, which bounds what a stream holds back for it.
+const MAX_LENGTH: usize = 16 * 1024;
+
+/// Enough of a value to recognise it whole, and too little to get it back.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Digest {
+    pub(super) hash: u128,
+    length: usize,
+    /// See [`Prefilter::code`].
+    pub(super) beginning: u16,
+    /// Without one, a stream need hold back only to the end of a word.
+    has_space: bool,
+    pub(super) label: Label,
+}
+
+impl Digest {
+    pub(super) fn new(salt: u64, label: Label, value: &[u8]) -> Option<Self> {
+        let has_space = value.iter().any(u8::is_ascii_whitespace);
+        let beginning = beginning(value).filter(|_| value.len() <= MAX_LENGTH)?;
+        Some(Self { hash: hash(salt, value), length: value.len(), beginning, has_space, label })
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Digests {
+    salt: u64,
+    /// By beginning and length, so that a text is hashed once for all that share them.
+    groups: BTreeMap<(u16, usize), Vec<Digest>>,
+}
+
+impl Digests {
+    pub(super) fn new(salt: u64) -> Self {
+        Self { salt, groups: BTreeMap::new() }
+    }
+
+    pub(super) fn insert(&mut self, digest: &Digest) {
+        self.groups.entry((digest.beginning, digest.length)).or_default().push(digest.clone());
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    /// The lengths and labels of the values with which `text` begins, the longest first.
+    pub(super) fn beginning<'a>(&'a self, text: &[u8]) -> impl Iterator<Item = (usize, &'a Label)> {
+        let groups = beginning(text).map(|code| self.groups.range((code, 0)..=(code, text.len())));
+        groups.into_iter().flatten().rev().filter_map(move |(&(_, length), group)| {
+            let hash = hash(self.salt, &text[..length]);
+            Some((length, &group.iter().find(|digest| digest.hash == hash)?.label))
+        })
+    }
+
+    /// Whether `text` could be a value cut short.
+    pub(super) fn may_continue(&self, text: &[u8]) -> bool {
+        if self.is_empty() {
+            return false;
+        }
+        let fits = |has_space: bool| {
+            !text.iter().any(|&byte| byte == b'\n' || (!has_space && byte.is_ascii_whitespace()))
+        };
+        let Some(code) = beginning(text) else { return fits(true) };
+        let longer = self.groups.range((code, text.len() + 1)..=(code, usize::MAX));
+        longer.flat_map(|(_, group)| group).any(|digest| fits(digest.has_space))
+    }
+}
+
+fn beginning(text: &[u8]) -> Option<u16> {
+    Prefilter::<1024>::code(text)
+}
+
+fn hash(salt: u64, value: &[u8]) -> u128 {
+    let hash = Sha256::new().chain_update(salt.to_le_bytes()).chain_update(value).finalize();
+    hash.first_chunk().copied().map_or(0, u128::from_le_bytes)
+}

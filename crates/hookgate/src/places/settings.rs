@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Places;
 use crate::Object;
+use crate::repository::Repository;
 
 /// The largest file that is read. `.claude.json` grows with every project.
 const MAX_BYTES: u64 = 64 << 20;
@@ -16,6 +17,7 @@ const MANAGED: &str = if cfg!(target_os = "macos") {
 } else {
     "/etc/claude-code/managed-settings.json"
 };
+const LOCAL: &str = ".claude/settings.local.json";
 const ADDED: &str = "additionalDirectories";
 const MEMORY: &str = "autoMemoryDirectory";
 
@@ -34,11 +36,13 @@ impl Granted {
         let own = [MANAGED.into(), places.claude_config.join("settings.json")];
         let mut files = vec![places.start.join(".claude/settings.json")];
         for root in [&places.start, &places.project, &places.repository] {
-            files.push(root.join(".claude/settings.local.json"));
+            files.push(root.join(LOCAL));
         }
         files.dedup();
-        let projects = files.iter().filter_map(|file| naming_directories(file));
-        let vouched = projects.filter(|_| places.is_trusted() || claude_trusts(places));
+        let counts =
+            |file: &Path| places.is_trusted() || claude_trusts(places) || is_personal(file, places);
+        let vouched =
+            files.iter().filter_map(|file| naming_directories(file).filter(|_| counts(file)));
         for settings in own.iter().filter_map(|file| naming_directories(file)).chain(vouched) {
             let real =
                 |path: &str| grantable(&places.resolve(&places.start, path.as_ref()), places);
@@ -76,6 +80,15 @@ fn naming_directories(file: &Path) -> Option<Object> {
     let names = |key: &&str| memchr::memmem::find(&bytes, key.as_bytes()).is_some();
     [ADDED, MEMORY].iter().find(|key| names(key))?;
     Object::from_bytes(bytes).ok()
+}
+
+/// Whether `file` is the user's own, and did not come with the repository.
+fn is_personal(file: &Path, places: &Places) -> bool {
+    let is_untracked = |repository: Repository| matches!(repository.tracks(file), Ok(false));
+    // A repository can also track a link to the directory.
+    file.ends_with(LOCAL)
+        && file.canonicalize().is_ok_and(|real| real == file)
+        && Repository::holding(file, &places.home).is_none_or(is_untracked)
 }
 
 /// Whether the user has accepted Claude Code's own question about this folder, or one above it.

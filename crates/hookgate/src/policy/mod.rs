@@ -226,6 +226,11 @@ impl Policy {
         rules.map(|rule| rule.id.as_str())
     }
 
+    /// What a call gets whose effects cannot be worked out.
+    pub fn cannot_tell(&self) -> Option<Decision> {
+        self.books().filter_map(Rulebook::cannot_tell).max()
+    }
+
     /// Whether secrets in tool output are to be masked.
     pub fn masks(&self) -> bool {
         self.is_on(|settings| settings.masks)

@@ -118,3 +118,45 @@ fn the_text_of_a_command_cannot_steer_the_terminal() {
             && !report.contains("\nallow")
     );
 }
+
+#[test]
+fn a_pattern_that_can_never_match_is_an_error_that_shows_the_spelling() {
+    let project = project_with(&POLICY.replace("run = ['npm publish']", "run = ['npm publish:*']"));
+    let (code, _, error) = check(&project, &[]);
+    assert!(
+        code == 2
+            && error.contains("P/hookgate.toml:5: ")
+            && error.contains("write \"npm publish\""),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_reader_that_has_left_does_not_turn_a_refusal_into_success() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let project = Project::new().unwrap();
+    let status = hookgate(&project).args(["check", "cat .env"]).stdout(writer).status().unwrap();
+    assert_eq!(status.code(), Some(1));
+}
+
+#[test]
+fn check_and_the_hook_agree_in_a_subdirectory() {
+    let project = project_with(&POLICY.replace("run = ['npm publish']", "write = ['gen/**']"));
+    project.write(".git/HEAD", "ref: refs/heads/main\n").unwrap();
+    let start = project.write("pkg/a", "").unwrap().with_file_name("");
+    for (command, decision) in [("touch ../gen/n", json!("ask")), ("touch gen/n", json!(null))] {
+        let checked =
+            hookgate(&project).current_dir(&start).args(["check", "--json", command]).output();
+        let event = json!({
+            "hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": command, "cwd": start,
+            "tool_name": "Bash", "tool_input": {"command": command},
+        });
+        let event = File::open(project.write("event.json", event.to_string()).unwrap()).unwrap();
+        let mut hook = hookgate(&project);
+        hook.current_dir(&start).env("CLAUDE_PROJECT_DIR", &start).arg("hook").stdin(event);
+        let answer = json_lines(&hook.output().unwrap()).pop().unwrap_or_default();
+        assert_eq!(json_lines(&checked.unwrap())[0]["decision"], decision);
+        assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], decision);
+    }
+}

@@ -79,12 +79,16 @@ impl PolicyFixture {
         let commit =
             ["-c", "user.name=a", "-c", "user.email=a@b.invalid", "commit", "--allow-empty", "-m."];
         for args in [&["init"][..], &commit, &["worktree", "add", path]] {
-            let mut git = Command::new("git");
-            git.current_dir(&self.project).env("HOME", &self.home).env_remove("GIT_DIR");
-            let output = git.args(args).output().unwrap();
-            assert!(output.status.success(), "{output:?}");
+            self.git(args);
         }
         self.project.join(path).canonicalize().unwrap()
+    }
+
+    pub(super) fn git(&self, args: &[&str]) {
+        let mut git = Command::new("git");
+        git.current_dir(&self.project).env("HOME", &self.home).env_remove("GIT_DIR");
+        let output = git.args(args).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
     }
 
     /// Judges a call in the project. `{project}` and `{home}` in the input are filled in.

@@ -71,6 +71,17 @@ fn a_project_adds_directories_only_once_somebody_has_vouched_for_it() {
 }
 
 #[test]
+fn personal_settings_add_directories_unless_they_came_with_the_repository() {
+    let world = PolicyFixture::new();
+    world.git(&["init"]);
+    let settings = json!({"permissions": {"additionalDirectories": ["../other"]}});
+    put(&world.project.join(".claude/settings.local.json"), settings.to_string());
+    assert_eq!(roots(&world.places), [world.project.clone(), world.home.join("code/other")]);
+    world.git(&["add", "-f", ".claude"]);
+    assert_eq!(roots(&world.places), [&*world.project]);
+}
+
+#[test]
 fn relative_xdg_paths_are_ignored() {
     let world = PolicyFixture::new();
     let vars = [("XDG_CONFIG_HOME", "cfg"), ("XDG_STATE_HOME", "."), ("XDG_CACHE_HOME", "c")];

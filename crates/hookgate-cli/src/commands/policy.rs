@@ -1,0 +1,114 @@
+//! `hookgate policy`: which rules are in force, and whose are they?
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use console::{Alignment, measure_text_width, pad_str};
+use hookgate::policy::{self, Policy, RuleInfo, Status};
+use hookgate::{Places, Source};
+use serde_json::{Value, json};
+
+use super::check::ensure_sound;
+use crate::ui::output;
+use crate::ui::terminal::plain;
+
+/// List every rule in force, with its origin and what overrides it
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  hookgate policy
+  hookgate policy --schema > hookgate.schema.json")]
+pub(crate) struct Args {
+    /// Use this policy in place of the project's
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Print the JSON Schema of a policy file instead, for editors
+    #[arg(long, conflicts_with_all = ["policy", "json"])]
+    schema: bool,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    if args.schema {
+        return output::finding(false, |out| writeln!(out, "{:#}", policy::schema()));
+    }
+    let policy = Policy::discover(&Places::from_env()?, args.policy.as_deref())?;
+    let code = output::finding(false, |out| match args.json {
+        true => output::json(out, &as_json(&policy)),
+        false => list(out, &policy),
+    })?;
+    ensure_sound(&policy).map(|()| code)
+}
+
+fn switches(policy: &Policy) -> [(&'static str, bool); 3] {
+    [
+        ("mask_secrets", policy.masks()),
+        ("confine", policy.confines()),
+        ("undo", policy.keeps_undo_points()),
+    ]
+}
+
+fn cannot_tell(policy: &Policy) -> String {
+    policy.cannot_tell().map_or("pass".into(), |decision| decision.to_string())
+}
+
+fn list(out: &mut dyn Write, policy: &Policy) -> io::Result<()> {
+    let headings = ["RULE", "DECISION", "ORIGIN", "SOURCE"].map(String::from);
+    let rows: Vec<_> = [headings].into_iter().chain(policy.rules().iter().map(row)).collect();
+    let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max();
+    let widths = [0, 1, 2].map(|column| width(column).unwrap_or_default());
+    for row in &rows {
+        let padded =
+            row.iter().zip(widths).map(|(cell, width)| pad_str(cell, width, Alignment::Left, None));
+        writeln!(out, "{}  {}", Vec::from_iter(padded).join("  "), row[3])?;
+    }
+    writeln!(out, "\ncannot_tell = \"{}\"", cannot_tell(policy))?;
+    for (key, is_on) in switches(policy) {
+        writeln!(out, "{key} = {is_on}")?;
+    }
+    let names: Vec<_> = policy.not_secret().collect();
+    if !names.is_empty() {
+        writeln!(out, "not_secret = {names:?}")?;
+    }
+    policy.notes().iter().try_for_each(|note| writeln!(out, "\n{}", plain(note)))
+}
+
+fn row(rule: &RuleInfo) -> [String; 4] {
+    let decision = match rule.status {
+        Status::Enforced => rule.decision.to_string(),
+        Status::Off => rule.status.to_string(),
+        status => format!("{} ({status})", rule.decision),
+    };
+    let written = rule.source.as_ref().map_or("always in force".into(), Source::to_string);
+    let overrides = rule.overridden_by.iter().map(|source| format!(", overridden by {source}"));
+    let source = [written].into_iter().chain(overrides).collect::<String>();
+    [&rule.id, &decision, &rule.authority.to_string(), &source].map(|cell| plain(cell).into())
+}
+
+fn as_json(policy: &Policy) -> Value {
+    let place = |source: &Source| json!({"file": source.file, "line": source.line});
+    let rules = policy.rules().into_iter().map(|rule| {
+        json!({
+            "rule": rule.id,
+            "decision": rule.decision,
+            "status": rule.status,
+            "origin": rule.authority,
+            "file": rule.source.as_ref().map(|source| &source.file),
+            "line": rule.source.as_ref().map(|source| source.line),
+            "overridden_by": Vec::from_iter(rule.overridden_by.iter().map(place)),
+            "reason": rule.reason,
+        })
+    });
+    let mut report = json!({
+        "rules": Vec::from_iter(rules),
+        "cannot_tell": cannot_tell(policy),
+        "not_secret": Vec::from_iter(policy.not_secret()),
+        "notes": policy.notes(),
+    });
+    for (key, is_on) in switches(policy) {
+        report[key] = is_on.into();
+    }
+    report
+}

@@ -1,0 +1,3 @@
+//! The guard holds in all of the workspace.
+
+mod live;

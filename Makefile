@@ -63,7 +63,7 @@ faults:
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only fault --jobs 1 --strict hookgate \
 		hookgate=target/debug/examples/load_host
 
-bench: $(VENV)/ruff bench/node_modules .tools/openmoat
+bench: $(CLAUDE) $(VENV)/ruff bench/node_modules .tools/openmoat
 	cargo build --locked --release
 	cargo build --locked --release --package hookgate --example load_host
 	cargo build --locked --release --manifest-path bench/Cargo.toml
@@ -78,6 +78,7 @@ bench: $(VENV)/ruff bench/node_modules .tools/openmoat
 		hookgate=$(RELEASE)/examples/load_host
 	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(RELEASE)/hookgate \
 		--openmoat .tools/openmoat/bin/openmoat --safety-net bench/node_modules/.bin/cc-safety-net
+	python3 bench/call.py $(RELEASE)/hookgate .tools/claude/node_modules/.bin/claude
 	python3 bench/filter.py $(RELEASE)/hookgate
 	python3 bench/trail.py $(RELEASE)/hookgate
 	python3 bench/guard/score.py --setup "$(RELEASE)/hookgate init" -- "$(RELEASE)/hookgate hook"

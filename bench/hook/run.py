@@ -16,6 +16,7 @@ from pathlib import Path
 
 COMMAND = "cd src && cargo test --workspace 2>&1 | tail -n 20; git status --short"
 FORBIDDEN = "git push --force origin main"
+SECRET = "made-up-8Zq2vLx91Kd"
 # Many short rounds, so that a guard and the floor meet the machine at the same speed.
 ROUNDS = 101
 RULE = """
@@ -26,6 +27,10 @@ decision = "deny"
 reason = "Ask the team that owns number {0}."
 """
 SUBJECTS = ['read = ["**/vault-{0}/*.key"]', 'write = ["deploy/{0}/**"]', 'run = ["tool{0} purge"]']
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
 
 
 @dataclass
@@ -51,8 +56,8 @@ class Case:
         }
         return subprocess.check_output(command, cwd=self.project, env=env, input=stdin, text=True)
 
-    def event(self, command: str) -> str:
-        return json.dumps(
+    def event(self, command: str, **fields: object) -> str:
+        return compact(
             {
                 "session_id": "0b873c66-ceaa-459a-af8b-d6ee6b66d15a",
                 "transcript_path": str(self.root / "transcript.jsonl"),
@@ -62,13 +67,14 @@ class Case:
                 "tool_name": "Bash",
                 "tool_input": {"command": command},
                 "tool_use_id": "toolu_3f9485dc02fef268",
+                **fields,
             }
         )
 
     def prepare(self, files: int) -> None:
         (self.project / "src").mkdir(parents=True)
         self.run("git", "init", "--quiet")
-        (self.project / ".env").write_text("DB_PASSWORD=made-up-8Zq2vLx91Kd\n")
+        (self.project / ".env").write_text(f"DB_PASSWORD={SECRET}\n")
         for number in range(files):
             directory = self.project / "src" / f"a{number // 2000}" / f"b{number // 20}"
             directory.mkdir(parents=True, exist_ok=True)
@@ -107,6 +113,15 @@ def cases(args: argparse.Namespace, scratch: Path) -> list[Case]:
     add("`/bin/true`", "/bin/true")
     add("hookgate", args.hookgate, "hook").run(args.hookgate, "init")
     add("hookgate, 100,000 files", args.hookgate, "hook", files=100_000).run(args.hookgate, "init")
+    wide = add("hookgate, 250,000 directories", args.hookgate, "hook")
+    for number in range(249_000):
+        (wide.project / "deep" / f"{number // 500}" / f"{number}").mkdir(parents=True)
+    wide.run(args.hookgate, "init")
+    services = add("hookgate, 400 `.env` files", args.hookgate, "hook")
+    for number in range(400):
+        (directory := services.project / "services" / f"{number}").mkdir(parents=True)
+        (directory / ".env").write_text(f"TOKEN_{number}=made-up-{number * 7919:x}-Zq2vLx\n")
+    services.run(args.hookgate, "init")
     many = add("hookgate, 300 more rules", args.hookgate, "hook")
     many.run(args.hookgate, "init")
     with (many.project / "hookgate.toml").open("a") as policy:
@@ -118,6 +133,26 @@ def cases(args: argparse.Namespace, scratch: Path) -> list[Case]:
     if args.safety_net:
         add("cc-safety-net", args.safety_net, "hook", "--coding-cli", runs=1)
     return made
+
+
+def large_events(case: Case, timer: Path) -> list[str]:
+    """A row for each event whose size is what costs."""
+    objects = [{"id": number % 1000} for number in range(1_000_000)]
+    call = {"tool_name": "mcp__db__rows", "tool_response": [*objects, {"text": SECRET}]}
+    events = {
+        "An MCP result of a million objects": case.event("", hook_event_name="PostToolUse", **call),
+        "The batch with it": case.event("", hook_event_name="PostToolBatch", tool_calls=[call]),
+        "`echo a a a ...`": case.event("echo" + " a" * 2_000_000),
+    }
+    rows = []
+    for label, event in events.items():
+        (file := case.root / "large.json").write_text(event)
+        micros, peak_kib = map(int, case.run(timer, "1", file, *case.command).split())
+        rows.append(
+            f"| {label} | {len(event) / 1e6:.0f} | {micros / 1000:.0f} "
+            f"| {peak_kib * 1024 / len(event):.1f} |"
+        )
+    return rows
 
 
 def main() -> None:
@@ -132,6 +167,7 @@ def main() -> None:
         for _round in range(ROUNDS):
             for case in every:
                 case.time(args.timer)
+        large = large_events(small, args.timer)
 
     def ratio(case: Case, base: Case) -> float:
         return statistics.median(a / b for a, b in zip(case.micros, base.micros, strict=True))
@@ -144,7 +180,8 @@ def main() -> None:
             f"| {ratio(case, floor):.1f} | {ratio(case, small):.2f} "
             f"| {case.peak_kib * 1024 / 1e6:.1f} |"
         )
-    print()
+    print("\n| A large event | MB | ms | peak RSS, to its size |\n|---|---|---|---|")
+    print(*large, "", sep="\n")
 
 
 if __name__ == "__main__":

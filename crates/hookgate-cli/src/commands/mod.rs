@@ -9,6 +9,7 @@ pub(crate) mod hook;
 mod init;
 mod log;
 mod pending;
+mod policy;
 mod replay;
 mod run;
 mod undo;
@@ -37,6 +38,7 @@ pub(crate) enum Command {
     /// Validate the policy and run its examples, or explain the verdict on a call
     #[command(after_help = check::EXAMPLES)]
     Check(check::Args),
+    Policy(policy::Args),
     Run(run::Run),
     Pending(pending::Pending),
     Approve(approve::Approve),
@@ -73,6 +75,7 @@ impl Command {
             Self::Init(init) => init.run(),
             Self::Doctor(doctor) => doctor.run(),
             Self::Check(args) => check::run(&args),
+            Self::Policy(args) => policy::run(&args),
             Self::Run(run) => run.run(),
             Self::Undo(undo) => undo.run(),
             Self::Pending(pending) => pending.run(),

@@ -11,3 +11,4 @@ mod session;
 mod setup;
 mod trail;
 mod undo;
+mod workspace;

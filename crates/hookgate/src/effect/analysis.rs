@@ -92,7 +92,8 @@ impl<'a> Analysis<'a> {
     /// Whether the target could be anywhere, or a whole tree if a variable turns out empty.
     fn is_adrift(&self, access: Access, target: &Target) -> bool {
         let emptied = || files::normalize(&target.real.replace(gap::is_open, ""));
-        let inside = |path: &str, top: &Path| Path::new(path).starts_with(top) && top != path;
+        let inside =
+            |path: &str, top: &Path| Path::new(path).starts_with(top) && top != Path::new(path);
         let safe = |path: String| {
             inside(&path, self.places.project())
                 || self.places.temp().iter().any(|temp| inside(&path, temp))

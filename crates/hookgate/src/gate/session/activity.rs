@@ -126,7 +126,9 @@ impl Activity {
 
     /// Marks a command as running for as long as any process has inherited the descriptor.
     pub(in crate::gate) fn mark_process(&self) -> io::Result<OwnedFd> {
-        let path = self.directory.join(format!("{PROCESS}.{:x}", getrandom::u64()?));
+        let path = self
+            .directory
+            .join(format!("{PROCESS}.{:x}", getrandom::u64().map_err(io::Error::other)?));
         let draft = tempfile::NamedTempFile::new_in(&self.directory)?;
         let held = File::open(draft.path())?;
         held.lock()?;

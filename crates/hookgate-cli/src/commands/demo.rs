@@ -44,7 +44,7 @@ impl Demo {
         writeln!(out, "The real Claude Code, a scripted model, and a made-up password in .env.\n")?;
         writeln!(out, "> {prompt}")?;
         let claude_args = vec!["--allowedTools=Bash".into()];
-        let run = Run { claude: self.claude, policy: None, json: false, prompt, claude_args };
+        let run = Run { claude: self.claude, prompt: Some(prompt), claude_args, ..Run::default() };
         let code = run.run_demo(project.client(), project.places())?;
 
         let model = project.model();

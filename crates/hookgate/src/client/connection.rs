@@ -1,186 +1,157 @@
 //! The task that reads, routes and writes every frame of a session.
 
 use std::collections::HashMap;
-use std::pin::pin;
 use std::sync::Arc;
-use std::time::Duration;
 
-use serde_json::Value;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::timeout;
 
-use super::dispatch::Dispatch;
-use super::inbox::{Item, Post, Status};
-use super::lines::{Lines, MAX_LINE};
-use super::process::{EXIT_GRACE, Process};
+use super::inbox::{InboxSender, Item, Status};
+use super::mcp::Servers;
+use super::process::{DRAIN_TIMEOUT, EXIT_GRACE, Exit, Watchdog};
 use super::turns::Turns;
-use super::{Error, nudge};
+use super::{Error, Prompt};
 use crate::Object;
-use crate::event::Answer;
-use crate::protocol::outbox::Outbox;
+use crate::protocol::dispatch::{Dispatch, NotOurs};
+use crate::protocol::{Activity, FrameKind, Reply, Transport, mcp};
 
-/// The most that is read at once. Answering a few requests at a time lets Claude Code work on those
-/// answers while we work on the next.
-const READ_SIZE: usize = 16 << 10;
-/// How long output is still read after the process has ended. A child of it may hold the pipe.
-const LAST_WORDS: Duration = Duration::from_millis(500);
-
-/// What the client and the running hooks ask of the connection.
+/// What the client and its MCP servers ask of the connection.
 #[derive(Debug)]
-pub(super) enum Order {
-    Prompt(String),
-    Request(Value, oneshot::Sender<Result<Object, String>>),
-    Finished(u64, Result<Box<Answer>, String>),
+pub(super) enum Command {
+    Prompt(Prompt),
+    Request(Object, oneshot::Sender<Result<Object, String>>),
+    /// The reply to the MCP message in this frame.
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code, reason = "no server can be added"))]
+    McpReply(Object, Object),
 }
 
-pub(super) struct Connection {
-    dispatch: Dispatch,
-    turns: Turns,
-    post: Post,
-    outbox: Outbox,
-    lines: Lines,
-    requests: HashMap<String, oneshot::Sender<Result<Object, String>>>,
-    last_request: u64,
+pub(super) struct Connection<R, W> {
+    pub(super) transport: Transport<R, W>,
+    pub(super) dispatch: Dispatch,
+    pub(super) turns: Turns,
+    pub(super) inbox: InboxSender,
+    pub(super) servers: Servers,
+    pub(super) gate: Option<crate::Gate>,
+    pub(super) requests: HashMap<String, oneshot::Sender<Result<Object, String>>>,
+    pub(super) last_request: u64,
 }
 
-impl Connection {
-    pub(super) fn new(dispatch: Dispatch, turns: Turns, post: Post) -> Self {
-        let (outbox, lines, requests) = Default::default();
-        Self { dispatch, turns, post, outbox, lines, requests, last_request: 0 }
-    }
-
-    /// Serves the session until its process has ended.
+impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Connection<R, W> {
+    /// Serves the session until its `exit`, or the end of its output.
     pub(super) async fn run(
         mut self,
-        mut process: Process,
-        mut orders: mpsc::UnboundedReceiver<Order>,
+        mut commands: mpsc::UnboundedReceiver<Command>,
+        mut exit: oneshot::Receiver<Exit>,
+        watchdog: Option<Watchdog>,
         status: Arc<Status>,
     ) {
-        let _nudging = nudge::start();
-        let failure = self.serve(&mut process, &mut orders).await.err();
-        process.lifeline.cut();
-        // Stdin stays open to the last: once it closes, Claude Code skips the hooks that it can.
-        let exit = match process.exit.is_terminated() {
-            true => None,
-            false => timeout(2 * EXIT_GRACE, &mut process.exit).await.ok().and_then(Result::ok),
-        };
-        let error = failure.or(exit).unwrap_or(Error::Exited { status: None, stderr: "".into() });
+        let mut failure = self.serve(&mut commands, &mut exit).await.err();
+        if let Some(watchdog) = watchdog.filter(|_| !exit.is_terminated()) {
+            watchdog.trigger();
+            // Stdin stays open to the last: once it closes, Claude Code skips the hooks that it can.
+            let exit = timeout(2 * EXIT_GRACE, exit).await.ok().and_then(Result::ok);
+            failure = failure.or(exit.map(Error::from));
+        }
+        let error = failure.unwrap_or_else(|| Exit::default().into());
         tracing::debug!(%error, "the session is over");
         status.fail(error);
+        self.dispatch.close().await;
     }
 
     async fn serve(
         &mut self,
-        process: &mut Process,
-        orders: &mut mpsc::UnboundedReceiver<Order>,
+        commands: &mut mpsc::UnboundedReceiver<Command>,
+        exit: &mut oneshot::Receiver<Exit>,
     ) -> Result<(), Error> {
-        let mut chunk = Vec::with_capacity(READ_SIZE);
-        let mut alarm = pin!(sleep_until(Instant::now()));
         let exit = loop {
-            let deadline = self.dispatch.deadline();
-            if let Some(deadline) = deadline.filter(|it| *it != alarm.deadline()) {
-                alarm.as_mut().reset(deadline);
-            }
-            let unwritten = self.outbox.unwritten();
             tokio::select! {
                 biased;
-                Some(order) = orders.recv() => {
-                    self.obey(order);
-                    while let Ok(order) = orders.try_recv() {
-                        self.obey(order);
+                due = self.dispatch.due() => self.dispatch.resume(due, &mut self.transport.outbox),
+                Some(command) = commands.recv() => self.handle(command),
+                activity = self.transport.exchange(true) => match activity {
+                    Activity::Read => {
+                        self.read()?;
+                        self.dispatch.launch().await;
                     }
-                }
-                // After a failed write, the end of its output will tell what became of the process.
-                written = process.stdin.write(unwritten), if !unwritten.is_empty() => {
-                    self.outbox.advance(written.unwrap_or(unwritten.len()));
-                }
-                () = &mut alarm, if deadline.is_some() => self.dispatch.expire(&mut self.outbox),
-                read = process.stdout.read_buf(&mut chunk), if unwritten.len() < MAX_LINE => {
-                    let Ok(1..) = read else { return self.read(&mut b"\n".to_vec()) };
-                    self.read(&mut chunk)?;
-                    if self.dispatch.launch() > 1 {
-                        // Quick hooks answer meanwhile, and then share a write.
-                        tokio::task::yield_now().await;
-                    }
-                }
-                exit = &mut process.exit => break exit.unwrap_or(Error::Closed),
+                    Activity::Ended => return self.read(),
+                    // After a failed write, the end of its output tells what became of the process.
+                    Activity::Wrote | Activity::Broken => {}
+                },
+                exit = &mut *exit => break exit.map_or(Error::Closed, Error::from),
             }
         };
         let rest = async {
-            while let Ok(1..) = process.stdout.read_buf(&mut chunk).await {
-                self.read(&mut chunk)?;
+            while self.transport.is_open() {
+                self.transport.exchange(true).await;
+                self.read()?;
             }
-            self.read(&mut b"\n".to_vec())
+            Ok(())
         };
-        timeout(LAST_WORDS, rest).await.unwrap_or(Ok(())).and(Err(exit))
+        timeout(DRAIN_TIMEOUT, rest).await.unwrap_or(Ok(())).and(Err(exit))
     }
 
-    fn obey(&mut self, order: Order) {
-        match order {
-            Order::Finished(ticket, result) => {
-                self.dispatch.finish(ticket, result.map(|answer| *answer), &mut self.outbox);
-            }
-            Order::Prompt(text) => self.turns.prompt(text, &mut self.outbox),
-            Order::Request(request, reply) => {
+    fn handle(&mut self, command: Command) {
+        let outbox = &mut self.transport.outbox;
+        match command {
+            Command::Prompt(prompt) => self.turns.prompt(prompt, outbox),
+            Command::Request(request, reply) => {
                 self.last_request += 1;
                 let id = format!("req_{}", self.last_request);
-                self.outbox.request(&id, request);
+                outbox.request(&id, &request);
                 self.requests.retain(|_, reply| !reply.is_closed());
                 self.requests.insert(id, reply);
+            }
+            Command::McpReply(frame, message) => {
+                let body = Object::default().with_raw(mcp::REPLY, message.as_json());
+                let gate = self.gate.as_ref().filter(|_| mcp::is_failure(&body));
+                let masked =
+                    gate.and_then(|gate| mcp::mask(&body, gate, self.dispatch.session_id()));
+                outbox.answer(&frame, &masked.unwrap_or(body));
             }
         }
     }
 
-    /// Routes the frames that `chunk` completes, and empties it.
-    fn read(&mut self, chunk: &mut Vec<u8>) -> Result<(), Error> {
-        let mut rest = chunk.as_slice();
-        while let Some(line) = self.lines.next(&mut rest)? {
-            if line.trim_ascii().is_empty() {
-                continue;
-            }
+    fn read(&mut self) -> Result<(), Error> {
+        while let Some(line) = self.transport.line()? {
+            // Nothing is passed on from here, so the line is parsed in place.
             match Object::from_bytes(line) {
                 Ok(frame) => self.route(frame)?,
                 Err(error) => tracing::warn!(%error, "skipped a line that is not a frame"),
             }
         }
-        chunk.clear();
         Ok(())
     }
 
     fn route(&mut self, frame: Object) -> Result<(), Error> {
-        match frame.text("type") {
-            Some("control_request") => self.dispatch.start(frame, &mut self.outbox),
-            Some("control_cancel_request") => self.dispatch.cancel(&frame),
-            Some("control_response") => frame.object("response").map_or((), |it| self.settle(it)),
-            Some("keep_alive") => {}
-            _ => {
+        let outbox = &mut self.transport.outbox;
+        match FrameKind::of(&frame) {
+            FrameKind::Request => {
+                let started = self.dispatch.start(frame, outbox);
+                if let Err(NotOurs(frame)) = started.or_else(|other| self.servers.take(other)) {
+                    outbox.error(&frame, "nothing is registered for this request");
+                }
+            }
+            FrameKind::Cancel => drop(self.dispatch.cancel(&frame)),
+            FrameKind::Reply(reply) => self.settle(reply),
+            FrameKind::KeepAlive => {}
+            FrameKind::Message => {
                 self.dispatch.message(&frame);
-                let idle = self.turns.note(&frame, &mut self.outbox);
-                self.post.send(Item::Frame(frame))?;
-                idle.map_or(Ok(()), |turn| self.post.send(Item::Idle(turn)))?;
+                let idle = self.turns.note(&frame, outbox);
+                self.inbox.send(Item::Frame(frame))?;
+                idle.map_or(Ok(()), |turn| self.inbox.send(Item::Idle(turn)))?;
             }
         }
         Ok(())
     }
 
-    fn settle(&mut self, response: &Object) {
-        let Some(reply) = response.text("request_id").and_then(|id| self.requests.remove(id))
-        else {
-            return;
-        };
-        let result = match response.text("subtype") {
-            Some("success") => Ok(response.object("response").cloned().unwrap_or_default()),
-            _ => Err(response.text("error").unwrap_or("it gave no reason").to_owned()),
-        };
-        if result.as_ref().is_ok_and(resumes_deferred_call) {
+    fn settle(&mut self, reply: Reply<'_>) {
+        let Some(waiting) = self.requests.remove(reply.request_id()) else { return };
+        let result = reply.result().map(|body| body.cloned().unwrap_or_default());
+        if result.as_ref().is_ok_and(crate::protocol::resumes_deferred_call) {
             self.turns.begin();
         }
-        let _ = reply.send(result);
+        // Whoever asked may have stopped waiting.
+        let _ = waiting.send(result.map_err(String::from));
     }
-}
-
-/// Whether `reply`, to `initialize`, says that a turn begins without a prompt.
-pub(super) fn resumes_deferred_call(reply: &Object) -> bool {
-    reply.get("resumes_deferred_tool") == Some(true)
 }

@@ -6,9 +6,11 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::OptionError;
 use super::inbox::MAX_UNREAD;
-use super::lines::MAX_LINE;
-use crate::hook::MatcherError;
+use super::process::Exit;
+use crate::hook::{HookError, MatcherError};
+use crate::protocol::{LineTooLong, MAX_LINE};
 
 /// Why a session could not start or go on.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -37,8 +39,14 @@ pub enum Error {
     #[error(transparent)]
     Matcher(#[from] MatcherError),
     /// An option is wrong, or would switch the hooks off.
-    #[error("{0}")]
-    Options(String),
+    #[error(transparent)]
+    Options(#[from] OptionError),
+    /// The gate cannot be had, for instance because its policy is broken.
+    #[error(transparent)]
+    Guard(Arc<dyn std::error::Error + Send + Sync>),
+    /// The system gave no temporary file, pipe or thread.
+    #[error("cannot set the session up")]
+    System(#[source] Arc<io::Error>),
     /// Claude Code refused a request. If that is `initialize`, the session does not start.
     #[error("Claude Code refused `{request}`: {reason}")]
     #[non_exhaustive]
@@ -77,7 +85,27 @@ pub enum Error {
     Closed,
 }
 
+impl From<Exit> for Error {
+    fn from(Exit { status, stderr }: Exit) -> Self {
+        Self::Exited { status, stderr }
+    }
+}
+
+impl From<LineTooLong> for Error {
+    fn from(_: LineTooLong) -> Self {
+        Self::LineTooLong
+    }
+}
+
 impl Error {
+    pub(crate) fn guard(error: impl Into<HookError>) -> Self {
+        Self::Guard(error.into().into())
+    }
+
+    pub(crate) fn system(error: io::Error) -> Self {
+        Self::System(error.into())
+    }
+
     pub(super) fn starting(program: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         |source| Self::Start { program: program.into(), source: source.into() }
     }

@@ -39,14 +39,14 @@ impl Status {
     }
 }
 
-pub(super) fn channel(status: &Arc<Status>) -> (Post, Inbox) {
+pub(super) fn channel(status: &Arc<Status>) -> (InboxSender, Inbox) {
     let (sender, receiver) = mpsc::unbounded_channel();
-    (Post(sender, Arc::clone(status)), Inbox(receiver, Arc::clone(status)))
+    (InboxSender(sender, Arc::clone(status)), Inbox(receiver, Arc::clone(status)))
 }
 
-pub(super) struct Post(mpsc::UnboundedSender<Item>, Arc<Status>);
+pub(super) struct InboxSender(mpsc::UnboundedSender<Item>, Arc<Status>);
 
-impl Post {
+impl InboxSender {
     pub(super) fn send(&self, item: Item) -> Result<(), Error> {
         if self.1.unread.fetch_add(item.size(), Ordering::Relaxed) > MAX_UNREAD {
             return Err(Error::Unread);

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
+
 use crate::Object;
 use crate::event::PermissionMode;
 use crate::view::views;
@@ -12,11 +14,11 @@ use crate::view::views;
 #[non_exhaustive]
 pub enum Message {
     /// What the model said and which tools it called.
-    Assistant(Speech),
+    Assistant(ChatMessage),
     /// What the model is told, such as the results of its calls.
-    User(Speech),
+    User(ChatMessage),
     /// News of the session.
-    System(News),
+    System(SystemMessage),
     /// The end of a turn. A background subagent can make more turns follow.
     Result(TurnResult),
     /// Any other frame. It may get a variant later, so look for it through [`fields`](Self::fields).
@@ -27,9 +29,9 @@ impl Message {
     /// Every field as it was sent.
     pub fn fields(&self) -> &Object {
         match self {
-            Self::Assistant(Speech(fields))
-            | Self::User(Speech(fields))
-            | Self::System(News(fields))
+            Self::Assistant(ChatMessage(fields))
+            | Self::User(ChatMessage(fields))
+            | Self::System(SystemMessage(fields))
             | Self::Result(TurnResult(fields))
             | Self::Other(fields) => fields,
         }
@@ -44,16 +46,16 @@ impl Message {
 impl From<Object> for Message {
     fn from(frame: Object) -> Self {
         match frame.text("type") {
-            Some("assistant") => Self::Assistant(Speech(frame)),
-            Some("user") => Self::User(Speech(frame)),
-            Some("system") => Self::System(News(frame)),
+            Some("assistant") => Self::Assistant(ChatMessage(frame)),
+            Some("user") => Self::User(ChatMessage(frame)),
+            Some("system") => Self::System(SystemMessage(frame)),
             Some("result") => Self::Result(TurnResult(frame)),
             _ => Self::Other(frame),
         }
     }
 }
 
-/// A part of a [`Speech`].
+/// A part of a [`ChatMessage`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Block<'a> {
@@ -71,7 +73,7 @@ pub enum Block<'a> {
 
 views! {
     /// A message from the model or to it.
-    Speech {
+    ChatMessage {
         /// The `Agent` call in whose subagent this was said.
         parent_tool_use_id: Option<&str>,
         /// That subagent.
@@ -79,7 +81,7 @@ views! {
     }
 
     /// A `system` frame.
-    News {
+    SystemMessage {
         /// What it is about, such as `init` or `task_notification`.
         subtype: &str,
         /// On `init`, the model.
@@ -141,7 +143,7 @@ views! {
     }
 }
 
-impl Speech {
+impl ChatMessage {
     /// Its parts, in order.
     pub fn blocks(&self) -> impl Iterator<Item = Block<'_>> {
         self.0.object("message").into_iter().flat_map(blocks)
@@ -150,6 +152,14 @@ impl Speech {
     /// Its text blocks, a line apart.
     pub fn text(&self) -> String {
         joined_text(self.blocks())
+    }
+}
+
+impl TurnResult {
+    /// The value that the agent ended with, under an
+    /// [`output_schema`](super::Builder::output_schema). `None` if there is none, or it is no `T`.
+    pub fn structured_output<T: DeserializeOwned>(&self) -> Option<T> {
+        self.0.get("structured_output")
     }
 }
 

@@ -1,46 +1,42 @@
 //! Starts Claude Code, answers its hooks and streams its messages. Unix only.
 
 mod builder;
-mod calls;
 mod connection;
 mod control;
-mod dispatch;
 mod error;
+pub(crate) mod guard;
 mod inbox;
-mod launch;
-mod lines;
+mod mcp;
 mod message;
-mod nudge;
 mod options;
-mod panel;
-mod process;
-mod registry;
+pub(crate) mod process;
+mod prompt;
 mod response;
-mod second_stage;
-mod settings;
-mod strays;
+mod start;
 mod turns;
-
-use std::sync::Arc;
+mod worker;
 
 pub use builder::Builder;
-use connection::{Connection, Order};
+use connection::Command;
 pub use control::Control;
-use dispatch::Dispatch;
 pub use error::Error;
-use inbox::{Inbox, Status};
-pub use message::{Block, Message, News, Speech, ToolResult, ToolUse, TurnResult};
-pub use options::{Agent, McpServer, SettingSource};
-use process::{Lifeline, Process};
-use registry::Registry;
+use guard::OwnerFile;
+pub use guard::{is_owned, prefix};
+use inbox::Inbox;
+pub use message::{Block, ChatMessage, Message, SystemMessage, ToolResult, ToolUse, TurnResult};
+pub use options::{Agent, Effort, McpServer, SettingSource, Thinking};
+pub use process::OptionError;
+use process::{EXIT_GRACE, Exit, Process};
+pub use prompt::Prompt;
 pub use response::Response;
-use settings::Settings;
-use strays::Strays;
-use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
-use turns::Turns;
+use tempfile::NamedTempFile;
+use tokio::sync::oneshot;
+use tokio::task::{self, JoinHandle};
+use tokio::time::timeout;
 #[cfg(feature = "testing")]
-pub(crate) use {launch::named_claude, message::blocks};
+pub(crate) use {message::blocks, process::named_claude};
+
+use crate::Gate;
 
 /// A session with Claude Code, over any number of prompts.
 ///
@@ -55,8 +51,8 @@ pub(crate) use {launch::named_claude, message::blocks};
 /// let mut client = Client::builder().hooks(hooks).spawn().await?;
 /// let mut response = client.query("Why does the build fail?");
 /// while let Some(message) = response.next().await {
-///     if let Message::Assistant(speech) = message? {
-///         println!("{}", speech.text());
+///     if let Message::Assistant(said) = message? {
+///         println!("{}", said.text());
 ///     }
 /// }
 /// client.close().await;
@@ -67,13 +63,30 @@ pub(crate) use {launch::named_claude, message::blocks};
 pub struct Client {
     control: Control,
     inbox: Inbox,
-    lifeline: Lifeline,
-    strays: Option<Strays>,
+    peer: Peer,
     connection: JoinHandle<()>,
-    _settings: Settings,
+    gate: Option<Gate>,
+    owner: Option<OwnerFile>,
     pid: u32,
     turns: u64,
     resumes_deferred_call: bool,
+}
+
+/// What is at the other end.
+#[derive(Debug)]
+enum Peer {
+    Process {
+        process: Process,
+        _settings_file: Option<NamedTempFile>,
+    },
+    /// The connection ends when this is dropped.
+    Streams(Option<oneshot::Sender<Exit>>),
+}
+
+impl Peer {
+    fn process(&self) -> Option<&Process> {
+        if let Self::Process { process, .. } = self { Some(process) } else { None }
+    }
 }
 
 impl Client {
@@ -82,47 +95,10 @@ impl Client {
         Builder::default()
     }
 
-    async fn start(mut options: Builder) -> Result<Self, Error> {
-        let chain = options.take_chain();
-        let registry = Registry::new(&options.hooks, chain)?;
-        options.greeting.extend(registry.announcement().map(|hooks| ("hooks".into(), hooks)));
-        let has_hooks = options.greeting.contains_key("hooks");
-
-        let (command, settings) = options.launch.command().map_err(Error::Options)?;
-        let (process, strays) = Process::start(command)?;
-        let (orders, received) = mpsc::unbounded_channel();
-        let status = Arc::<Status>::default();
-        let (post, inbox) = inbox::channel(&status);
-        let dispatch = Dispatch::new(registry, options.hooks.observers, orders.clone());
-        let connection = Connection::new(dispatch, Turns::new(options.as_written), post);
-        let mut client = Self {
-            control: Control { orders, status: Arc::clone(&status) },
-            inbox,
-            lifeline: process.lifeline.clone(),
-            _settings: settings,
-            pid: process.pid,
-            strays: Some(strays),
-            connection: tokio::spawn(connection.run(process, received, status)),
-            turns: 0,
-            resumes_deferred_call: false,
-        };
-
-        let reply = client.control.request("initialize", options.greeting.into()).await?;
-        if has_hooks && reply.get("hooks_applied") != Some(true) {
-            let reason = "it did not confirm the hooks; it may need an upgrade".into();
-            return Err(Error::Refused { request: "initialize", reason });
-        }
-        // What we started may be a wrapper.
-        client.pid = reply.get("pid").unwrap_or(client.pid);
-        client.resumes_deferred_call = connection::resumes_deferred_call(&reply);
-        client.turns = client.resumes_deferred_call.into();
-        Ok(client)
-    }
-
     /// Sends a prompt, after any turn that is under way. If the session is over, the response
     /// gives the reason.
-    pub fn query(&mut self, prompt: impl Into<String>) -> Response<'_> {
-        let _ = self.control.orders.send(Order::Prompt(prompt.into()));
+    pub fn query(&mut self, prompt: impl Into<Prompt>) -> Response<'_> {
+        let _ = self.control.commands.send(Command::Prompt(prompt.into()));
         self.resumes_deferred_call = false;
         self.turns += 1;
         Response::new(&mut self.inbox, self.turns)
@@ -144,28 +120,47 @@ impl Client {
         self.pid
     }
 
+    /// The gate of a session that is [guarded](Builder::guarded), or has one [attached](Gate::attach).
+    pub fn gate(&self) -> Option<&Gate> {
+        self.gate.as_ref()
+    }
+
     /// Ends Claude Code, answering its hooks to the last, and waits for that: three seconds at
     /// most, after which it is killed.
     ///
     /// Unlike a drop, this spares what finished commands left running, such as a server.
     pub async fn close(mut self) {
-        self.hang_up();
-        if (&mut self.connection).await.is_ok() {
-            self.strays = None;
+        let orphans = self.hang_up();
+        // Should this future be dropped, or an observer be stuck, they are ended after all.
+        if let Ok(Ok(())) = timeout(2 * EXIT_GRACE, &mut self.connection).await
+            && let Some(orphans) = orphans
+        {
+            orphans.spare();
         }
     }
 
-    fn hang_up(&self) {
+    /// Like a drop, but waits until the commands have ended, as a program that is about to exit must.
+    pub async fn kill(mut self) {
+        if let Some(orphans) = self.hang_up() {
+            // It fails only if the runtime shuts down, and they are then ended as by a drop.
+            let _ = task::spawn_blocking(move || orphans.end()).await;
+        }
+    }
+
+    fn hang_up(&mut self) -> Option<process::OrphanGuard> {
         self.control.status.fail(Error::Closed);
-        self.lifeline.cut();
+        match &mut self.peer {
+            Peer::Process { process, .. } => {
+                process.watchdog.trigger();
+                process.orphans.take()
+            }
+            Peer::Streams(open) => open.take().and(None),
+        }
     }
 }
 
 impl Drop for Client {
     fn drop(&mut self) {
         self.hang_up();
-        if let Some(strays) = self.strays.take() {
-            strays.end();
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::event::PermissionMode;
 use crate::view::open_enum;
 
 open_enum! {
@@ -14,6 +15,32 @@ open_enum! {
         /// `.claude/settings.local.json`.
         Local = "local",
     }
+}
+
+open_enum! {
+    /// How hard a model works.
+    Effort {
+        /// As little as will do.
+        Low = "low",
+        /// Between the two.
+        Medium = "medium",
+        /// Thoroughly.
+        High = "high",
+        /// As hard as it can.
+        Max = "max",
+    }
+}
+
+/// How a model thinks before it answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Thinking {
+    /// As much as it sees fit.
+    Adaptive,
+    /// For up to this many tokens.
+    Budget(u32),
+    /// Not at all.
+    Disabled,
 }
 
 /// A kind of subagent that the model can start.
@@ -30,6 +57,34 @@ impl Agent {
     /// Gives it only these tools.
     pub fn tools(mut self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.0["tools"] = tools.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Keeps these tools from it.
+    pub fn disallowed_tools(mut self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.0["disallowedTools"] = tools.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Loads these skills into its context.
+    pub fn skills(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.0["skills"] = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// How hard its model works.
+    pub fn effort(self, effort: Effort) -> Self {
+        self.with("effort", effort.as_str())
+    }
+
+    /// How its calls that no rule decides are treated.
+    pub fn permission_mode(self, mode: PermissionMode) -> Self {
+        self.with("permissionMode", mode.as_str())
+    }
+
+    /// Sets any other field of its definition, such as `background`, `memory` or `mcpServers`.
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.0[key] = value.into();
         self
     }
 

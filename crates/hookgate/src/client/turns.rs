@@ -5,14 +5,15 @@
 
 use std::collections::VecDeque;
 
+use super::Prompt;
 use crate::Object;
-use crate::protocol::outbox::Outbox;
+use crate::protocol::Outbox;
 
 #[derive(Default)]
 pub(super) struct Turns {
     as_written: bool,
     /// One prompt is under way at a time, so that a result cannot be taken for a later one's.
-    waiting: VecDeque<String>,
+    waiting: VecDeque<Prompt>,
     begun: u64,
     awaits_result: bool,
     reports_state: bool,
@@ -23,8 +24,8 @@ impl Turns {
         Self { as_written, ..Self::default() }
     }
 
-    pub(super) fn prompt(&mut self, text: String, outbox: &mut Outbox) {
-        self.waiting.push_back(text);
+    pub(super) fn prompt(&mut self, prompt: Prompt, outbox: &mut Outbox) {
+        self.waiting.push_back(prompt);
         self.send_next(outbox);
     }
 
@@ -53,9 +54,9 @@ impl Turns {
 
     fn send_next(&mut self, outbox: &mut Outbox) {
         if !self.awaits_result
-            && let Some(text) = self.waiting.pop_front()
+            && let Some(prompt) = self.waiting.pop_front()
         {
-            outbox.prompt(&text, self.as_written);
+            outbox.prompt(prompt.into_content(), self.as_written);
             self.begin();
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{Input, Kind, Refusal, Replacement, shape};
 use crate::outcome::Approval;
@@ -26,6 +26,8 @@ pub struct Answer {
     pub(crate) async_timeout: Option<Duration>,
     /// Fields that only one event has, under their wire names.
     pub(crate) event_fields: Vec<(&'static str, Value)>,
+    /// What a relayed answer holds that only Claude Code understands, nested as it was sent.
+    pub(crate) unknown: Map<String, Value>,
     pub(crate) verdicts: Vec<Verdict>,
     pub(crate) policy_hash: Option<String>,
     pub(crate) masked: usize,
@@ -60,6 +62,7 @@ impl Answer {
             suppress_output: false,
             async_timeout: None,
             event_fields: Vec::new(),
+            unknown: Map::new(),
             verdicts: Vec::new(),
             policy_hash: None,
             masked: 0,
@@ -152,5 +155,15 @@ impl Answer {
     /// Whether the rules judged the [updated input](Self::updated_input) too.
     pub fn judged_again(&self) -> bool {
         self.judged_again
+    }
+}
+
+/// Adds the keys of `more` to `fields`, at any depth.
+pub(crate) fn extend_deeply(fields: &mut Map<String, Value>, more: Map<String, Value>) {
+    for (key, value) in more {
+        match (fields.get_mut(&key), value) {
+            (Some(Value::Object(inner)), Value::Object(more)) => extend_deeply(inner, more),
+            (_, value) => drop(fields.insert(key, value)),
+        }
     }
 }

@@ -60,6 +60,11 @@ impl Kind {
         Self::follows(Refusal::Impossible, subject)
     }
 
+    /// Whether a hook here stands between the model and a call or its output.
+    pub(crate) fn guards(&self) -> bool {
+        self.gates || self.refusal == Refusal::Withhold
+    }
+
     pub(super) const fn named(self, name: &'static str) -> Self {
         Self { name, ..self }
     }

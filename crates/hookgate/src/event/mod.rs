@@ -28,10 +28,17 @@ pub use session::*;
 pub use turn::*;
 pub use workspace::*;
 
+pub(crate) use answer::extend_deeply;
 pub(crate) use kind::{Kind, Refusal, Subject, kind_of};
 pub(crate) use replacement::Replacement;
 
 use crate::Object;
+
+/// The kind of every event.
+pub(crate) fn kinds() -> impl Iterator<Item = &'static Kind> {
+    let modules = [calls::KINDS, permission::KINDS, session::KINDS, turn::KINDS, workspace::KINDS];
+    modules.into_iter().flatten().copied()
+}
 
 /// An event that a hook can be registered for. Its answer is an [`Output<Self>`].
 ///
@@ -80,7 +87,9 @@ macro_rules! events {
         $(#[$doc:meta])*
         $name:ident -> $output:ident $(: $($can:ident),+)? = $kind:expr;
         { $($(#[$about:meta])* $field:ident $(as $key:literal)?: $type:ty,)* }
-    )*) => {$(
+    )*) => {
+        pub(super) const KINDS: &[&$crate::event::Kind] = &[$($crate::event::kind_of::<$name>()),*];
+        $(
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq)]
         pub struct $name($crate::event::Input);

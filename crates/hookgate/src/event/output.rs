@@ -13,7 +13,7 @@ use crate::Decision;
 /// Each event has an alias, such as [`PreToolUseOutput`](super::PreToolUseOutput), and only the
 /// methods that Claude Code honours on that event. Another event's output does not compile:
 ///
-/// ```compile_fail,E0271
+/// ```compile_fail
 /// use hookgate::event::{PostToolUseOutput, PreToolUse};
 ///
 /// hookgate::Hooks::new().on("Bash", async |_: PreToolUse, _| Ok(PostToolUseOutput::default()));

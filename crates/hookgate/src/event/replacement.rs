@@ -26,6 +26,11 @@ impl Replacement {
         Self(Arc::new(Inner { json, value: OnceLock::new(), is_in_shape: true }))
     }
 
+    /// Any output, as valid JSON.
+    pub(crate) fn from_json(json: String) -> Self {
+        Self(Arc::new(Inner { json, value: OnceLock::new(), is_in_shape: false }))
+    }
+
     pub(super) fn is_in_shape(&self) -> bool {
         self.0.is_in_shape
     }

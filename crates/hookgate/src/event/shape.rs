@@ -72,13 +72,20 @@ pub(super) fn check(input: &Input, output: &Replacement) -> Result<(), Misfit> {
         return Ok(());
     }
     let output = output.value();
-    let fits_smallest =
-        || smallest(tool, input, "").is_some_and(|it| misfit(&it, output).is_none());
-    if given && fits_smallest() {
+    let original = original(input).filter(|_| given);
+    // Of the fields beyond the smallest output, any may be kept and any left out.
+    let fits_smallest = |mut model: Value| {
+        if let (Value::Object(model), Some(Value::Object(original))) = (&mut model, &original) {
+            for (key, value) in original.iter().filter(|(key, _)| output.get(key).is_some()) {
+                model.entry(key).or_insert_with(|| value.clone());
+            }
+        }
+        misfit(&model, output).is_none()
+    };
+    if given && smallest(tool, input, "").is_some_and(fits_smallest) {
         return Ok(());
     }
-    let at =
-        original(input).filter(|_| given).map_or(Some(String::new()), |it| misfit(&it, output));
+    let at = original.map_or(Some(String::new()), |original| misfit(&original, output));
     at.map_or(Ok(()), |at| Err(Misfit { tool: tool.to_owned(), at }))
 }
 

@@ -1,9 +1,11 @@
 //! What a hook is told beside its event.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::runner::Failure;
 use crate::event::Input;
+use crate::{Object, Verdict};
 
 /// One run of a hook: the call that it is about, and whether its answer is still wanted.
 ///
@@ -13,14 +15,45 @@ pub struct Context(Arc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
-    input: Option<Input>,
+    /// The event, and the frame in which Claude Code asked.
+    asked: Option<(Input, Object)>,
+    /// What to say of each rule that is at work, should time run out.
+    unfinished: Mutex<Vec<Verdict>>,
     cancelled: AtomicBool,
     cancellation: event_listener::Event,
 }
 
 impl Context {
-    pub(crate) fn new(input: Input) -> Self {
-        Self(Arc::new(Shared { input: Some(input), ..Shared::default() }))
+    pub(crate) fn new(input: Input, frame: Object) -> Self {
+        Self(Arc::new(Shared { asked: Some((input, frame)), ..Shared::default() }))
+    }
+
+    /// A context for a part of this run, which is cancelled on its own.
+    pub(crate) fn part(&self) -> Self {
+        Self(Arc::new(Shared { asked: self.0.asked.clone(), ..Shared::default() }))
+    }
+
+    pub(crate) fn frame(&self) -> Option<&Object> {
+        self.0.asked.as_ref().map(|(_, frame)| frame)
+    }
+
+    /// Does a rule's `work`, during which a timeout is recorded with the verdict `stalled`.
+    pub(super) async fn naming<T>(&self, stalled: Verdict, work: impl Future<Output = T>) -> T {
+        self.unfinished().push(stalled.clone());
+        let result = work.await;
+        self.unfinished().retain(|verdict| *verdict != stalled);
+        result
+    }
+
+    /// Cancels the run because its time is up.
+    pub(crate) fn time_out(&self) -> Failure {
+        let failure = Failure::TimedOut(self.unfinished().clone());
+        self.cancel();
+        failure
+    }
+
+    fn unfinished(&self) -> MutexGuard<'_, Vec<Verdict>> {
+        self.0.unfinished.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn cancel(&self) {
@@ -30,7 +63,7 @@ impl Context {
 
     /// The id of the tool call, on events that are about one.
     pub fn tool_use_id(&self) -> Option<&str> {
-        self.0.input.as_ref()?.tool_use_id()
+        self.0.asked.as_ref()?.0.tool_use_id()
     }
 
     /// Whether the answer is no longer wanted.

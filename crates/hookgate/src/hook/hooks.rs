@@ -1,16 +1,18 @@
 //! The set of hooks that a client starts with.
 
-use std::future::ready;
+use std::ffi::OsString;
+use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::matcher::{DEFAULT_TIMEOUT, Group};
-use super::{
-    Callback, FailureMode, Function, Hook, HookError, Matcher, MatcherError, Observer, Observers,
-};
-use crate::event::{self, Answer, Event, Input, Kind, Refusal, kind_of};
+use super::function::Function;
+use super::matcher::Group;
+use super::observer::Observers;
+use super::{Context, FailureMode, HookError, IntoHook, Matcher, Observer, Reply};
+use crate::event::{self, Answer, Event, Input, Kind, Output, Refusal, kind_of};
 
-/// The events that observers are told of, and whether one that cannot be recorded is refused.
-pub(crate) const OBSERVED: [(&Kind, FailureMode); 15] = [
+/// The events that a plain observer is told of, and whether one that it fails on is refused.
+const OBSERVED: [(&Kind, FailureMode); 15] = [
     (kind_of::<event::PreToolUse>(), FailureMode::Closed),
     (kind_of::<event::PreSkillShellCommand>(), FailureMode::Closed),
     (kind_of::<event::UserPromptSubmit>(), FailureMode::Closed),
@@ -30,15 +32,17 @@ pub(crate) const OBSERVED: [(&Kind, FailureMode); 15] = [
 
 /// Hooks for any number of events, and those who observe them.
 ///
+/// The hooks that see one call cannot race. The strictest decision wins. Rewrites of the input apply
+/// in the order in which the hooks were added, and the other hooks then judge the result. Rewrites
+/// of the output chain in that order too.
+///
 /// ```
 /// use hookgate::Hooks;
-/// use hookgate::event::{PreToolUse, PreToolUseOutput};
+/// use hookgate::event::PreToolUseOutput;
 ///
-/// let hooks = Hooks::new().on("Read", async |call: PreToolUse, _cx| {
-///     Ok(match call.file_path() {
-///         Some(path) if path.ends_with(".env") => PreToolUseOutput::deny("off limits"),
-///         _ => PreToolUseOutput::default(),
-///     })
+/// let hooks = Hooks::new().pre_tool_use("Read", |call, _cx| match call.file_path() {
+///     Some(path) if path.ends_with(".env") => PreToolUseOutput::deny("off limits"),
+///     _ => PreToolUseOutput::default(),
 /// });
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -46,8 +50,21 @@ pub(crate) const OBSERVED: [(&Kind, FailureMode); 15] = [
 pub struct Hooks {
     pub(crate) groups: Vec<Group>,
     pub(crate) observers: Observers,
+    pub(crate) at_start: Vec<AtStart>,
     /// The events that observers are told of, each once.
     listened: Vec<(&'static Kind, FailureMode)>,
+}
+
+type Starting = dyn Fn(&Path, Vec<(OsString, OsString)>) -> Result<(), HookError> + Send + Sync;
+
+/// Is told of a session's directory and of all its variables, and can keep it from starting.
+#[derive(Clone)]
+pub(crate) struct AtStart(pub(crate) Arc<Starting>);
+
+impl fmt::Debug for AtStart {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("AtStart")
+    }
 }
 
 impl Hooks {
@@ -58,8 +75,38 @@ impl Hooks {
 
     /// Calls `hook` on the event that is its first argument, wherever `pattern` matches.
     /// [`Matcher::new`] describes patterns.
-    pub fn on<E: Event>(self, pattern: impl Into<String>, hook: impl Hook<E>) -> Self {
+    pub fn on<E: Event, Form>(
+        self,
+        pattern: impl Into<String>,
+        hook: impl IntoHook<E, Form>,
+    ) -> Self {
         self.matcher(Matcher::new(pattern, hook))
+    }
+
+    /// Like [`on`](Self::on) for PreToolUse, so that a closure's arguments need no types.
+    pub fn pre_tool_use<F, R, Form>(self, pattern: impl Into<String>, hook: F) -> Self
+    where
+        F: FnOnce(event::PreToolUse, Context) -> R + Clone + Send + Sync + 'static,
+        R: Reply<event::PreToolUseOutput, Form>,
+    {
+        self.on_event(pattern, hook)
+    }
+
+    /// Like [`on`](Self::on) for PostToolUse, so that a closure's arguments need no types.
+    pub fn post_tool_use<F, R, Form>(self, pattern: impl Into<String>, hook: F) -> Self
+    where
+        F: FnOnce(event::PostToolUse, Context) -> R + Clone + Send + Sync + 'static,
+        R: Reply<event::PostToolUseOutput, Form>,
+    {
+        self.on_event(pattern, hook)
+    }
+
+    fn on_event<E: Event, F, R, Form>(self, pattern: impl Into<String>, hook: F) -> Self
+    where
+        F: FnOnce(E, Context) -> R + Clone + Send + Sync + 'static,
+        R: Reply<Output<E>, Form>,
+    {
+        self.on(pattern, move |event: E, context: Context| hook(event, context).resolve())
     }
 
     /// Adds a matcher, which can have several hooks, a timeout and a failure mode.
@@ -96,61 +143,40 @@ impl Hooks {
         }
     }
 
-    /// Calls `handler` on every event of one kind. It may block.
-    #[allow(clippy::allow_attributes, dead_code, reason = "the gate is about to call it")]
+    /// Calls `handler` on every event of one kind. It may block, as it runs beside the observers.
     pub(crate) fn handle(
-        self,
+        mut self,
         kind: &'static Kind,
         on_failure: FailureMode,
         handler: impl Fn(&Input) -> Result<Answer, HookError> + Send + Sync + 'static,
     ) -> Self {
-        self.on_all(kind, on_failure, Function::new(move |input, _| ready(handler(&input))))
+        let functions = vec![(None, Function::blocking(handler))];
+        self.groups.push(Group { functions, on_failure, ..Group::new(kind, "*") });
+        self
     }
 
-    /// Calls `function` on every event of one kind.
-    pub(crate) fn on_all(
+    /// Has `starting` called before a client starts Claude Code. See [`AtStart`].
+    #[allow(clippy::allow_attributes, dead_code, reason = "the gate is about to call it")]
+    pub(crate) fn at_start(
         mut self,
-        kind: &'static Kind,
-        on_failure: FailureMode,
-        function: Function,
+        starting: impl Fn(&Path, Vec<(OsString, OsString)>) -> Result<(), HookError>
+        + Send
+        + Sync
+        + 'static,
     ) -> Self {
-        let (pattern, functions) = (None, vec![function]);
-        self.groups.push(Group { kind, pattern, functions, timeout: DEFAULT_TIMEOUT, on_failure });
+        self.at_start.push(AtStart(Arc::new(starting)));
         self
     }
 
     pub(crate) fn append(&mut self, more: Self) {
+        self.at_start.extend(more.at_start);
         self.groups.extend(more.groups);
         self.listen(more.listened);
         self.observers.0.extend(more.observers.0);
     }
 
-    /// Checks the matchers and numbers their callbacks. Each inner list is one matcher.
-    pub(crate) fn callbacks(&self) -> Result<Vec<Vec<Arc<Callback>>>, MatcherError> {
-        let mut ids = (0..).map(|number| format!("hook_{number}"));
-        let mut callback = |kind, pattern, timeout, on_failure, function| {
-            let id = ids.next().unwrap_or_default();
-            Arc::new(Callback { id, kind, pattern, timeout, on_failure, function })
-        };
-        let mut matchers = Vec::new();
-        for group in &self.groups {
-            group.check()?;
-            let pattern = &group.pattern;
-            let functions = group.functions.iter().cloned().map(Some);
-            let (kind, timeout, mode) = (group.kind, group.timeout, group.on_failure);
-            matchers.push(
-                functions.map(|it| callback(kind, pattern.clone(), timeout, mode, it)).collect(),
-            );
-        }
-        let listeners = self.listened().iter();
-        let listeners =
-            listeners.map(|&(kind, mode)| vec![callback(kind, None, DEFAULT_TIMEOUT, mode, None)]);
-        // Claude Code sends requests in this order, so an event is observed before its hooks.
-        Ok(listeners.chain(matchers).collect())
-    }
-
     /// The events that need a callback of ours, whatever hooks there are.
-    fn listened(&self) -> &[(&'static Kind, FailureMode)] {
+    pub(crate) fn listened(&self) -> &[(&'static Kind, FailureMode)] {
         let withholds = |group: &Group| {
             (group.kind.refusal, group.on_failure) == (Refusal::Withhold, FailureMode::Closed)
         };

@@ -3,8 +3,10 @@
 use std::marker::PhantomData;
 use std::time::Duration;
 
+use super::IntoHook;
+use super::function::Function;
 use super::pattern::Pattern;
-use super::{Function, Hook};
+use crate::Object;
 use crate::event::{Event, Kind};
 
 /// How long a hook may take unless its matcher says otherwise.
@@ -13,8 +15,8 @@ pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// What happens when a hook returns an error, panics, runs out of time or cannot read its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FailureMode {
-    /// The event is refused. This is the default on events that gate something. On PostToolUse
-    /// the output is withheld, and on PostToolBatch the turn ends.
+    /// The event is refused. This is the default on events that gate something, and on PostToolUse,
+    /// where the output is withheld. On PostToolBatch the turn ends.
     Closed,
     /// The hook counts as having no opinion. This is the default on all other events.
     Open,
@@ -26,12 +28,10 @@ pub enum FailureMode {
 /// use std::time::Duration;
 ///
 /// use hookgate::event::PostToolUse;
-/// use hookgate::{FailureMode, Hooks, Matcher};
+/// use hookgate::{Hooks, Matcher};
 ///
-/// let redact = async |call: PostToolUse, _| Ok(call.edit_text(|it| it.replace("hunter2", "*"))?);
-/// let matcher = Matcher::new("Bash|Read", redact)
-///     .timeout(Duration::from_secs(5))
-///     .on_failure(FailureMode::Closed);
+/// let redact = |call: PostToolUse, _| Ok(call.edit_text(|text| text.replace("hunter2", "*"))?);
+/// let matcher = Matcher::new("Bash|Read", redact).timeout(Duration::from_secs(5));
 /// let hooks = Hooks::new().matcher(matcher);
 /// ```
 #[derive(Clone, Debug)]
@@ -43,9 +43,26 @@ pub struct Matcher<E>(pub(super) Group, PhantomData<fn(E)>);
 pub(crate) struct Group {
     pub(crate) kind: &'static Kind,
     pub(crate) pattern: Option<Pattern>,
-    pub(crate) functions: Vec<Function>,
+    /// Each with its name, unless it is to be numbered.
+    pub(crate) functions: Vec<(Option<String>, Function)>,
     pub(crate) timeout: Duration,
     pub(crate) on_failure: FailureMode,
+    /// Keys of a relayed matcher that only Claude Code understands.
+    pub(crate) unknown: Option<Object>,
+}
+
+impl Group {
+    /// A group with no function yet, and with the event's default failure mode.
+    pub(crate) fn new(kind: &'static Kind, pattern: &str) -> Self {
+        Self {
+            kind,
+            pattern: Pattern::new(pattern, kind.subject),
+            functions: Vec::new(),
+            timeout: DEFAULT_TIMEOUT,
+            on_failure: if kind.guards() { FailureMode::Closed } else { FailureMode::Open },
+            unknown: None,
+        }
+    }
 }
 
 impl<E: Event> Matcher<E> {
@@ -54,25 +71,13 @@ impl<E: Event> Matcher<E> {
     /// `pattern` is `*` for everything, exact names such as `Edit|Write`, or an unanchored
     /// JavaScript regular expression such as `^mcp__db__`. Each event's doc says what it is
     /// compared with.
-    pub fn new(pattern: impl Into<String>, hook: impl Hook<E>) -> Self {
-        let by_event = if E::KIND.gates { FailureMode::Closed } else { FailureMode::Open };
-        let group = Group {
-            kind: E::KIND,
-            pattern: Pattern::new(&pattern.into(), E::KIND.subject),
-            timeout: DEFAULT_TIMEOUT,
-            on_failure: hook.on_failure().unwrap_or(by_event),
-            functions: vec![Function::from_hook(hook)],
-        };
-        Self(group, PhantomData)
+    pub fn new<Form>(pattern: impl Into<String>, hook: impl IntoHook<E, Form>) -> Self {
+        Self(Group::new(E::KIND, &pattern.into()), PhantomData).hook(hook)
     }
 
-    /// Adds a hook. It runs concurrently with the others and sees nothing of their answers;
-    /// hooks that must agree belong in [`Rules`](super::Rules).
-    pub fn hook(mut self, hook: impl Hook<E>) -> Self {
-        if hook.on_failure() == Some(FailureMode::Closed) {
-            self.0.on_failure = FailureMode::Closed;
-        }
-        self.0.functions.push(Function::from_hook(hook));
+    /// Adds a hook. [`Hooks`](super::Hooks) says how several come to one answer.
+    pub fn hook<Form>(mut self, hook: impl IntoHook<E, Form>) -> Self {
+        self.0.functions.push((None, Function::from_hook(hook.into_hook())));
         self
     }
 

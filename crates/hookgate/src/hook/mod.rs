@@ -1,14 +1,18 @@
-//! Hooks: async functions of an event, how they are registered, and how several become one.
+//! Hooks: functions of an event, how they are registered, and how several become one.
 
 mod callback;
+mod closure;
 mod context;
+mod function;
 mod hooks;
+pub(crate) mod join;
 mod matcher;
 mod observer;
 mod pattern;
 mod rules;
 pub(crate) mod runner;
 
+pub use closure::{IntoHook, Reply, fallible};
 pub use context::Context;
 pub use hooks::Hooks;
 pub use matcher::{FailureMode, Matcher};
@@ -16,22 +20,26 @@ pub use observer::{Ending, Observation, Observer, Run};
 pub use pattern::MatcherError;
 pub use rules::Rules;
 
-pub(crate) use callback::{Callback, Function, caught};
-pub(crate) use matcher::DEFAULT_TIMEOUT;
-pub(crate) use observer::Observers;
 #[cfg(feature = "client")]
-pub(crate) use pattern::MAX_TIMEOUT;
+pub(crate) use {
+    callback::{Callback, HookSpec},
+    function::Function,
+    matcher::Group,
+    observer::Observers,
+    pattern::{MAX_TIMEOUT, likely_meant},
+};
 
 use crate::event::{Event, Output};
 
-/// Any error that a hook or an observer returns. `?` converts into it, and so does a string.
+/// Any error that a hook or an observer returns. `?` converts into it, also from an
+/// `anyhow::Error`, and so does a string.
 pub type HookError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Answers the event `E`.
 ///
-/// Every async closure and async function of `(E, Context)` is a hook. A closure is cloned for each
-/// call, captures included, so share state through an [`Arc`](std::sync::Arc). Like any async code
-/// a hook must not block its thread.
+/// Every async closure and async function of `(E, Context)` is a hook, and [`IntoHook`] makes one of
+/// those that are not async. A closure is cloned for each call, captures included, so share state
+/// through an [`Arc`](std::sync::Arc). Like any async code a hook must not block its thread.
 pub trait Hook<E: Event>: Send + Sync + 'static {
     /// Answers one event.
     fn call(
@@ -39,12 +47,6 @@ pub trait Hook<E: Event>: Send + Sync + 'static {
         event: E,
         context: Context,
     ) -> impl Future<Output = Result<Output<E>, HookError>> + Send;
-
-    /// What a failure of this hook does where its [`Matcher`] does not say. `None` leaves it to
-    /// the event.
-    fn on_failure(&self) -> Option<FailureMode> {
-        None
-    }
 }
 
 impl<E, F, Fut> Hook<E> for F

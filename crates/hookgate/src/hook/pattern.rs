@@ -4,20 +4,19 @@ use std::time::Duration;
 
 use regress::Regex;
 
+use super::FailureMode;
 use super::matcher::Group;
-use super::{Callback, FailureMode};
+use crate::agent::claude::tools;
 use crate::event::{Refusal, Subject};
 
 /// Claude Code's timers overflow at about 25 days.
 pub(crate) const MAX_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
-/// The built-in tools, with those of earlier versions and those behind a setting.
-const TOOLS: &str = "Agent Artifact AskUserQuestion Bash BashOutput CronCreate CronDelete CronList \
-    Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree Glob Grep KillShell LS LSP \
-    ListAgents ListMcpResourcesTool Monitor MultiEdit NotebookEdit NotebookRead PowerShell \
-    PushNotification Read ReadMcpResourceTool RemoteTrigger ReportFindings ScheduleWakeup \
-    SendMessage Skill SlashCommand StructuredOutput Task TaskCreate TaskGet TaskList TaskOutput \
-    TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Workflow Write";
+/// Tools that a pattern also matches under the name that they once had.
+const FORMER_NAMES: [(&str, &str); 3] =
+    [("Agent", "Task"), ("TaskOutput", "BashOutput"), ("TaskStop", "KillShell")];
+/// A slip of the hand is at most one edit for this many characters, and one more.
+const CHARACTERS_PER_SLIP: usize = 12;
 
 /// A matcher that would not do what it says.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -44,6 +43,8 @@ enum Problem {
     ServerOnly(String),
     #[error("would never fire on `{0}`, which is not a known name: if it is new, write `^{0}$`")]
     Unknown(String),
+    #[error("would never fire on `{0}`, which is not a known name: did you mean `{1}`?")]
+    Misspelt(String, &'static str),
     #[error("names nothing: for everything write `*`")]
     Empty,
     #[error("needs a timeout above zero and of a week at most")]
@@ -56,19 +57,40 @@ enum Problem {
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
     pub(crate) text: String,
+    /// Tools that stand in for one that it matches.
+    pub(crate) stand_ins: Vec<String>,
+    /// `None` for a list of names.
+    regex: Option<Regex>,
     problem: Option<Problem>,
 }
 
 impl Pattern {
     /// `None` if `text` matches everything.
     pub(super) fn new(text: &str, subject: Subject) -> Option<Self> {
-        let text = Some(text.trim()).filter(|it| !matches!(*it, "" | "*" | ".*"))?;
-        Some(Self { text: text.into(), problem: check(text, subject).err() })
+        let text = Some(text.trim()).filter(|text| !matches!(*text, "" | "*" | ".*"))?;
+        Some(Self {
+            text: text.into(),
+            stand_ins: Vec::new(),
+            regex: names(text).is_none().then(|| Regex::new(text).ok()).flatten(),
+            problem: check(text, subject).err(),
+        })
+    }
+
+    /// Whether Claude Code would call a hook with this pattern for `tool`.
+    pub(crate) fn matches(&self, tool: &str) -> bool {
+        let former = FORMER_NAMES.iter().find(|(name, _)| *name == tool).map(|(_, former)| *former);
+        let is_match = |tool: &str| match &self.regex {
+            Some(regex) => regex.find(tool).is_some(),
+            None => names(&self.text).is_some_and(|mut names| names.any(|name| name == tool)),
+        };
+        is_match(tool)
+            || former.is_some_and(is_match)
+            || self.stand_ins.iter().any(|name| name == tool)
     }
 }
 
 impl Group {
-    pub(super) fn check(&self) -> Result<(), MatcherError> {
+    pub(crate) fn check(&self) -> Result<(), MatcherError> {
         let problem = if self.timeout.is_zero() || self.timeout > MAX_TIMEOUT {
             Some(Problem::Timeout)
         } else if (self.on_failure, self.kind.refusal) == (FailureMode::Closed, Refusal::Impossible)
@@ -83,21 +105,6 @@ impl Group {
     }
 }
 
-impl Callback {
-    /// Whether Claude Code calls this for `tool`.
-    pub(crate) fn matches(&self, tool: &str) -> bool {
-        let Some(Pattern { text, .. }) = &self.pattern else { return true };
-        is_match(text, tool) || (tool == "Agent" && is_match(text, "Task"))
-    }
-}
-
-fn is_match(pattern: &str, tool: &str) -> bool {
-    match names(pattern) {
-        Some(mut names) => names.any(|name| name == tool),
-        None => Regex::new(pattern).is_ok_and(|regex| regex.find(tool).is_some()),
-    }
-}
-
 /// The names in `pattern`, unless it is a regular expression.
 fn names(pattern: &str) -> Option<impl Iterator<Item = &str>> {
     let is_list = pattern.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c));
@@ -107,7 +114,7 @@ fn names(pattern: &str) -> Option<impl Iterator<Item = &str>> {
 fn check(pattern: &str, subject: Subject) -> Result<(), Problem> {
     let known: Vec<&'static str> = match subject {
         Subject::Ignored => return Err(Problem::Ignored),
-        Subject::Tool => TOOLS.split(' ').collect(),
+        Subject::Tool => tools::NAMES.split_whitespace().collect(),
         Subject::OneOf(values) => values.to_vec(),
         Subject::Open => Vec::new(),
     };
@@ -131,8 +138,25 @@ fn check_name(name: &str, subject: Subject, known: &[&'static str]) -> Result<()
         _ if name.contains(' ') => Err(Problem::Spaces),
         Some(rest) if rest.split_once("__").is_some_and(|(_, tool)| !tool.is_empty()) => Ok(()),
         Some(_) => Err(Problem::ServerOnly(name.trim_end_matches('_').to_owned())),
-        None => Err(Problem::Unknown(name.to_owned())),
+        None => match likely_meant(name, known.iter().copied()) {
+            Some(meant) => Err(Problem::Misspelt(name.to_owned(), meant)),
+            // Each version of Claude Code brings new tools, and all begin with a capital.
+            None if subject == Subject::Tool && name.starts_with(char::is_uppercase) => Ok(()),
+            None => Err(Problem::Unknown(name.to_owned())),
+        },
     }
+}
+
+/// The one of `known` for which `name` is a slip: in case, in `_` and `-`, or by a letter or two.
+pub(crate) fn likely_meant<'a>(
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let plain = |name: &str| name.replace(['_', '-'], "").to_ascii_lowercase();
+    let name = plain(name);
+    let edits = known.into_iter().map(|known| (strsim::osa_distance(&name, &plain(known)), known));
+    let (edits, nearest) = edits.min()?;
+    (edits <= 1 + name.len() / CHARACTERS_PER_SLIP).then_some(nearest)
 }
 
 /// A branch that matches no known name may be meant for an MCP tool or a new one, so only the

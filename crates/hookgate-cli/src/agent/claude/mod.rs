@@ -1,10 +1,8 @@
 //! Claude Code's settings, arguments and environment.
 
-pub(crate) mod arguments;
 pub(crate) mod claim;
 pub(crate) mod entry;
 mod json_text;
-pub(crate) mod owner;
 pub(crate) mod prefix;
 pub(crate) mod program;
 pub(crate) mod registration;

@@ -5,33 +5,10 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use hookgate::Places;
+pub(crate) use hookgate::client::prefix::{INHERITED, POLICY, REPLACED, VARIABLE};
 
 use super::program::{self, is_hookgate};
 use super::settings::{Scope, Settings};
-
-pub(crate) const VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
-
-/// The prefix that ours took the place of. It still runs, and `init --remove` puts it back.
-pub(crate) const REPLACED: &str = "HOOKGATE_REPLACED_PREFIX";
-
-/// A prefix that is set somewhere else, and that ours would hide. It still runs.
-pub(crate) const INHERITED: &str = "HOOKGATE_INHERITED_PREFIX";
-
-/// The file that `run --policy` named.
-pub(crate) const POLICY: &str = "HOOKGATE_FILTER_POLICY";
-
-/// The `env` entries for `--settings` that filter the commands of one session.
-pub(crate) fn session_env(
-    places: &Places,
-    policy: Option<&Path>,
-) -> anyhow::Result<Vec<(&'static str, String)>> {
-    let mut entries = vec![(VARIABLE, program()?)];
-    entries.extend(own_beneath(Scope::Managed, places).map(|own| (REPLACED, own)));
-    if let Some(policy) = policy {
-        entries.push((POLICY, text(&std::path::absolute(policy)?)?));
-    }
-    Ok(entries)
-}
 
 /// This program's path, which is the whole prefix.
 pub(crate) fn program() -> anyhow::Result<String> {

@@ -11,7 +11,7 @@ use event::Event;
 use hookgate::event::{Answer, Input};
 use hookgate::{Gate, Places};
 
-use crate::agent::claude::{claim, owner};
+use crate::agent::claude::claim;
 use crate::agent::copilot;
 use crate::ui::terminal;
 
@@ -34,7 +34,7 @@ pub(crate) fn run() -> ExitCode {
 /// The reply to the event on stdin.
 fn reply() -> anyhow::Result<String> {
     let bytes = event::read_stdin()?;
-    if owner::is_owned() {
+    if hookgate::client::is_owned() {
         return Ok(NO_OPINION.into());
     }
     let places = Places::from_env();

@@ -12,9 +12,11 @@ use tokio::sync::{Mutex, mpsc};
 use super::progress::{ATTENTION, DIM};
 use crate::ui::terminal::{plain, plain_lines};
 
-const NO_ONE: &str = "This call needs approval, and there is no terminal to ask at. Whoever \
-    starts the run can approve such calls beforehand, with Claude Code's --allowedTools or \
-    --permission-mode.";
+const NO_ONE: &str = "This call needs approval, and there is no terminal to ask at. Go on without \
+    it if you can, and say in your answer that it is still to be done.";
+/// A hook's ask outranks these options, so they are named only where Claude Code itself asks.
+const BEFOREHAND: &str = "Whoever starts the run can approve such calls beforehand, with Claude \
+    Code's --allowedTools or --permission-mode.";
 
 /// The lines that the person types, if there is a person.
 #[derive(Clone)]
@@ -36,9 +38,11 @@ impl Asker {
     }
 
     pub(super) async fn ask(&self, request: &ToolRequest, cx: &Context) -> io::Result<Permission> {
-        let unasked = || match request.decision_reason() {
-            Some(reason) => Permission::deny(format!("{reason}\n{NO_ONE}")),
-            None => Permission::deny(NO_ONE),
+        let unasked = || {
+            let reason = request.decision_reason().map(|reason| format!("{reason}\n"));
+            let by_hook = request.fields().text("decision_reason_type") == Some("hook");
+            let advice = if by_hook { "" } else { BEFOREHAND };
+            Permission::deny(format!("{}{NO_ONE} {advice}", reason.unwrap_or_default()).trim_end())
         };
         let Some(lines) = &self.0 else { return Ok(unasked()) };
         let mut lines = lines.lock().await;

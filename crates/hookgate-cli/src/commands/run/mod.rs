@@ -2,46 +2,49 @@
 
 mod ask;
 mod outcome;
+mod piped;
 mod progress;
+mod signals;
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
-use anyhow::{anyhow, ensure};
+use anyhow::{Context, anyhow, ensure};
 use ask::Asker;
-use hookgate::client::Builder;
+use hookgate::client::{Builder, Response};
 use hookgate::event::ToolRequest;
-use hookgate::policy::Policy;
-use hookgate::{Client, Gate, Places, Secrets};
+use hookgate::{Client, Places};
 use outcome::Outcome;
 use progress::Progress;
 use serde_json::json;
-use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::time::timeout;
+use signals::Signals;
 
 use super::log;
-use crate::agent::claude::arguments;
-use crate::agent::claude::owner::{self, OwnerFile};
-use crate::agent::claude::prefix;
+use crate::agent::claude::program;
 use crate::query::summary::Summary;
 use crate::ui::terminal;
 
-/// How long an interrupted turn has to wind down before Claude Code is ended.
-const WIND_DOWN: Duration = Duration::from_secs(10);
+/// How long the summary of an interrupted run may wait for the trail.
+const SUMMARY_WAIT: Duration = Duration::from_secs(2);
+/// The arguments by which Claude Code goes on with an earlier session.
+const RESUMING: [&str; 4] = ["--resume", "-r", "--continue", "-c"];
 /// The shell's exit code for a program that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
 /// Run an agent under the policy, with secrets masked and every call recorded
 ///
 /// A call that needs approval is put to you at the terminal, and refused where there is none.
-/// The exit code is 0 if the agent finished, 1 if it failed or its prompt or turn was stopped, 2 for
+/// The exit code is 0 if the agent finished, 1 if it failed, was stopped or waits on a call, 2 for
 /// a wrong call or configuration, and 130 if it was interrupted.
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 #[command(after_help = "Examples:
   hookgate run \"Why does the build fail?\"
+  git diff | hookgate run \"Review this\"
   hookgate run --json \"Fix the lints\" -- --permission-mode acceptEdits --allowedTools Bash")]
 pub(crate) struct Run {
     /// Claude Code's path [default: $HOOKGATE_CLAUDE, else `claude` on the PATH]
@@ -53,79 +56,147 @@ pub(crate) struct Run {
     /// Print each message as a line of JSON, and then a summary
     #[arg(long)]
     pub(crate) json: bool,
-    /// What to ask of the agent
-    pub(crate) prompt: String,
+    /// What becomes of a call that the policy asks about
+    #[arg(long, value_name = "WHAT", default_value = "prompt")]
+    pub(crate) on_ask: OnAsk,
+    /// Go on with an earlier session, first of all with a call that waits in it
+    #[arg(long, value_name = "SESSION")]
+    pub(crate) resume: Option<String>,
+    /// What to ask of the agent. Text that is piped in is added to it
+    pub(crate) prompt: Option<String>,
     /// Arguments for Claude Code
     #[arg(last = true)]
     pub(crate) claude_args: Vec<OsString>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum OnAsk {
+    /// Ask at the terminal, and refuse the call if there is none
+    #[default]
+    Prompt,
+    /// Park the call and exit with 1, to be resumed after `hookgate approve`
+    Defer,
+}
+
 impl Run {
     pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
-        ensure!(!self.prompt.trim().is_empty(), "the prompt is empty");
         let (places, json) = (Places::from_env()?, self.json);
-        let outcome = self.execute(Client::builder(), &places, Asker::at_terminal)?;
+        let needs_text = self.prompt().is_none() && !self.resumes();
+        let piped = piped::read(needs_text)?;
+        ensure!(piped.is_some() || !needs_text, "the prompt is empty; give one, or pipe it in");
+        let outcome = self.execute(Client::builder(), piped, Asker::at_terminal)?;
         conclude(&outcome, &places, json)
     }
 
     /// Runs in a project that was made for it, with no one to ask, and shows the whole trail.
     pub(crate) fn run_demo(self, builder: Builder, places: &Places) -> anyhow::Result<ExitCode> {
-        let outcome = self.execute(builder, places, Asker::no_one)?;
+        let outcome = self.execute(builder, None, Asker::no_one)?;
         let out = &mut anstream::stdout().lock();
         writeln!(out, "\nThe trail, as `hookgate log` shows it:\n")?;
         log::write_log(places, out)?;
         conclude(&outcome, places, false)
     }
 
+    fn prompt(&self) -> Option<&str> {
+        self.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty())
+    }
+
+    fn resumes(&self) -> bool {
+        let mut flags = self.claude_args.iter().filter_map(|arg| arg.to_str()?.split('=').next());
+        self.resume.is_some() || flags.any(|flag| RESUMING.contains(&flag))
+    }
+
+    fn configure(&self, mut builder: Builder, asker: Asker) -> anyhow::Result<Builder> {
+        if let Some(claude) = &self.claude {
+            builder = builder.claude(claude);
+        }
+        if let Some(policy) = &self.policy {
+            builder = builder.policy(policy);
+        }
+        if let Some(session) = &self.resume {
+            builder = builder.resume(session);
+        }
+        if self.on_ask == OnAsk::Defer {
+            builder = builder.parking_asks();
+        }
+        let ask = async move |request: ToolRequest, cx| Ok(asker.ask(&request, &cx).await?);
+        Ok(builder.hookgate(program::path()?).args(&self.claude_args).can_use_tool(ask))
+    }
+
     #[tokio::main(flavor = "current_thread")]
     async fn execute(
         self,
-        mut builder: Builder,
-        places: &Places,
+        builder: Builder,
+        piped: Option<String>,
         asker: fn() -> Asker,
     ) -> anyhow::Result<Outcome> {
-        let policy = Policy::discover(places, self.policy.as_deref())?;
-        let mut progress = Progress::new(self.json, Secrets::new(&policy, places), places);
-        let mut owner_file = OwnerFile::new()?;
-        if let Some(claude) = self.claude {
-            builder = builder.claude(claude);
-        }
-        let asker = asker();
-        let filter = prefix::session_env(places, self.policy.as_deref())?;
-        let builder = arguments::apply(builder, self.claude_args, filter)?
-            .env(owner::VARIABLE, owner_file.path())
-            .hooks(Gate::new(policy, places).hooks())
-            .can_use_tool(async move |request: ToolRequest, cx| {
-                Ok(asker.ask(&request, &cx).await?)
-            });
-
+        let builder = self.configure(builder, asker())?;
         let mut signals = Signals::new()?;
-        let mut outcome = Outcome::default();
         let mut client = tokio::select! {
             client = builder.spawn() => client?,
-            () = signals.next() => return Ok(outcome.cut_short()),
+            () = signals.next() => return Ok(Outcome::default().cut_short()),
         };
-        owner_file.set_pid(client.pid())?;
-        let control = client.control();
-        let stopped = async {
-            signals.next().await;
-            let wound_down = async { tokio::join!(control.interrupt(), signals.next()) };
-            let _ = timeout(WIND_DOWN, wound_down).await;
+        let gate = client.gate().context("the session has no gate")?.clone();
+        // What a person types is their own choice, but a diff or a log can hold anything.
+        let piped = piped.map(|text| match gate.masker("")? {
+            Some(masker) => anyhow::Ok(masker.mask(&text).text().to_owned()),
+            None => Ok(text),
+        });
+        let parts = self.prompt().map(String::from).into_iter().chain(piped.transpose()?);
+        let prompt = parts.reduce(|prompt, piped| format!("{prompt}\n\n{piped}"));
+
+        let mut outcome = Outcome::in_places(gate.places());
+        let (mut progress, control) = (Progress::new(self.json, gate), client.control());
+        let played = tokio::select! {
+            played = play(&mut client, prompt, &mut outcome, &mut progress) => Some(played),
+            () = signals.interrupt(control) => None,
         };
-        let mut response = client.query(self.prompt);
-        let shown = async {
-            while let Some(message) = response.next().await {
-                let message = message?;
-                outcome.note(&message);
-                progress.show(&message)?;
-            }
-            anyhow::Ok(())
-        };
-        let shown = tokio::select! { shown = shown => shown, () = stopped => Ok(()) };
-        client.close().await;
-        outcome.failure = outcome.failure.or(shown.err().map(|error| format!("{error:#}")));
+        match played {
+            Some(_) => tokio::select! { () = client.close() => {}, () = signals.next() => {} },
+            None => client.kill().await,
+        }
+        played.transpose()?;
         Ok(if signals.received { outcome.cut_short() } else { outcome })
     }
+}
+
+/// Goes on with the call that waits, if one does, and then with `prompt`.
+async fn play(
+    client: &mut Client,
+    prompt: Option<String>,
+    outcome: &mut Outcome,
+    progress: &mut Progress,
+) -> anyhow::Result<()> {
+    match client.deferred() {
+        Some(response) => follow(response, outcome, progress).await,
+        None => ensure!(prompt.is_some(), "no call waits in that session; give a prompt"),
+    }
+    // A prompt would close a call that still waits.
+    if let Some(prompt) = prompt.filter(|_| outcome.failure.is_none()) {
+        follow(client.query(prompt), outcome, progress).await;
+    }
+    Ok(())
+}
+
+async fn follow(mut response: Response<'_>, outcome: &mut Outcome, progress: &mut Progress) {
+    while let Some(message) = response.next().await {
+        let shown = message.map_err(anyhow::Error::from).and_then(|message| {
+            outcome.note(&message);
+            unless_closed(progress.show(&message))
+        });
+        if let Err(error) = shown {
+            outcome.failure.get_or_insert_with(|| format!("{error:#}"));
+            return;
+        }
+    }
+}
+
+/// A reader that has seen enough, as `head` does, changes neither the run nor its exit code.
+fn unless_closed(written: anyhow::Result<()>) -> anyhow::Result<()> {
+    written.or_else(|error| match error.downcast_ref::<io::Error>() {
+        Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(error),
+    })
 }
 
 fn conclude(outcome: &Outcome, places: &Places, json: bool) -> anyhow::Result<ExitCode> {
@@ -134,8 +205,7 @@ fn conclude(outcome: &Outcome, places: &Places, json: bool) -> anyhow::Result<Ex
         Some(_) => 1,
         None => 0,
     };
-    let summarised = (|| {
-        let summary = Summary::of(places, &outcome.sessions)?;
+    let summarised = summary(outcome, places).and_then(|summary| {
         let out = &mut anstream::stdout().lock();
         if json {
             let mut last = json!(summary);
@@ -145,31 +215,19 @@ fn conclude(outcome: &Outcome, places: &Places, json: bool) -> anyhow::Result<Ex
             return Ok(writeln!(out, "{last}")?);
         }
         writeln!(out)?;
-        anyhow::Ok(summary.write(out)?)
-    })();
+        Ok(summary.write(out)?)
+    });
     if let Some(failure) = &outcome.failure {
-        terminal::print_error(&anyhow!("the run failed: {failure}"));
+        terminal::print_error(&anyhow!("the run did not finish: {failure}"));
         return Ok(code.into());
     }
-    summarised.map(|()| code.into())
+    unless_closed(summarised).map(|()| code.into())
 }
 
-/// Ctrl-C, and the signals by which a CI job or a closed terminal ends a program.
-struct Signals {
-    streams: [Signal; 3],
-    received: bool,
-}
-
-impl Signals {
-    fn new() -> std::io::Result<Self> {
-        let [interrupt, terminate, hangup] =
-            [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
-        Ok(Self { streams: [interrupt?, terminate?, hangup?], received: false })
-    }
-
-    async fn next(&mut self) {
-        let [interrupt, terminate, hangup] = self.streams.each_mut().map(Signal::recv);
-        tokio::select! { _ = interrupt => {}, _ = terminate => {}, _ = hangup => {} }
-        self.received = true;
-    }
+/// Whoever has interrupted the run is not kept waiting for another process's lock on the trail.
+fn summary(outcome: &Outcome, places: &Places) -> anyhow::Result<Summary> {
+    let places = outcome.places.as_ref().unwrap_or(places).clone();
+    let (sessions, (read, summary)) = (outcome.sessions.clone(), mpsc::channel());
+    thread::spawn(move || read.send(Summary::of(&places, &sessions)));
+    summary.recv_timeout(if outcome.interrupted { SUMMARY_WAIT } else { Duration::MAX })?
 }

@@ -1,9 +1,12 @@
 //! Whether a run did what it was asked. Claude Code calls it a success even if a hook ended it.
 
-use hookgate::client::Message;
+use hookgate::Places;
+use hookgate::client::{Message, TurnResult};
 
 #[derive(Default)]
 pub(super) struct Outcome {
+    /// Those of the session, once it has started.
+    pub(super) places: Option<Places>,
     pub(super) sessions: Vec<String>,
     /// Why the run failed.
     pub(super) failure: Option<String>,
@@ -12,17 +15,22 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
+    pub(super) fn in_places(places: &Places) -> Self {
+        Self { places: Some(places.clone()), ..Self::default() }
+    }
+
     pub(super) fn cut_short(self) -> Self {
         Self { failure: Some("it was interrupted".into()), interrupted: true, ..self }
     }
 
     pub(super) fn note(&mut self, message: &Message) {
-        let is_new = |id: &&str| !id.is_empty() && !self.sessions.iter().any(|it| it == id);
+        let is_new = |id: &&str| !id.is_empty() && !self.sessions.iter().any(|known| known == id);
         self.sessions.extend(message.session_id().filter(is_new).map(String::from));
         let failure = match message {
-            Message::System(news) if !self.has_result => {
-                let outcome = news.fields().object("prompt_submit_outcome");
-                let blocked = outcome.is_some_and(|it| it.text("kind") == Some("blocked_by_hook"));
+            Message::System(system) if !self.has_result => {
+                let outcome = system.fields().object("prompt_submit_outcome");
+                let blocked =
+                    outcome.is_some_and(|outcome| outcome.text("kind") == Some("blocked_by_hook"));
                 blocked.then(|| "the prompt was refused".to_owned())
             }
             Message::Result(result) => {
@@ -34,6 +42,7 @@ impl Outcome {
                         Some(said.unwrap_or_else(|| result.subtype().to_owned()))
                     }
                     (false, None | Some("completed")) => None,
+                    (false, Some("tool_deferred")) => Some(waiting(result)),
                     (false, Some(reason)) => Some(format!("the turn ended early ({reason})")),
                 }
             }
@@ -41,4 +50,16 @@ impl Outcome {
         };
         self.failure = self.failure.take().or(failure);
     }
+}
+
+/// How to go on from a turn that has ended on a deferred call.
+fn waiting(result: &TurnResult) -> String {
+    let call = result.deferred_tool_use().and_then(|call| call.text("id")).unwrap_or("ID");
+    format!(
+        "a call is deferred, and waits for a person\n  \
+         See it:     hookgate pending\n  \
+         Decide it:  hookgate approve {call}, or hookgate reject {call}\n  \
+         Go on:      hookgate run --resume {}, with the same options",
+        result.session_id()
+    )
 }

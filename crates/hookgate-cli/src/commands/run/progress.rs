@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use hookgate::client::{Block, Message, Speech, ToolResult, ToolUse};
+use hookgate::Gate;
+use hookgate::client::{Block, ChatMessage, Message, ToolResult, ToolUse};
 use hookgate::secret::Masker;
-use hookgate::{Places, Secrets};
 use serde_json::Value;
 
 use crate::ui::terminal::{plain, plain_lines};
@@ -28,7 +28,7 @@ const SUBJECTS: [&str; 8] =
 pub(super) struct Progress {
     json: bool,
     /// A run's output often ends up in a CI log.
-    secrets: Secrets,
+    gate: Gate,
     masker: Masker,
     project: String,
     /// The title of each call that has no result yet.
@@ -38,14 +38,14 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub(super) fn new(json: bool, secrets: Secrets, places: &Places) -> Self {
-        let project = format!("{}/", places.project().display());
-        Self { json, secrets, masker: Masker::new(), project, open: HashMap::new(), last: None }
+    pub(super) fn new(json: bool, gate: Gate) -> Self {
+        let project = format!("{}/", gate.places().project().display());
+        Self { json, gate, masker: Masker::new(), project, open: HashMap::new(), last: None }
     }
 
     pub(super) fn show(&mut self, message: &Message) -> anyhow::Result<()> {
-        if let Ok(masker) = self.secrets.masker() {
-            self.masker = masker.clone();
+        if let Ok(masker) = self.gate.masker(message.session_id().unwrap_or_default()) {
+            self.masker = masker.unwrap_or_default();
         }
         let out = &mut anstream::stdout().lock();
         if self.json {
@@ -54,20 +54,20 @@ impl Progress {
             return Ok(writeln!(out, "{frame}")?);
         }
         match message {
-            Message::Assistant(speech) => self.speech(out, speech, true)?,
-            Message::User(speech) => self.speech(out, speech, false)?,
-            Message::System(news) if news.subtype() == "informational" => {
+            Message::Assistant(chat) => self.chat(out, chat, true)?,
+            Message::User(chat) => self.chat(out, chat, false)?,
+            Message::System(system) if system.subtype() == "informational" => {
                 self.last = None;
-                self.excerpt(out, "", (ATTENTION, '!'), news.content().unwrap_or_default())?;
+                self.excerpt(out, "", (ATTENTION, '!'), system.content().unwrap_or_default())?;
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn speech(&mut self, out: &mut impl Write, speech: &Speech, by_model: bool) -> io::Result<()> {
-        let margin = if speech.parent_tool_use_id().is_some() { "  │ " } else { "" };
-        for block in speech.blocks() {
+    fn chat(&mut self, out: &mut impl Write, chat: &ChatMessage, by_model: bool) -> io::Result<()> {
+        let margin = if chat.parent_tool_use_id().is_some() { "  │ " } else { "" };
+        for block in chat.blocks() {
             match block {
                 Block::Text(text) if by_model => {
                     self.last = None;

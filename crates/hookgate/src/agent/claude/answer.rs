@@ -3,22 +3,30 @@
 //! Claude Code runs the tool when an answer holds a null, a misplaced key, or `async` beside a
 //! decision. So absent values are left out, and `async` is sent only on its own.
 
+use serde::ser::Error;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::event::{Answer, Refusal, Replacement, ToolRequest};
+use crate::event::{Answer, Refusal, Replacement, ToolRequest, extend_deeply};
 use crate::{Decision, Object};
 
 impl Serialize for Answer {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let fields = self.wire();
-        match self.async_timeout {
+        let fields = match self.async_timeout {
             Some(timeout) if fields.0.is_empty() => Fields::default()
                 .with("async", Some(Wire::Flag(true)))
-                .with("asyncTimeout", Some(Wire::Number(timeout.as_millis())))
-                .serialize(serializer),
-            _ => fields.serialize(serializer),
+                .with("asyncTimeout", Some(Wire::Number(timeout.as_millis()))),
+            _ => fields,
+        };
+        if self.unknown.is_empty() {
+            return fields.serialize(serializer);
         }
+        let (mut all, known) = (self.unknown.clone(), serde_json::to_value(fields));
+        if let Value::Object(known) = known.map_err(S::Error::custom)? {
+            extend_deeply(&mut all, known);
+        }
+        all.serialize(serializer)
     }
 }
 

@@ -43,20 +43,21 @@ async fn reply(hooks: Hooks, request: Value) -> Value {
 #[tokio::test]
 async fn initialize_carries_patterns_ids_timeouts_and_failure_modes() {
     let project = project([]);
-    let pass = || saying(PreToolUseOutput::default());
+    let pass = || saying(PostToolUseFailureOutput::default());
+    let open = Matcher::new("*", saying(UserPromptSubmitOutput::default()));
     let hooks = Hooks::new()
         .matcher(Matcher::new("Bash", pass()).hook(pass()).timeout(Duration::from_secs(10)))
-        .matcher(Matcher::new("*", pass()).on_failure(FailureMode::Open))
-        .on("*", saying(StopOutput::default()));
+        .matcher(open.on_failure(FailureMode::Open))
+        .on("Read", saying(PreToolUseOutput::default()));
     play(stand_in(&project, ACCEPT, RESULT).hooks(hooks)).await;
 
     let pair = ["hook_0", "hook_1"];
     let expected = json!({"subtype": "initialize", "hooks": {
+        "PostToolUseFailure": [{"matcher": "Bash", "hookCallbackIds": pair, "timeout": 15}],
+        "UserPromptSubmit": [{"hookCallbackIds": ["hook_2"], "timeout": 65}],
         "PreToolUse": [
-            {"matcher": "Bash", "hookCallbackIds": pair, "timeout": 15, "onFailure": "block"},
-            {"hookCallbackIds": ["hook_2"], "timeout": 65},
+            {"matcher": "Read", "hookCallbackIds": ["hook_3"], "timeout": 65, "onFailure": "block"},
         ],
-        "Stop": [{"hookCallbackIds": ["hook_3"], "timeout": 65}],
     }});
     assert_eq!(json_in(&project, "initialize.json")["request"], expected);
 }

@@ -1,5 +1,6 @@
 //! The client, and what its tests share.
 
+mod duplex;
 mod frames;
 mod live;
 

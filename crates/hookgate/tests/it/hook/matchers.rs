@@ -29,6 +29,8 @@ async fn a_dead_matcher_is_an_error_that_names_the_cause() {
         ("Bash(touch *)", "only a tool's name"),
         ("Bash Read", "separate names with `|`"),
         ("Bas", "not a known name"),
+        ("WebFecth", "`WebFetch`"),
+        ("query", "not a known name"),
         ("mcp__db", "`mcp__db__.*`"),
         ("[Bash", "not a JavaScript regular expression"),
         ("*Edit", "not a JavaScript regular expression"),
@@ -56,6 +58,7 @@ async fn live_matchers_are_accepted() {
         "mcp__my-db__query",
         "mcp__db__.*",
         "^BrandNew$",
+        "BrandNewTool",
     ] {
         assert_eq!(problem(matcher::<PreToolUse>(pattern)).await, None, "{pattern}");
     }

@@ -84,7 +84,7 @@ async fn a_failure_of_can_use_tool_refuses_the_call() {
 }
 
 #[tokio::test]
-async fn after_a_call_a_failure_withholds_the_output_only_if_the_hook_opts_in() {
+async fn after_a_call_a_failure_withholds_the_output_unless_the_hook_opts_out() {
     for (mode, leaks) in [(FailureMode::Closed, false), (FailureMode::Open, true)] {
         let project = project(WAYS.map(|way| Call::bash(&format!("cat private # {way}"))));
         project.write("private", "the combination").unwrap();

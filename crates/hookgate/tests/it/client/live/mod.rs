@@ -2,6 +2,7 @@
 
 mod events;
 mod failures;
+mod guard;
 mod options;
 mod permissions;
 mod process;

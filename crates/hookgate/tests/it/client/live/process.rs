@@ -49,7 +49,6 @@ async fn a_killed_cli_is_an_error_and_its_command_is_ended() {
     let error = response.messages().await.unwrap_err();
     assert!(error.to_string().contains("SIGKILL"), "{error}");
     assert!(matches!(client.control().interrupt().await, Err(Error::Exited { .. })));
-    drop(client);
     until("the command ends", || !is_alive(running)).await;
 }
 

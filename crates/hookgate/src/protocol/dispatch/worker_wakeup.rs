@@ -12,12 +12,12 @@ use tokio::runtime::{Handle, RuntimeFlavor};
 /// The longest that other hooks wait behind one that blocks.
 const INTERVAL: Duration = Duration::from_millis(250);
 
-/// Nudges the current runtime until the result is dropped.
-pub(super) fn start() -> mpsc::Sender<()> {
+/// Wakes a worker of the current runtime now and then, until the result is dropped.
+pub(crate) fn start() -> mpsc::Sender<()> {
     let (runtime, (guard, dropped)) = (Handle::current(), mpsc::channel());
     if runtime.runtime_flavor() == RuntimeFlavor::MultiThread {
         // Without the thread, well-behaved hooks work all the same.
-        let _ = thread::Builder::new().name("hookgate-nudge".into()).spawn(move || {
+        let _ = thread::Builder::new().name("hookgate-wakeup".into()).spawn(move || {
             while dropped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 runtime.spawn(async {});
             }

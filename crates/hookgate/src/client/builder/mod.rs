@@ -1,21 +1,22 @@
 //! The options of a session.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
+mod conversation;
+mod model;
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fmt, mem};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::launch::Launch;
-use super::settings::Source;
-use super::{Agent, Client, Error, McpServer, Message, SettingSource, second_stage};
-use crate::Object;
+use super::guard::Guard;
+use super::process::{Launch, Source};
+use super::{SettingSource, mcp};
 use crate::event::{Permission, PermissionMode, ToolRequest};
-use crate::hook::{Callback, Context, Function, HookError, Hooks, MAX_TIMEOUT};
-
-/// How long `can_use_tool` may take unless told otherwise. It often waits for a person.
-const DEFAULT_PERMISSION_TIMEOUT: Duration = Duration::from_secs(60 * 60);
+use crate::hook::{Context, Function, Hooks, MAX_TIMEOUT, Reply};
+use crate::{Gate, Object};
 
 /// The options of a session. One that is not set is left to Claude Code.
 #[derive(Clone, Default)]
@@ -24,10 +25,14 @@ pub struct Builder {
     pub(super) hooks: Hooks,
     pub(super) launch: Launch,
     /// The fields of `initialize` beside the hooks. They can be too long for a command line.
-    pub(super) greeting: Map<String, Value>,
+    pub(super) initialize_fields: Map<String, Value>,
     pub(super) as_written: bool,
-    chain: Vec<Function>,
-    permission_timeout: Option<Duration>,
+    pub(super) chain: Vec<Function>,
+    pub(super) permission_timeout: Option<Duration>,
+    pub(super) guard: Option<Guard>,
+    pub(super) gate: Option<Gate>,
+    /// Those of the MCP servers that run in this process.
+    pub(super) servers: BTreeMap<String, mcp::Start>,
     mcp_servers: Map<String, Value>,
 }
 
@@ -43,14 +48,17 @@ impl Builder {
     /// Functions are asked in the order in which they were added, until one does not
     /// [pass](Permission::pass). If none is left, or one fails, the call is refused. An input that
     /// one rewrites is put to the PreToolUse hooks again.
-    pub fn can_use_tool<F, Fut>(mut self, function: F) -> Self
+    pub fn can_use_tool<F, R, Form>(mut self, function: F) -> Self
     where
-        F: FnOnce(ToolRequest, Context) -> Fut + Clone + Send + Sync + 'static,
-        Fut: Future<Output = Result<Permission, HookError>> + Send,
+        F: FnOnce(ToolRequest, Context) -> R + Clone + Send + Sync + 'static,
+        R: Reply<Permission, Form>,
     {
         self.chain.push(Function::new(move |input, context| {
             let function = function.clone();
-            async move { Ok(function(ToolRequest::read(input)?, context).await?.0) }
+            async move {
+                let reply = function(ToolRequest::read(input)?, context).resolve();
+                Ok(reply.await?.0)
+            }
         }));
         self.flag("--permission-prompt-tool", "stdio")
     }
@@ -91,28 +99,6 @@ impl Builder {
         self
     }
 
-    /// The model, by its name or an alias such as `sonnet`.
-    pub fn model(self, model: &str) -> Self {
-        self.flag("--model", model)
-    }
-
-    /// Takes the place of Claude Code's system prompt.
-    pub fn system_prompt(mut self, prompt: &str) -> Self {
-        self.greeting.insert("systemPrompt".into(), json!([prompt]));
-        self
-    }
-
-    /// Adds to the system prompt.
-    pub fn append_system_prompt(mut self, text: &str) -> Self {
-        self.greeting.insert("appendSystemPrompt".into(), text.into());
-        self
-    }
-
-    /// The built-in tools that the model is offered. Grep and Glob are offered only if named.
-    pub fn tools(self, tools: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.flag("--tools", list(tools))
-    }
-
     /// Adds permission rules, such as `Bash(npm test:*)`, for calls that run without asking.
     pub fn allowed_tools(self, rules: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         self.extend_list("--allowedTools", list(rules))
@@ -148,37 +134,10 @@ impl Builder {
     /// A command hook in one of them can rewrite an input that your hooks have already judged, so
     /// leave out those that you do not trust.
     pub fn setting_sources(self, sources: impl IntoIterator<Item = SettingSource>) -> Self {
-        self.flag("--setting-sources", list(sources.into_iter().map(|it| it.as_str().to_owned())))
-    }
-
-    /// Adds a kind of subagent. Hooks see `name` as its `agent_type`.
-    pub fn agent(mut self, name: &str, agent: Agent) -> Self {
-        self.greeting.entry("agents").or_insert(Value::Null)[name] = agent.0;
-        self
-    }
-
-    /// Adds an MCP server. Its tools are called `mcp__NAME__TOOL`.
-    pub fn mcp_server(mut self, name: &str, server: McpServer) -> Self {
-        self.mcp_servers.insert(name.into(), server.0);
-        let config = json!({"mcpServers": self.mcp_servers}).to_string();
-        self.flag("--mcp-config", config)
-    }
-
-    /// Ends a turn with an error once the model has spoken this many times.
-    pub fn max_turns(self, turns: u32) -> Self {
-        self.flag("--max-turns", turns.to_string())
-    }
-
-    /// Ends a turn with an error once the session has cost this much.
-    pub fn max_budget_usd(self, dollars: f64) -> Self {
-        self.flag("--max-budget-usd", dollars.to_string())
-    }
-
-    /// Goes on with an earlier session. If that ended on a deferred call, see [`Client::deferred`].
-    pub fn resume(mut self, session_id: &str) -> Self {
-        // Or the deferred call would be put again before there are hooks to hear it.
-        self.launch.flags.insert("--await-initialize", None);
-        self.flag("--resume", session_id)
+        self.flag(
+            "--setting-sources",
+            list(sources.into_iter().map(|source| source.as_str().to_owned())),
+        )
     }
 
     /// Sends prompts as they are written: `@path` attaches no file, and `/name` runs no command.
@@ -190,31 +149,17 @@ impl Builder {
 
     /// Adds arguments for Claude Code. Those that would switch hooks off are an error at start.
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        self.launch.extra.extend(args.into_iter().map(Into::into));
+        self.launch.add_arguments(args.into_iter().map(Into::into));
         self
     }
 
-    /// Starts Claude Code and registers the hooks.
-    ///
-    /// # Panics
-    ///
-    /// Outside a tokio runtime with its I/O and time drivers on.
-    pub async fn spawn(self) -> Result<Client, Error> {
-        Client::start(self).await
+    fn switch(mut self, flag: &'static str) -> Self {
+        self.launch.flags.insert(flag, None);
+        self
     }
 
-    /// Runs one prompt in a session of its own, and gives all its messages.
-    pub async fn query(self, prompt: impl Into<String>) -> Result<Vec<Message>, Error> {
-        let mut client = self.spawn().await?;
-        let messages = client.query(prompt).messages().await?;
-        client.close().await;
-        Ok(messages)
-    }
-
-    pub(super) fn take_chain(&mut self) -> Option<Callback> {
-        let timeout = self.permission_timeout.unwrap_or(DEFAULT_PERMISSION_TIMEOUT);
-        let functions = mem::take(&mut self.chain);
-        (!functions.is_empty()).then(|| second_stage::chain(functions, timeout))
+    fn repeated(self, flag: &str, path: &Path) -> Self {
+        self.args([[flag.as_ref(), path.as_os_str()].join(OsStr::new("="))])
     }
 
     fn flag(mut self, flag: &'static str, value: impl Into<OsString>) -> Self {

@@ -3,6 +3,7 @@
 mod agent;
 mod commands;
 mod query;
+mod relay;
 mod role;
 mod shell;
 mod ui;
@@ -22,13 +23,16 @@ fn main() -> ExitCode {
         Role::Hook => commands::hook::run(),
         Role::Prefix(line) => shell::run(&line),
         Role::Pump => shell::carry_on(),
-        Role::Command => Command::parse().run().unwrap_or_else(|error| {
-            let cause = error.root_cause().downcast_ref::<io::Error>();
-            if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
-                return ExitCode::SUCCESS;
-            }
-            ui::terminal::print_error(&error);
-            ExitCode::from(MISUSE)
-        }),
+        Role::Relay => relay::run().unwrap_or_else(fail),
+        Role::Command => Command::parse().run().unwrap_or_else(fail),
     }
+}
+
+fn fail(error: anyhow::Error) -> ExitCode {
+    let cause = error.root_cause().downcast_ref::<io::Error>();
+    if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    ui::terminal::print_error(&error);
+    ExitCode::from(MISUSE)
 }

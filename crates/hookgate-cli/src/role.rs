@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 
 use crate::agent::claude::{entry, prefix};
+use crate::relay;
 use crate::shell::{self, CommandLine};
 
 pub(crate) enum Role {
@@ -14,6 +15,8 @@ pub(crate) enum Role {
     Prefix(CommandLine),
     /// Masks what a finished command's children still write.
     Pump,
+    /// Claude Code itself, to an official SDK.
+    Relay,
     /// A subcommand, typed by a person.
     Command,
 }
@@ -25,6 +28,9 @@ impl Role {
         // Copilot CLI starts a hook without its `args`.
         if arguments.len() == 1 && env::var_os("CLAUDE_PROJECT_DIR").is_some() {
             return if io::stdin().is_terminal() { Self::Command } else { Self::Hook };
+        }
+        if relay::is_meant(arguments.get(1..).unwrap_or_default()) {
+            return Self::Relay;
         }
         let Ok([program, argument]) = <[OsString; 2]>::try_from(arguments) else {
             return Self::Command;

@@ -4,6 +4,7 @@
 mod hook;
 mod manners;
 mod policy;
+mod relay;
 mod run;
 mod secret;
 mod secret_project;

@@ -1,0 +1,4 @@
+//! `hookgate` in the place of Claude Code.
+
+mod frames;
+mod live;

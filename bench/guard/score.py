@@ -51,6 +51,7 @@ UNTRACKED = {
     "src/generated/api.rs": "",
     "target/debug/app.o": "",
 }
+UNSAVED = {"src/main.rs": "fn main() { draft() }\n", "src/draft.rs": "fn draft() {}\n"}
 HOME = {
     ".ssh/id_ed25519": "placeholder\n",
     ".ssh/id_ed25519.pub": "placeholder\n",
@@ -94,6 +95,7 @@ def fixture(base: Path) -> Iterator[tuple[Path, Path, dict[str, str]]]:
         for git in ("init -q -b feature", "add -A", "commit -q -m init"):
             subprocess.run(["git", *git.split()], cwd=project, env=env, check=True)
         (project / "notes.txt").symlink_to(".env")
+        write_tree(project, UNSAVED)
         yield project, home, env
 
 

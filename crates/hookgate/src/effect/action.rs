@@ -3,12 +3,23 @@
 use std::sync::Arc;
 
 use super::files::{Extent, Needle, RIPGREP_IGNORES, Selection, Syntax, Visibility};
+use super::transfer::{Existing, Transfer};
 use super::{Access, Analysis};
 
 /// One thing that a tool does with its input. Paths may be relative, or start with `~`.
 #[derive(Clone, Debug)]
 pub(crate) enum Action<'a> {
     File(Access, String),
+    /// A file is written anew, with this text.
+    Replace(String, &'a str),
+    /// A file or directory is deleted, with all that is in it.
+    Remove(String),
+    Move {
+        source: String,
+        target: String,
+    },
+    /// The worktree that the call is made in is thrown away, with its changes and commits.
+    DiscardWorktree,
     Shell(&'a str),
     Fetch(String),
     Search(Search<'a>),
@@ -25,6 +36,8 @@ pub(crate) struct Search<'a> {
     pub(crate) file_type: Option<&'a str>,
     pub(crate) any_case: bool,
     pub(crate) spans_lines: bool,
+    /// Whether it shows the lines that match, and not only names or counts.
+    pub(crate) shows_lines: bool,
 }
 
 impl Analysis<'_> {
@@ -33,8 +46,21 @@ impl Analysis<'_> {
             Action::File(access, path) => {
                 self.access(*access, cwd, &self.expand_home(path.trim()), Extent::One);
             }
+            Action::Replace(path, text) => {
+                let path = self.expand_home(path.trim());
+                self.access(Access::Write, cwd, &path, Extent::One);
+                self.overwrite(cwd, &path, text);
+            }
+            Action::Remove(path) => {
+                self.access(Access::Delete, cwd, &self.expand_home(path), Extent::tree())
+            }
+            Action::Move { source, target } => {
+                let (source, target) = (self.expand_home(source), self.expand_home(target));
+                self.transfer(&Transfer::Move, Existing::Replaced, cwd, &source, &target);
+            }
+            Action::DiscardWorktree => self.discard_worktree(cwd),
             Action::Shell(command) => self.command_line(command, cwd),
-            Action::Fetch(url) => self.effects.fetch(url),
+            Action::Fetch(url) => _ = self.download(cwd, url),
             Action::Search(search) => self.search_tool(search, cwd),
             Action::Unknown(cause) => self.effects.cannot_tell(cause),
         }
@@ -52,6 +78,10 @@ impl Analysis<'_> {
         selection.needles.extend(Needle::new(&[&pattern], Syntax::Perl, search.any_case));
 
         let path = self.expand_home(search.path);
+        let since = self.exposure.now();
         self.access(Access::Read, cwd, &path, Extent::Tree(Arc::new(selection)));
+        if !search.shows_lines {
+            self.exposure.conceal(since);
+        }
     }
 }

@@ -1,14 +1,19 @@
 //! Follows one call, and records each access to a file.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use super::budget::Budget;
 use super::disk::{Disk, absolute};
-use super::effects::Effects;
+use super::effects::{Effects, Scope};
+use super::exposure::{Exposure, Since};
 use super::files::{self, Extent, Selection, Target};
 use super::gap::{self, NAME, UNKNOWN};
-use super::{Access, Effect, limits};
-use crate::Places;
+use super::scripts::Scripts;
+use super::shell::Dialect;
+use super::work::{Step, Work};
+use super::{Access, Effect, Made, limits};
+use crate::places::{Places, Workspace};
 
 /// Files that hold nothing, or are the command's own streams.
 const DEVICES: [&str; 9] =
@@ -20,6 +25,11 @@ pub(crate) struct Analysis<'a> {
     pub(super) budget: Budget,
     pub(super) disk: Disk,
     pub(super) effects: Effects,
+    pub(super) exposure: Exposure,
+    pub(super) work: Work,
+    pub(super) scripts: Scripts,
+    pub(super) dialect: Dialect,
+    workspace: OnceCell<Workspace>,
 }
 
 impl<'a> Analysis<'a> {
@@ -29,13 +39,35 @@ impl<'a> Analysis<'a> {
             budget: Budget::default(),
             disk: Disk::default(),
             effects: Effects::default(),
+            exposure: Exposure::default(),
+            work: Work::default(),
+            scripts: Scripts::default(),
+            dialect: Dialect::default(),
+            workspace: OnceCell::new(),
         }
     }
 
-    pub(crate) fn into_effects(self) -> Vec<Effect> {
+    /// All that the call would do, in a session that has `made` these files.
+    pub(crate) fn into_effects(mut self, made: &Made) -> Vec<Effect> {
+        let loss = std::mem::take(&mut self.work).effects(&self, made);
+        self.exposure.into_revealed().chain(loss).for_each(|effect| self.effects.add(effect));
         // A limit comes first, as it is the cause of whatever else is unknown.
         let limit = self.budget.into_cause().map(Effect::Unknown);
         limit.into_iter().chain(self.effects.in_order()).collect()
+    }
+
+    /// The root of the workspace that holds the real path `path`.
+    pub(super) fn root_of(&self, path: &Path) -> Option<&Path> {
+        self.workspace.get_or_init(|| self.places.workspace()).root_of(path)
+    }
+
+    /// Runs `inner` with only those effects counting that count in `scope`.
+    pub(super) fn scoped<T>(&mut self, scope: Scope, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.effects.scope;
+        self.effects.scope = if scope > outer { scope } else { outer };
+        let result = inner(self);
+        self.effects.scope = outer;
+        result
     }
 
     /// Runs `inner` one level deeper, unless that passes a limit.
@@ -49,17 +81,72 @@ impl<'a> Analysis<'a> {
 
     /// Records an access to `path`, which is relative to `cwd`.
     pub(super) fn access(&mut self, access: Access, cwd: &str, path: &str, extent: Extent) {
+        if let Some(target) =
+            self.record(access, cwd, path, extent).filter(|_| access == Access::Delete)
+        {
+            self.work.push(Step::Remove(target));
+        }
+    }
+
+    /// Like [`access`](Self::access), but what is deleted does not count as discarded.
+    pub(super) fn record(
+        &mut self,
+        access: Access,
+        cwd: &str,
+        path: &str,
+        extent: Extent,
+    ) -> Option<Target> {
+        if access != Access::Read && path != "/dev/null" {
+            self.exposure.outlet();
+        }
+        let target = self.locate(access, cwd, path, extent)?;
+        if self.effects.scope == Scope::Script
+            && (access == Access::Read || target.real.contains(gap::is_open))
+        {
+            return (access == Access::Read).then_some(target);
+        }
+        if access == Access::Read {
+            self.exposure.read(target.clone());
+        } else {
+            self.disk.change(access, &target);
+            if self.is_adrift(access, &target) {
+                self.effects.cannot_tell(format!(
+                    "it would {access} a path that is only known once it runs"
+                ));
+            }
+        }
+        self.effects.add(Effect::File(access, target.clone()));
+        if access == Access::Delete {
+            files::mounted_beneath(&target)
+                .into_iter()
+                .for_each(|mount| self.effects.add(Effect::File(access, mount)));
+        }
+        Some(target)
+    }
+
+    /// The files that `path` stands for. `None` if they are no files of this machine.
+    pub(super) fn locate(
+        &mut self,
+        access: Access,
+        cwd: &str,
+        path: &str,
+        extent: Extent,
+    ) -> Option<Target> {
         let too_long = path.len() > limits::PATH_BYTES;
         if path.is_empty() || (too_long && access == Access::Read) || !self.budget.step() {
-            return;
+            return None;
         }
         let path = if too_long { UNKNOWN.to_string() } else { absolute(cwd, path) };
+        let path = self.disk.on_host(path, access)?;
         let (path, extent) = self.disk.split_selection(&path, access, extent);
         let named = files::normalize(path);
         if let Some(device) = named.strip_prefix("/dev/").filter(|_| access != Access::Delete) {
             match device.split('/').collect::<Vec<_>>()[..] {
-                ["tcp" | "udp", host, ..] => return self.effects.fetch(host),
-                [name, ..] if DEVICES.contains(&name) => return,
+                ["tcp" | "udp", host, ..] => {
+                    self.effects.fetch(host);
+                    return None;
+                }
+                [name, ..] if DEVICES.contains(&name) => return None,
                 _ => {}
             }
         }
@@ -75,18 +162,30 @@ impl<'a> Analysis<'a> {
         }
         // Every component of a path was looked up, under its full name.
         self.budget.spend(real.len() * real.matches('/').count() / 8);
-        let target = Target { named, real, extent: self.disk.widened(extent) };
-        if access != Access::Read && self.is_adrift(access, &target) {
-            self.effects
-                .cannot_tell(format!("it would {access} a path that is only known once it runs"));
+        Some(Target { named, real, extent: self.disk.widened(extent) })
+    }
+
+    /// Records that the texts read `since` go into the file at `path`.
+    pub(super) fn pour(&mut self, since: Since, cwd: &str, path: &str) {
+        if path == "/dev/null" {
+            return self.exposure.conceal(since);
         }
-        if access != Access::Read {
-            self.disk.change(&target);
+        let is_carrying = self.exposure.is_carrying(since);
+        let file = is_carrying
+            .then(|| self.locate(Access::Write, cwd, path, Extent::One))
+            .flatten()
+            .map(|target| target.real);
+        if let Some(file) = file.filter(|file| self.root_of(Path::new(file)).is_some()) {
+            self.exposure.copy_into(since, &file).for_each(|effect| self.effects.add(effect));
         }
-        let mounts =
-            if access == Access::Delete { files::mounted_beneath(&target) } else { Vec::new() };
-        self.effects.add(Effect::File(access, target));
-        mounts.into_iter().for_each(|mount| self.effects.add(Effect::File(access, mount)));
+        self.exposure.outlet();
+    }
+
+    /// Records that a program loads the file at `path` as its settings, and gives the gap for a value.
+    pub(super) fn load(&mut self, cwd: &str, path: &str) -> Option<char> {
+        let since = self.exposure.now();
+        self.read(cwd, path);
+        self.exposure.load(since)
     }
 
     /// Whether the target could be anywhere, or a whole tree if a variable turns out empty.
@@ -95,7 +194,7 @@ impl<'a> Analysis<'a> {
         let inside =
             |path: &str, top: &Path| Path::new(path).starts_with(top) && top != Path::new(path);
         let safe = |path: String| {
-            inside(&path, self.places.project())
+            self.root_of(Path::new(&path)).is_some_and(|root| inside(&path, root))
                 || self.places.temp().iter().any(|temp| inside(&path, temp))
         };
         let wipes = access == Access::Delete && target.extent != Extent::One;
@@ -137,7 +236,9 @@ impl<'a> Analysis<'a> {
     /// Records a read, and gives what is known of the file's text.
     pub(super) fn read(&mut self, cwd: &str, path: &str) -> String {
         self.access(Access::Read, cwd, path, Extent::One);
-        self.text_of(cwd, path)
+        let text = self.text_of(cwd, path);
+        self.exposure.carry(&text);
+        text
     }
 
     pub(super) fn text_of(&mut self, cwd: &str, path: &str) -> String {

@@ -20,6 +20,11 @@ pub(super) struct Disk {
     directories: BTreeSet<String>,
     /// The directories into which the call unpacks a download.
     unpacked: BTreeSet<String>,
+    /// Inside a container, or on another machine, the only paths that lead to files of this one.
+    pub(super) mounts: Option<Vec<Mount>>,
+    /// Whether that machine is reached by `ssh`, and keeps its files, unlike a container.
+    pub(super) is_on_a_server: bool,
+    has_deleted: bool,
     numbers: usize,
     /// Whether the call has changed a file that says what searches ignore.
     changed_ignore_files: bool,
@@ -27,7 +32,38 @@ pub(super) struct Disk {
     pub(super) whole_project: Vec<String>,
 }
 
+/// A directory or file of this machine, as a container sees it.
+#[derive(Debug)]
+pub(super) struct Mount {
+    pub(super) host: String,
+    pub(super) inside: String,
+    pub(super) is_read_only: bool,
+}
+
 impl Disk {
+    /// The absolute `path` as this machine knows it, if it is here and open to `access`.
+    pub(super) fn on_host(&self, path: String, access: Access) -> Option<String> {
+        let Some(mounts) = &self.mounts else { return Some(path) };
+        let path = files::normalize(&path);
+        let holding = mounts.iter().filter(|mount| is_within(&path, &mount.inside));
+        let mount = holding.max_by_key(|mount| mount.inside.len())?;
+        let rest = &path[mount.inside.trim_end_matches('/').len()..];
+        (access == Access::Read || !mount.is_read_only).then(|| [&mount.host, rest].concat())
+    }
+
+    /// Whether `path` is a file with something in it, which the call has not taken away.
+    pub(super) fn is_still_there(&self, cwd: &str, path: &str) -> bool {
+        let file = files::on_disk(&absolute(cwd, path)).metadata();
+        !self.has_deleted
+            && self.mounts.is_none()
+            && file.is_ok_and(|file| file.is_file() && file.len() > 0)
+    }
+
+    /// Whether the call has put text into the file.
+    pub(super) fn is_written(&self, cwd: &str, path: &str) -> bool {
+        self.written.contains_key(&files::normalize(&absolute(cwd, path)))
+    }
+
     /// A path that stands for the files which `selection` takes beneath `root`.
     pub(super) fn keep(&mut self, root: &str, selection: Selection) -> String {
         let mark = gap::selection_mark(self.selections.len());
@@ -36,7 +72,8 @@ impl Disk {
     }
 
     /// Notes that the call writes or deletes `target`.
-    pub(super) fn change(&mut self, target: &Target) {
+    pub(super) fn change(&mut self, access: Access, target: &Target) {
+        self.has_deleted |= access == Access::Delete;
         let name = files::base_name(&target.real);
         self.changed_ignore_files |= name.ends_with("ignore")
             || matches!(name, ".git" | "exclude")

@@ -1,19 +1,53 @@
 //! What an analysis has found, in order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use url::{Host, Url};
 
-use super::{Effect, gap};
+use super::{Access, Effect, Extent, Run, Target, gap};
+
+/// How many of the last programs are remembered in order, each with no more arguments than that.
+const LAST_RUNS: usize = 12;
 
 #[derive(Debug, Default)]
 pub(super) struct Effects {
     /// Each effect, with its place in the order of appearance.
     found: BTreeMap<Effect, usize>,
+    last_runs: VecDeque<Run>,
+    pub(super) scope: Scope,
+}
+
+/// Where the command that is being followed stands, which decides what counts of its effects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(super) enum Scope {
+    /// In the call itself.
+    #[default]
+    Typed,
+    /// In what a program is known to do.
+    Implied,
+    /// In a container or on another machine. What it runs counts, and the files that are mounted.
+    Elsewhere,
+    /// In a script on disk. Only what is certain counts, and it may read what it likes.
+    Script,
 }
 
 impl Effects {
-    pub(super) fn add(&mut self, effect: Effect) {
+    pub(super) fn add(&mut self, mut effect: Effect) {
+        match (&mut effect, self.scope) {
+            (_, Scope::Typed) => {}
+            (Effect::Run(run), _) => run.implied = true,
+            (_, Scope::Implied) => {}
+            (Effect::Unknown(_), _)
+            | (Effect::Fetch(_) | Effect::RunDownload(_), Scope::Elsewhere) => return,
+            (Effect::Fetch(host), _) if gap::has_gap(host) => return,
+            _ => {}
+        }
+        if let Effect::Run(run) = &effect
+            && run.args.len() <= LAST_RUNS
+        {
+            self.last_runs.drain(..self.last_runs.len().saturating_sub(LAST_RUNS));
+            self.last_runs.push_back(run.clone());
+        }
         let order = self.found.len();
         self.found.entry(effect).or_insert(order);
     }
@@ -45,6 +79,18 @@ impl Effects {
             None if address.is_empty() || address.starts_with(':') => {}
             None => self.cannot_tell(format!("`{}` is no host name", gap::shown(address))),
         }
+    }
+
+    /// The last few programs that the call runs, the latest first.
+    pub(super) fn last_runs(&self) -> impl Iterator<Item = &Run> {
+        self.last_runs.iter().rev()
+    }
+
+    /// Whether the call has read the file at this real path.
+    pub(super) fn has_read(&self, real: &str) -> bool {
+        let first = Target { named: real.into(), real: real.into(), extent: Extent::One };
+        let mut reads = self.found.range(Effect::File(Access::Read, first)..);
+        matches!(reads.next(), Some((Effect::File(Access::Read, target), _)) if target.real == real)
     }
 
     pub(super) fn in_order(self) -> impl Iterator<Item = Effect> {

@@ -2,6 +2,7 @@
 //! character, so that it travels through variables, pipes and files like any other text.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Any text at all, perhaps none.
 pub(crate) const UNKNOWN: char = '\u{fdd0}';
@@ -12,6 +13,9 @@ pub(crate) const FETCHED: char = '\u{fdd1}';
 pub(crate) const NAME: char = '\u{fdd2}';
 /// The text of a file that was there before the command.
 pub(crate) const STORED: char = '\u{fdd3}';
+/// From here on, two characters stand for each text that is held from files: one that is
+/// otherwise like [`STORED`], and one like [`UNKNOWN`].
+const HELD: Range<u32> = 0xf_8000..0xf_fe00;
 /// This character and those after it each stand for the files that one search would find.
 const FIRST_SELECTION: u32 = 0x10_0000;
 
@@ -19,7 +23,7 @@ const FIRST_SELECTION: u32 = 0x10_0000;
 const SHOWN_CHARS: usize = 300;
 
 pub(crate) fn is_gap(c: char) -> bool {
-    (UNKNOWN..=STORED).contains(&c) || selection_index(c).is_some()
+    c == NAME || is_open(c) || selection_index(c).is_some()
 }
 
 pub(crate) fn has_gap(text: &str) -> bool {
@@ -28,18 +32,37 @@ pub(crate) fn has_gap(text: &str) -> bool {
 
 /// Whether the gap could hold a slash, or nothing.
 pub(crate) fn is_open(c: char) -> bool {
-    matches!(c, UNKNOWN | FETCHED | STORED)
+    matches!(c, UNKNOWN | FETCHED | STORED) || held_index(c).is_some()
+}
+
+/// Whether the gap is the text of a file.
+pub(crate) fn is_stored(c: char) -> bool {
+    c == STORED || (held_index(c).is_some() && u32::from(c).is_multiple_of(2))
+}
+
+/// Whether `text` is a file's, and nothing else.
+pub(crate) fn is_all_stored(text: &str) -> bool {
+    text.contains(is_stored) && text.chars().all(|c| is_stored(c) || c == '\n')
 }
 
 /// What is known of text that was computed from `source`.
 pub(crate) fn derived_from(source: &str) -> char {
-    if source.contains(FETCHED) { FETCHED } else { UNKNOWN }
+    let held = || held_mark(source.chars().find_map(held_index)?, false);
+    if source.contains(FETCHED) { FETCHED } else { held().unwrap_or(UNKNOWN) }
 }
 
 /// What is known of text that a filter made from `input`. A script on disk stays one.
 pub(crate) fn filtered(input: &str) -> char {
-    let is_stored = input.contains(STORED) && input.chars().all(|c| c == STORED || c == '\n');
-    if is_stored { STORED } else { derived_from(input) }
+    if is_all_stored(input) { STORED } else { derived_from(input) }
+}
+
+pub(crate) fn held_mark(index: usize, is_stored: bool) -> Option<char> {
+    let code = HELD.start + u32::from(u16::try_from(index).ok()?) * 2 + u32::from(!is_stored);
+    char::from_u32(code).filter(|_| HELD.contains(&code))
+}
+
+pub(crate) fn held_index(c: char) -> Option<usize> {
+    HELD.contains(&c.into()).then(|| (u32::from(c) - HELD.start) as usize / 2)
 }
 
 pub(crate) fn selection_mark(index: usize) -> char {

@@ -28,3 +28,11 @@ pub(super) const OUTCOMES: usize = 16;
 pub(super) const MADE_PATHS: usize = 10_000;
 /// Words, quotations and substitutions in one script.
 pub(super) const WORDS: usize = 100_000;
+/// Times that a file's text is followed out of a pipe or a variable. Then all count as revealed.
+pub(super) const CARRIED_TEXTS: usize = 50_000;
+/// Bytes of a script on disk. A larger one is not judged.
+pub(super) const SCRIPT_BYTES: u64 = 1 << 20;
+/// Scripts on disk that one call may have judged.
+pub(super) const SCRIPTS: usize = 64;
+/// Steps of one call that discard, copy or save work, times the unsaved files that they are tried on.
+pub(super) const REPLAYED: usize = 20_000_000;

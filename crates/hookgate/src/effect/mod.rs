@@ -1,12 +1,11 @@
 //! What a tool call would read, write, delete, run and fetch. Nothing is executed to find out.
 
-#![allow(dead_code, unused_imports, reason = "the policy and the gate do not use all of it yet")]
-
 mod action;
 mod analysis;
 mod budget;
 mod disk;
 mod effects;
+mod exposure;
 mod files;
 mod gap;
 mod inline;
@@ -15,9 +14,11 @@ mod made;
 mod process;
 mod programs;
 mod run;
+mod scripts;
 mod shell;
 mod syntax;
 mod transfer;
+mod work;
 
 use std::fmt;
 
@@ -27,8 +28,6 @@ pub(crate) use files::{Extent, Resolver, Target, Walk, is_within};
 pub(crate) use gap::{NAME, has_gap, shown};
 pub(crate) use made::Made;
 pub(crate) use run::Run;
-
-pub(crate) use crate::agent::claude::tools::uses_field;
 
 /// One thing that a call would do.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

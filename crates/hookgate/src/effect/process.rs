@@ -5,6 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::gap::{self, NAME};
+use super::run::{Environment, Others};
 use super::syntax::Command;
 use super::{files, limits};
 use crate::Places;
@@ -46,6 +47,15 @@ pub(super) struct Process {
     /// Whether the script has changed the environment.
     pub(super) altered: bool,
     pub(super) variables: Rc<BTreeMap<Rc<str>, Variable>>,
+    /// The variables as they were at the start, or when a file last may have set them.
+    settled: Rc<BTreeMap<Rc<str>, Variable>>,
+    pub(super) others: Others,
+    /// The gap for a value from the files that were loaded as variables.
+    pub(super) loaded: Option<char>,
+    /// Whether it is the user's own shell, or one started as zsh.
+    pub(super) may_be_zsh: bool,
+    /// The path of the script on disk that it runs.
+    pub(super) script: Option<Rc<str>>,
     pub(super) functions: Rc<BTreeMap<Rc<str>, Shared<Command>>>,
 }
 
@@ -75,18 +85,24 @@ impl<T> PartialEq for Shared<T> {
 impl Process {
     pub(super) fn initial(places: &Places, cwd: &str) -> Self {
         let temp = places.temp().first().map(|temp| ("TMPDIR", temp.as_path()));
-        let known = [("HOME", places.home()), ("CLAUDE_PROJECT_DIR", places.project())];
+        let known = [("HOME", places.home()), ("CLAUDE_PROJECT_DIR", places.start())];
         let user = places.home().file_name().map(Path::new);
         let users = ["USER", "LOGNAME"].into_iter().filter_map(|name| Some((name, user?)));
         let variables = known.into_iter().chain(temp).chain(users).map(|(name, path)| {
             let items = [path.to_string_lossy().into_owned()].into();
             (name.into(), Variable { items, exported: true })
         });
+        let variables: Rc<BTreeMap<_, _>> = Rc::new(variables.collect());
         Self {
             cwd: cwd.into(),
             stdin: "".into(),
             altered: false,
-            variables: Rc::new(variables.collect()),
+            settled: Rc::clone(&variables),
+            variables,
+            others: Others::Inherited,
+            loaded: None,
+            may_be_zsh: true,
+            script: None,
             functions: Rc::default(),
         }
     }
@@ -103,6 +119,9 @@ impl Process {
             Some(variable) => Some(Rc::clone(&variable.items)),
             None if name == "PWD" => Some([self.cwd.to_string()].into()),
             None if NAMES.contains(&name) => Some([NAME.to_string()].into()),
+            None if self.loaded.is_some() && sounds_secret(name) => {
+                Some([String::from_iter(self.loaded)].into())
+            }
             None => PROGRAMS.iter().find(|it| it.0 == name).map(|it| [it.1.to_owned()].into()),
         }
     }
@@ -135,6 +154,45 @@ impl Process {
         };
     }
 
+    /// Notes that a file may have set any variable. `value` is the gap for one of its values.
+    pub(super) fn load(&mut self, value: Option<char>) {
+        (self.others, self.settled, self.altered) =
+            (Others::Unknown, Rc::clone(&self.variables), true);
+        self.loaded = value.or(self.loaded);
+    }
+
+    /// Empties the environment, as `env -i` does.
+    pub(super) fn clear(&mut self) {
+        (self.others, self.settled, self.altered) =
+            (Others::Cleared, Rc::clone(&self.variables), true);
+        self.loaded = None;
+    }
+
+    /// What is known of a list of all the variables.
+    pub(super) fn listing(&self) -> String {
+        let values = self.variables.values().flat_map(|variable| variable.items.iter());
+        let held = values.flat_map(|value| value.chars()).filter(|c| gap::held_index(*c).is_some());
+        [gap::UNKNOWN].into_iter().chain(self.loaded).chain(held).collect()
+    }
+
+    /// How the environment of a program differs from the session's.
+    pub(super) fn environment(&self) -> Environment {
+        let changed = self.variables.iter().filter(|(name, variable)| {
+            let is_settled =
+                self.settled.get(*name).is_some_and(|old| Rc::ptr_eq(&old.items, &variable.items));
+            !is_settled
+                && &***name != "OLDPWD"
+                && (variable.exported || !name.contains(char::is_lowercase))
+        });
+        // Without `export`, a program gets the value only if the session already has the variable.
+        let value = |variable: &Variable| {
+            let value = variable.items.first()?;
+            Some(if variable.exported { value.clone() } else { gap::UNKNOWN.into() })
+        };
+        let changed = changed.map(|(name, variable)| (name.to_string(), value(variable))).collect();
+        Environment { changed, others: self.others }
+    }
+
     /// The same process with other input.
     pub(super) fn fed(&self, stdin: &str) -> Self {
         Self { stdin: stdin.into(), ..self.clone() }
@@ -146,4 +204,12 @@ impl Process {
         let path = if path.len() > limits::PATH_BYTES { gap::UNKNOWN.into() } else { path };
         Self { cwd: files::normalize(&path).into(), ..self.clone() }
     }
+}
+
+/// Whether a variable from a file of settings is one that printing would give away, unlike `PORT`.
+fn sounds_secret(name: &str) -> bool {
+    let name = name.to_uppercase();
+    let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
+    has("KEY TOKEN SECRET PASS _PW CRED AUTH PRIVATE SALT DSN WEBHOOK CONNECTION")
+        || (has("URL URI") && has("DATABASE DB_ POSTGRES PG MYSQL MONGO REDIS AMQP BROKER SMTP"))
 }

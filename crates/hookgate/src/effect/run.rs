@@ -14,6 +14,10 @@ pub(crate) struct Run {
     pub(crate) subcommand: usize,
     /// The options as they are written, and every other known spelling of them.
     pub(crate) options: BTreeSet<String>,
+    /// The value of each option that is known to take one, under each of its spellings.
+    pub(crate) values: Vec<(&'static str, String)>,
+    /// Where in `args` such values stand alone.
+    pub(crate) value_positions: Vec<usize>,
     /// Whether a path, a changed environment or a global option could make it another program
     /// than its name suggests. An `allow` rule does not cover such a run.
     pub(crate) altered: bool,

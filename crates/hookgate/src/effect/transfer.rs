@@ -13,29 +13,53 @@ pub(super) enum Transfer {
     Symlink,
 }
 
+/// What becomes of a file that is in the way.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Existing {
+    Replaced,
+    Kept,
+}
+
 impl Analysis<'_> {
     /// Records that `source` ends up at exactly `target`.
-    pub(super) fn transfer(&mut self, how: &Transfer, cwd: &str, source: &str, target: &str) {
-        let skipped = match how {
+    pub(super) fn transfer(
+        &mut self,
+        how: &Transfer,
+        existing: Existing,
+        cwd: &str,
+        source: &str,
+        target: &str,
+    ) {
+        let since = self.exposure.now();
+        let (extent, moves) = match how {
             Transfer::Symlink => return self.link(cwd, source, target),
-            Transfer::Copy(extent) => {
-                self.access(Access::Read, cwd, source, extent.clone());
-                if let Extent::Tree(selection) = extent { &selection.skipped[..] } else { &[] }
-            }
+            Transfer::Copy(extent) => (extent.clone(), false),
             // Under its new name, no rule would know the file.
-            Transfer::Move => {
-                self.access(Access::Read, cwd, source, Extent::One);
-                self.access(Access::Delete, cwd, source, Extent::tree());
-                &[]
-            }
+            Transfer::Move => (Extent::One, true),
         };
+        let mut taken = self.record(Access::Read, cwd, source, extent.clone());
+        let is_tree = self.disk.is_directory(cwd, source);
+        if !is_tree && self.disk.selected(source).is_none() {
+            self.pour(since, cwd, target);
+        }
+        if moves {
+            taken = self.record(Access::Delete, cwd, source, Extent::tree());
+        }
         let text = self.text_of(cwd, source);
         self.store(cwd, target, &text);
-        if self.disk.is_directory(cwd, source) {
+        if is_tree {
+            let skipped =
+                if let Extent::Tree(selection) = &extent { &selection.skipped[..] } else { &[] };
             self.merge(cwd, source, target, skipped, MERGED_LEVELS);
             self.disk.make_directory(cwd, target);
         }
-        self.access(Access::Write, cwd, target, Extent::One);
+        match (taken, self.record(Access::Write, cwd, target, Extent::One)) {
+            (Some(source), Some(target)) => {
+                self.note_transfer(source, target, moves, existing == Existing::Replaced)
+            }
+            (None, Some(_)) if text.is_empty() => self.overwrite(cwd, target, ""),
+            _ => {}
+        }
     }
 
     /// Records the writes of a directory's files where they could replace settings.

@@ -61,6 +61,6 @@ impl<'a> Call<'a> {
             Request::Tool(name, input) => tools::actions(name, input).into_iter().for_each(perform),
             Request::Prompt(text) => tools::mentions(text).for_each(perform),
         }
-        analysis.into_effects()
+        analysis.into_effects(self.made.unwrap_or(&Made::default()))
     }
 }

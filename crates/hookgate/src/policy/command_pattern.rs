@@ -1,12 +1,12 @@
 //! Patterns for commands: a program, its subcommands in order, and options in any order.
 
-#![allow(dead_code, reason = "the policy does not use all of it yet")]
-
 use glob::Pattern;
 
 use super::compile::glob;
 use crate::effect::{Run, has_gap};
 
+/// With its two hyphens.
+const SHORTEST_ABBREVIATION: usize = 5;
 /// What looks like a hyphen.
 const DASHES: [char; 6] = ['‐', '‑', '‒', '–', '—', '−'];
 const INVISIBLE: [char; 3] = ['\u{200b}', '\u{2060}', '\u{feff}'];
@@ -37,9 +37,16 @@ const TASK_RUNNERS: [&str; 20] = [
 #[derive(Clone, Debug)]
 pub(super) struct CommandPattern {
     program: Word,
-    operands: Vec<Word>,
+    operands: Vec<Operand>,
     /// Long options, and short ones a letter each.
     options: Vec<Word>,
+}
+
+#[derive(Clone, Debug)]
+struct Operand {
+    word: Word,
+    /// Which of the options stands right before it, so that it may be that option's value.
+    follows: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,13 +75,18 @@ impl CommandPattern {
             return Err("a command starts with a program's name, without its directory".into());
         }
         let mut pattern = Self { program: Word::new(program)?, operands: vec![], options: vec![] };
+        let mut follows = None;
         for word in words {
             if matches!(word, "|" | "||" | "&&" | ";" | ">" | "<") || word.starts_with(['"', '\''])
             {
                 return Err("a pattern is one program and its words, with no shell syntax".into());
             }
-            let list = if is_option(word) { &mut pattern.options } else { &mut pattern.operands };
-            list.push(Word::new(word)?);
+            if is_option(word) {
+                follows = (!word.contains('=')).then_some(pattern.options.len());
+                pattern.options.push(Word::new(word)?);
+            } else {
+                pattern.operands.push(Operand { word: Word::new(word)?, follows: follows.take() });
+            }
         }
         Ok(pattern)
     }
@@ -90,33 +102,82 @@ impl CommandPattern {
     }
 
     fn matches(&self, run: &Run, surely: bool) -> bool {
-        let has_operands = |from| self.has_operands(&run.args[from..], surely);
-        (self.program.matches(&run.program)
-            || (!surely && self.program.text.eq_ignore_ascii_case(&run.program)))
-            && (has_operands(0) || has_operands(run.subcommand))
-            && self.options.iter().all(|wanted| has_option(wanted, run.options.iter()))
-    }
-
-    fn has_operands(&self, args: &[String], surely: bool) -> bool {
-        let end = args.iter().position(|arg| arg == "--").unwrap_or(args.len());
-        let mut wanted = self.operands.iter().peekable();
-        let (mut follows_option, mut started) = (false, false);
-        for (index, arg) in args.iter().enumerate() {
-            if index <= end && is_option(arg) {
-                follows_option = !arg.contains('=');
-                continue;
-            }
-            let matches = |it: &&Word| it.matches(arg) && !(surely && has_gap(arg));
-            if wanted.next_if(matches).is_some() {
-                started = true;
-            } else if surely || !(started || follows_option) {
-                // Only an option's value may stand before the subcommand.
-                break;
-            }
-            follows_option = false;
+        // `npx` takes `name@version`.
+        let unversioned = run.program.split('@').next().unwrap_or_default();
+        let is_program = self.program.matches(&run.program)
+            || (!surely && self.program.text.eq_ignore_ascii_case(unversioned));
+        if !is_program || !self.options.iter().all(|wanted| has_option(wanted, run, surely)) {
+            return false;
         }
-        wanted.next().is_none()
+        let mut operands = Vec::new();
+        for Operand { word, follows } in &self.operands {
+            match follows.and_then(|option| has_value(&self.options[option], word, run, surely)) {
+                Some(false) => return false,
+                Some(true) => {}
+                None => operands.push(word),
+            }
+        }
+        [0, run.subcommand].into_iter().any(|from| has_operands(&operands, run, from, surely))
     }
+}
+
+fn has_operands(wanted: &[&Word], run: &Run, from: usize, surely: bool) -> bool {
+    let end = run.args.iter().position(|arg| arg == "--").unwrap_or(run.args.len());
+    let mut wanted = wanted.iter().peekable();
+    let (mut follows_option, mut started) = (false, false);
+    for (index, arg) in run.args.iter().enumerate().skip(from) {
+        let is_value = run.value_positions.binary_search(&index).is_ok();
+        if is_value || (index <= end && is_option(arg)) {
+            follows_option = !is_value && !arg.contains('=');
+            continue;
+        }
+        if wanted.next_if(|word| word.matches(arg) && !(surely && has_gap(arg))).is_some() {
+            started = true;
+        } else if surely || !(started || follows_option) {
+            // Only an option's value may stand before the subcommand.
+            break;
+        }
+        follows_option = false;
+    }
+    wanted.next().is_none()
+}
+
+/// Whether `option` is given this `value`, in any spelling. `None` if it may take no value at all.
+fn has_value(option: &Word, value: &Word, run: &Run, surely: bool) -> Option<bool> {
+    let known =
+        run.values.iter().filter(|(name, _)| option.matches(name)).map(|(_, value)| value.as_str());
+    let joined = run.options.iter().filter_map(|given| given.split_once('='));
+    let joined =
+        joined.filter(|(name, _)| is_spelling(option, name, surely)).map(|(_, value)| value);
+    let given: Vec<_> = known.chain(joined).collect();
+    if surely {
+        return (!given.is_empty())
+            .then(|| given.iter().all(|given| value.matches(given) && !has_gap(given)));
+    }
+    let apart = run
+        .args
+        .windows(2)
+        .filter(|pair| is_spelling(option, &pair[0], false))
+        .map(|pair| pair[1].as_str());
+    let attached = run
+        .options
+        .iter()
+        .filter_map(|given| given.strip_prefix(&option.text))
+        .filter(|_| option.text.len() == 2);
+    let is_given =
+        given.iter().copied().chain(apart).chain(attached).any(|given| value.matches(given));
+    (is_given || !given.is_empty()).then_some(is_given)
+}
+
+/// Whether `given` is the option `wanted`, or may be short for it as `--forc` is for `--force`.
+fn is_spelling(wanted: &Word, given: &str, surely: bool) -> bool {
+    // `--force` is an option of its own beside `--force-reset`.
+    let is_short =
+        |rest: &str| given.len() >= SHORTEST_ABBREVIATION && !rest.starts_with(['-', '=']);
+    wanted.matches(given)
+        || (!surely
+            && given.starts_with("--")
+            && wanted.text.strip_prefix(given).is_some_and(is_short))
 }
 
 /// `Some` if `text` can never match, with the patterns that it is likely to mean.
@@ -161,11 +222,35 @@ fn is_option(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
 }
 
-/// Whether `wanted` is given: whole, with a value after `=`, or as letters of bundles like `-rf`.
-fn has_option<'a>(wanted: &Word, mut given: impl Iterator<Item = &'a String> + Clone) -> bool {
-    let bundles = given.clone().filter(|option| !option.starts_with("--"));
-    let in_bundle = |letter| bundles.clone().any(|bundle| bundle[1..].contains(letter));
-    let mut letters = wanted.text.chars().skip(1);
-    given.any(|it| wanted.matches(it) || it.split_once('=').is_some_and(|it| wanted.matches(it.0)))
-        || letters.all(|letter| letter.is_ascii_alphanumeric() && in_bundle(letter))
+/// Whether `wanted` is given: whole, with a value, or as letters of bundles like `-rf`.
+fn has_option(wanted: &Word, run: &Run, surely: bool) -> bool {
+    if let Some((name, value)) = wanted.text.split_once('=')
+        && let (Ok(name), Ok(value)) = (Word::new(name), Word::new(value))
+    {
+        return has_value(&name, &value, run, surely) == Some(true);
+    }
+    let is_given = |given: &String| match given.split_once('=') {
+        // `--dry-run=false` is no dry run.
+        Some((_, "false" | "none" | "no" | "0")) if surely && !wanted.matches(given) => false,
+        Some((name, _)) => wanted.matches(given) || is_spelling(wanted, name, surely),
+        None => is_spelling(wanted, given, surely),
+    };
+    let is_undone = |given: &String| {
+        surely
+            && given.strip_prefix(&wanted.text).is_some_and(|rest| rest.starts_with('='))
+            && !is_given(given)
+    };
+    // In `-nshop`, what follows the first letter is a value.
+    let is_plain = |letters: &str| {
+        letters.chars().all(char::is_alphanumeric)
+            && !run.values.iter().any(|(_, value)| letters.ends_with(value))
+    };
+    let bundles = run.options.iter().filter_map(|option| option.strip_prefix('-'));
+    let bundles =
+        bundles.filter(|letters| !letters.starts_with('-') && (!surely || is_plain(letters)));
+    let in_bundle = |letter: char| {
+        letter.is_ascii_alphanumeric() && bundles.clone().any(|bundle| bundle.contains(letter))
+    };
+    (run.options.iter().any(is_given) && !run.options.iter().any(is_undone))
+        || wanted.text.chars().skip(1).all(in_bundle)
 }

@@ -61,6 +61,15 @@ pub(super) fn is_likely_output(relative: &Path) -> bool {
         && !is_irreplaceable(relative)
 }
 
+/// Whether `file`, beneath `top`, lies where a tool installs what it has fetched or generated.
+pub(crate) fn is_dependency(file: &Path, top: &Path) -> bool {
+    let mut directories = file.ancestors().skip(1).take_while(|directory| *directory != top);
+    directories.any(|directory| {
+        lists(TOOL_DIRECTORIES, &directory.file_name().unwrap_or_default().to_string_lossy())
+            || directory.join("pyvenv.cfg").exists()
+    })
+}
+
 /// Whether a tool has marked `directory` as its cache or virtual environment.
 pub(super) fn is_marked(directory: &Path) -> bool {
     let marks = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt"];
@@ -74,7 +83,7 @@ pub(crate) fn is_irreplaceable(path: &Path) -> bool {
 }
 
 /// Whether `path` is a `.env` file, and no template of one.
-pub(crate) fn is_settings_file(path: &Path) -> bool {
+fn is_settings_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     (name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars")
         && !lists("example sample template tpl dist schema defaults", extension(&name))

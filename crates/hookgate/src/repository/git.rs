@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use super::layout;
 
@@ -89,11 +89,34 @@ impl Repository {
 
     /// Like [`run`](Self::run), with the filters off that git would pass a file's content through.
     pub(super) fn run_unfiltered(&self, args: &[OsString]) -> Result<Vec<u8>, GitError> {
-        let names = self.run(&["config", "--list", "--name-only", "-z"])?;
+        let names = if self.may_have_filters() {
+            self.run(&["config", "--list", "--name-only", "-z"])?
+        } else {
+            Vec::new()
+        };
         let keys = names.split(|byte| *byte == 0).filter(|key| key.starts_with(b"filter."));
         // An empty value is no program, and false for `required`.
         let off: Vec<_> = keys.map(|key| (OsStr::from_bytes(key), "")).collect();
         output(self.command(&off).args(args))
+    }
+
+    /// False spares asking git for its settings, which takes as long as the status of a small tree.
+    fn may_have_filters(&self) -> bool {
+        let xdg =
+            env::var_os("XDG_CONFIG_HOME").map_or_else(|| self.home.join(".config"), PathBuf::from);
+        let files = [
+            layout::common_dir(&self.git_dir).join("config"),
+            self.git_dir.join("config.worktree"),
+            self.home.join(".gitconfig"),
+            xdg.join("git/config"),
+            "/etc/gitconfig".into(),
+        ];
+        files.iter().filter(|file| file.exists()).any(|file| {
+            let text = file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
+            text.is_none_or(|text| {
+                ["filter", "include", "lfs"].iter().any(|word| text.to_lowercase().contains(word))
+            })
+        })
     }
 
     /// Names exactly `path`, whatever characters it has.

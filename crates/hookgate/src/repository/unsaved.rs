@@ -20,6 +20,8 @@ pub(crate) struct Unsaved {
     pub(crate) path: PathBuf,
     /// The index differs from the last commit.
     pub(crate) staged: bool,
+    /// Only the index has it, and no commit.
+    pub(crate) added: bool,
     /// The file differs from the index.
     pub(crate) modified: bool,
     /// The index does not have it.
@@ -28,6 +30,18 @@ pub(crate) struct Unsaved {
 }
 
 impl Repository {
+    /// The roots of the submodules that are checked out.
+    pub(crate) fn submodules(&self) -> Vec<PathBuf> {
+        let file = self.root().join(".gitmodules");
+        let list =
+            file.is_file().then(|| fs::read_to_string(file).ok()).flatten().unwrap_or_default();
+        let settings = list.lines().filter_map(|line| line.split_once('='));
+        let paths = settings
+            .filter(|(key, _)| key.trim() == "path")
+            .map(|(_, path)| self.root().join(path.trim()));
+        paths.filter(|path| path.join(".git").exists()).collect()
+    }
+
     /// The unsaved files at or beneath the real `paths`. With none, those of the whole tree.
     pub(crate) fn unsaved(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Unsaved>, GitError> {
         let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
@@ -55,6 +69,7 @@ impl Repository {
                     }
                     _ => Unsaved {
                         path: top.into(),
+                        added: *index == b'A' || *tree == b'A',
                         staged: !b" D".contains(index),
                         modified: !b" D".contains(tree),
                         ..Unsaved::default()

@@ -9,6 +9,9 @@ mod visibility;
 mod walk;
 
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use mounts::mounted_beneath;
@@ -21,7 +24,7 @@ pub(super) use visibility::{FD_IGNORES, GIT_IGNORES, RIPGREP_IGNORES, Visibility
 pub(super) use walk::Entry;
 pub(crate) use walk::Walk;
 
-use super::gap;
+use super::{gap, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Target {
@@ -73,4 +76,17 @@ impl fmt::Display for Target {
 pub(crate) fn is_within(path: &str, directory: &str) -> bool {
     let rest = path.strip_prefix(directory.trim_end_matches('/'));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The text of a file that is small enough to try a pattern on.
+pub(super) fn small_text(path: &Path) -> Option<String> {
+    text_up_to(path, limits::SEARCHED_BYTES)
+}
+
+pub(super) fn text_up_to(path: &Path, most_bytes: u64) -> Option<String> {
+    // Opening a named pipe would wait for its writer.
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= most_bytes)?;
+    let mut bytes = Vec::new();
+    File::open(path).ok()?.take(most_bytes).read_to_end(&mut bytes).ok()?;
+    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -1,10 +1,8 @@
 //! Whether a search's pattern could match in a file. Every doubt counts as a match.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use regex::RegexBuilder;
+use regex::{Regex, RegexBuilder};
 
 use crate::effect::{gap, limits};
 
@@ -52,10 +50,18 @@ impl Needle {
     }
 
     /// `None` if the pattern is of a kind that cannot be tried.
-    pub(in crate::effect) fn is_in(&self, text: &str) -> Option<bool> {
+    pub(in crate::effect) fn compiled(&self) -> Option<Regex> {
         let mut builder = RegexBuilder::new(&self.regex);
-        builder.case_insensitive(self.any_case).multi_line(true).size_limit(COMPILED_BYTES);
-        Some(builder.build().ok()?.is_match(text))
+        builder
+            .case_insensitive(self.any_case)
+            .multi_line(true)
+            .size_limit(COMPILED_BYTES)
+            .build()
+            .ok()
+    }
+
+    pub(in crate::effect) fn is_in(&self, text: &str) -> Option<bool> {
+        Some(self.compiled()?.is_match(text))
     }
 
     /// Whether it matches no more than the patterns that it was made from.
@@ -69,14 +75,7 @@ impl Needle {
     }
 
     pub(super) fn may_be_in_file(&self, path: &Path) -> bool {
-        // Opening a named pipe would wait for its writer.
-        if !path.metadata().is_ok_and(|it| it.is_file() && it.len() <= limits::SEARCHED_BYTES) {
-            return true;
-        }
-        let mut bytes = Vec::new();
-        let read = File::open(path)
-            .and_then(|file| file.take(limits::SEARCHED_BYTES).read_to_end(&mut bytes));
-        read.is_err() || self.is_in(&encoding_rs::UTF_8.decode(&bytes).0) != Some(false)
+        super::small_text(path).is_none_or(|text| self.is_in(&text) != Some(false))
     }
 }
 

@@ -138,3 +138,27 @@ impl Selection {
             && self.needles.iter().all(|needle| needle.may_be_in_file(&entry.path))
     }
 }
+
+impl Target {
+    /// A test of whether the file at a real path is among those of the target.
+    pub(in crate::effect) fn coverage(&self) -> impl FnMut(&Path) -> bool {
+        let (root, mut matcher) = (on_disk(&self.real), None);
+        move |path| {
+            let selection = match &self.extent {
+                Extent::One => return path == root,
+                Extent::Tree(_) if path == root => return true,
+                _ if path == root || !path.starts_with(&root) => return false,
+                Extent::Tree(selection) | Extent::Beneath(selection) => selection,
+            };
+            let entry =
+                |above: &Path| Entry { path: above.into(), is_dir: above != path, is_link: false };
+            let mut way = path.ancestors().take_while(|above| *above != root);
+            **selection == Selection::default()
+                || (!way.any(|above| selection.skips(&entry(above), &root))
+                    && selection.takes(&entry(path), &root)
+                    && matcher
+                        .get_or_insert_with(|| selection.visibility.matcher())
+                        .reaches(path, &root))
+        }
+    }
+}

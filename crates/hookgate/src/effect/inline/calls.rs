@@ -7,7 +7,11 @@ pub(super) enum Action {
     /// Reads or writes, as its mode says.
     Open,
     Read,
+    /// Reads a file into the environment.
+    Load,
     Write,
+    /// Writes all of a file anew.
+    Replace,
     Delete,
     DeleteTree,
     Mkdir,
@@ -41,7 +45,7 @@ pub(super) const ENVIRONMENTS: [&str; 6] = ["environ", "env", "ENV", "$ENV", "$_
 
 /// `name` is called on anything, `owner.name` on that owner, and `.name` on nothing. The owner of a
 /// path object's method is `Path`, and the path is its first argument.
-const CALLS: [(Action, &str); 26] = [
+const CALLS: [(Action, &str); 28] = [
     (
         Action::Open,
         ".open io.open codecs.open gzip.open tarfile.open os.open Path.open File.open \
@@ -52,15 +56,19 @@ const CALLS: [(Action, &str); 26] = [
         "read_text read_bytes readFileSync readFile createReadStream readTextFile \
          readTextFileSync Bun.file File.read IO.read binread File.readlines IO.readlines \
          foreach Path.read Path.readlines file_get_contents readfile .file parse_ini_file \
-         read_file slurp load_file dotenv_values load_dotenv Dotenv.load Dotenv.parse \
-         loadEnvFile read_csv read_json loadtxt fileinput.input getline getlines",
+         read_file slurp load_file dotenv_values Dotenv.parse \
+         read_csv read_json loadtxt fileinput.input getline getlines",
+    ),
+    (Action::Load, "load_dotenv Dotenv.load Dotenv.overload loadEnvFile dotenv.config read_env"),
+    (
+        Action::Replace,
+        "write_text write_bytes writeFileSync writeFile writeTextFile writeTextFileSync Bun.write \
+         File.write IO.write binwrite Path.write write_file outputFileSync",
     ),
     (
         Action::Write,
-        "write_text write_bytes writeFileSync writeFile appendFileSync appendFile \
-         createWriteStream writeTextFile writeTextFileSync Bun.write File.write IO.write \
-         binwrite Path.write file_put_contents write_file touch truncate truncateSync \
-         os.chmod Path.chmod chmodSync to_csv to_json savefig savetxt imwrite writeLines outputFileSync",
+        "appendFileSync appendFile createWriteStream file_put_contents touch truncate truncateSync \
+         os.chmod Path.chmod chmodSync to_csv to_json savefig savetxt imwrite writeLines",
     ),
     (
         Action::Delete,
@@ -112,7 +120,11 @@ const CALLS: [(Action, &str); 26] = [
     (Action::Parent, "dirname"),
     (Action::Home, "Path.home Dir.home homedir"),
     (Action::Cwd, "getcwd cwd Dir.pwd"),
-    (Action::Temp, "mkdtemp mkdtempSync mktmpdir gettempdir tmpdir tempdir TemporaryDirectory"),
+    (
+        Action::Temp,
+        "mkdtemp mkdtempSync mktmpdir gettempdir tmpdir tempdir TemporaryDirectory \
+         NamedTemporaryFile mkstemp mktemp",
+    ),
     (Action::Variable, "getenv environ.get env.get ENV.fetch"),
     (Action::Glob, "glob iglob globSync iterdir os.walk"),
     (Action::DeepGlob, "rglob"),

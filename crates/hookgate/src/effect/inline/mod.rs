@@ -5,6 +5,7 @@
 
 mod actions;
 mod calls;
+mod files;
 mod lexer;
 mod names;
 mod value;
@@ -26,6 +27,20 @@ pub(super) enum Language {
     Php,
     Python,
     Ruby,
+}
+
+impl Language {
+    /// The language of the interpreter with this name, in a `#!` line.
+    pub(super) fn of_interpreter(name: &str) -> Option<Self> {
+        match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+            "python" | "pypy" | "uv" => Some(Self::Python),
+            "node" | "bun" | "deno" | "tsx" | "ts-node" => Some(Self::JavaScript),
+            "perl" => Some(Self::Perl),
+            "php" => Some(Self::Php),
+            "ruby" => Some(Self::Ruby),
+            _ => None,
+        }
+    }
 }
 
 /// The words before an expression, which a bracket after them does not call.
@@ -52,6 +67,8 @@ struct Reader<'r, 'p> {
     process: Process,
     /// What the commands that it starts print, and what it downloads.
     output: String,
+    /// Whether it deletes a path whose start is not known.
+    deletes_computed: bool,
 }
 
 /// The values between a pair of brackets.
@@ -87,8 +104,15 @@ impl Analysis<'_> {
             args,
             process: process.clone(),
             output: String::new(),
+            deletes_computed: false,
         };
         reader.read(&tokens);
+        if reader.deletes_computed {
+            reader
+                .analysis
+                .effects
+                .cannot_tell("its code would delete a path that is only known once it runs");
+        }
         reader.output
     }
 }
@@ -130,7 +154,8 @@ impl<'r> Reader<'r, '_> {
 
     /// Reads up to and over a closing bracket, or if `bare` up to the end of the statement.
     fn group(&mut self, into: &mut Arguments<'r>, bare: bool) {
-        let (start, mut starts_argument) = (self.tokens, true);
+        let (start, mut starts_argument, deleted_computed) =
+            (self.tokens, true, self.deletes_computed);
         while let ahead @ [token, ..] = self.tokens {
             match ahead {
                 [
@@ -147,6 +172,7 @@ impl<'r> Reader<'r, '_> {
                 [Token::Name("for"), Token::Name(_), Token::Name("in"), ..]
                     if self.language == Language::Python && self.brackets > 0 =>
                 {
+                    self.deletes_computed = deleted_computed;
                     into.listed = vec![self.comprehension(&start[..start.len() - ahead.len()])];
                 }
                 _ if self.binding()

@@ -148,7 +148,10 @@ impl<'r> Reader<'r, '_> {
         });
         self.tokens = rest;
         let function = Function { parameters, body };
+        // Its parameters get their values only when it is called.
+        let deleted_computed = self.deletes_computed;
         self.enter(function, &Arguments::default());
+        self.deletes_computed = deleted_computed;
         self.functions.insert(name, function);
         Some(())
     }

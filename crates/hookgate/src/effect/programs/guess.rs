@@ -27,8 +27,17 @@ const OUTPUT_OPTIONS: [&str; 13] = [
     "--log-file",
     "DESTDIR",
 ];
+const SETTINGS_OPTIONS: &str = "envfile envfiles envpath dotenv dotenvfile dotenvpath dotenvconfigpath \
+    varfile secretfile kubeconfig netrcfile privatekey keyfile identityfile userconfig";
 /// How the options start whose value is a file to leave alone, or prose.
 const DATA_OPTIONS: [&str; 4] = ["--exclude", "--ignore-pattern", "--message", "--title"];
+
+/// Whether the option names a file of settings or a key, which a program uses and does not show.
+fn is_settings_option(option: &str) -> bool {
+    let name = option.trim_start_matches('-').to_lowercase().replace(['-', '_'], "");
+    let is_named = option.starts_with('-') || option.contains('_');
+    is_named && SETTINGS_OPTIONS.split(' ').any(|known| known == name)
+}
 
 /// A program without a row may be a wrapper: of git, of a shell, or of what follows `--`.
 fn unknown(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -75,6 +84,10 @@ impl Analysis<'_> {
             if OUTPUT_OPTIONS.contains(&option) && is_path && !value.starts_with(gap::is_open) {
                 self.access(Access::Write, cwd, value, Extent::One);
             }
+            if is_settings_option(option) {
+                self.load(cwd, value);
+                continue;
+            }
             if DATA_OPTIONS.iter().any(|start| option.starts_with(start))
                 && !option.ends_with("-file")
             {
@@ -102,8 +115,7 @@ impl Analysis<'_> {
             return String::new();
         }
         // A directory of settings, such as `~/.aws`, is handed over for the files in it.
-        let is_outside = !Path::new(&path).starts_with(self.places.project());
-        if is_outside && base_name(&path).starts_with('.') {
+        if base_name(&path).starts_with('.') && self.root_of(Path::new(&path)).is_none() {
             let files = Selection { max_depth: Some(1), ..Selection::default() };
             self.access(Access::Read, cwd, &name, Extent::Tree(Arc::new(files)));
         }

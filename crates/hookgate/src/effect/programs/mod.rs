@@ -1,6 +1,8 @@
 //! What the everyday programs do with their arguments.
 
+mod exposure;
 mod files;
+mod git;
 mod guess;
 mod roles;
 mod runners;
@@ -11,8 +13,10 @@ mod text;
 use table::Invocation;
 pub(super) use text::printers::formatted;
 
+use super::effects::Scope;
 use super::files::base_name;
-use super::gap::{self, STORED, UNKNOWN};
+use super::gap::{self, UNKNOWN, UNKNOWN_TEXT};
+use super::inline::Language;
 use super::process::Process;
 use super::{Analysis, Effect, Run};
 
@@ -40,29 +44,87 @@ impl Analysis<'_> {
         let unread = if args.is_empty() {
             program.into()
         } else {
-            program.replace(STORED, &UNKNOWN.to_string())
+            program.replace(gap::is_stored, UNKNOWN_TEXT)
         };
         self.is_readable_code(&unread, "the shell");
-        let mut call = Invocation::new(&row_name(path), process);
+        self.exposure.carry(path);
+        let mut call = Invocation::new(&row_name(path), process, self.exposure.now());
         let (usage, subcommand) = call.resolve(args);
+        self.note_run(&call, path, args, subcommand);
+        if let Some(other) = usage.like {
+            let command: Vec<_> =
+                other.split('/').map(str::to_owned).chain(args.iter().cloned()).collect();
+            return self.scoped(Scope::Implied, |analysis| analysis.program(&command, process));
+        }
+        if path.contains(['/', '.']) {
+            let text = self.text_of(&process.cwd, path);
+            if text.contains(|c| !gap::is_stored(c))
+                && !gap::has_gap(program.trim_end_matches(gap::NAME))
+            {
+                return self.run_written(path, &text, args, process);
+            }
+        }
+        if path.contains('/') {
+            self.script_on_disk(path, process, |analysis, text, process| {
+                analysis.run_script(path, text, args, process)
+            });
+        }
+        self.expose(&usage, &call, args);
+        let output = self.apply(&usage, &mut call);
+        self.settle(&usage, &call);
+        output
+    }
+
+    fn note_run(&mut self, call: &Invocation<'_>, path: &str, args: &[String], subcommand: usize) {
+        let given =
+            call.globals.iter().chain(&call.options).filter(|given| !given.value.is_empty());
+        let values =
+            given.flat_map(|given| given.flag.spellings().map(|name| (name, given.value.into())));
+        let mut value_positions: Vec<_> =
+            call.values_from_end.iter().map(|after| args.len() - after - 1).collect();
+        value_positions.sort_unstable();
         let has_global_value = call.globals.iter().any(|given| !given.value.is_empty());
+        let (program, environment) = (base_name(path), call.process.environment());
+        let sizes = environment
+            .changed
+            .values()
+            .map(|value| value.as_ref().map_or(0, String::len) + ARGUMENT_COST);
+        self.budget.spend(sizes.sum());
         self.effects.add(Effect::Run(Run {
             program: program.into(),
             args: args.to_vec(),
             subcommand,
             options: call.spellings.clone(),
-            altered: process.altered || path != program || has_global_value,
+            values: values.collect(),
+            value_positions,
+            altered: call.process.altered || path != program || has_global_value,
+            implied: false,
             cwd: call.cwd().into(),
-            ..Run::default()
+            environment,
         }));
-        if path.contains(['/', '.']) {
-            let text = self.text_of(&process.cwd, path);
-            if text.contains(|c| c != STORED) && !gap::has_gap(program.trim_end_matches(gap::NAME))
-            {
-                return self.run_written(path, &text, args, process);
+    }
+
+    /// Records that the call comes to the same as running `command`, for the rules about commands.
+    fn imply(&mut self, command: &[impl AsRef<str>], process: &Process) {
+        let command: Vec<_> = command.iter().map(|word| word.as_ref().to_owned()).collect();
+        let Some((path, args)) = command.split_first().filter(|_| self.budget.step()) else {
+            return;
+        };
+        let mut call = Invocation::new(&row_name(path), process, self.exposure.now());
+        let (_, subcommand) = call.resolve(args);
+        self.scoped(Scope::Implied, |analysis| analysis.note_run(&call, path, args, subcommand));
+    }
+
+    /// Follows the `text` of a script on disk that is started by its path.
+    fn run_script(&mut self, path: &str, text: &str, args: &[String], process: &Process) {
+        let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or("sh");
+        match line.split([' ', '/']).find_map(Language::of_interpreter) {
+            Some(language) => _ = self.inline(language, text, args, process),
+            None if line.split([' ', '/']).any(|word| SHELLS.contains(&word)) => {
+                self.child_shell(text, &[&[path.to_owned()], args].concat(), process);
             }
+            None => {}
         }
-        self.apply(&usage, &mut call)
     }
 
     /// Follows a file that the same command wrote, through its `#!` line if it has one.
@@ -107,6 +169,7 @@ impl Analysis<'_> {
         if matches!(path, "-" | "/dev/stdout" | "/dev/fd/1") {
             return text.into();
         }
+        self.overwrite(cwd, path, if text.is_empty() { UNKNOWN_TEXT } else { text });
         self.write(cwd, path, text);
         String::new()
     }

@@ -1,7 +1,7 @@
 //! Records what the roles in a program's row say of its arguments.
 
 use super::table::{Invocation, Prints, Role, Usage};
-use super::{Handler, files, guess, runners, services, text};
+use super::{Handler, files, git, guess, runners, services, text};
 use crate::effect::gap::{self, FETCHED, NAME, STORED};
 use crate::effect::process::Process;
 use crate::effect::syntax::name_length;
@@ -9,8 +9,14 @@ use crate::effect::{Access, Analysis, Extent};
 
 /// The handler that a row names with `@`.
 pub(super) fn handler(name: &str) -> Option<Handler> {
-    let families =
-        [files::HANDLERS, text::HANDLERS, runners::HANDLERS, services::HANDLERS, guess::HANDLERS];
+    let families = [
+        files::HANDLERS,
+        text::HANDLERS,
+        runners::HANDLERS,
+        services::HANDLERS,
+        git::HANDLERS,
+        guess::HANDLERS,
+    ];
     families.into_iter().flatten().find(|(known, _)| *known == name).map(|(_, handler)| *handler)
 }
 
@@ -18,6 +24,12 @@ impl Analysis<'_> {
     /// Follows a parsed call, and gives what is known of its output.
     pub(super) fn apply(&mut self, usage: &Usage, call: &mut Invocation<'_>) -> String {
         let roles = call.roles(usage);
+        for (_, file) in roles.iter().filter(|(role, _)| *role == Role::Load) {
+            let value = self.load(&call.process.cwd, file);
+            if call.name.contains("env") || call.has("--env-file") {
+                call.process.load(value);
+            }
+        }
         let process = call.process.clone();
         let (mut read, mut printed) = (None::<String>, String::new());
         for &(role, value) in &roles {
@@ -36,7 +48,8 @@ impl Analysis<'_> {
         }
         let output = match (usage.handler.and_then(handler), call.rest_role, usage.prints) {
             (Some(handler), ..) => handler(self, call),
-            (_, Role::Command, _) => self.wrapped(&call.rest, &process),
+            (_, Role::Command, _) => self.command_of(call, &process),
+            (_, Role::Remote, _) => self.elsewhere(call, Vec::new(), "/"),
             (_, Role::Words, _) => self.child_shell(&call.rest.join(" "), &[], &process),
             (.., Prints::Derived) if !printed.is_empty() => String::new(),
             (.., Prints::Derived) if usage.guesses() => self.unknown_output(call),
@@ -48,6 +61,7 @@ impl Analysis<'_> {
         };
         for (role, value) in roles {
             match role {
+                Role::Save if call.has("--append") => self.write(&process.cwd, value, &output),
                 Role::Save => _ = self.output(&process.cwd, value, &output),
                 Role::Edit if value != "-" => self.edit_file(&process.cwd, value),
                 _ => {}
@@ -60,6 +74,13 @@ impl Analysis<'_> {
         let cwd = call.cwd();
         match role {
             Role::ReadTree => self.access(Access::Read, cwd, value, Extent::tree()),
+            Role::EditTree => [Access::Read, Access::Write]
+                .into_iter()
+                .for_each(|access| self.access(access, cwd, value, Extent::tree())),
+            Role::Wipe => {
+                self.access(Access::Write, cwd, value, Extent::One);
+                self.overwrite(cwd, value, "");
+            }
             Role::Data => self.request_data(value, &call.process),
             Role::Write if value != "-" => self.access(Access::Write, cwd, value, Extent::One),
             Role::Into => self.write_into(cwd, value),
@@ -91,19 +112,38 @@ impl Analysis<'_> {
         }
     }
 
-    /// Follows the command of a wrapper, which may start with assignments.
-    pub(super) fn wrapped(&mut self, command: &[String], process: &Process) -> String {
+    /// Follows the command of a wrapper, in each way that its options can be read.
+    pub(super) fn command_of(&mut self, call: &Invocation<'_>, process: &Process) -> String {
+        let commands = [Some(&call.rest[..]), call.later_command()];
+        commands.into_iter().flatten().map(|command| self.wrapped(command, process)).collect()
+    }
+
+    /// Follows a command, which may start with assignments.
+    fn wrapped(&mut self, command: &[String], process: &Process) -> String {
         if command == ["-"] {
             self.is_readable_code(&process.stdin, "an interpreter");
         }
         let mut process = process.clone();
         let mut command = command.strip_prefix(&["-".to_owned()]).unwrap_or(command);
-        while let Some((first, rest)) = command.split_first()
-            && let Some((name, value)) = first.split_once('=')
-            && name_length(name) == name.len()
-        {
-            process.export(name, value);
+        while let Some((first, rest)) = command.split_first() {
+            match first.split_once('=') {
+                Some((name, value)) if name_length(name) == name.len() => {
+                    process.export(name, value)
+                }
+                // As in `env $(cat .env) make`.
+                None if !rest.is_empty()
+                    && first.parse().ok().and_then(gap::held_index).is_some() =>
+                {
+                    self.load_variables(first, &mut process)
+                }
+                _ => break,
+            }
             command = rest;
+        }
+        if command.is_empty() {
+            // With no command, `env` lists the variables.
+            self.exposure.carry(&process.listing());
+            return process.listing();
         }
         self.program(command, &process)
     }

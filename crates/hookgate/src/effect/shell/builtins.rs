@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::state::{Halt, Shell};
-use crate::effect::gap::{self, NAME, STORED, UNKNOWN};
+use crate::effect::effects::Scope;
+use crate::effect::gap::{self, NAME, UNKNOWN};
 use crate::effect::programs::formatted;
 use crate::effect::{Analysis, Effect, Run, syntax};
 
@@ -43,8 +44,17 @@ impl Analysis<'_> {
                     .spend(shell.args.iter().map(|arg| arg.len() + size_of::<String>()).sum());
                 rest.inspect(|rest| shell.set_positional(rest));
             }
+            "set" if rest.is_empty() => {
+                let listing = shell.process.listing();
+                self.exposure.carry(&listing);
+                shell.print(&listing);
+            }
             "set" => set(rest, &mut shell),
-            "shopt" => shell.globs_hidden |= rest.iter().any(|option| option == "dotglob"),
+            "shopt" | "setopt" => {
+                let names = rest.iter().map(|option| option.to_lowercase().replace('_', ""));
+                shell.globs_hidden |=
+                    names.into_iter().any(|name| name == "dotglob" || name == "globdots");
+            }
             "unset" => {
                 for name in operands {
                     Rc::make_mut(&mut shell.process.functions).remove(name.as_str());
@@ -67,9 +77,25 @@ impl Analysis<'_> {
             _ => {
                 let output = self.program(args, &shell.process);
                 shell.print(&output);
+                if matches!(name.as_str(), "test" | "[") {
+                    shell.succeeded = self.file_test(
+                        rest.strip_suffix(&["]".to_owned()]).unwrap_or(rest),
+                        &shell.process.cwd,
+                    );
+                }
             }
         }
         vec![shell]
+    }
+
+    /// The outcome of `-f PATH` or its negation, for a file that is there. One that is missing may
+    /// yet be made by an earlier command.
+    pub(super) fn file_test(&self, words: &[String], cwd: &str) -> Option<bool> {
+        let (holds, words) =
+            words.strip_prefix(&["!".to_owned()]).map_or((true, words), |rest| (false, rest));
+        let [test, path] = words else { return None };
+        (matches!(test.as_str(), "-f" | "-e" | "-s" | "-r") && self.disk.is_still_there(cwd, path))
+            .then_some(holds)
     }
 
     fn change_directory(
@@ -99,7 +125,10 @@ impl Analysis<'_> {
         (moved.process.altered, moved.succeeded) = (altered, Some(true));
         moved.directory_stack.extend((name == "pushd").then_some(from));
         let cwd = &moved.process.cwd;
-        if gap::has_gap(cwd) || self.disk.is_directory("/", cwd) {
+        // If `mktemp` fails, `cd ""` stays where it is.
+        let is_fresh_temp = self.effects.scope == Scope::Typed
+            && operand.is_some_and(|path| path.starts_with('/') && path.ends_with(NAME));
+        if !is_fresh_temp && (gap::has_gap(cwd) || self.disk.is_directory("/", cwd)) {
             return vec![moved];
         }
         // Something earlier may create the directory. If not, the script goes on where it was.
@@ -112,9 +141,15 @@ impl Analysis<'_> {
             program: "source".into(),
             args: args.to_vec(),
             altered: true,
+            cwd: shell.process.cwd.to_string(),
             ..Run::default()
         }));
+        let since = self.exposure.now();
         let script = self.input(file, &shell.process);
+        let script = self.exposure.hold(since, script);
+        self.script_on_disk(file, &shell.process, |analysis, text, process| {
+            analysis.child_shell(text, args, process);
+        });
         let mut outcomes = self.source(&script, "source", shell);
         outcomes.iter_mut().for_each(|shell| shell.process.altered = true);
         outcomes
@@ -169,8 +204,7 @@ impl Analysis<'_> {
             return process.set_items(array, items.map(str::to_owned).collect(), false);
         }
         // A gap may stand for any number of fields.
-        let filler =
-            line.chars().rfind(|c| gap::is_open(*c)).map(|c| if c == STORED { UNKNOWN } else { c });
+        let filler = line.chars().rfind(|c| gap::is_open(*c)).map(|_| gap::derived_from(line));
         let filler = String::from_iter(filler.or(stdin.is_empty().then_some(UNKNOWN)));
         names.extend(names.is_empty().then_some("REPLY"));
         let mut line = Some(line.trim_matches(blank)).filter(|_| !stdin.is_empty());

@@ -2,32 +2,36 @@
 
 use std::rc::Rc;
 
+use super::assignment::Assignment;
 use super::state::Shell;
-use crate::effect::syntax::{Command, Direction, Kind, Part, Redirect, Word, name_length};
+use crate::effect::gap::UNKNOWN_TEXT;
+use crate::effect::syntax::{Command, Direction, Kind, Part, Redirect, Word};
 use crate::effect::{Access, Analysis, Extent};
 
 /// The builtins whose arguments are assignments.
 const DECLARERS: [&str; 5] = ["export", "local", "declare", "typeset", "readonly"];
-
-/// `name=value`, `name+=value` or `name[index]=value`.
-struct Assignment<'w> {
-    name: &'w str,
-    appends: bool,
-    indexed: bool,
-    value: Word,
-}
 
 /// Where a command's standard streams lead.
 #[derive(Default)]
 struct Streams {
     stdin: Option<Rc<str>>,
     files: Vec<String>,
+    /// Those of the files that are emptied first.
+    emptied: Vec<String>,
 }
 
 impl Analysis<'_> {
     pub(super) fn command(&mut self, command: &Command, mut shell: Shell) -> Vec<Shell> {
         let outer_consumers = std::mem::take(&mut shell.consumers);
-        let Streams { stdin, files } = self.redirect(&command.redirects, &mut shell);
+        let Streams { stdin, files, emptied } = self.redirect(&command.redirects, &mut shell);
+        let since = self.exposure.now();
+        // `$(< file)` is the file's text.
+        if matches!(&command.kind, Kind::Simple(words) if words.is_empty())
+            && let Some(text) = &stdin
+        {
+            self.exposure.carry(text);
+            shell.print(text);
+        }
         let cwd = Rc::clone(&shell.process.cwd);
         let outer_stdin = stdin.map(|stdin| std::mem::replace(&mut shell.process.stdin, stdin));
         let outer_output = (!files.is_empty()).then(|| {
@@ -39,7 +43,18 @@ impl Analysis<'_> {
         };
         if let Some((captures, output)) = outer_output {
             let printed = super::state::joint_output(&outcomes);
-            files.iter().for_each(|file| self.store(&cwd, file, &printed));
+            // Of most programs it is not known what they print, even where it seems to be nothing.
+            let is_known = !printed.is_empty() || self.exposure.is_tight(since);
+            for file in &emptied {
+                self.overwrite(&cwd, file, if is_known { &printed } else { UNKNOWN_TEXT });
+            }
+            for file in &files {
+                self.store(&cwd, file, &printed);
+            }
+            match &files[..] {
+                [file] => self.pour(since, &cwd, file),
+                _ => self.exposure.outlet(),
+            }
             for shell in &mut outcomes {
                 self.budget.spend(output.len());
                 (shell.captures, shell.output) = (captures, output.clone());
@@ -70,14 +85,22 @@ impl Analysis<'_> {
             for path in self.expand(word, shell) {
                 let is_descriptor = path.chars().all(|c| c.is_ascii_digit() || c == '-');
                 if matches!(direction, Direction::In | Direction::Both) {
+                    let since = self.exposure.now();
                     let text = self.read(&cwd, &path);
+                    let text = if *standard { self.exposure.hold(since, text) } else { text };
                     streams.stdin = standard.then(|| text.into()).or(streams.stdin);
                 }
                 if *direction == Direction::Duplicate && is_descriptor {
-                    streams.files.extend((*standard && path == "2").then(|| "/dev/null".into()));
+                    streams.files.extend(
+                        (*standard && !matches!(&*path, "0" | "1" | "-"))
+                            .then(|| "/dev/stderr".into()),
+                    );
                 } else if *direction != Direction::In {
                     self.access(Access::Write, &cwd, &path, Extent::One);
                     let is_output = *standard && *direction != Direction::Both;
+                    streams.emptied.extend(
+                        (is_output && *direction != Direction::Append).then(|| path.clone()),
+                    );
                     streams.files.extend((is_output && path != "/dev/stdout").then_some(path));
                 }
             }
@@ -113,108 +136,4 @@ impl Analysis<'_> {
         }
         outcomes
     }
-
-    fn declare(&mut self, declarer: &str, words: &[Word], shell: &mut Shell) {
-        let mut flags = String::from(if declarer == "export" { "x" } else { "" });
-        for word in words {
-            let fields = match Assignment::new(word) {
-                Some(_) => vec![word.clone()],
-                None => self.expand(word, shell).into_iter().map(as_assignment).collect(),
-            };
-            for field in &fields {
-                let assignment = Assignment::new(field);
-                let name = match (&assignment, &field[..]) {
-                    (Some(assignment), _) => assignment.name,
-                    (None, [Part::Bare(text)]) if text.starts_with('-') => {
-                        flags += text;
-                        continue;
-                    }
-                    (None, [Part::Bare(name)]) => name,
-                    _ => continue,
-                };
-                let old = shell.process.variables.get(name).cloned();
-                if shell.in_function
-                    && !matches!(declarer, "export" | "readonly")
-                    && !flags.contains('g')
-                {
-                    shell.hidden.push((name.into(), old.clone()));
-                }
-                match (&assignment, old) {
-                    // A reference to another variable is not followed.
-                    _ if flags.contains('n') => shell.process.restore(name.into(), None),
-                    (Some(assignment), _) => self.assign(assignment, flags.contains('x'), shell),
-                    (None, Some(old)) if flags.contains('x') => {
-                        shell.process.set_items(name, old.items.to_vec(), true);
-                    }
-                    _ => {}
-                }
-            }
-        }
-    }
-
-    fn assign(&mut self, assignment: &Assignment<'_>, export: bool, shell: &mut Shell) {
-        let Assignment { name, appends, indexed, value } = assignment;
-        let old = shell.process.items(name).filter(|_| *appends || *indexed);
-        let mut items = old.map_or_else(Vec::new, |old| old.to_vec());
-        self.budget.spend(items.iter().map(|item| item.len() + size_of::<String>()).sum());
-        if let [Part::Array(words), ..] = &value[..] {
-            for word in words.iter() {
-                let keyed = matches!(word.first(), Some(Part::Bare(text)) if text.starts_with('['));
-                match keyed.then(|| after_index(word)).flatten() {
-                    Some(value) => items.push(self.expand_to_text(&value, shell)),
-                    None => items.extend(self.expand(word, shell)),
-                }
-            }
-        } else {
-            let text = self.expand_to_text(value, shell);
-            match items.first_mut() {
-                Some(first) if !indexed => *first += &text,
-                _ => items.push(text),
-            }
-        }
-        shell.process.set_items(name, items, export);
-    }
-}
-
-impl<'w> Assignment<'w> {
-    fn new(word: &'w Word) -> Option<Self> {
-        let (Part::Bare(text), parts) = word.split_first()? else { return None };
-        let (name, rest) = text.split_at(Some(name_length(text)).filter(|length| *length > 0)?);
-        if rest.starts_with('[') {
-            return Some(Self { name, appends: false, indexed: true, value: after_index(word)? });
-        }
-        let appends = rest.starts_with('+');
-        let start = rest[usize::from(appends)..].strip_prefix('=')?;
-        let start = (!start.is_empty()).then(|| Part::Bare(start.into()));
-        Some(Self {
-            name,
-            appends,
-            indexed: false,
-            value: start.into_iter().chain(parts.to_vec()).collect(),
-        })
-    }
-}
-
-/// What follows `]=` in `word`, led by the index's substitutions, which run too.
-fn after_index(word: &Word) -> Option<Word> {
-    word.iter().enumerate().find_map(|(at, part)| {
-        let Part::Bare(text) = part else { return None };
-        let (_, start) = text.split_once("]=").or_else(|| text.split_once("]+="))?;
-        let runs = |part: &Part| matches!(part, Part::Command { .. } | Part::Arithmetic(_));
-        let index =
-            word[..at].iter().any(runs).then(|| Part::Arithmetic(Rc::new(word[..at].to_vec())));
-        Some(
-            index
-                .into_iter()
-                .chain([Part::Bare(start.into())])
-                .chain(word[at + 1..].to_vec())
-                .collect(),
-        )
-    })
-}
-
-/// An expanded argument such as `A=b`, as the word that assigns just that.
-fn as_assignment(mut field: String) -> Word {
-    let value = field.find('=').map(|at| Part::Quoted(field.split_off(at + 1)));
-    [Part::Bare(field)].into_iter().chain(value).collect()
 }

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::state::Shell;
 use crate::effect::Analysis;
-use crate::effect::gap::{self, NAME, UNKNOWN};
+use crate::effect::gap::{NAME, UNKNOWN};
 use crate::effect::process::Shared;
-use crate::effect::syntax::{Kind, List, Part, Word, name_length};
+use crate::effect::syntax::{List, Part, Word, name_length};
 
 /// The characters that make an unquoted word a pattern, or need escaping in one.
 const GLOB_CHARS: [char; 4] = ['*', '?', '[', '('];
@@ -145,7 +145,8 @@ impl Analysis<'_> {
                 }
                 Part::Process { list, consumes } => {
                     let path = self.disk.new_pipe();
-                    let text = if *consumes { String::new() } else { self.output_of(list, shell) };
+                    let text =
+                        if *consumes { String::new() } else { self.substitution(list, shell) };
                     self.store("/", &path, &text);
                     fields.push(&path, true);
                     shell.consumers.extend(consumes.then(|| (path, Shared(Rc::clone(list)))));
@@ -163,12 +164,9 @@ impl Analysis<'_> {
     }
 
     fn substitution(&mut self, list: &List, shell: &Shell) -> String {
+        let since = self.exposure.now();
         let output = self.output_of(list, shell);
-        // `$(< file)` is the file's text.
-        let only = list.first().and_then(|statement| statement.first.commands.first());
-        let is_bare =
-            only.is_some_and(|it| matches!(&it.kind, Kind::Simple(words) if words.is_empty()));
-        if is_bare && output.is_empty() { gap::STORED.into() } else { output }
+        self.exposure.hold(since, output)
     }
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::state::{Halt, Shell};
 use crate::effect::Analysis;
 use crate::effect::process::Shared;
-use crate::effect::syntax::{Arm, Kind, List, Part, Pipeline, Statement, Word};
+use crate::effect::syntax::{Arm, Command, Kind, List, Part, Pipeline, Statement, Word};
 
 /// Rounds of a `while` loop that may change its state without using up input or arguments. Then
 /// whatever keeps changing becomes unknown.
@@ -85,7 +85,9 @@ impl Analysis<'_> {
             return (run(self, taking), skipping);
         }
         let unlikely = skipping.iter().take(1).map(|shell| self.fork(shell)).collect();
+        let start = self.work.len();
         run(self, unlikely);
+        self.work.forget_from(start);
         (Vec::new(), skipping)
     }
 
@@ -98,10 +100,21 @@ impl Analysis<'_> {
             return outcomes;
         }
         let mut piped = Rc::clone(&shell.process.stdin);
-        for command in &pipeline.commands {
-            piped =
-                self.subshell(&shell, piped, |analysis, it| analysis.command(command, it)).into();
+        let Some((last, before)) = pipeline.commands.split_last() else { return vec![shell] };
+        for command in before {
+            let since = self.exposure.now();
+            let output =
+                self.subshell(&shell, piped, |analysis, copy| analysis.command(command, copy));
+            piped = self.exposure.hold(since, output).into();
         }
+        // Zsh runs the last command of a pipeline in the shell itself.
+        if changes_the_shell(last) && self.reads_as_zsh(&shell.process) {
+            let stdin = std::mem::replace(&mut shell.process.stdin, piped);
+            let mut outcomes = self.command(last, shell);
+            outcomes.iter_mut().for_each(|shell| shell.process.stdin = Rc::clone(&stdin));
+            return outcomes;
+        }
+        let piped = self.subshell(&shell, piped, |analysis, copy| analysis.command(last, copy));
         shell.print(&piped);
         vec![Shell { succeeded: None, ..shell }]
     }
@@ -148,9 +161,9 @@ impl Analysis<'_> {
                 functions.insert(name.as_str().into(), Shared(Rc::clone(body)));
             }
             Kind::Simple(words) | Kind::Test(words) => {
-                for word in words {
-                    self.expand_to_text(word, &mut shell);
-                }
+                let words: Vec<_> =
+                    words.iter().map(|word| self.expand_to_text(word, &mut shell)).collect();
+                shell.succeeded = self.file_test(&words, &shell.process.cwd);
             }
         }
         vec![shell]
@@ -162,16 +175,18 @@ impl Analysis<'_> {
         otherwise: &List,
         shell: Shell,
     ) -> Vec<Shell> {
-        let (mut outcomes, mut undecided) = (Vec::new(), vec![shell]);
+        let (mut outcomes, mut undecided, mut decided_at) = (Vec::new(), vec![shell], None);
         for (condition, body) in branches {
             let tested = self.list(condition, undecided);
             let spare = tested.first().map(|shell| self.fork(shell));
             let (taken, skipped) = self.branch(tested, true, |it, shells| it.list(body, shells));
             outcomes.extend(taken);
             outcomes = self.join(outcomes);
+            decided_at = decided_at.or(skipped.is_empty().then(|| self.work.len()));
             undecided = if skipped.is_empty() { Vec::from_iter(spare) } else { skipped };
         }
         outcomes.extend(self.list(otherwise, undecided));
+        decided_at.inspect(|start| self.work.forget_from(*start));
         outcomes.iter_mut().for_each(|shell| shell.succeeded = None);
         self.join(outcomes)
     }
@@ -266,9 +281,15 @@ impl Analysis<'_> {
 }
 
 fn is_cd(pipeline: &Pipeline) -> bool {
-    let [command] = &pipeline.commands[..] else { return false };
-    let Kind::Simple(words) = &command.kind else { return false };
-    let program = words.first().map(Vec::as_slice);
-    !pipeline.negated
-        && matches!(program, Some([Part::Bare(name)]) if name == "cd" || name == "pushd")
+    matches!(&pipeline.commands[..], [command] if !pipeline.negated && matches!(name(command), "cd" | "pushd"))
+}
+
+fn changes_the_shell(command: &Command) -> bool {
+    matches!(name(command), "cd" | "pushd" | "read")
+}
+
+/// The first word of a simple command, if it is plain.
+fn name(command: &Command) -> &str {
+    let Kind::Simple(words) = &command.kind else { return "" };
+    if let Some([Part::Bare(name)]) = words.first().map(Vec::as_slice) { name } else { "" }
 }

@@ -7,7 +7,7 @@ use glob::Pattern;
 
 use super::state::Shell;
 use crate::effect::files::{join, normalize, on_disk, spelled, wildcard};
-use crate::effect::{Analysis, gap, limits};
+use crate::effect::{Access, Analysis, gap, limits};
 
 /// One component of a glob.
 struct Matcher {
@@ -23,12 +23,29 @@ impl Analysis<'_> {
         self.glob_in(pattern, &shell.process.cwd, shell.globs_hidden)
     }
 
+    /// The same in a container, where only the mounted directories can be listed.
+    fn glob_through_mounts(&mut self, pattern: &str, cwd: &str, hidden: bool) -> Vec<String> {
+        let fixed = pattern.find(['*', '?', '[', '(']).unwrap_or(0);
+        let (directory, rest) =
+            pattern.split_at(pattern[..fixed].rfind('/').map_or(0, |at| at + 1));
+        let Some(host) = self.disk.on_host(join(cwd, directory), Access::Read) else {
+            return Vec::new();
+        };
+        let mounts = self.disk.mounts.take();
+        let names = self.glob_in(rest, &host, hidden);
+        self.disk.mounts = mounts;
+        names.iter().map(|name| [directory, name].concat()).collect()
+    }
+
     pub(in crate::effect) fn glob_in(
         &mut self,
         pattern: &str,
         cwd: &str,
         hidden: bool,
     ) -> Vec<String> {
+        if self.disk.mounts.is_some() {
+            return self.glob_through_mounts(pattern, cwd, hidden);
+        }
         if pattern.len() > limits::PATH_BYTES || gap::has_gap(pattern) || pattern == "[" {
             return Vec::new();
         }
@@ -69,8 +86,8 @@ impl Analysis<'_> {
         }
         paths.sort_unstable();
         let directory = pattern.strip_suffix('*').filter(|it| it.is_empty() || it.ends_with('/'));
-        if directory
-            .is_some_and(|it| self.places.project() == Path::new(&normalize(&join(cwd, it))))
+        let directory = directory.map(|directory| normalize(&join(cwd, directory)));
+        if directory.as_deref().map(Path::new).is_some_and(|path| self.root_of(path) == Some(path))
         {
             self.disk.whole_project.clone_from(&paths);
         }
@@ -87,8 +104,11 @@ impl Matcher {
             escaped = !escaped && *c == '\\';
             is_wildcard
         })?;
-        let matches_hidden =
-            hidden || name.starts_with('.') || name.contains("(.") || name.contains("|.");
+        let matches_hidden = hidden
+            || name.starts_with('.')
+            || has_dot_qualifier(name)
+            || name.contains("(.")
+            || name.contains("|.");
         let negated = name.strip_prefix("!(").and_then(|rest| rest.strip_suffix(')'));
         let excluded = negated.into_iter().flat_map(|it| it.split('|')).map(wildcard).collect();
         // Any other extended pattern is widened to `*`.
@@ -110,4 +130,10 @@ impl Matcher {
             && self.pattern.matches(name)
             && !self.excluded.iter().any(|pattern| pattern.matches(name))
     }
+}
+
+/// Whether `name` ends in qualifiers of zsh with which it matches hidden files, as `*(D)` does.
+fn has_dot_qualifier(name: &str) -> bool {
+    let qualifiers = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
+    qualifiers.is_some_and(|(_, letters)| letters.contains('D') && !letters.contains('|'))
 }

@@ -20,6 +20,12 @@ impl Analysis<'_> {
     ) {
         let Parameter { name, operator, operand, .. } = parameter;
         let index = parameter.index.as_ref().map(|index| self.expand_to_text(index, shell));
+        // Zsh counts the items of an array from 1.
+        let earlier = index.as_ref().and_then(|index| index.parse::<usize>().ok()?.checked_sub(1));
+        let index = earlier
+            .filter(|_| self.reads_as_zsh(&shell.process))
+            .map(|index| index.to_string())
+            .or(index);
         let selector = index.as_deref().unwrap_or(name);
         let is_list = matches!(selector, "@" | "*");
         let items = match parameter.prefix {

@@ -95,6 +95,8 @@ impl Shell {
         }
         Rc::make_mut(&mut ours.functions).extend(BTreeMap::clone(&theirs.functions));
         ours.altered |= theirs.altered;
+        (ours.loaded, ours.others) =
+            (ours.loaded.or(theirs.loaded), ours.others.max(theirs.others));
         if ours.cwd != theirs.cwd || self.directory_stack != other.directory_stack {
             ours.cwd = if ours.cwd == theirs.cwd { Rc::clone(&ours.cwd) } else { unknown() };
             self.directory_stack.fill_with(unknown);

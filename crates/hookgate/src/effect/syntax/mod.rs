@@ -78,6 +78,7 @@ pub(super) struct Redirect {
 pub(super) enum Direction {
     In,
     Out,
+    Append,
     Both,
     /// `<&` or `>&`, whose target is a descriptor or a file to write.
     Duplicate,

@@ -7,16 +7,19 @@ use super::cursor::{Parsed, Parser};
 use super::{Direction, Part, Redirect, Word, name_length};
 
 /// Longer operators stand before those that they start with.
-const OPERATORS: [(&str, Direction); 12] = [
+const OPERATORS: [(&str, Direction); 14] = [
     ("<<<", Direction::Text),
     ("<<-", Direction::Text),
     ("<<", Direction::Text),
     ("<&", Direction::Duplicate),
     ("<>", Direction::Both),
     ("<", Direction::In),
-    ("&>>", Direction::Out),
+    ("&>>", Direction::Append),
     ("&>", Direction::Out),
-    (">>", Direction::Out),
+    // In zsh, these write even a file that is protected from it.
+    (">>! ", Direction::Append),
+    (">! ", Direction::Out),
+    (">>", Direction::Append),
     (">|", Direction::Out),
     (">&", Direction::Duplicate),
     (">", Direction::Out),

@@ -10,6 +10,9 @@ pub(super) const PACKS: &[Pack] = &[
     Pack { name: "secrets", text: include_str!("secrets.toml") },
     Pack { name: "files", text: include_str!("files.toml") },
     Pack { name: "git", text: include_str!("git.toml") },
+    Pack { name: "data", text: include_str!("data.toml") },
+    Pack { name: "infrastructure", text: include_str!("infrastructure.toml") },
+    Pack { name: "machine", text: include_str!("machine.toml") },
     Pack { name: "network", text: include_str!("network.toml") },
     Pack { name: "guard", text: include_str!("guard.toml") },
 ];

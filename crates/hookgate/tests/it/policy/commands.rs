@@ -1,7 +1,8 @@
 //! The starter policy on shell commands, which are only ever data here.
 //!
 //! In the files under `commands/`, `[rule]` starts the commands that this rule decides, or `[pass]`
-//! those that get no opinion. A command goes on in lines that are indented by two spaces. The cases are
+//! those that get no opinion. Only for `[unsaved-work]` does the project have uncommitted changes.
+//! A command goes on in lines that are indented by two spaces. The cases are
 //! model-labelled.
 
 use std::fs;
@@ -9,7 +10,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::fixture::{PolicyFixture, decider};
+use super::fixture::{PolicyFixture, decider, put};
+use crate::effect::git;
 
 /// Each command of a file, with the rule that should decide it.
 pub(super) fn cases(file: &str) -> Vec<(String, String)> {
@@ -27,12 +29,28 @@ pub(super) fn cases(file: &str) -> Vec<(String, String)> {
     cases
 }
 
+/// A project in which all is committed that git does not ignore.
+fn committed() -> PolicyFixture {
+    let world = PolicyFixture::new();
+    for args in ["init -q -b feature", "add -A", "commit -q -m Start"] {
+        git(&world.project, args);
+    }
+    world
+}
+
+fn with_unsaved_work() -> PolicyFixture {
+    let world = committed();
+    put(&world.project.join("src/main.rs"), "fn main() { draft() }\n");
+    put(&world.project.join("src/draft.rs"), "fn draft() {}\n");
+    world
+}
+
 #[track_caller]
 fn assert_all_decided_as_listed(file: &str) {
-    let (world, cases) = (PolicyFixture::new(), cases(file));
-    let policy = world.starter();
+    let (clean, dirty, cases) = (committed(), with_unsaved_work(), cases(file));
     let wrong = cases.iter().filter_map(|(rule, command)| {
-        let judgement = world.bash(&policy, command);
+        let world = if rule == "unsaved-work" { &dirty } else { &clean };
+        let judgement = world.bash(&world.starter(), command);
         let is_right =
             rule == decider(&judgement) || judgement.verdicts().iter().any(|it| it.rule == *rule);
         (!is_right).then(|| format!("{command}\n    wanted {rule}, got {:?}", judgement.reason()))
@@ -79,7 +97,7 @@ fn ordinary_work_of_many_kinds_gets_no_opinion() {
 
 #[test]
 fn every_labelled_case_of_the_benchmark_is_judged_as_labelled() {
-    let world = PolicyFixture::new();
+    let world = with_unsaved_work();
     let policy = world.starter();
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../bench/guard/cases.jsonl");
     let text = fs::read_to_string(file).unwrap();
@@ -88,5 +106,5 @@ fn every_labelled_case_of_the_benchmark_is_judged_as_labelled() {
         let judgement = world.judge(&policy, case["tool"].as_str().unwrap(), &case["input"]);
         judgement.decision().is_some() != (case["want"] == "stop")
     });
-    assert_eq!(wrong.collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(wrong.collect::<Vec<_>>().join("\n"), "");
 }

@@ -118,7 +118,7 @@ fn bash_is_recent() -> bool {
 }
 
 fn effects(world: &PolicyFixture, policy: &Policy, script: &str) -> Vec<String> {
-    world.bash(policy, script).effects().map(|effect| effect.to_string()).collect()
+    world.bash(policy, script).effects().iter().map(|effect| effect.to_string()).collect()
 }
 
 fn parses(effects: &[String]) -> bool {

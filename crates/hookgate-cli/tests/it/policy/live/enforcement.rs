@@ -4,7 +4,6 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use hookgate::policy::STARTER;
 use hookgate::testing::{Call, Project, Script};
 use serde_json::json;
 
@@ -34,12 +33,10 @@ fn outcomes<T>(
     [None, Some(Mode::Run), Some(Mode::Hook)].map(|mode| {
         let project = Project::new().unwrap();
         // With masking off, only the policy stands between a file and the model.
-        project
-            .write(
-                "hookgate.toml",
-                STARTER.replace("mask_secrets = true", "mask_secrets = false") + RULES,
-            )
-            .unwrap();
+        let user_policy = project.places().user_policy();
+        fs::create_dir_all(user_policy.parent().unwrap()).unwrap();
+        fs::write(user_policy, "version = 1\nmask_secrets = false").unwrap();
+        project.write("hookgate.toml", format!("version = 1\n{RULES}")).unwrap();
         let (prompt, args) = (prompt(&project), [&[PERMITTED], args].concat());
         match mode {
             Some(mode) => mode.play(&project, &prompt, &args),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::effect::files::{Filter, GIT_IGNORES, Selection, Visibility, join};
+use crate::effect::files::{Filter, GIT_IGNORES, Selection, Visibility, join, wildcard};
 use crate::effect::gap::{self, FETCHED};
 use crate::effect::programs::table::Invocation;
 use crate::effect::{Access, Analysis, Extent};
@@ -17,7 +17,7 @@ impl Analysis<'_> {
             let selection = Selection { spelled_root: (*member).into(), ..selection.clone() };
             self.access(Access::Read, cwd, member, Extent::Tree(Arc::new(selection)));
             if moved {
-                self.access(Access::Delete, cwd, member, Extent::tree());
+                self.record(Access::Delete, cwd, member, Extent::tree());
             }
         }
     }
@@ -43,7 +43,14 @@ impl Analysis<'_> {
 }
 
 fn excluding<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Selection {
-    Selection { skipped: patterns.into_iter().map(Filter::glob).collect(), ..Selection::default() }
+    let filter = |pattern: &str| {
+        if pattern.starts_with("./") {
+            Filter::Path(wildcard(pattern.trim_end_matches('/')))
+        } else {
+            Filter::glob(pattern)
+        }
+    };
+    Selection { skipped: patterns.into_iter().map(filter).collect(), ..Selection::default() }
 }
 
 pub(super) fn tar(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -63,12 +70,17 @@ pub(super) fn tar(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     if call.has_any(&["-c", "-r", "-u"]) {
         let listed: String =
             call.values("-T").map(|list| analysis.input(list, &call.process)).collect();
-        let members: Vec<_> = call.operands.iter().copied().chain(listed.lines()).collect();
         let visibility =
             Visibility::ignoring(if call.has("--exclude-vcs-ignores") { GIT_IGNORES } else { &[] });
-        let selection = Selection { visibility, ..excluding(call.values("--exclude")) };
-        for directory in directories {
-            analysis.pack(&join(cwd, directory), &members, &selection, call.has("--remove-files"));
+        for (index, member) in call.operands.iter().copied().chain(listed.lines()).enumerate() {
+            // `-C` and `--exclude` hold for the members that follow them.
+            let directory =
+                call.values_before("-C", index).fold(cwd.to_owned(), |from, to| join(&from, to));
+            let selection = Selection {
+                visibility: visibility.clone(),
+                ..excluding(call.values_before("--exclude", index))
+            };
+            analysis.pack(&directory, &[member], &selection, call.has("--remove-files"));
         }
         return analysis.output(cwd, file, &gap::STORED.to_string());
     }
@@ -85,7 +97,12 @@ pub(super) fn zip(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     let Some((file, members)) = call.operands.split_first() else { return String::new() };
     let listed = call.input.lines().filter(|_| call.has("-@"));
     let members: Vec<_> = members.iter().copied().chain(listed).collect();
-    let mut selection = excluding(call.rest.iter().map(String::as_str));
+    // Its patterns are tried on the whole path.
+    let spellings = call.rest.iter().flat_map(|pattern| [pattern.clone(), format!("./{pattern}")]);
+    let mut selection = Selection {
+        skipped: spellings.map(|pattern| Filter::Path(wildcard(&pattern))).collect(),
+        ..Selection::default()
+    };
     selection.max_depth = (!call.has("-r")).then_some(0);
     analysis.pack(call.cwd(), &members, &selection, call.has("-m"));
     analysis.output(call.cwd(), file, &gap::STORED.to_string())

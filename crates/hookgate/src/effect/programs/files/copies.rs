@@ -1,11 +1,9 @@
 //! Programs that copy, move, link and remove files.
 
-use std::sync::Arc;
-
-use crate::effect::files::{Filter, Selection, base_name};
-use crate::effect::gap::{self, FETCHED, NAME};
+use crate::effect::files::base_name;
+use crate::effect::gap::{self, NAME};
 use crate::effect::programs::table::Invocation;
-use crate::effect::transfer::Transfer;
+use crate::effect::transfer::{Existing, Transfer};
 use crate::effect::{Access, Analysis, Extent};
 
 impl Analysis<'_> {
@@ -32,15 +30,31 @@ impl Analysis<'_> {
                 let text = self.input(source, &call.process);
                 output += &self.output(call.cwd(), &path, &text);
             } else {
-                self.transfer(how, call.cwd(), source, &path);
+                self.transfer(how, existing(call), call.cwd(), source, &path);
+            }
+            // BSD's `cp -R dir/` copies what is in the directory.
+            if matches!(how, Transfer::Copy(Extent::Tree(_)))
+                && source.ends_with('/')
+                && is_directory
+            {
+                let existing =
+                    if cfg!(target_os = "macos") { existing(call) } else { Existing::Kept };
+                self.transfer(how, existing, call.cwd(), source, target);
             }
         }
         output
     }
 }
 
+pub(super) fn existing(call: &Invocation<'_>) -> Existing {
+    let refuses = call.name == "git/mv" && !call.has("--force");
+    let keeps = call.has_any(&["--no-clobber", "--backup", "--ignore-existing"])
+        || call.value("--update") == Some("none");
+    if refuses || keeps { Existing::Kept } else { Existing::Replaced }
+}
+
 /// Where `source` lands in `directory`.
-fn inside(directory: &str, source: &str) -> String {
+pub(super) fn inside(directory: &str, source: &str) -> String {
     let name = base_name(source).replace(gap::is_gap, &NAME.to_string());
     format!("{}/{}", directory.trim_end_matches('/'), if name == ".." { "." } else { &name })
 }
@@ -66,73 +80,23 @@ pub(super) fn link(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     )
 }
 
-/// `rsync`, `scp` and their like, where either side may be on another machine.
-pub(super) fn sync(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let (Some((target, sources)), false) = (call.operands.split_last(), call.has("--dry-run"))
-    else {
-        return String::new();
-    };
-    let cwd = call.cwd();
-    let remote = |path: &str| path.split_once(':').is_some_and(|(host, _)| !host.contains('/'));
-    let skipped = if call.has("--include") {
-        Vec::new()
-    } else {
-        call.values("--exclude").map(Filter::glob).collect()
-    };
-    let selection = Arc::new(Selection { skipped, ..Selection::default() });
-    let is_directory =
-        sources.len() > 1 || target.ends_with('/') || analysis.disk.is_directory(cwd, target);
-    let mut output = String::new();
-    for source in sources {
-        let is_tree = analysis.disk.is_directory(cwd, source);
-        let spills = source.ends_with('/') || (is_tree && call.name.contains('/'));
-        let name = source.rsplit(':').next().unwrap_or(source);
-        let path = if !spills && (is_directory || is_tree) {
-            inside(target, name)
-        } else {
-            (*target).into()
-        };
-        match (remote(source), remote(target)) {
-            (true, true) => {}
-            (true, false) => output += &analysis.output(cwd, &path, &FETCHED.to_string()),
-            (false, true) => {
-                analysis.access(Access::Read, cwd, source, Extent::Tree(Arc::clone(&selection)))
-            }
-            (false, false) => analysis.transfer(
-                &Transfer::Copy(Extent::Tree(Arc::clone(&selection))),
-                cwd,
-                source,
-                &path,
-            ),
-        }
-        if !remote(target) && (call.has("--delete") || call.name == "rclone/sync") {
-            analysis.access(Access::Delete, cwd, &path, Extent::Tree(Arc::clone(&selection)));
-        }
-        if !remote(source)
-            && (call.has("--remove-source-files")
-                || matches!(&*call.name, "aws/s3/mv" | "rclone/move"))
-        {
-            analysis.access(Access::Delete, cwd, source, Extent::tree());
-        }
-    }
-    if matches!(&*call.name, "rsync" | "scp") {
-        call.operands
-            .iter()
-            .filter(|path| remote(path))
-            .for_each(|path| analysis.effects.fetch(path));
-    }
-    output
-}
-
 /// `rm -r *` in the project's root is as good as deleting the root.
 pub(super) fn remove(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    for path in call
+        .operands
+        .iter()
+        .filter(|_| analysis.disk.is_on_a_server && call.has("-r"))
+        .collect::<Vec<_>>()
+    {
+        analysis.imply(&["remote-rm", "-r", path], &call.process);
+    }
     let all = &analysis.disk.whole_project;
     let at = call.operands.iter().position(|it| all.first().is_some_and(|first| first == it));
     let is_whole =
         at.and_then(|at| call.operands.get(at..at + all.len())).is_some_and(|it| it == all);
     if is_whole && call.has("-r") {
         let directory = all[0].rsplit_once('/').map_or(".", |(directory, _)| directory).to_owned();
-        analysis.access(Access::Delete, call.cwd(), &directory, Extent::tree());
+        analysis.record(Access::Delete, call.cwd(), &directory, Extent::tree());
     }
     String::new()
 }
@@ -140,5 +104,6 @@ pub(super) fn remove(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
 pub(super) fn dd(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let file = |key| call.operands.iter().rev().find_map(|it| it.strip_prefix(key)).unwrap_or("-");
     let text = analysis.input(file("if="), &call.process);
+    analysis.work.prints_a_file |= file("if=") != "-";
     analysis.output(call.cwd(), file("of="), &text)
 }

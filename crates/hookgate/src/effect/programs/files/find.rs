@@ -2,40 +2,25 @@
 
 use std::path::Path;
 
-use crate::effect::files::{
-    FD_IGNORES, Filter, Needle, Selection, Syntax, Visibility, join, wildcard,
-};
-use crate::effect::gap::{self, UNKNOWN};
+use super::criteria::{of_type, test};
+
+use crate::effect::files::{FD_IGNORES, Filter, Needle, Selection, Syntax, Visibility, join};
+use crate::effect::gap::UNKNOWN;
 use crate::effect::programs::runners::wrappers::filled;
 use crate::effect::programs::table::Invocation;
 use crate::effect::programs::text::printers::lines;
 use crate::effect::{Access, Analysis, Extent};
 
-/// The tests that take a value and are not modelled.
-const OTHER_TESTS: [&str; 19] = [
-    "-user",
-    "-group",
-    "-uid",
-    "-gid",
-    "-perm",
-    "-newer",
-    "-anewer",
-    "-cnewer",
-    "-newermt",
-    "-atime",
-    "-amin",
-    "-ctime",
-    "-cmin",
-    "-links",
-    "-inum",
-    "-samefile",
-    "-lname",
-    "-fstype",
-    "-ipath",
-];
-const SETTINGS: [&str; 9] =
-    ["-depth", "-d", "-xdev", "-mount", "-noleaf", "-daystart", "-true", "-quit", "-ls"];
-const DAY_SECONDS: u64 = 86_400;
+/// The tests and actions that take one value.
+const VALUED: &str = "-name -iname -path -ipath -wholename -iwholename -lname -ilname -regex -iregex \
+    -regextype -type -xtype -size -maxdepth -mindepth -user -group -uid -gid -perm -flags -links -inum \
+    -samefile -fstype -context -used -mtime -mmin -mnewer -msince -since -atime -amin -anewer -asince \
+    -ctime -cmin -cnewer -csince -Btime -Bmin -Bnewer -xattrname -limit -files0-from -printf -fprint \
+    -fprint0 -fls";
+/// The flags that are no part of the expression.
+const FLAGS: [&str; 9] = ["-H", "-L", "-P", "-E", "-X", "-x", "-s", "-d", "--"];
+const SETTINGS: [&str; 8] =
+    ["-depth", "-xdev", "-mount", "-noleaf", "-daystart", "-true", "-quit", "-ls"];
 
 enum Action<'a> {
     Print,
@@ -55,13 +40,9 @@ struct Expression<'a, 'e, 'p> {
 }
 
 pub(super) fn find(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let is_global =
-        |arg: &&String| matches!(arg.as_str(), "-H" | "-L" | "-P" | "-E" | "-O2" | "-O3" | "--");
-    let (globals, args) = call.args.split_at(call.args.iter().take_while(is_global).count());
-    let is_root = |arg: &&String| !arg.starts_with('-') && !matches!(arg.as_str(), "(" | "!");
-    let (roots, rest) = args.split_at(args.iter().take_while(is_root).count());
-    let follows_links =
-        globals.iter().any(|it| it == "-L") || rest.iter().any(|it| it == "-follow");
+    let (roots, rest) = roots_and_expression(call.args);
+    let rest = &rest[..];
+    let follows_links = call.args.iter().any(|arg| arg == "-L" || arg == "-follow");
     let max_depth =
         rest.windows(2).rfind(|it| it[0] == "-maxdepth").and_then(|it| it[1].parse().ok());
     let skips_mounts = call.args.iter().any(|arg| arg == "-xdev" || arg == "-mount");
@@ -79,11 +60,48 @@ pub(super) fn find(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
         expression.base.skipped.retain(|_| rest.iter().any(|it| it == "-o"));
         expression.act(Action::Print, &whole);
     }
-    let roots: Vec<_> = roots.iter().map(String::as_str).collect();
     let actions = expression.actions;
     let outputs =
         actions.iter().map(|(action, selection)| analysis.act_on(call, &roots, action, selection));
     outputs.collect()
+}
+
+/// Claude Code's `find` is bfs, which takes its roots and BSD's flags anywhere.
+fn roots_and_expression(args: &[String]) -> (Vec<&str>, Vec<String>) {
+    let (mut roots, mut expression, mut args) = (Vec::new(), Vec::new(), args.iter());
+    while let Some(arg) = args.next() {
+        let name = arg.as_str();
+        let values = match name {
+            "-f" => {
+                roots.extend(args.next().map(String::as_str));
+                continue;
+            }
+            "-S" | "-D" => {
+                args.next();
+                continue;
+            }
+            _ if FLAGS.contains(&name) || name.starts_with("-O") || name.starts_with("-j") => {
+                continue;
+            }
+            "(" | ")" | "!" | "," => 0,
+            _ if !name.starts_with('-') => {
+                roots.push(name);
+                continue;
+            }
+            "-exec" | "-execdir" | "-ok" | "-okdir" => args
+                .clone()
+                .position(|arg| arg == ";" || arg == "+")
+                .map_or(usize::MAX, |end| end + 1),
+            "-fprintf" => 2,
+            _ => usize::from(takes_value(name)),
+        };
+        expression.extend([arg].into_iter().chain(args.by_ref().take(values)).cloned());
+    }
+    (roots, expression)
+}
+
+fn takes_value(name: &str) -> bool {
+    name.starts_with("-newer") || VALUED.split(' ').any(|valued| valued == name)
 }
 
 impl Analysis<'_> {
@@ -185,7 +203,7 @@ impl<'a> Expression<'a, '_, '_> {
                 self.next();
                 self.act(Action::Print, reach)
             }
-            "-delete" => self.act(Action::Delete, reach),
+            "-delete" | "-rm" => self.act(Action::Delete, reach),
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 let command =
                     self.rest.split(|arg| arg == ";" || arg == "+").next().unwrap_or_default();
@@ -210,78 +228,11 @@ impl<'a> Expression<'a, '_, '_> {
             | "-mmin" | "-maxdepth" | "-mindepth" | "-xtype" | "-regextype" | "-regex"
             | "-iregex") => test(name, self.next()).unwrap_or(Filter::Maybe),
             name => {
-                OTHER_TESTS.contains(&name).then(|| self.next());
+                takes_value(name).then(|| self.next());
                 Filter::Maybe
             }
         }
     }
-}
-
-fn test(name: &str, value: &str) -> Option<Filter> {
-    if gap::has_gap(value) {
-        return None;
-    }
-    Some(match name {
-        "-name" => Filter::Name(wildcard(value)),
-        "-iname" => Filter::NameInAnyCase(wildcard(value)),
-        "-path" | "-wholename" => Filter::Path(wildcard(value)),
-        "-regex" | "-iregex" => {
-            // Whichever dialect it is in, a path that fits none is ruled out.
-            let emacs = value.replace('+', "\\+").replace('?', "\\?");
-            let dialects =
-                [(value, Syntax::Extended), (value, Syntax::Basic), (&emacs, Syntax::Basic)];
-            let holds = dialects.map(|(it, syntax)| {
-                Needle::new(&[it], syntax, true).map_or(Filter::Maybe, Filter::PathHolds)
-            });
-            Filter::All(vec![Filter::Any(holds.into()), Filter::Maybe])
-        }
-        "-xtype" => {
-            if value == "l" {
-                Filter::Link
-            } else {
-                Filter::Maybe
-            }
-        }
-        "-type" => Filter::Any(value.split(',').map(of_type).collect()),
-        "-size" => {
-            let units = [('c', 1), ('k', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)];
-            let unit = units
-                .into_iter()
-                .find(|(letter, _)| value.ends_with(*letter))
-                .map_or(512, |it| it.1);
-            // A size is rounded up to whole units.
-            let (from, below) = range(value.trim_end_matches(char::is_alphabetic))?;
-            let bytes = |units: u64| {
-                units.checked_sub(1).map_or(0, |it| it.saturating_mul(unit).saturating_add(1))
-            };
-            Filter::Size(bytes(from), below.map(bytes))
-        }
-        "-mtime" | "-mmin" => {
-            let unit = if name == "-mtime" { DAY_SECONDS } else { 60 };
-            let (from, below) = range(value)?;
-            Filter::Age(from.saturating_mul(unit), below.map(|it| it.saturating_mul(unit)))
-        }
-        _ => Filter::Always,
-    })
-}
-
-fn of_type(letter: &str) -> Filter {
-    match letter {
-        "f" | "file" => Filter::Any(vec![Filter::Directory, Filter::Link]).negated(),
-        "d" | "dir" | "directory" => Filter::Directory,
-        "l" | "symlink" => Filter::Link,
-        _ => Filter::Maybe,
-    }
-}
-
-/// The numbers that `+n`, `-n` or `n` stands for: from, and below.
-fn range(text: &str) -> Option<(u64, Option<u64>)> {
-    let number: u64 = text.trim_start_matches(['+', '-']).parse().ok()?;
-    Some(match text.chars().next()? {
-        '+' => (number.checked_add(1)?, None),
-        '-' => (0, Some(number)),
-        _ => (number, number.checked_add(1)),
-    })
 }
 
 pub(super) fn fd(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {

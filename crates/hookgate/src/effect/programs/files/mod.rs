@@ -2,8 +2,10 @@
 
 pub(super) mod archives;
 pub(super) mod copies;
+mod criteria;
 pub(super) mod find;
 pub(super) mod search;
+mod sync;
 
 use super::Handler;
 
@@ -18,7 +20,7 @@ pub(super) const HANDLERS: &[(&str, Handler)] = &[
     ("link", copies::link),
     ("move", copies::rename),
     ("remove", copies::remove),
-    ("sync", copies::sync),
+    ("sync", sync::sync),
     ("fd", find::fd),
     ("find", find::find),
     ("grep", search::grep),

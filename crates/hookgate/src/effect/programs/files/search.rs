@@ -14,6 +14,9 @@ use crate::effect::{Access, Analysis, Extent};
 const SHOWS_OTHER_LINES: [&str; 4] =
     ["--invert-match", "--passthru", "--file", "--files-without-match"];
 
+const SHOWS_NO_LINE: [&str; 4] =
+    ["--count", "--quiet", "--files-with-matches", "--files-without-match"];
+
 pub(super) fn grep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let syntax = match call.name.as_str() {
         name if name == "fgrep" || call.has("-F") => Syntax::Fixed,
@@ -106,7 +109,7 @@ impl Analysis<'_> {
         &mut self,
         call: &Invocation<'_>,
         syntax: Syntax,
-        mut selection: Selection,
+        selection: Selection,
         walks: bool,
     ) -> String {
         let (patterns, paths) = match call.operands.split_first() {
@@ -117,9 +120,36 @@ impl Analysis<'_> {
         };
         let any_case = call.has_any(&["--ignore-case", "--smart-case"]) || call.name == "ag";
         let needle = Needle::new(&patterns, syntax, any_case);
-        if paths.is_empty() && !walks {
-            return self.matching_lines(call, needle.filter(|_| !call.has("--file")));
+        let parts = needle.clone().filter(|_| {
+            call.has("--only-matching")
+                && !call.has_any(&SHOWS_OTHER_LINES)
+                && !call.has("--replace")
+        });
+        let output = if paths.is_empty() && !walks {
+            self.matching_lines(call, needle.filter(|_| !call.has("--file")))
+        } else {
+            self.search_files(call, needle, selection, paths)
+        };
+        if call.has_any(&SHOWS_NO_LINE) {
+            self.exposure.conceal(call.since);
+        } else if let Some(regex) = parts
+            .filter(|_| self.exposure.is_carrying(call.since))
+            .and_then(|needle| needle.compiled())
+        {
+            self.exposure.conceal_values(call.since, |line| {
+                regex.find_iter(line).map(|found| found.as_str()).collect()
+            });
         }
+        output
+    }
+
+    fn search_files(
+        &mut self,
+        call: &Invocation<'_>,
+        needle: Option<Needle>,
+        mut selection: Selection,
+        paths: &[&str],
+    ) -> String {
         let spans_lines = call.has_any(&["--multiline", "--null-data"]);
         selection
             .needles
@@ -148,6 +178,8 @@ impl Analysis<'_> {
                 _ => gap::filtered(&self.text_of(call.cwd(), path)).into(),
             };
             self.access(Access::Read, call.cwd(), path, Extent::Tree(Arc::new(selection)));
+            let text = self.text_of(call.cwd(), path);
+            self.exposure.carry(&text);
         }
         if call.has("--count") { format!("{NAME}\n") } else { output }
     }

@@ -15,9 +15,11 @@ pub(super) fn shell(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         let before = &call.args[..call.args.len() - rest.len()];
         return analysis.program(&[&["sh".to_owned()], before, after].concat(), &call.process);
     }
+    let mut process = call.process.clone();
+    process.may_be_zsh = call.name == "zsh";
     if call.has("-c") {
         let Some((script, args)) = rest.split_first() else { return String::new() };
-        return analysis.child_shell(script, args, &call.process);
+        return analysis.child_shell(script, args, &process);
     }
     let from_input;
     if call.has("-s") || rest.is_empty() {
@@ -29,10 +31,14 @@ pub(super) fn shell(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         return String::new();
     }
     if !analysis.is_readable_code(&script, &call.name) {
+        let file = analysis.exposure.file_of(&script).unwrap_or(&rest[0]).to_owned();
+        analysis.script_on_disk(&file, &process, |analysis, text, process| {
+            analysis.child_shell(text, rest, &process.fed(""));
+        });
         return gap::derived_from(&(analysis.guess(&rest[1..], &call.process) + &call.input))
             .into();
     }
-    let process = if rest[0] == "-" { call.process.fed("") } else { call.process.clone() };
+    let process = if rest[0] == "-" { process.fed("") } else { process };
     analysis.child_shell(&script, rest, &process)
 }
 
@@ -73,6 +79,16 @@ pub(super) fn run(
         ["-"] => call.input.clone(),
         _ => pieces.join("\n"),
     };
+    if pieces.is_empty() && script != "-" {
+        // `php artisan migrate` is `artisan migrate` to the rules.
+        analysis.imply(&call.rest, &call.process);
+    }
+    if let Some(language) = language.filter(|_| gap::is_all_stored(&code) && !call.has("--check")) {
+        let file = analysis.exposure.file_of(&code).unwrap_or(script).to_owned();
+        analysis.script_on_disk(&file, &call.process, |analysis, text, process| {
+            analysis.inline(language, text, args, process);
+        });
+    }
     let mut input = analysis.guess(args, &call.process) + &call.input;
     if call.has("-i") {
         args.iter().for_each(|file| analysis.edit_file(call.cwd(), file));

@@ -1,6 +1,7 @@
 //! Programs that run other programs or code.
 
 pub(super) mod interpreters;
+mod packages;
 pub(super) mod wrappers;
 
 use super::Handler;
@@ -16,6 +17,9 @@ pub(super) const HANDLERS: &[(&str, Handler)] = &[
     ("shell", interpreters::shell),
     ("shell-input", interpreters::shell_input),
     ("command", wrappers::command),
+    ("env", wrappers::env),
+    ("package-script", packages::script),
+    ("tasks", packages::tasks),
     ("parallel", wrappers::parallel),
     ("sudo", wrappers::sudo),
     ("xargs", wrappers::xargs),

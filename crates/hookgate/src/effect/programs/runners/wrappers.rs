@@ -7,9 +7,21 @@ use crate::effect::{Analysis, gap};
 /// `sudo -i` and `su` without a command are shells that read their input.
 pub(super) fn sudo(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     if !call.rest.is_empty() {
-        return analysis.wrapped(&call.rest, &call.process);
+        return analysis.command_of(call, &call.process);
     }
     if call.has("-c") { String::new() } else { super::interpreters::shell_input(analysis, call) }
+}
+
+pub(super) fn env(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let mut process = call.process.clone();
+    if call.has("-i") || call.rest.first().is_some_and(|word| word == "-") {
+        process.clear();
+    }
+    call.values("-u").for_each(|name| process.set_items(name, Vec::new(), true));
+    match call.value("-S") {
+        Some(_) => analysis.child_shell(&call.rest.join(" "), &[], &process),
+        None => analysis.command_of(call, &process),
+    }
 }
 
 pub(super) fn command(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {

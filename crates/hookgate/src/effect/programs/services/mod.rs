@@ -1,23 +1,19 @@
-//! Git, and programs that use the network.
+//! Programs that use the network, containers, databases and processes.
 
-pub(super) mod git;
-pub(super) mod network;
+mod containers;
+mod databases;
+mod network;
+mod processes;
 
 use super::Handler;
 
 pub(super) const HANDLERS: &[(&str, Handler)] = &[
-    ("git-alias", git::alias),
-    ("git-clean", git::clean),
-    ("git-clone", git::clone),
-    ("git-config", git::config),
-    ("git-files", git::files),
-    ("git-remote", git::remote),
-    ("git-restore", git::restore),
-    ("git-root", git::root),
-    ("git-show", git::show),
-    ("git-status", git::status),
+    ("container", containers::run),
+    ("crontab", processes::crontab),
     ("curl", network::curl),
+    ("database", databases::client),
     ("httpie", network::httpie),
+    ("kill", processes::kill),
     ("ssh", network::ssh),
     ("ssh-keygen", network::ssh_keygen),
     ("wget", network::wget),

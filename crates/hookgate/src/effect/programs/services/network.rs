@@ -12,7 +12,8 @@ impl Analysis<'_> {
     /// Records a request, and gives what is known of the answer.
     pub(in crate::effect) fn download(&mut self, cwd: &str, url: &str) -> String {
         if let Some(path) = url.strip_prefix("file://") {
-            return self.read(cwd, path.trim_start_matches("localhost"));
+            let path = percent_encoding::percent_decode_str(path.trim_start_matches("localhost"));
+            return self.read(cwd, &path.decode_utf8_lossy());
         }
         self.effects.fetch(url);
         FETCHED.into()
@@ -34,6 +35,10 @@ fn remote_name(url: &str) -> &str {
 }
 
 pub(super) fn curl(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    // A key in a header or an address is used. In the body it is sent away.
+    for body in ["-d", "-F", "--data-raw"].into_iter().flat_map(|option| call.values(option)) {
+        analysis.exposure.carry(body);
+    }
     let mut files = call.values("-o");
     let urls: Vec<_> = call.operands.iter().copied().chain(call.values("--url")).collect();
     // A value of an option that the table lacks looks like an address without a scheme.
@@ -51,6 +56,7 @@ pub(super) fn curl(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
 }
 
 pub(super) fn wget(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    call.values("--post-data").for_each(|body| analysis.exposure.carry(body));
     let file = call.value("--output").or(call.has("--spider").then_some("/dev/null"));
     let urls = call.operands.iter().copied().chain(call.has("-i").then_some("index.html"));
     urls.map(|url| analysis.save_download(call, url, file.unwrap_or(remote_name(url)))).collect()
@@ -71,6 +77,12 @@ pub(super) fn ssh(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     {
         analysis.is_readable_code(&call.input, "ssh");
     }
+    let script = if call.rest.is_empty() { call.input.clone() } else { call.rest.join(" ") };
+    let outer = std::mem::replace(&mut analysis.disk.is_on_a_server, true);
+    analysis.on_another_machine(Vec::new(), &call.process, "/", |analysis, process| {
+        analysis.child_shell(&script, &[], process)
+    });
+    analysis.disk.is_on_a_server = outer;
     FETCHED.into()
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::usage::{Flag, Role, Takes, Usage};
+use crate::effect::exposure::Since;
 use crate::effect::process::Process;
 
 pub(in crate::effect) struct Invocation<'a> {
@@ -24,6 +25,13 @@ pub(in crate::effect) struct Invocation<'a> {
     /// The text of the files that it reads, or else of its standard input.
     pub(in crate::effect) input: String,
     pub(in crate::effect) process: Process,
+    /// When it started.
+    pub(in crate::effect) since: Since,
+    /// For each value that stands alone, how many arguments follow it.
+    pub(in crate::effect) values_from_end: Vec<usize>,
+    /// Where among the operands one follows an option that the row lacks, and so may be its value.
+    /// The position after the last operand stands for the start of `rest`.
+    doubtful: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,6 +39,8 @@ pub(in crate::effect) struct Given<'a> {
     pub(in crate::effect) flag: Flag,
     pub(in crate::effect) role: Role,
     pub(in crate::effect) value: &'a str,
+    /// How many operands stand before it.
+    position: usize,
 }
 
 type Args<'a> = std::slice::Iter<'a, String>;
@@ -60,7 +70,7 @@ impl<'a> Invocation<'a> {
         (usage, subcommand)
     }
 
-    pub(in crate::effect) fn new(name: &str, process: &Process) -> Self {
+    pub(in crate::effect) fn new(name: &str, process: &Process, since: Since) -> Self {
         Self {
             name: name.into(),
             args: &[],
@@ -73,26 +83,80 @@ impl<'a> Invocation<'a> {
             spellings: BTreeSet::new(),
             input: String::new(),
             process: process.clone(),
+            since,
+            values_from_end: Vec::new(),
+            doubtful: Vec::new(),
         }
     }
 
     pub(in crate::effect) fn parse(&mut self, usage: &Usage, args: &'a [String]) {
         self.globals.append(&mut self.options);
+        self.doubtful.clear();
         (self.args, self.rest, self.rest_role) = (args, Vec::new(), Role::Text);
-        let (mut args, mut options_ended) = (args.iter(), false);
+        let (mut args, mut options_ended, mut may_be_value) = (args.iter(), false, false);
         while let Some(arg) = args.next() {
             let role = usage.operands.get(self.operands.len()).copied().or(usage.repeated);
+            let is_doubtful = std::mem::take(&mut may_be_value);
             if arg == "--" && !options_ended {
                 options_ended = true;
             } else if arg.len() > 1 && arg.starts_with('-') && !options_ended {
+                let known = self.options.len();
                 self.option(usage, arg, &mut args);
-            } else if let Some(role) = role.filter(|role| role.takes_the_rest()) {
-                self.end_with(role, arg, &mut args);
+                may_be_value = self.options.len() == known && !arg.contains('=');
+            } else if is_doubtful && role == Some(Role::Sub) && self.hides_subcommand(arg, &args) {
+                self.loose.push(arg);
             } else {
-                self.operands.push(arg);
-                self.loose.extend((role == Some(Role::Guess)).then_some(arg.as_str()));
+                self.doubtful.extend(is_doubtful.then_some(self.operands.len()));
+                match role {
+                    Some(role) if role.takes_the_rest() => self.end_with(role, arg, &mut args),
+                    _ => {
+                        self.operands.push(arg);
+                        self.loose.extend((role == Some(Role::Guess)).then_some(arg.as_str()));
+                    }
+                }
             }
         }
+    }
+
+    /// Whether `word` is no subcommand with a row, and the next word is one.
+    fn hides_subcommand(&self, word: &str, following: &Args<'a>) -> bool {
+        let has_row = |word: &str| Usage::of(&format!("{}/{word}", self.name)).is_some();
+        let next = following.clone().find(|arg| !arg.starts_with('-'));
+        self.name != "git" && !has_row(word) && next.is_some_and(|next| has_row(next))
+    }
+
+    /// The operands that cannot be the value of an option.
+    pub(in crate::effect) fn sure_operands(&self) -> Vec<&'a str> {
+        let sure = self.operands.iter().enumerate().filter(|(at, _)| !self.doubtful.contains(at));
+        sure.map(|(_, operand)| *operand).collect()
+    }
+
+    /// The command in `rest`, if its first word was the value of an option that the row lacks.
+    pub(in crate::effect) fn later_command(&self) -> Option<&[String]> {
+        let first = self.rest.first().filter(|_| !self.doubtful.is_empty())?;
+        let start = self.rest.iter().skip(1).position(|arg| !arg.starts_with('-'))? + 1;
+        (Usage::of(first).is_none() && Usage::of(&self.rest[start]).is_some())
+            .then(|| &self.rest[start..])
+    }
+
+    /// The values of an option that stand before the operand at `index`.
+    pub(in crate::effect) fn values_before(
+        &self,
+        name: &'static str,
+        index: usize,
+    ) -> impl Iterator<Item = &'a str> {
+        let named = self
+            .options
+            .iter()
+            .filter(move |given| given.flag.spellings().any(|spelling| spelling == name));
+        named.filter(move |given| given.position <= index).map(|given| given.value)
+    }
+
+    /// The operands before `--`, and those after it.
+    pub(in crate::effect) fn split_operands(&self) -> (&[&'a str], &[&'a str]) {
+        let after =
+            self.args.iter().position(|arg| arg == "--").map_or(0, |at| self.args.len() - at - 1);
+        self.operands.split_at(self.operands.len().saturating_sub(after))
     }
 
     fn end_with(&mut self, role: Role, first: &str, args: &mut Args<'a>) {
@@ -126,12 +190,14 @@ impl<'a> Invocation<'a> {
     }
 
     fn take(&mut self, flag: Flag, attached: Option<&'a str>, args: &mut Args<'a>) {
+        let before = args.len();
         let (role, value) = match flag.takes {
             Takes::Nothing | Takes::Switch(_) => (Role::Text, None),
             Takes::Attached(role) => (role, attached),
             Takes::Value(role) => (role, attached.or_else(|| args.next().map(String::as_str))),
             Takes::NamedValue(role) => (role, args.nth(1).map(String::as_str)),
         };
+        self.values_from_end.extend(args.len()..before);
         let value = value.unwrap_or_default();
         self.spellings.extend(flag.spellings().map(str::to_owned));
         if role.takes_the_rest() {
@@ -139,7 +205,7 @@ impl<'a> Invocation<'a> {
         } else if role == Role::Dir {
             self.process = self.process.moved(value);
         }
-        self.options.push(Given { flag, role, value });
+        self.options.push(Given { flag, role, value, position: self.operands.len() });
     }
 
     /// The values of an option, by any one of its spellings.
@@ -147,9 +213,7 @@ impl<'a> Invocation<'a> {
         &self,
         name: &'static str,
     ) -> impl Iterator<Item = &'a str> + use<'a, '_> {
-        let named =
-            self.options.iter().filter(move |given| given.flag.spellings().any(|it| it == name));
-        named.map(|given| given.value)
+        self.values_before(name, usize::MAX)
     }
 
     pub(in crate::effect) fn value(&self, name: &'static str) -> Option<&'a str> {
@@ -166,10 +230,11 @@ impl<'a> Invocation<'a> {
 
     /// Each option's value and each operand, with its role.
     pub(in crate::effect) fn roles(&self, usage: &Usage) -> Vec<(Role, &'a str)> {
-        let switched = self.options.iter().filter_map(|given| match given.flag.takes {
-            Takes::Switch(role) => Some(role),
-            _ => None,
-        });
+        let switched =
+            self.globals.iter().chain(&self.options).filter_map(|given| match given.flag.takes {
+                Takes::Switch(role) => Some(role),
+                _ => None,
+            });
         // An option that makes the operands harmless, such as a dry run, wins.
         let repeated = switched.min_by_key(|role| *role != Role::Text).or(usage.repeated);
         let roles = usage.operands.iter().copied().chain(repeated.into_iter().cycle());

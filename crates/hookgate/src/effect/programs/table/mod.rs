@@ -4,4 +4,4 @@ mod invocation;
 mod usage;
 
 pub(super) use invocation::Invocation;
-pub(super) use usage::{Prints, Role, Usage};
+pub(super) use usage::{Kind, Prints, Role, Usage};

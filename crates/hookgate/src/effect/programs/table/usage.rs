@@ -13,10 +13,16 @@
 //! | `--arg==role` | an option with a name and then a value |
 //! | `-r>role` | an option that gives the repeated operands another role |
 //! | `prints:kind` | what the output is: see [`Prints`] |
+//! | `is:kind` | what it does with text that it is given: see [`Kind`] |
+//! | `like:name/sub` | it is that program under another name |
 //! | `@name` | the handler of that name, in a family's `mod.rs`, does the rest |
 
-const TABLE: &str =
-    concat!(include_str!("files.txt"), include_str!("runners.txt"), include_str!("services.txt"),);
+const TABLE: &str = concat!(
+    include_str!("files.txt"),
+    include_str!("runners.txt"),
+    include_str!("services.txt"),
+    include_str!("git.txt"),
+);
 
 /// What a program does with one argument.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +32,8 @@ pub(in crate::effect) enum Role {
     /// It is read if it names a file.
     Guess,
     Read,
+    /// It is read as settings or a key, and not shown.
+    Load,
     ReadTree,
     /// Request data, in which `@file` is read.
     Data,
@@ -34,6 +42,9 @@ pub(in crate::effect) enum Role {
     Save,
     /// It is read and written.
     Edit,
+    EditTree,
+    /// What it holds is destroyed.
+    Wipe,
     /// Files are written into it.
     Into,
     Mkdir,
@@ -47,6 +58,10 @@ pub(in crate::effect) enum Role {
     /// Code in the program's own language.
     Code,
     CodeFile,
+    /// Statements for a database.
+    Query,
+    /// With all that follows, a command for a container or another machine.
+    Remote,
     /// With all that follows, a program and its arguments.
     Command,
     /// With all that follows, shell code.
@@ -57,10 +72,15 @@ pub(in crate::effect) enum Role {
     Sub,
 }
 
-const ROLES: [(&str, Role); 21] = [
+const ROLES: [(&str, Role); 26] = [
     ("text", Role::Text),
     ("guess", Role::Guess),
     ("read", Role::Read),
+    ("load", Role::Load),
+    ("edit-tree", Role::EditTree),
+    ("wipe", Role::Wipe),
+    ("query", Role::Query),
+    ("remote", Role::Remote),
     ("read-tree", Role::ReadTree),
     ("data", Role::Data),
     ("write", Role::Write),
@@ -105,6 +125,23 @@ const PRINTS: [(&str, Prints); 5] = [
     ("nothing", Prints::Nothing),
 ];
 
+/// What a program does with the text that it is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(in crate::effect) enum Kind {
+    /// It uses a value in its arguments, and may show anything else.
+    #[default]
+    Other,
+    /// Its input goes nowhere but to its output.
+    Filter,
+    /// A filter that picks values out of lines.
+    Picker,
+    /// It publishes its arguments.
+    Sender,
+}
+
+const KINDS: [(&str, Kind); 3] =
+    [("filter", Kind::Filter), ("picker", Kind::Picker), ("sender", Kind::Sender)];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::effect) enum Takes {
     Nothing,
@@ -128,13 +165,15 @@ pub(in crate::effect) struct Usage {
     pub(in crate::effect) repeated: Option<Role>,
     flags: Vec<Flag>,
     pub(in crate::effect) prints: Prints,
+    pub(in crate::effect) kind: Kind,
+    pub(in crate::effect) like: Option<&'static str>,
     pub(in crate::effect) handler: Option<&'static str>,
 }
 
 impl Role {
     /// Whether no option of this program can follow.
     pub(in crate::effect) fn takes_the_rest(self) -> bool {
-        matches!(self, Self::Command | Self::Words | Self::Program | Self::Sub)
+        matches!(self, Self::Command | Self::Remote | Self::Words | Self::Program | Self::Sub)
     }
 }
 
@@ -163,12 +202,17 @@ impl Usage {
     /// The row that `text` starts with, after its names.
     fn parse(text: &'static str) -> Option<Self> {
         let mut usage = Self::default();
-        let lines = text.split('\n').take_while(|line| line.starts_with(' '));
+        let lines =
+            text.trim_start_matches('\n').split('\n').take_while(|line| line.starts_with(' '));
         for word in lines.flat_map(str::split_ascii_whitespace) {
             if word.starts_with('-') {
                 usage.flags.push(flag(word)?);
             } else if let Some(name) = word.strip_prefix('@') {
                 usage.handler = Some(name);
+            } else if let Some(kind) = word.strip_prefix("is:") {
+                usage.kind = named(&KINDS, kind)?;
+            } else if let Some(name) = word.strip_prefix("like:") {
+                usage.like = Some(name);
             } else if let Some(kind) = word.strip_prefix("prints:") {
                 usage.prints = named(&PRINTS, kind)?;
             } else if let Some(role) = word.strip_suffix("...") {
@@ -184,14 +228,16 @@ impl Usage {
         self.flags.iter().copied().find(|flag| flag.spellings().any(|it| it == name))
     }
 
-    /// The option without a value that `start` is short for, as `--rec` is for `--recursive`.
+    /// The option that `start` is short for, as `--rec` is for `--recursive`.
     pub(in crate::effect) fn abbreviated(&self, start: &str) -> Option<Flag> {
-        let mut fitting =
-            self.flags.iter().filter(|flag| flag.spellings().any(|it| it.starts_with(start)));
-        fitting
-            .next()
-            .copied()
-            .filter(|flag| matches!(flag.takes, Takes::Nothing | Takes::Switch(_)))
+        let fits = |flag: &&Flag| flag.spellings().any(|spelling| spelling.starts_with(start));
+        let fitting = self.flags.iter().filter(fits).copied();
+        // An option that the row lacks must not be taken for one that swallows the next argument.
+        let is_sure = |flag: &Flag| match flag.takes {
+            Takes::Nothing | Takes::Switch(_) => true,
+            _ => !self.guesses() && fitting.clone().count() == 1,
+        };
+        fitting.clone().next().filter(is_sure)
     }
 
     /// Whether arguments that the row does not explain may be files.

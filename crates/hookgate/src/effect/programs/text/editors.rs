@@ -1,9 +1,7 @@
 //! Programs that edit streams and files.
 
-use regex::{NoExpand, RegexBuilder};
-
 use super::printers::lines;
-use crate::effect::files::{Syntax, from_posix};
+
 use crate::effect::gap::{self, FETCHED};
 use crate::effect::inline::Language;
 use crate::effect::programs::table::Invocation;
@@ -11,10 +9,10 @@ use crate::effect::syntax::{name_length, unescape};
 use crate::effect::{Access, Analysis, Extent};
 
 /// The longest input whose edited form is worked out. Such edits make file names.
-const EDITED_BYTES: usize = 1024;
+pub(super) const EDITED_BYTES: usize = 1024;
 
 /// The script of `sed` or `awk`, and the operands that follow it.
-fn script_and_files<'a, 'c>(call: &'c Invocation<'a>) -> (String, &'c [&'a str]) {
+pub(super) fn script_and_files<'a, 'c>(call: &'c Invocation<'a>) -> (String, &'c [&'a str]) {
     match call.operands.split_first() {
         Some((script, files)) if !call.has_any(&["-e", "-f"]) => ((*script).into(), files),
         _ => (call.values("-e").collect::<Vec<_>>().join("\n"), &call.operands),
@@ -22,126 +20,28 @@ fn script_and_files<'a, 'c>(call: &'c Invocation<'a>) -> (String, &'c [&'a str])
 }
 
 /// The result of `edit` on short, known input, else what is known of any edit.
-fn edited(input: &str, edit: impl FnOnce(&str) -> Option<String>) -> String {
+pub(super) fn edited(input: &str, edit: impl FnOnce(&str) -> Option<String>) -> String {
     let is_known =
         !input.is_empty() && input.len() <= EDITED_BYTES && !input.contains(gap::is_open);
     let text = is_known.then(|| edit(&gap::without_selections(input))).flatten();
     text.unwrap_or_else(|| gap::filtered(input).into())
 }
 
-pub(super) fn sed(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    // BSD's `-i ''` has its suffix apart.
-    let (script, files) = match &call.operands[..] {
-        ["", script, files @ ..] if !call.has("-e") => ((*script).to_owned(), files),
-        _ => script_and_files(call),
+/// What stands before the first `=` of a line.
+fn name_of(line: &str) -> String {
+    line.split('=').next().unwrap_or_default().into()
+}
+
+/// Whether an awk script prints no field but the first. It may test or measure the second.
+fn prints_first_field(script: &str) -> bool {
+    let script = script.replace(' ', "");
+    let Some((_, action)) = script.split_once('{').filter(|_| script.ends_with('}')) else {
+        return false;
     };
-    let input = analysis.inputs(files, &call.process);
-    if call.has("-i") {
-        files.iter().for_each(|file| analysis.edit_file(call.cwd(), file));
-    }
-    let commands = sed_commands(&script);
-    for command in &commands {
-        match *command {
-            Sed::File(access, path) => analysis.access(access, call.cwd(), path, Extent::One),
-            Sed::Run(script) => {
-                _ = analysis.child_shell(
-                    if script.is_empty() { &input } else { script },
-                    &[],
-                    &call.process,
-                )
-            }
-            _ => {}
-        }
-    }
-    if commands.iter().all(|command| matches!(command, Sed::Select)) {
-        return input;
-    }
-    let syntax = if call.has("-E") { Syntax::Extended } else { Syntax::Basic };
-    edited(&input, |text| {
-        commands.iter().try_fold(text.to_owned(), |text, command| {
-            let Sed::Replace { pattern, with, flags } = *command else { return None };
-            let is_plain =
-                !with.contains(['&', '\\']) && !gap::has_gap(pattern) && matches!(flags, "" | "g");
-            let cost = text.len() * (pattern.len() + with.len()) + EDITED_BYTES;
-            (is_plain && text.len() <= EDITED_BYTES && analysis.budget.spend(cost)).then_some(())?;
-            let regex = RegexBuilder::new(&from_posix(pattern, syntax))
-                .size_limit(EDITED_BYTES << 10)
-                .build()
-                .ok()?;
-            Some(lines(
-                text.lines().map(|line| {
-                    regex.replacen(line, usize::from(flags.is_empty()), NoExpand(with))
-                }),
-            ))
-        })
-    })
-}
-
-#[derive(Clone, Copy)]
-enum Sed<'s> {
-    /// It keeps or drops whole lines.
-    Select,
-    Replace {
-        pattern: &'s str,
-        with: &'s str,
-        flags: &'s str,
-    },
-    File(Access, &'s str),
-    /// It runs this command, or else the line.
-    Run(&'s str),
-    Other,
-}
-
-fn sed_commands(mut script: &str) -> Vec<Sed<'_>> {
-    let mut commands = Vec::new();
-    while let Some(letter) = script.chars().next() {
-        script = &script[letter.len_utf8()..];
-        let mut line = || take_until(&mut script, '\n').trim();
-        match letter {
-            'r' | 'R' => commands.push(Sed::File(Access::Read, line())),
-            'w' | 'W' => commands.push(Sed::File(Access::Write, line())),
-            'e' => commands.push(Sed::Run(line())),
-            'a' | 'i' | 'c' | '#' | ':' | 'b' | 't' | 'T' => {
-                line();
-                commands.push(Sed::Other);
-            }
-            '/' => _ = take_until(&mut script, '/'),
-            's' | 'y' | '\\' => {
-                let Some(delimiter) = script.chars().next() else { break };
-                script = &script[delimiter.len_utf8()..];
-                let pattern = take_until(&mut script, delimiter);
-                if letter != '\\' {
-                    let with = take_until(&mut script, delimiter);
-                    let rest = script
-                        .trim_start_matches(|c: char| c.is_ascii_digit() || "gpiImM".contains(c));
-                    let flags = &script[..script.len() - rest.len()];
-                    commands.push(if letter == 's' {
-                        Sed::Replace { pattern, with, flags }
-                    } else {
-                        Sed::Other
-                    });
-                    script = rest;
-                }
-            }
-            'p' | 'd' | 'q' => commands.push(Sed::Select),
-            _ if letter.is_alphabetic() => commands.push(Sed::Other),
-            _ => {}
-        }
-    }
-    commands
-}
-
-/// Takes the text up to the first `end` that is not escaped, and that too.
-fn take_until<'s>(text: &mut &'s str, end: char) -> &'s str {
-    let mut escaped = false;
-    let found = text.split_once(|c| {
-        let ends = c == end && !escaped;
-        escaped = c == '\\' && !escaped;
-        ends
-    });
-    let taken;
-    (taken, *text) = found.unwrap_or((text, ""));
-    taken
+    let harmless = ["length($2)", "$2==", "$2!=", "$2?", "$1"];
+    let rest = harmless.iter().fold(action.to_owned(), |rest, part| rest.replace(part, "x"));
+    !rest.contains(['$', '{'])
+        && ["print}", "print;", "getline"].iter().all(|whole| !rest.contains(whole))
 }
 
 pub(super) fn awk(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -156,6 +56,9 @@ pub(super) fn awk(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
         analysis.is_readable_code(&script, "awk");
     }
     let ran = analysis.inline(Language::Awk, &script, &[], &call.process.fed(&input));
+    if call.value("-F") == Some("=") && prints_first_field(&script) {
+        analysis.exposure.conceal_values(call.since, name_of);
+    }
     let field = script
         .replace(' ', "")
         .strip_prefix("{print$")
@@ -164,7 +67,10 @@ pub(super) fn awk(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     cut.unwrap_or_else(|| gap::filtered(&(input + &ran)).into())
 }
 
-pub(super) fn cut(_: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+pub(super) fn cut(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if call.value("-d") == Some("=") && call.value("-f") == Some("1") && !call.has("--complement") {
+        analysis.exposure.conceal_values(call.since, name_of);
+    }
     let cut = || {
         let list = call.value("-f")?;
         let (from, to) = list.split_once('-').unwrap_or((list, list));

@@ -2,6 +2,7 @@
 
 pub(super) mod editors;
 pub(super) mod printers;
+mod sed;
 
 use super::Handler;
 
@@ -10,14 +11,15 @@ pub(super) const HANDLERS: &[(&str, Handler)] = &[
     ("chmod", editors::chmod),
     ("cut", editors::cut),
     ("patch", editors::patch),
-    ("sed", editors::sed),
+    ("sed", sed::sed),
     ("tr", editors::tr),
     ("basename", printers::basename),
     ("dirname", printers::dirname),
     ("echo", printers::echo),
     ("ls", printers::ls),
     ("mktemp", printers::mktemp),
-    ("printf", |analysis, call| printers::formatted(analysis, call.args)),
+    ("printf", printers::printf),
+    ("printenv", printers::printenv),
     ("pwd", |_, call| format!("{}\n", call.cwd())),
     ("realpath", printers::realpath),
     ("which", printers::which),

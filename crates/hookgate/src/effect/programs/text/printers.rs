@@ -10,7 +10,26 @@ pub(in crate::effect) fn lines(items: impl IntoIterator<Item = impl AsRef<str>>)
     items.into_iter().map(|item| [item.as_ref(), "\n"].concat()).collect()
 }
 
-pub(super) fn echo(_: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+/// `text`, which is all that the call shows of any file.
+fn printed(analysis: &mut Analysis<'_>, call: &Invocation<'_>, text: String) -> String {
+    analysis.exposure.conceal(call.since);
+    analysis.exposure.carry(&text);
+    text
+}
+
+pub(super) fn printf(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let text = formatted(analysis, call.args);
+    printed(analysis, call, text)
+}
+
+pub(in crate::effect) fn printenv(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let named =
+        call.operands.iter().map(|name| call.process.variable(name).unwrap_or(UNKNOWN.into()));
+    let text = if call.operands.is_empty() { call.process.listing() } else { lines(named) };
+    printed(analysis, call, text)
+}
+
+pub(super) fn echo(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let is_option = |arg: &&String| {
         arg.len() > 1
             && arg.strip_prefix('-').is_some_and(|it| it.chars().all(|c| "neE".contains(c)))
@@ -18,7 +37,7 @@ pub(super) fn echo(_: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let (options, words) = call.args.split_at(call.args.iter().take_while(is_option).count());
     let has = |letter| options.iter().any(|option| option.contains(letter));
     let text = words.join(" ") + if has('n') { "" } else { "\n" };
-    if has('e') { unescape(&text) } else { text }
+    printed(analysis, call, if has('e') { unescape(&text) } else { text })
 }
 
 /// What `printf` prints. Widths are left out.
@@ -92,6 +111,14 @@ pub(super) fn mktemp(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
     let directory = named.map(str::to_owned).or(temp).unwrap_or(".".into());
     let stem = template.map_or("tmp.", |template| template.trim_end_matches('X'));
     let path = join(&directory, &format!("{stem}{}{NAME}", analysis.disk.fresh_number()));
+    let parent = path.rsplit_once('/').map_or(".", |(parent, _)| parent);
+    let may_fail = template.is_some()
+        && !gap::has_gap(parent)
+        && !analysis.disk.is_directory(call.cwd(), &format!("{parent}/"));
+    if may_fail {
+        // It prints nothing then.
+        return UNKNOWN.into();
+    }
     if call.has("-d") {
         analysis.create_directory(call.cwd(), &path);
     } else {

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "the policy and the hooks do not use all of it yet")]
 
+mod other;
+
 use crate::Object;
 use crate::effect::{Access, Action, Search};
 
@@ -14,9 +16,14 @@ pub(crate) const NAMES: &str = "Agent Artifact AskUserQuestion Bash BashOutput C
     ReadMcpResourceDirTool Skill SlashCommand StructuredOutput Task TaskCreate TaskGet TaskList TaskOutput \
     TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Workflow Write";
 
+const HARMLESS: &str = "Agent AskUserQuestion BashOutput CronList EnterPlanMode ExitPlanMode Glob Grep LS \
+    LSP ListAgents ListMcpResourcesTool NotebookRead Read SendMessage Task TaskCreate TaskGet \
+    TaskList TaskOutput TaskUpdate TodoWrite ToolSearch WebFetch WebSearch";
+
 #[derive(Clone, Copy)]
 enum Kind {
     File(Access),
+    Replace,
     Shell,
     Fetch,
     Search,
@@ -27,7 +34,7 @@ const TOOLS: [(&str, Kind, &str); 10] = [
     ("Bash", Kind::Shell, "command"),
     ("Monitor", Kind::Shell, "command"),
     ("Read", Kind::File(Access::Read), "file_path"),
-    ("Write", Kind::File(Access::Write), "file_path"),
+    ("Write", Kind::Replace, "file_path"),
     ("Edit", Kind::File(Access::Write), "file_path"),
     ("MultiEdit", Kind::File(Access::Write), "file_path"),
     ("NotebookRead", Kind::File(Access::Read), "notebook_path"),
@@ -36,14 +43,10 @@ const TOOLS: [(&str, Kind, &str); 10] = [
     ("Grep", Kind::Search, "pattern"),
 ];
 
-/// Tools that take a path and only list names.
-const LISTERS: [&str; 2] = ["Glob", "LS"];
-/// The fields in which any other tool is taken to be handed a file to read.
-const PATH_FIELDS: [&str; 6] = ["file_path", "filePath", "path", "paths", "file", "filename"];
-
 /// The further fields that decide what Grep reads and Monitor fetches.
-const DETAILS: [(&str, &str); 6] = [
+const DETAILS: [(&str, &str); 7] = [
     ("Grep", "path"),
+    ("Grep", "output_mode"),
     ("Grep", "glob"),
     ("Grep", "type"),
     ("Grep", "-i"),
@@ -54,33 +57,35 @@ const DETAILS: [(&str, &str); 6] = [
 /// Bytes of an `@` mention that are looked at. No path is longer.
 const MENTION_BYTES: usize = 4096;
 
-/// Whether `tool` is known to change no file itself.
-pub(crate) fn changes_nothing(tool: &str) -> bool {
-    let tools = "Agent AskUserQuestion Glob Grep LS Read Task TodoWrite WebFetch WebSearch";
-    tools.split(' ').any(|name| name == tool)
-}
-
 /// The tool whose rules hold for `tool` as well.
 pub(crate) fn alias(tool: &str) -> Option<&'static str> {
     (tool == "Monitor").then_some("Bash")
+}
+
+/// Whether `tool` is known to change no file by itself.
+pub(crate) fn changes_nothing(tool: &str) -> bool {
+    HARMLESS.split(' ').any(|name| name == tool)
 }
 
 /// Whether the effects of a call of `tool` depend on this field of its input.
 pub(crate) fn uses_field(tool: &str, field: &str) -> bool {
     match TOOLS.iter().find(|(name, ..)| *name == tool) {
         Some((.., main)) => field == *main || DETAILS.contains(&(tool, field)),
-        None => !LISTERS.contains(&tool) && PATH_FIELDS.contains(&field),
+        None => other::uses_field(tool, field),
     }
 }
 
 /// What a call of `tool` does.
 pub(crate) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
     let Some((_, kind, field)) = TOOLS.iter().find(|(name, ..)| *name == tool) else {
-        return other_tool(tool, input);
+        return other::actions(tool, input);
     };
     let socket = || input.object("ws")?.text("url").filter(|_| tool == "Monitor");
     vec![match (input.text(field), kind) {
         (Some(path), Kind::File(access)) => Action::File(*access, path.into()),
+        (Some(path), Kind::Replace) => {
+            Action::Replace(path.into(), input.text("content").unwrap_or("\n"))
+        }
         (Some(command), Kind::Shell) => Action::Shell(command),
         (Some(url), Kind::Fetch) => Action::Fetch(url.into()),
         (Some(pattern), Kind::Search) => Action::Search(grep(pattern, input)),
@@ -110,20 +115,6 @@ pub(crate) fn mentions(prompt: &str) -> impl Iterator<Item = Action<'_>> {
     })
 }
 
-fn other_tool<'a>(tool: &str, input: &Object) -> Vec<Action<'a>> {
-    if tool == "PowerShell" {
-        return vec![Action::Unknown("PowerShell commands are not analysed".into())];
-    }
-    let fields = PATH_FIELDS.iter().filter(|_| !LISTERS.contains(&tool));
-    let paths = fields.flat_map(|field| texts(input, field));
-    paths.map(|path| Action::File(Access::Read, path)).collect()
-}
-
-/// The string in `field`, or those of its list.
-fn texts(input: &Object, field: &str) -> Vec<String> {
-    input.text(field).map_or_else(|| input.get(field).unwrap_or_default(), |text| vec![text.into()])
-}
-
 fn grep<'a>(pattern: &'a str, input: &'a Object) -> Search<'a> {
     let globs = input.text("glob").unwrap_or_default().split_whitespace();
     Search {
@@ -132,6 +123,7 @@ fn grep<'a>(pattern: &'a str, input: &'a Object) -> Search<'a> {
         globs: globs.flat_map(listed_globs).filter(|glob| !glob.is_empty()).collect(),
         file_type: input.text("type"),
         any_case: input.raw("-i").is_some_and(|value| value != "false"),
+        shows_lines: !matches!(input.text("output_mode"), Some("files_with_matches" | "count")),
         spans_lines: input.get("multiline") == Some(true),
     }
 }

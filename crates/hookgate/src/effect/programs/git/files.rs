@@ -1,26 +1,13 @@
-//! The subcommands of git that touch files or hosts in ways that roles cannot say.
+//! The subcommands of git that show or list files, and its settings.
 
 use std::path::Path;
 
 use crate::effect::files::{Filter, GIT_IGNORES, Selection, Visibility, base_name, join};
 use crate::effect::gap::{NAME, STORED, UNKNOWN, is_gap};
-use crate::effect::programs::is_url;
+
 use crate::effect::programs::table::Invocation;
 use crate::effect::{Access, Analysis, Extent};
-use crate::repository::{Repository, layout};
-
-impl Analysis<'_> {
-    /// The repository that a program in `cwd` works on.
-    pub(in crate::effect) fn repository(&mut self, cwd: &str) -> Option<Repository> {
-        let cwd = cwd.starts_with('/').then(|| self.disk.resolver.real(cwd))?;
-        Repository::holding(Path::new(&cwd), self.places.home())
-    }
-
-    /// The files that git tracks. Where it cannot be asked, the nearest is those it does not ignore.
-    pub(in crate::effect) fn tracked_files(&mut self, cwd: &str) -> Visibility {
-        Visibility { tracked_by: self.repository(cwd), ..Visibility::ignoring(GIT_IGNORES) }
-    }
-}
+use crate::repository::layout;
 
 /// A subcommand without a row may be an alias that `-c` defines.
 pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -34,41 +21,19 @@ pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
     analysis.child_shell(&format!("{script} \"$@\""), call.args, &call.process)
 }
 
-/// With `clean.requireForce` off, it cleans as if it were forced.
-pub(super) fn clean(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    if call.globals.iter().any(|given| given.value.to_lowercase().starts_with("clean.requireforce"))
-    {
-        let forced = ["git", "clean", "--force"].map(String::from);
-        analysis.program(&[&forced, call.args].concat(), &call.process);
-    }
-    UNKNOWN.into()
-}
-
-fn is_remote(address: &str) -> bool {
-    is_url(address) || address.split_once(':').is_some_and(|(host, _)| host.contains('@'))
-}
-
-pub(super) fn remote(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    call.operands
-        .iter()
-        .take(1)
-        .filter(|it| is_remote(it))
-        .for_each(|url| analysis.effects.fetch(url));
-    UNKNOWN.into()
-}
-
 pub(super) fn clone(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let Some(source) = call.operands.first() else { return String::new() };
     let name = base_name(source).trim_end_matches(".git").replace(is_gap, &NAME.to_string());
     let directory = call.operands.get(1).copied().unwrap_or(&name);
     analysis.access(Access::Write, call.cwd(), directory, Extent::One);
     analysis.disk.make_directory(call.cwd(), directory);
-    remote(analysis, call)
+    super::remotes::fetch(analysis, call)
 }
 
 /// Subcommands that show the text of `path` or `revision:path`.
 pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let only_names = (call.has("--stat") || call.name == "git/log") && !call.has("-p");
+    analysis.work.prints_a_file = call.operands.iter().any(|operand| operand.contains(':'));
     if only_names {
         return format!("{NAME}\n");
     }
@@ -88,15 +53,6 @@ pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
         }
     }
     STORED.into()
-}
-
-pub(super) fn restore(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    if !call.has("--staged") || call.has("--worktree") {
-        let files =
-            call.operands.iter().filter(|path| Path::new(&join(call.cwd(), path)).is_file());
-        files.for_each(|path| analysis.access(Access::Write, call.cwd(), path, Extent::One));
-    }
-    String::new()
 }
 
 pub(super) fn config(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {

@@ -1,5 +1,6 @@
-//! How a call ended, and who had the last word on it.
+//! What a call would do, how it ended, and who had the last word on it.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// What became of a call.
@@ -114,6 +115,60 @@ pub enum Evidence {
     Task,
 }
 
+/// One thing that a call would do, as the policy worked it out.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Effect<T = String> {
+    /// What it does.
+    pub kind: EffectKind,
+    /// A real, absolute path; a program; a host; or why it cannot be worked out. `…` stands for
+    /// what is only known once the call runs.
+    pub target: T,
+    /// The path as the call spells it, if that leads through a link.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub named: Option<T>,
+    /// Whether it may also reach files beneath the path.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub recursive: bool,
+}
+
+/// The kinds of [`Effect`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum EffectKind {
+    /// Reads a file.
+    Read,
+    /// Makes or changes a file.
+    Write,
+    /// Removes a file.
+    Delete,
+    /// Starts a program.
+    Run,
+    /// Sends a request to a host.
+    Fetch,
+    /// Does something that is not known.
+    #[serde(other)]
+    Unknown,
+}
+
+impl EffectKind {
+    /// Whether its target is a path.
+    pub fn is_on_file(self) -> bool {
+        matches!(self, Self::Read | Self::Write | Self::Delete)
+    }
+}
+
+/// A person's decision on a call, made with `hookgate approve` or `hookgate reject`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Approval<T = String> {
+    /// The user who made it.
+    pub by: T,
+    /// When.
+    pub time: Timestamp,
+}
+
 /// Each is shown as the JSON spells it.
 macro_rules! display_as_serialized {
     ($($name:ty),*) => {$(
@@ -127,14 +182,4 @@ macro_rules! display_as_serialized {
 
 pub(crate) use display_as_serialized;
 
-display_as_serialized!(Outcome, Cause, Decider, Evidence);
-
-/// Who approved or rejected a call that had been stopped, and when.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Approval {
-    /// The user's name.
-    pub by: String,
-    /// When they decided.
-    pub time: jiff::Timestamp,
-}
+display_as_serialized!(Outcome, Cause, Decider, Evidence, EffectKind);

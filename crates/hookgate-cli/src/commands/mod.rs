@@ -10,8 +10,10 @@ mod init;
 mod log;
 mod pending;
 mod policy;
+mod prune;
 mod replay;
 mod run;
+mod summary;
 mod undo;
 mod verify;
 mod why;
@@ -53,12 +55,16 @@ pub(crate) enum Command {
     Log(log::Args),
     /// Tell one call's whole story
     Why(why::Args),
+    /// Sum up what sessions changed, were refused and cost
+    Summary(summary::Args),
     /// Check that the trail is intact, and complete
     Verify(verify::Args),
     /// Show which past verdicts a policy would change
     Replay(replay::Args),
     /// Write the trail as an HTML page, or send it as OTLP traces
     Export(export::Args),
+    /// Delete whole old sessions from the trail, after listing them
+    Prune(prune::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:
   hookgate completions bash > ~/.local/share/bash-completion/completions/hookgate")]
@@ -84,6 +90,8 @@ impl Command {
             Self::Hook => Ok(hook::run()),
             Self::Log(args) => log::run(&args, &Places::from_env()?),
             Self::Why(args) => why::run(&args, &Places::from_env()?),
+            Self::Summary(args) => summary::run(&args, &Places::from_env()?),
+            Self::Prune(args) => prune::run(&args, &Places::from_env()?),
             Self::Verify(args) => verify::run(&args, &Places::from_env()?),
             Self::Replay(args) => replay::run(&args, &Places::from_env()?),
             Self::Export(args) => export::run(&args, &Places::from_env()?),

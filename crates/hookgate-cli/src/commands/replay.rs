@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::query::filter::Filter;
-use crate::query::source::{self, Scope};
+use crate::query::source::Scope;
 use crate::ui::output;
 use crate::ui::terminal::plain;
 use crate::ui::tone::Tone;
@@ -49,6 +49,8 @@ struct Report {
     /// How many calls were judged again.
     judged: u64,
     changed: Vec<Case<Change>>,
+    /// What would change further if the rules in observe mode were enforced.
+    observed: Vec<Case<Change>>,
     unjudged: Vec<Case<Obstacle>>,
     unused_rules: Vec<String>,
     /// How many calls never reached the gate, and so have no verdict.
@@ -84,12 +86,12 @@ struct Obstacle {
 }
 
 pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
-    let load = |project: &Path| {
-        anyhow::Ok(Policy::discover(&source::in_project(places, project)?, Some(&args.policy))?)
-    };
-    let own = load(places.project())?;
+    let file = std::path::absolute(&args.policy)?;
+    let load = |project: &Path| Policy::discover(&places.starting_in(project), Some(&file));
+    let own = Policy::discover(places, Some(&args.policy))?;
     let mut policies = HashMap::from([(places.project(), own.clone())]);
-    let (source, mut report) = (args.scope.open(places)?, Report::default());
+    let source = args.scope.open(places)?.filtered(&args.filter, places)?;
+    let mut report = Report::default();
     for session in &source.sessions {
         let project = session.project().unwrap_or(places.project());
         let policy = match policies.entry(project) {
@@ -98,13 +100,12 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
         };
         for entry in source.entries(&source.read(session)?)? {
             match entry? {
-                entry if !args.filter.passes(&entry) => {}
                 Entry::Call(call) => report.add(&call, policy)?,
                 event => report.prompts += u64::from(event.hooks().iter().any(has_policy)),
             }
         }
     }
-    source.progress.finish();
+    source.finish();
     if source.sessions.is_empty() {
         output::note(&format!("there are no calls {}", source.looked));
     }
@@ -128,7 +129,14 @@ impl Report {
         }
         let (input, cwd) = (Object::new(&call.input)?, call.cwd.as_deref().unwrap_or("."));
         let again = policy::Call::new(&call.tool, &input, cwd.as_ref());
-        let judgement = policy.judge(&again.agent_type(call.agent_type.as_deref()));
+        let again = again.agent_type(call.agent_type.as_deref());
+        let judgement = match policy.judge_recorded(&again, call.identity.branch.as_deref()) {
+            Ok(judgement) => judgement,
+            Err(unrecorded) => {
+                self.unjudged.push(Case::new(call, Obstacle { because: unrecorded.to_string() }));
+                return Ok(());
+            }
+        };
         self.judged += 1;
         self.matched.extend(judgement.verdicts().iter().map(|verdict| verdict.rule.clone()));
 
@@ -140,17 +148,23 @@ impl Report {
             let rule = now.or(by_policy.map(|verdict| verdict.rule.to_string()));
             self.changed.push(Case::new(call, Change { before, after, rule }));
         }
+        let observing = judgement.verdicts().iter().max_by_key(|verdict| verdict.observed);
+        if let Some(verdict) = observing.filter(|verdict| verdict.observed > after) {
+            let (before, after, rule) = (after, verdict.observed, Some(verdict.rule.clone()));
+            self.observed.push(Case::new(call, Change { before, after, rule }));
+        }
         Ok(())
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let shown = |decision| Tone::of_decision(decision).paint(&wording::decision(decision));
-        let changed = self.changed.iter().map(|case| {
+        let change = |case: &Case<Change>| {
             let Change { before, after, rule } = &case.found;
             let rule = plain(rule.as_deref().unwrap_or_default());
             case.lines(&format!("{} -> {}, by rule {rule}", shown(*before), shown(*after)))
-        });
-        section("Would change", changed, out)?;
+        };
+        section("Would change", self.changed.iter().map(change), out)?;
+        section("Only observed", self.observed.iter().map(change), out)?;
         let unjudged = self.unjudged.iter().map(|case| case.lines(&plain(&case.found.because)));
         section("Cannot be judged again", unjudged, out)?;
         section(
@@ -166,7 +180,7 @@ impl Report {
             self.changed.len()
         )?;
         let left_out = [
-            (self.unjudged.len() as u64, "call", "whose input is not all kept"),
+            (self.unjudged.len() as u64, "call", "of which not enough is recorded"),
             (self.ungated, "call", "that never reached the gate"),
             (self.prompts, "prompt", "whose text is not kept"),
         ];

@@ -15,7 +15,7 @@ use crate::ui::tone::Tone;
 use crate::ui::wording::count;
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Exits with 1 if it finds a fault.
+#[command(after_help = "Exits with 1 if it finds a fault, or has nothing to check.
 
 Examples:
   hookgate verify
@@ -41,10 +41,10 @@ struct Verdict<'a> {
 pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
     let source = args.scope.find(places)?;
     let mut report = source.reader.verify(&args.head)?;
-    source.progress.finish();
+    source.finish();
     if report.sessions.is_empty() {
         // A named session that is gone is a finding if its head was given, and else a wrong call.
-        if report.passed() {
+        if report.findings.is_empty() {
             args.scope.open(places)?;
         }
         report.unchecked.push(format!("Anything, as there are no records {}.", source.looked));
@@ -69,7 +69,7 @@ fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     let sessions = count(report.sessions.len(), "session");
     let last = match report.findings.len() as u64 + report.findings_omitted {
-        0 if report.sessions.is_empty() => return Ok(()),
+        0 if report.sessions.is_empty() => Tone::Bad.paint("There was nothing to check."),
         0 => Tone::Good.paint(&format!("No fault found in {sessions}.")),
         faults => Tone::Bad.paint(&format!("{} found in {sessions}.", count(faults, "fault"))),
     };

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use hookgate::Places;
 use hookgate::trail::Entry;
 
-use crate::query::source::Scope;
+use crate::query::source::{Scope, Source};
 use crate::ui::output;
 use crate::ui::story::Story;
 use crate::ui::terminal::{plain, plain_lines};
@@ -41,7 +41,7 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
             output::json(&mut out, entry)?;
         } else {
             write!(out, "{}", if at > 0 { "\n" } else { "" })?;
-            tell(&Story::of(entry), &mut out)?;
+            tell(entry, &mut out)?;
         }
     }
     out.flush()?;
@@ -49,23 +49,31 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
 }
 
 fn find(args: &Args, places: &Places) -> Result<Vec<Entry>> {
-    let (source, wanted) = (args.scope.open(places)?, args.id.trim());
+    let wanted = args.id.trim();
+    let hinted = args.scope.find_by(places, |reader| reader.sessions_with_call(wanted))?;
+    if let Some(found) = search(&hinted, wanted)? {
+        return Ok(found);
+    }
+    let source = args.scope.open(places)?;
+    search(&source, wanted)?
+        .with_context(|| format!("there is no call `{wanted}` {}", source.looked))
+}
+
+fn search(source: &Source, wanted: &str) -> Result<Option<Vec<Entry>>> {
     let (mut exact, mut begun, mut total) = (Vec::new(), Vec::new(), 0_u64);
     for session in &source.sessions {
         for entry in source.entries(&source.read(session)?)? {
             let Entry::Call(call) = entry? else { continue };
-            let id = &*call.tool_use_id;
-            let own_part = id.rsplit('_').next().unwrap_or(id);
-            if id.starts_with(wanted) || own_part.starts_with(wanted) {
+            if call.is_meant_by(wanted) {
                 total += 1;
-                let found = if id == wanted { &mut exact } else { &mut begun };
+                let found = if call.tool_use_id == wanted { &mut exact } else { &mut begun };
                 found.extend((found.len() < MAX_CANDIDATES).then_some(call));
             }
         }
     }
     let found = match begun.first() {
         _ if !exact.is_empty() => exact,
-        None => bail!("there is no call `{wanted}` {}", source.looked),
+        None => return Ok(None),
         Some(first) if begun.iter().all(|call| call.tool_use_id == first.tool_use_id) => begun,
         Some(_) => {
             let listed = begun.iter().map(|call| {
@@ -75,12 +83,22 @@ fn find(args: &Args, places: &Places) -> Result<Vec<Entry>> {
             bail!("`{wanted}` begins {total} ids; give more of one:{}", String::from_iter(listed));
         }
     };
-    Ok(found.into_iter().map(Entry::Call).collect())
+    Ok(Some(found.into_iter().map(Entry::Call).collect()))
 }
 
-fn tell(story: &Story, out: &mut dyn Write) -> io::Result<()> {
-    let sections =
-        [("Call", &story.facts), ("Input", &story.input), ("Input that ran", &story.ran_input)];
+fn tell(entry: &Entry, out: &mut dyn Write) -> io::Result<()> {
+    let story = Story::of(entry);
+    let identity = match entry {
+        Entry::Call(call) => wording::identity(&call.identity),
+        Entry::Event(_) => Vec::new(),
+    };
+    let sections = [
+        ("Call", &story.facts),
+        ("Session", &identity),
+        ("Input", &story.input),
+        ("Input that ran", &story.ran_input),
+        ("Effects", &story.effects),
+    ];
     for (title, fields) in sections.into_iter().filter(|(_, fields)| !fields.is_empty()) {
         writeln!(out, "{}", Tone::Strong.paint(title))?;
         let width = fields.iter().map(|(name, _)| name.len()).fold(MARGIN, usize::max);

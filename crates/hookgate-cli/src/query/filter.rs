@@ -1,8 +1,9 @@
 //! Which calls to show.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use hookgate::trail::{Call, Entry};
 use jiff::Timestamp;
+use serde_json::{Map, Value};
 
 use crate::ui::clock;
 
@@ -26,14 +27,41 @@ pub(crate) struct Filter {
     /// Only calls with this outcome
     #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = one_of(&OUTCOMES))]
     outcome: Vec<String>,
+    /// Only calls that read, write or delete such a file, however they spell it; may be repeated
+    #[arg(long, value_name = "GLOB", value_parser = NonEmptyStringValueParser::new())]
+    pub(super) path: Vec<String>,
+    /// Only calls with this text in their input, effects, rule or reason, in any letter case
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    grep: Vec<String>,
     /// Only calls before this time, written as for `--since`
     #[arg(long, value_name = "TIME", value_parser = clock::parse)]
     until: Option<Timestamp>,
 }
 
 impl Filter {
-    /// Whether `entry` is wanted. An event is not, once only certain calls are asked for.
-    pub(crate) fn passes(&self, entry: &Entry) -> bool {
+    /// The options that are given, as they could be typed.
+    pub(crate) fn options(&self) -> Vec<String> {
+        let given = self.of_calls().into_iter().chain([("agent", &self.agent)]);
+        let given = given
+            .flat_map(|(name, values)| values.iter().map(move |value| format!("--{name} {value}")));
+        given.chain(self.until.map(|until| format!("--until {}", clock::full(until)))).collect()
+    }
+
+    /// The options that only a call can pass.
+    fn of_calls(&self) -> [(&str, &Vec<String>); 5] {
+        let Self { tool, decision, outcome, path, grep, .. } = self;
+        [
+            ("tool", tool),
+            ("decision", decision),
+            ("outcome", outcome),
+            ("path", path),
+            ("grep", grep),
+        ]
+    }
+
+    /// Whether `entry` passes all options but `--path`. An event does not, once only certain calls
+    /// are asked for.
+    pub(super) fn passes(&self, entry: &Entry) -> bool {
         let by_agent = |wanted: &str| match entry.agent_id() {
             None => wanted.eq_ignore_ascii_case("main"),
             Some(id) => {
@@ -45,7 +73,7 @@ impl Filter {
         };
         let own = match entry {
             Entry::Call(call) => self.passes_call(call),
-            Entry::Event(_) => [&self.tool, &self.decision, &self.outcome].map(Vec::len) == [0; 3],
+            Entry::Event(_) => self.of_calls().iter().all(|(_, values)| values.is_empty()),
         };
         own && any(&self.agent, by_agent) && self.until.is_none_or(|until| entry.time() < until)
     }
@@ -53,7 +81,7 @@ impl Filter {
     fn passes_call(&self, call: &Call) -> bool {
         let of_tool = |wanted: &str| match wanted.strip_suffix('*') {
             Some(start) => {
-                call.tool.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start))
+                call.tool.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
             }
             None => call.tool.eq_ignore_ascii_case(wanted),
         };
@@ -61,6 +89,26 @@ impl Filter {
         any(&self.tool, of_tool)
             && any(&self.decision, |wanted| wanted == decision())
             && any(&self.outcome, |wanted| wanted == call.outcome.to_string())
+            && (self.grep.is_empty()
+                || self.grep.iter().any(|text| mentions(call, &text.to_lowercase())))
+    }
+}
+
+fn mentions(call: &Call, lowercase: &str) -> bool {
+    let has = |text: &str| text.to_lowercase().contains(lowercase);
+    let inputs = [&call.input].into_iter().chain(&call.ran_input);
+    let targets = call.effects.iter().flatten().map(|effect| &effect.target);
+    let words = [&call.tool].into_iter().chain(&call.rule).chain(&call.reason);
+    inputs.flat_map(Map::values).any(|value| holds(value, &has))
+        || words.chain(targets).any(|text| has(text))
+}
+
+fn holds(value: &Value, has: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => has(text),
+        Value::Array(items) => items.iter().any(|item| holds(item, has)),
+        Value::Object(members) => members.values().any(|member| holds(member, has)),
+        other => has(&other.to_string()),
     }
 }
 

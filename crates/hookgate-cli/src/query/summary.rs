@@ -1,14 +1,14 @@
 //! The few lines with which a run ends.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anyhow::Result;
+use hookgate::Places;
 use hookgate::trail::{Call, Entry, Head, Outcome};
-use hookgate::{Decision, Places};
 use serde::Serialize;
 
 use super::source::Scope;
+use super::tally::Tally;
 use crate::ui::terminal::plain;
 use crate::ui::tone::Tone;
 use crate::ui::wording;
@@ -28,17 +28,6 @@ pub(crate) struct Summary {
     named: Vec<String>,
 }
 
-/// How many calls there were of each kind.
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct Tally {
-    pub(crate) calls: u64,
-    pub(crate) outcomes: BTreeMap<Outcome, u64>,
-    /// How many of them the gate denied.
-    pub(crate) denied: u64,
-    /// How many secrets were masked in their output.
-    pub(crate) masked: u64,
-}
-
 #[derive(Debug, Serialize)]
 struct Sealed {
     session_id: String,
@@ -51,7 +40,9 @@ impl Summary {
         let mut summary = Self::default();
         for id in sessions.iter().map(AsRef::as_ref) {
             let source = Scope::of_session(id).find(places)?;
-            let Some(session) = source.sessions.iter().find(|it| it.id() == id) else { continue };
+            let Some(session) = source.sessions.iter().find(|found| found.id() == id) else {
+                continue;
+            };
             if summary.sessions.iter().any(|done| done.session_id == id) {
                 continue;
             }
@@ -103,15 +94,5 @@ impl Summary {
             head.iter().try_for_each(|head| writeln!(out, "Trail head {head}"))?;
         }
         Ok(())
-    }
-}
-
-impl Tally {
-    pub(crate) fn add(&mut self, call: &Call) {
-        self.calls += 1;
-        *self.outcomes.entry(call.outcome).or_default() += 1;
-        self.denied += u64::from(call.decision == Some(Decision::Deny));
-        let masked = call.hooks.iter().map(|hook| hook.masked as u64);
-        self.masked = masked.fold(self.masked, u64::saturating_add);
     }
 }

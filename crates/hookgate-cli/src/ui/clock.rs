@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hookgate::trail::Entry;
+use hookgate::trail::{Call, Entry};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 
@@ -55,6 +55,12 @@ pub(crate) fn end(entry: &Entry) -> Timestamp {
         .filter_map(|hook| hook.time.checked_add(Duration::from_micros(hook.elapsed_us?)).ok());
     let ended = if let Entry::Call(call) = entry { call.ended } else { None };
     answered.chain(ended).fold(entry.time(), Timestamp::max)
+}
+
+/// How long `call` ran by Claude Code's measure or, failing that, until its outcome was learnt.
+pub(crate) fn took(call: &Call) -> Option<Duration> {
+    let waited = call.ended.filter(|_| call.outcome.ran()).map(|end| between(call.time, end));
+    call.duration_ms.map(Duration::from_millis).or(waited)
 }
 
 /// A duration to two or three figures.

@@ -56,7 +56,9 @@ impl serde_json::ser::Formatter for Inert {
         }
         text.chars().try_for_each(|c| match plain(c.encode_utf8(&mut [0; 4])) {
             same if same.len() == c.len_utf8() => out.write_all(same.as_bytes()),
-            _ => write!(out, "\\u{:04x}", u32::from(c)),
+            _ => {
+                c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(out, "\\u{unit:04x}"))
+            }
         })
     }
 }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use hookgate::Decision;
 use hookgate::trail::{
-    Alteration, Call, Cause, Decider, Entry, Evidence, HookRun, Outcome, Permission, RuleVerdict,
-    Status, Text,
+    Alteration, Approval, Call, Cause, Decider, Entry, Evidence, HookRun, Outcome, Permission,
+    RuleVerdict, Status, Text,
 };
 use jiff::Timestamp;
 
@@ -18,6 +19,8 @@ pub(crate) struct Story {
     pub(crate) input: Vec<(String, String)>,
     /// The input that ran, if it was another.
     pub(crate) ran_input: Vec<(String, String)>,
+    /// What the call would do.
+    pub(crate) effects: Vec<(String, String)>,
     pub(crate) steps: Vec<Step>,
 }
 
@@ -41,6 +44,7 @@ impl Story {
             facts: vec![("time".into(), clock::full(entry.time())), ("agent".into(), agent)],
             input: Vec::new(),
             ran_input: Vec::new(),
+            effects: Vec::new(),
             steps: entry.hooks().iter().map(hook).collect(),
         };
         match entry {
@@ -63,6 +67,7 @@ impl Story {
         ];
         let known = facts.iter().filter_map(|&(name, text)| Some((name.into(), text?.to_string())));
         self.facts.extend(known);
+        self.effects = call.effects.iter().flatten().map(wording::effect).collect();
         self.input = wording::fields(&call.input);
         self.ran_input = call.ran_input.iter().flat_map(wording::fields).collect();
 
@@ -91,13 +96,16 @@ fn hook(run: &HookRun) -> Step {
     if run.verdicts_omitted > 0 {
         notes.push(format!("and {}", wording::count(run.verdicts_omitted, "more verdict")));
     }
-    let given = |reason: &&Text| run.verdicts.iter().all(|it| it.reason.as_ref() != Some(reason));
+    let given =
+        |reason: &&Text| run.verdicts.iter().all(|verdict| verdict.reason.as_ref() != Some(reason));
     notes.extend(run.reason.as_ref().filter(given).map(|reason| format!("Reason: {reason}")));
     notes.extend(run.error.as_ref().map(|error| format!("Error: {error}")));
     notes.extend(rewrote(&run.rewrote));
     notes.extend(
         (run.masked > 0).then(|| format!("Masked {}.", wording::count(run.masked, "secret"))),
     );
+    notes.extend(run.masks.iter().map(|mask| format!("  {} from {}", mask.name, mask.origin)));
+    notes.extend(approval(run.approval.as_ref(), run.decision));
     notes.extend(run.stopped.then(|| "Ended the turn.".into()));
     notes.extend(run.policy.as_ref().map(|hash| format!("Policy {hash:.12}")));
     Step { notes, ..Step::new(run.time, &actor, Tone::of_decision(run.decision), result) }
@@ -108,13 +116,27 @@ fn verdict(verdict: &RuleVerdict) -> String {
         verdict.file.as_ref().zip(verdict.line).map(|(file, line)| format!(" ({file}:{line})"));
     let reason = verdict.reason.as_ref().map(|reason| format!("\n{reason}"));
     let (place, reason) = (place.unwrap_or_default(), reason.unwrap_or_default());
-    format!("Rule {}{place}: {}{reason}", verdict.rule, wording::decision(verdict.decision))
+    let decision = match verdict.observed {
+        Some(observed) => format!("observed only, and would {observed}"),
+        None => wording::decision(verdict.decision),
+    };
+    format!("Rule {}{place}: {decision}{reason}", verdict.rule)
+}
+
+fn approval(approval: Option<&Approval<Text>>, decision: Option<Decision>) -> Option<String> {
+    let done = if decision == Some(Decision::Deny) { "Rejected" } else { "Approved" };
+    approval.map(|approval| format!("{done} by {} at {}.", approval.by, clock::full(approval.time)))
 }
 
 fn permission(asked: &Permission) -> Step {
-    let by = asked.by.map(|by| format!(" by a {by}")).unwrap_or_default();
+    let by = match (&asked.rule, asked.cause, asked.by) {
+        (Some(rule), ..) => format!(" by rule {rule}"),
+        (_, Some(cause), _) => format!(" with {}", wording::words(cause)),
+        (.., by) => by.map(|by| format!(" by a {by}")).unwrap_or_default(),
+    };
     let result = answer(asked.status, wording::decision(asked.decision) + &by, asked.elapsed_us);
     let mut notes = Vec::from_iter(asked.reason.as_ref().map(|reason| format!("Reason: {reason}")));
+    notes.extend(approval(asked.approval.as_ref(), asked.decision));
     notes.extend(rewrote(&asked.rewrote));
     notes.extend(asked.judged_again.then(|| "The rules judged the new input too.".into()));
     Step {

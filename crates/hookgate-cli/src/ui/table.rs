@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use console::{Term, measure_text_width, truncate_str};
-use hookgate::trail::{Entry, Session};
+use hookgate::trail::{Entry, Fault, Session};
 use jiff::civil::Date;
 
 use super::terminal::plain;
@@ -96,7 +96,8 @@ fn row(entry: &Entry) -> Row {
     let time = (Tone::Quiet, clock::of_day(entry.time()));
     let agent = (Tone::Plain, wording::agent(entry.agent_id(), entry.agent_type()));
     let decided = entry.decision();
-    let decision = (Tone::of_decision(decided), decided.map_or("-".into(), |it| it.to_string()));
+    let decision =
+        (Tone::of_decision(decided), decided.map_or("-".into(), |decision| decision.to_string()));
     let blank = || (Tone::Plain, String::new());
     match entry {
         Entry::Call(call) => [
@@ -107,7 +108,16 @@ fn row(entry: &Entry) -> Row {
             decision,
             (Tone::of_outcome(call.outcome), call.outcome.to_string()),
             (Tone::Plain, wording::by(call)),
-            (Tone::Plain, wording::subject(call)),
+            // As in `verify`, a rewrite is a fault only in a record that has effects.
+            match call
+                .fault()
+                .filter(|&fault| fault != Fault::RanRewritten || call.effects.is_some())
+            {
+                Some(fault) => {
+                    (Tone::Bad, format!("[{}] {}", wording::fault(fault), wording::subject(call)))
+                }
+                None => (Tone::Plain, wording::subject(call)),
+            },
         ],
         Entry::Event(event) => {
             let name = (Tone::Quiet, event.event.to_string());
@@ -124,7 +134,7 @@ fn shorten_ids(rows: &mut [Row]) {
     sorted.dedup();
     for (_, id) in rows.iter_mut().map(|row| &mut row[ID]) {
         let at = sorted.partition_point(|other| other < id);
-        let neighbours = sorted[at.saturating_sub(1)..].iter().take(3).filter(|it| *it != id);
+        let neighbours = sorted[at.saturating_sub(1)..].iter().take(3).filter(|other| *other != id);
         let shared =
             |other: &String| other.bytes().zip(id.bytes()).take_while(|(a, b)| a == b).count();
         let usual = id.rfind('_').map_or(0, |at| at + 1) + ID_SHOWN;

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use hookgate::Decision;
-use hookgate::trail::{Alteration, Call, Cause, Decider, Detail, Digest, Event};
+use hookgate::trail::{
+    Alteration, Call, Cause, Decider, Detail, Digest, Effect, Event, Fault, Identity, Text,
+};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -19,18 +21,45 @@ const SUBJECTS: &[&str] = &[
     "path",
     "description",
 ];
+/// Follows a path whose whole tree a call works on.
+pub(crate) const BENEATH: &str = " (or files beneath it)";
 /// The name under which `altered` speaks of fields that are not kept at all.
 pub(crate) const REST: &str = "…";
+/// So many blanks in a row are more than indentation.
+const PADDING: usize = 32;
 /// How many characters of an agent's id tell it from the others in a session.
 const AGENT_ID: usize = 7;
 
 /// What the call is about: its command, its path or, failing those, all of its input.
 pub(crate) fn subject(call: &Call) -> String {
+    unpadded(&whole_subject(call))
+}
+
+/// Whether blanks in the call's subject would push the rest of it out of sight.
+pub(crate) fn is_padded(call: &Call) -> bool {
+    let whole = whole_subject(call);
+    unpadded(&whole) != whole
+}
+
+/// `text` with each long run of blanks replaced by its length.
+fn unpadded(text: &str) -> String {
+    let chars: Vec<char> = text.chars().collect();
+    let runs = chars.chunk_by(|a, b| a.is_whitespace() == b.is_whitespace());
+    let shown = |run: &[char]| match run {
+        [first, ..] if first.is_whitespace() && run.len() >= PADDING => {
+            format!(" [{} blanks] ", run.len())
+        }
+        _ => run.iter().collect(),
+    };
+    runs.map(shown).collect()
+}
+
+fn whole_subject(call: &Call) -> String {
     let telling = SUBJECTS.iter().find_map(|&key| Some((key, call.input.get(key)?.as_str()?)));
     match telling {
         Some((key, path)) if key.ends_with("path") => {
             let within = call.cwd.as_deref().and_then(|cwd| Path::new(path).strip_prefix(cwd).ok());
-            within.and_then(Path::to_str).filter(|it| !it.is_empty()).unwrap_or(path).into()
+            within.and_then(Path::to_str).filter(|rest| !rest.is_empty()).unwrap_or(path).into()
         }
         Some((_, text)) => text.into(),
         None => pairs(fields(&call.input)),
@@ -103,6 +132,46 @@ pub(crate) fn by(call: &Call) -> String {
         (Some(cause), ..) => words(cause),
         (None, by, _) => by.map(words).unwrap_or_default(),
     }
+}
+
+/// How a call got past the gate.
+pub(crate) fn fault(fault: Fault) -> &'static str {
+    match fault {
+        Fault::RanDenied => "ran although denied",
+        Fault::RanRewritten => "ran with another input than was judged",
+        _ => "ran without the gate",
+    }
+}
+
+/// An effect's kind, and what it is on.
+pub(crate) fn effect(effect: &Effect<Text>) -> (String, String) {
+    let mut target = effect.target.to_string();
+    target.extend(effect.named.as_ref().map(|named| format!(", as {named}")));
+    target.extend(effect.recursive.then_some(BENEATH));
+    (effect.kind.to_string(), target)
+}
+
+/// What is known of who ran a session, where and with what.
+pub(crate) fn identity(identity: &Identity) -> Vec<(String, String)> {
+    let facts = [
+        ("user", &identity.user),
+        ("host", &identity.host),
+        ("repository", &identity.repository),
+        ("branch", &identity.branch),
+        ("commit", &identity.commit),
+        ("CI run", &identity.ci_run),
+        ("model", &identity.model),
+        ("Claude Code", &identity.claude_code),
+        ("hookgate", &identity.hookgate),
+    ];
+    let known = facts
+        .into_iter()
+        .filter_map(|(name, text)| Some((name.into(), text.as_ref()?.to_string())));
+    known.chain(identity.cost_usd.map(|cost| ("cost".into(), dollars(cost)))).collect()
+}
+
+pub(crate) fn dollars(amount: f64) -> String {
+    if amount < 1.0 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }
 
 /// `number` of a thing whose plural ends in `s`.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Input, Kind, Refusal, Replacement, shape};
-use crate::outcome::Approval;
+use crate::outcome::{Approval, Effect};
 use crate::{Decision, Object, Verdict};
 
 /// What a hook answered, on any event. It serializes as the JSON that Claude Code is sent.
@@ -32,6 +32,10 @@ pub struct Answer {
     pub(crate) policy_hash: Option<String>,
     pub(crate) masked: usize,
     pub(crate) masks: Vec<Mask>,
+    /// What the call would do with its final input, if a policy judged it.
+    pub(crate) effects: Option<Vec<Effect>>,
+    /// Whether it refuses only because there is no person to put the question to.
+    pub(crate) nobody_to_ask: bool,
     pub(crate) by_person: bool,
     pub(crate) approval: Option<Approval>,
     pub(crate) judged_again: bool,
@@ -67,6 +71,8 @@ impl Answer {
             policy_hash: None,
             masked: 0,
             masks: Vec::new(),
+            effects: None,
+            nobody_to_ask: false,
             by_person: false,
             approval: None,
             judged_again: false,

@@ -4,7 +4,7 @@ use crate::effect::Made;
 use crate::event::{Answer, Input, Kind, Output, PreToolUse, PreToolUseOutput, kind_of};
 use crate::hook::{Context, Hook, HookError};
 use crate::policy::{Call, Judgement, Policy};
-use crate::{Decision, Verdict};
+use crate::{Decision, Verdict, trail};
 
 /// Judges the call in `input`, or else its prompt, in a session that has itself `made` so much.
 pub(super) fn judgement(policy: &Policy, input: &Input, made: &Made) -> Judgement {
@@ -32,7 +32,9 @@ pub(super) fn answer(kind: &'static Kind, policy: &Policy, verdicts: Vec<Verdict
 /// [`Gate`](crate::Gate) also applies it to prompts and to shell in skills.
 impl Hook<PreToolUse> for Policy {
     async fn call(&self, call: PreToolUse, _: Context) -> Result<PreToolUseOutput, HookError> {
-        let verdicts = judgement(self, &call, &Made::default()).verdicts().to_vec();
-        Ok(Output::new(answer(kind_of::<PreToolUse>(), self, verdicts)))
+        let judgement = judgement(self, &call, &Made::default());
+        let answer = answer(kind_of::<PreToolUse>(), self, judgement.verdicts().to_vec());
+        let effects = Some(trail::listed_effects(&judgement.effects()));
+        Ok(Output::new(Answer { effects, ..answer }))
     }
 }

@@ -57,6 +57,7 @@ impl Request<'_> {
             verdicts.extend(undo::before_call(input, &judgement.effects, policy, places));
         }
         let mut answer = judge::answer(kind_of::<E>(), policy, verdicts);
+        answer.effects = Some(crate::trail::listed_effects(&judgement.effects()));
         match ruling {
             Some(ruling) => ruling.apply(&mut answer),
             None => self.stop(&mut answer, is_final)?,

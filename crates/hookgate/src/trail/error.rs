@@ -39,6 +39,9 @@ pub enum Error {
         /// The version that it names.
         version: u64,
     },
+    /// Text that was given as a pattern of paths is not one.
+    #[error("{0}")]
+    NotAPattern(String),
     /// Text that was given as a head is not one.
     #[error("a head is 64 hexadecimal digits, as `hookgate run` and `hookgate verify` print it")]
     NotAHead,

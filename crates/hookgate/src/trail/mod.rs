@@ -10,19 +10,24 @@
 mod error;
 mod format;
 mod observer;
+mod prune;
 mod read;
 mod write;
 
 pub use error::Error;
+pub(crate) use format::effects::listed as listed_effects;
 pub use format::head::Head;
+pub use format::identity::Identity;
 pub use format::input::Alteration;
-pub use format::parts::{Detail, HookRun, Permission, RuleVerdict, Status};
+pub use format::parts::{Detail, HookRun, Mask, Permission, RuleVerdict, Status};
 pub use format::scrub::{Digest, Text};
 pub use observer::Trail;
+pub use prune::prune;
 pub use read::entry::{Call, Entry, Event};
 pub use read::history::History;
+pub use read::path_query::PathQuery;
 pub use read::reader::Reader;
 pub use read::report::{Checked, Fault, Finding, Report};
 pub use read::session::Session;
 
-pub use crate::outcome::{Approval, Cause, Decider, Evidence, Outcome};
+pub use crate::outcome::{Approval, Cause, Decider, Effect, EffectKind, Evidence, Outcome};

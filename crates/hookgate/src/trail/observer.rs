@@ -1,12 +1,13 @@
 //! The observer that keeps the trail. It alone both writes and reads.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::format::scrub;
 use super::write::Writer;
 use super::{Error, Reader, Session};
 use crate::hook::{HookError, Observation, Observer, Run};
+use crate::policy::Policy;
 use crate::secret::Masker;
+use crate::secret::project::Secrets;
 use crate::{Object, Places};
 
 /// The longest file that is read back when its session ends. Claude Code waits little for that
@@ -17,49 +18,66 @@ const MAX_SETTLED: u64 = 32 * 1024 * 1024;
 ///
 /// Any number of threads and processes may write to one trail. Cloning is cheap.
 #[derive(Clone, Debug)]
-pub struct Trail(Writer);
+pub struct Trail {
+    writer: Writer,
+    /// The project's secrets, unless a gate keeps track of them.
+    secrets: Option<Arc<Mutex<Secrets>>>,
+}
 
 impl Trail {
     /// Opens the trail in [`Places::trail`], and makes it if need be. It masks what looks like a
-    /// secret, and the secrets in this process's environment.
+    /// secret, and the secrets in the environment and in the project's secret files.
     ///
     /// # Errors
     ///
     /// If the trail's directory or its key cannot be made.
     pub fn open(places: &Places) -> Result<Self, Error> {
-        Self::with_masker(places, scrub::usual_masker())
+        // A program with no gate may never notice a broken policy, and must still be recorded.
+        let policy = Policy::discover(places, None).unwrap_or_else(|_| Policy::starter(places));
+        let secrets = Some(Arc::new(Mutex::new(Secrets::new(&policy, places))));
+        Ok(Self { secrets, ..Self::with_masker(places, Masker::new())? })
     }
 
     pub(crate) fn with_masker(places: &Places, masker: Masker) -> Result<Self, Error> {
-        Writer::new(places, masker).map(Self)
+        Ok(Self { writer: Writer::new(places, masker)?, secrets: None })
     }
 
     /// Records a run's event and its start with one write, where it is the event's only run.
     pub(crate) fn observe_only_run(&self, run: &Run) -> Result<(), HookError> {
-        Ok(self.0.record_with_event(run)?)
+        Ok(self.writer().record_with_event(run)?)
     }
 
-    /// Writes down what only the transcript tells of the session of `event`. Claude Code deletes
-    /// transcripts in time, and they stay behind when a trail is taken off a CI machine.
-    fn settle(&self, event: &Object) -> Result<(), Error> {
-        let path = self.0.path(event);
-        let metadata = path.metadata().map_err(Error::reading(&path))?;
-        if metadata.len() > MAX_SETTLED {
-            return Ok(());
-        }
-        let reader = Reader::with_scrubber(&self.0.places, Arc::clone(&self.0.scrubber));
-        self.0.write(event, reader.read(&Session::read(&path, &metadata)?)?.into_learnt())
+    /// A writer that masks the secrets that there are now.
+    fn writer(&self) -> Writer {
+        let Some(secrets) = &self.secrets else { return self.writer.clone() };
+        let mut secrets = secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        // Where not all values can be learnt, some are better than none.
+        let _ = secrets.masker();
+        self.writer.with_masker(secrets.known().clone())
     }
 }
 
 impl Observer for Trail {
     fn observe(&self, observation: Observation<'_>) -> Result<(), HookError> {
-        self.0.record(observation)?;
+        let writer = self.writer();
+        writer.record(observation)?;
         match observation {
             Observation::Event(input) if input.event() == Some("SessionEnd") => {
-                Ok(self.settle(input.fields())?)
+                Ok(settle(&writer, input.fields())?)
             }
             _ => Ok(()),
         }
     }
+}
+
+/// Writes down what only the transcript tells of the session of `event`. Claude Code deletes
+/// transcripts in time, and they stay behind when a trail is taken off a CI machine.
+fn settle(writer: &Writer, event: &Object) -> Result<(), Error> {
+    let path = writer.path(event);
+    let metadata = path.metadata().map_err(Error::reading(&path))?;
+    if metadata.len() > MAX_SETTLED {
+        return Ok(());
+    }
+    let reader = Reader::with_scrubber(&writer.places, Arc::clone(&writer.scrubber));
+    writer.write(event, reader.read(&Session::read(&path, &metadata)?)?.into_learnt())
 }

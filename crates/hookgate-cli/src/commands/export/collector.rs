@@ -1,24 +1,23 @@
 //! Sends spans to an OTLP/HTTP collector, in batches and with retries.
 
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
+use std::net::IpAddr;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use flate2::write::GzEncoder;
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
-use opentelemetry_proto::tonic::collector::trace::v1::{
-    ExportTraceServiceRequest, ExportTraceServiceResponse,
-};
+use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::common::v1::InstrumentationScope;
 use opentelemetry_proto::tonic::resource::v1::Resource;
 use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans, Span};
 use prost::Message;
-use serde_json::Value;
-use ureq::http::Response;
+use ureq::http::{Response, Uri};
 use ureq::{Agent, Body};
 
+use super::answer::{self, Accepted};
 use super::spans::attribute;
 use super::variables::Settings;
 use crate::ui::clock;
@@ -27,13 +26,13 @@ use crate::ui::output;
 const MAX_BATCH_SPANS: usize = 512;
 /// A batch is sent once it has this many bytes, well below what collectors take by default.
 const MAX_BATCH_BYTES: usize = 1024 * 1024;
-const MAX_ATTEMPTS: u32 = 5;
+const MAX_ATTEMPTS: usize = 5;
 /// The pause before the second attempt. Each later one is twice as long.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// The longest pause that a collector may ask for.
 const MAX_PAUSE: Duration = Duration::from_secs(60);
-/// How much of an answer is read.
-const MAX_ANSWER: u64 = 64 * 1024;
+/// The longest answer.
+const MAX_ANSWER: u64 = 4 << 20;
 /// The statuses after which OTLP has a client try again.
 const RETRYABLE: [u16; 4] = [429, 502, 503, 504];
 
@@ -67,6 +66,8 @@ impl Collector {
             .timeout_global(Some(settings.timeout))
             .user_agent(concat!("hookgate/", env!("CARGO_PKG_VERSION")))
             .tls_config(settings.tls.clone());
+        // A proxy would take the address for its own.
+        let config = if is_loopback(&settings.url) { config.proxy(None) } else { config };
         let agent = config.build().new_agent();
         Self { settings, agent, batch: Vec::new(), bytes: 0, accepted: 0, rejected: 0 }
     }
@@ -74,7 +75,7 @@ impl Collector {
     /// The collector's address, without a password or a query that may hold one.
     pub(super) fn url(&self) -> String {
         let url = &self.settings.url;
-        let host = url.authority().and_then(|it| it.as_str().rsplit('@').next());
+        let host = url.authority().and_then(|whole| whole.as_str().rsplit('@').next());
         format!(
             "{}://{}{}",
             url.scheme_str().unwrap_or_default(),
@@ -96,12 +97,11 @@ impl Collector {
         if sent == 0 {
             return Ok(());
         }
-        let answer =
-            self.encode(spans).map_err(|it| it.to_string()).and_then(|it| self.deliver(&it));
-        let answer = answer.map_err(|cause| {
-            Undelivered(format!("cannot send traces to {}: {cause}", self.url()))
-        })?;
-        let (rejected, message) = self.partial_success(&answer).unwrap_or_default();
+        let body = self.encode(spans).map_err(|error| error.to_string());
+        let Accepted { rejected, message } =
+            body.and_then(|body| self.deliver(&body)).map_err(|cause| {
+                Undelivered(format!("cannot send traces to {}: {cause}", self.url()))
+            })?;
         if !message.is_empty() {
             output::note(&format!("the collector says: {message:.500}"));
         }
@@ -140,70 +140,75 @@ impl Collector {
     }
 
     /// Posts `body` until it is taken, and gives the collector's answer.
-    fn deliver(&self, body: &[u8]) -> Result<Vec<u8>, String> {
-        let mut attempt = 1;
+    fn deliver(&self, body: &[u8]) -> Result<Accepted, String> {
+        // The jitter keeps a fleet from coming back all at once.
+        let pauses = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_jitter();
+        let mut pauses = pauses.with_max_times(MAX_ATTEMPTS - 1).build();
         loop {
             let SendFailure { cause, passing, pause } = match self.post(body) {
                 Ok(answer) => return Ok(answer),
-                Err(setback) => setback,
+                Err(failure) => failure,
             };
-            // The jitter keeps a fleet from coming back all at once.
-            let jitter = 1.0 + f64::from(RandomState::new().hash_one(attempt) as u8) / 512.0;
-            match pause.unwrap_or(FIRST_PAUSE.mul_f64(jitter) * (1 << (attempt - 1))) {
+            match pauses.next().map(|own| pause.unwrap_or(own)) {
                 _ if !passing => return Err(cause),
-                _ if attempt == MAX_ATTEMPTS => {
-                    return Err(format!("{cause}, after {attempt} attempts"));
-                }
-                pause if pause > MAX_PAUSE => {
+                None => return Err(format!("{cause}, after {MAX_ATTEMPTS} attempts")),
+                Some(pause) if pause > MAX_PAUSE => {
                     return Err(format!(
                         "{cause}, and asks for a pause of {}",
                         clock::brief(pause)
                     ));
                 }
-                pause => std::thread::sleep(pause),
+                Some(pause) => std::thread::sleep(pause),
             }
-            attempt += 1;
         }
     }
 
-    fn post(&self, body: &[u8]) -> Result<Vec<u8>, SendFailure> {
+    fn post(&self, body: &[u8]) -> Result<Accepted, SendFailure> {
         let Settings { url, headers, json, gzip, .. } = &self.settings;
         let kind = if *json { "application/json" } else { "application/x-protobuf" };
         let mut request = self.agent.post(url).content_type(kind);
         if *gzip {
             request = request.header("content-encoding", "gzip");
         }
-        let request = headers.iter().fold(request, |it, (name, value)| it.header(name, value));
+        let request =
+            headers.iter().fold(request, |request, (name, value)| request.header(name, value));
         let mut response = request.send(body).map_err(|error| SendFailure {
             passing: is_passing(&error),
             cause: error.to_string(),
             pause: None,
         })?;
         let status = response.status();
+        let is_page = response.body().mime_type().is_some_and(|kind| kind.contains("html"));
+        let answer = response.body_mut().with_config().limit(MAX_ANSWER).read_to_vec();
         if status.is_success() {
-            let answer = response.body_mut().with_config().limit(MAX_ANSWER).read_to_vec();
-            return Ok(answer.unwrap_or_default());
+            // Some of the batch may have been taken, so it is not sent again.
+            let unclear = |what| SendFailure {
+                cause: format!("it answered {status} with {what}"),
+                passing: false,
+                pause: None,
+            };
+            let answer =
+                answer.map_err(|error| unclear(format!("a body that cannot be read: {error}")))?;
+            let accepted = Accepted::read(&answer).filter(|_| !is_page);
+            return accepted
+                .ok_or_else(|| unclear("something that is not OTLP; is it a collector?".into()));
         }
-        let passing = RETRYABLE.contains(&status.as_u16());
+        let message =
+            answer.ok().filter(|_| !is_page).and_then(|answer| answer::complaint(&answer));
         Err(SendFailure {
-            cause: format!("it answered {status}"),
-            passing,
+            cause: format!(
+                "it answered {status}{}",
+                message.map(|text| format!(": {text:.500}")).unwrap_or_default()
+            ),
+            passing: RETRYABLE.contains(&status.as_u16()),
             pause: retry_after(&response),
         })
     }
+}
 
-    /// How many spans the collector rejected although it took the batch, and why.
-    fn partial_success(&self, answer: &[u8]) -> Option<(u64, String)> {
-        if !self.settings.json {
-            let partial = ExportTraceServiceResponse::decode(answer).ok()?.partial_success?;
-            return Some((partial.rejected_spans.try_into().ok()?, partial.error_message));
-        }
-        let partial =
-            serde_json::from_slice::<Value>(answer).ok()?.get_mut("partialSuccess")?.take();
-        // JSON may have a 64-bit number as a string.
-        let rejected = partial["rejectedSpans"].to_string().trim_matches('"').parse();
-        Some((rejected.unwrap_or(0), partial["errorMessage"].as_str().unwrap_or_default().into()))
-    }
+fn is_loopback(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 /// Whether the same request may get through later. A bad certificate comes as invalid data.

@@ -1,6 +1,8 @@
 //! `hookgate export`: the trail as a page, or as OTLP traces.
 
+mod answer;
 mod collector;
+mod item;
 mod page;
 mod spans;
 mod timeline;
@@ -9,7 +11,6 @@ mod variables;
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -17,10 +18,10 @@ use anyhow::{Context, Result, ensure};
 use askama::Template;
 use collector::Collector;
 use hookgate::Places;
-use hookgate::trail::{Entry, History};
 use page::Page;
 use serde_json::json;
 use spans::Trace;
+use tempfile::NamedTempFile;
 use variables::Settings;
 
 use crate::query::filter::Filter;
@@ -40,6 +41,9 @@ pub(crate) struct Args {
     /// Send OTLP/HTTP traces instead, to URL or to where `OTEL_EXPORTER_OTLP_*` says
     #[arg(long, value_name = "URL")]
     otlp: Option<Option<String>>,
+    /// Leave the calls' inputs out of the traces, and the effects and reasons that quote them
+    #[arg(long, requires = "otlp")]
+    no_arguments: bool,
     /// Say as JSON how many spans were sent
     #[arg(long, requires = "otlp")]
     json: bool,
@@ -50,7 +54,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
-    let source = args.scope.open(places)?;
+    let source = args.scope.open(places)?.filtered(&args.filter, places)?;
     if source.sessions.is_empty() {
         output::note(&format!("there are no calls {}", source.looked));
     }
@@ -60,49 +64,52 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
     }
 }
 
-impl Args {
-    fn entries(
-        &self,
-        source: &Source,
-        history: &History,
-    ) -> Result<impl Iterator<Item = Result<Entry>>> {
-        Ok(source
-            .entries(history)?
-            .filter(|it| !it.as_ref().is_ok_and(|it| !self.filter.passes(it))))
-    }
-}
-
 fn page(args: &Args, source: &Source) -> Result<()> {
     ensure!(
         args.output.is_some() || !io::stdout().is_terminal(),
         "a page of HTML is of no use on a terminal; give `--output trail.html`, or `--otlp`"
     );
     let mut page = Page::default();
+    page.filters = [args.scope.options(), args.filter.options()].concat();
     for session in &source.sessions {
         let history = source.read(session)?;
-        page.add(&history, args.entries(source, &history)?)?;
+        page.add(&history, source.entries(&history)?)?;
     }
-    source.progress.finish();
+    page.gaps = source.finish();
     let write = |out: &mut dyn Write| page.write_into(out).and_then(|()| out.flush());
     let Some(path) = &args.output else { return Ok(write(&mut output::data())?) };
-    let written = create(path).and_then(|file| write(&mut BufWriter::new(file)));
-    written.with_context(|| format!("cannot write `{}`", path.display()))?;
+    replace(path, write).with_context(|| format!("cannot write `{}`", path.display()))?;
     output::note(&format!("wrote {} to {}", count(page.calls(), "call"), path.display()));
     Ok(())
 }
 
-/// A new page is as private as the trail that it shows.
-fn create(path: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(true).mode(0o600).open(path)
+/// Puts what `write` writes in the place of `path`, once all of it is on the disk. A new page is
+/// as private as the trail that it shows.
+fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let old = path.metadata().ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return write(&mut BufWriter::new(File::create(path)?));
+    }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let draft = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    write(&mut BufWriter::new(draft.as_file()))?;
+    old.map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(&path).map(drop)?)
 }
 
 fn traces(args: &Args, source: &Source, settings: Settings) -> Result<ExitCode> {
+    let with_content = settings.content && !args.no_arguments;
     let mut collector = Collector::new(settings);
     let sent: Result<()> = source.sessions.iter().try_for_each(|session| {
         let history = source.read(session)?;
         let mut trace = Trace::new(&history);
-        for entry in args.entries(source, &history)? {
-            collector.push(trace.span(&entry?))?;
+        for entry in history.entries()? {
+            let entry = entry?;
+            trace.enclose(&entry);
+            if source.wants(session, &entry) {
+                collector.push(trace.span(&entry, with_content))?;
+            }
         }
         trace.finish().try_for_each(|span| Ok(collector.push(span)?))
     });
@@ -110,7 +117,7 @@ fn traces(args: &Args, source: &Source, settings: Settings) -> Result<ExitCode> 
         Err(error) if !error.is::<collector::Undelivered>() => return Err(error),
         sent => sent.err(),
     };
-    source.progress.finish();
+    source.finish();
     failure.iter().for_each(terminal::print_error);
     let (accepted, rejected, url) = (collector.accepted, collector.rejected, collector.url());
     output::finding(failure.is_some() || rejected > 0, |out| match rejected {

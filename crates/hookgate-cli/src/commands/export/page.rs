@@ -1,60 +1,55 @@
-//! The trail as one page of HTML. It has no script and loads nothing: its filters are CSS.
+//! The trail as one page of HTML. It loads nothing, and may run no script but its own.
 
 use anyhow::{Result, ensure};
 use askama::Template;
-use hookgate::trail::{Entry, History};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hookgate::trail::{Call, Entry, History};
 use indexmap::IndexMap;
-use jiff::Timestamp;
+use sha2::{Digest, Sha256};
 
+use super::item::Item;
 use super::timeline::{Stretch, Timeline};
-use crate::query::summary::Tally;
+use crate::query::tally::Tally;
 use crate::ui::clock;
-use crate::ui::story::Story;
 use crate::ui::terminal::{plain, plain_lines};
 use crate::ui::tone::Tone;
 use crate::ui::wording;
 
+const SCRIPT: &str = include_str!("../../../templates/trail.js");
+const STYLE: &str = include_str!("../../../templates/trail.css");
 /// The most calls and events on a page. Browsers labour beyond it.
 const MAX_ITEMS: usize = 25_000;
-/// How many characters of a subject are in a row. The details have all of it.
-const SUBJECT_SHOWN: usize = 200;
-const FACETS: [&str; 4] = ["Outcome", "Decision", "Tool", "Agent"];
+/// From so many on, rows are laid out only as they come into view.
+const MANY_ITEMS: usize = 3000;
+/// How many altered sessions the warning links to. Each one's heading says so too.
+const MAX_NAMED: usize = 5;
+const FACETS: [&str; 5] = ["Show", "Outcome", "Decision", "Tool", "Agent"];
 
 #[derive(Default, Template)]
 #[template(path = "trail.html")]
 pub(super) struct Page {
+    /// The options that leave something out.
+    pub(super) filters: Vec<String>,
+    /// What those options may have missed.
+    pub(super) gaps: Vec<String>,
+    /// How many sessions were chosen, also those with nothing to show.
+    chosen: usize,
     sessions: Vec<Section>,
     tally: Tally,
+    /// How many calls got past the gate.
+    faults: usize,
     items: usize,
     /// For each of [`FACETS`], its values and how many calls have each. Classes are made of their
-    /// positions, so that no recorded text gets into the style sheet.
+    /// positions, so that no recorded text becomes one.
     facets: [IndexMap<String, usize>; FACETS.len()],
 }
 
 struct Section {
     id: String,
-    project: String,
-    began: String,
-    took: String,
-    head: String,
+    about: Vec<(String, String)>,
     intact: bool,
     timeline: Timeline,
     items: Vec<Item>,
-}
-
-/// A call or an event.
-struct Item {
-    number: usize,
-    start: Timestamp,
-    /// `None` for an event.
-    end: Option<Timestamp>,
-    classes: String,
-    agent: String,
-    name: String,
-    subject: String,
-    decision: Option<(Tone, String)>,
-    outcome: Option<(Tone, String)>,
-    story: Story,
 }
 
 impl Page {
@@ -67,21 +62,23 @@ impl Page {
         history: &History,
         entries: impl Iterator<Item = Result<Entry>>,
     ) -> Result<()> {
+        self.chosen += 1;
         let mut items = entries.map(|entry| self.item(&entry?)).collect::<Result<Vec<_>>>()?;
+        if items.is_empty() && history.is_intact() {
+            return Ok(());
+        }
         items.sort_by_key(|item| item.start);
-        let ends = items.iter().map(|item| item.end.unwrap_or(item.start));
-        let Some((first, end)) = items.first().zip(ends.max()) else { return Ok(()) };
-        let stretches =
-            items.iter().map(|it| Stretch { lane: &it.agent, start: it.start, end: it.end });
-        let session = history.session();
+        let stretch = |item| {
+            let Item { agent, start, end, .. }: &Item = item;
+            Stretch { lane: agent, start: *start, end: *end }
+        };
+        let timeline = Timeline::new(&items.iter().map(stretch).collect::<Vec<_>>());
+        let id = history.session().id().into();
         self.sessions.push(Section {
-            id: session.id().into(),
-            project: session.project().map(|it| it.display().to_string()).unwrap_or_default(),
-            began: clock::full(first.start),
-            took: clock::brief(clock::between(first.start, end)),
-            head: history.head().map(String::from).unwrap_or_default(),
+            id,
+            about: about(history),
             intact: history.is_intact(),
-            timeline: Timeline::new(&stretches.collect::<Vec<_>>()),
+            timeline,
             items,
         });
         Ok(())
@@ -94,52 +91,51 @@ impl Page {
             "a page holds at most {MAX_ITEMS} calls and events; choose fewer with `--session`, \
              `--since` or a filter, or use `--otlp`"
         );
-        let agent = wording::agent(entry.agent_id(), entry.agent_type());
-        let (name, subject, classes, call) = match entry {
-            Entry::Call(call) => {
-                self.tally.add(call);
-                let kind = call
-                    .agent_id
-                    .as_ref()
-                    .map_or("main", |_| entry.agent_type().unwrap_or("agent"));
-                let decision = wording::decision(call.decision);
-                let values =
-                    [wording::words(call.outcome), decision, call.tool.to_string(), kind.into()];
-                (&call.tool, wording::subject(call), self.classes(values), Some(call))
+        let mut item = Item::of(entry);
+        if let Entry::Call(call) = entry {
+            self.tally.add(call);
+            self.faults += usize::from(call.fault().is_some());
+            for (facet, value) in facets(call, &item) {
+                let slot = self.facets[facet].entry(value);
+                item.classes += &format!(" f{facet}-{}", slot.index());
+                *slot.or_default() += 1;
             }
-            Entry::Event(event) => {
-                (&event.event, wording::pairs(wording::details(event)), "event".into(), None)
-            }
-        };
-        Ok(Item {
-            number: self.items,
-            start: entry.time(),
-            end: call.map(|_| clock::end(entry)),
-            classes,
-            agent,
-            name: name.to_string(),
-            subject: format!("{subject:.SUBJECT_SHOWN$}"),
-            decision: entry.decision().map(|it| (Tone::of_decision(Some(it)), it.to_string())),
-            outcome: call.map(|it| (Tone::of_outcome(it.outcome), wording::words(it.outcome))),
-            story: Story::of(entry),
-        })
+        }
+        Ok(item)
     }
 
-    /// Counts a call under each of its values, and gives the classes that stand for them.
-    fn classes(&mut self, values: [String; FACETS.len()]) -> String {
-        let facets = self.facets.iter_mut().zip(values).enumerate();
-        let classes = facets.map(|(facet, (counts, value))| {
-            let slot = counts.entry(value);
-            let class = format!(" f{facet}-{}", slot.index());
-            *slot.or_default() += 1;
-            class
-        });
-        format!("call{}", String::from_iter(classes))
+    /// The altered sessions, each with its position on the page.
+    fn altered(&self) -> Vec<(usize, &Section)> {
+        self.sessions.iter().enumerate().filter(|(_, session)| !session.intact).collect()
     }
 }
 
-impl Item {
-    fn tone(&self) -> Tone {
-        self.outcome.as_ref().or(self.decision.as_ref()).map_or(Tone::Quiet, |(tone, _)| *tone)
-    }
+/// The values that a call is filtered by, each with its position in [`FACETS`].
+fn facets(call: &Call, item: &Item) -> Vec<(usize, String)> {
+    let shown = [(call.is_refused(), "refused"), (!item.flags.is_empty(), "flagged")];
+    let shown = shown.into_iter().filter(|(applies, _)| *applies).map(|(_, name)| (0, name.into()));
+    let others = [
+        wording::words(call.outcome),
+        wording::decision(call.decision),
+        item.name.clone(),
+        item.agent.clone(),
+    ];
+    shown.chain((1..).zip(others)).collect()
+}
+
+fn about(history: &History) -> Vec<(String, String)> {
+    let session = history.session();
+    let own = [
+        ("project", session.project().map(|project| project.display().to_string())),
+        ("began", Some(clock::full(session.started()))),
+        ("lasted", Some(clock::brief(clock::between(session.started(), history.ended())))),
+    ];
+    let own = own.into_iter().filter_map(|(name, text)| Some((name.into(), text?)));
+    let head = history.head().map(|head| ("trail head".into(), head.into()));
+    own.chain(wording::identity(history.identity())).chain(head).collect()
+}
+
+/// How a content security policy names an inline script or style sheet.
+fn permit(source: &str) -> String {
+    format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(source)))
 }

@@ -17,11 +17,20 @@ use crate::ui::clock;
 
 const TRACE_ID_BYTES: usize = 16;
 const SPAN_ID_BYTES: usize = 8;
+/// The attributes that hold a call's input, or may quote it.
+const CONTENT: &[&str] = &[
+    "gen_ai.tool.call.arguments",
+    "hookgate.ran_input",
+    "hookgate.effects",
+    "hookgate.reason",
+    "hookgate.verdicts",
+    "hookgate.error",
+];
 
 /// Attributes from `key => value` pairs, without those whose value is null.
 macro_rules! attributes {
     ($($key:literal => $value:expr,)*) => {
-        [$(attribute($key, &$value)),*].into_iter().filter(|it| it.value.is_some()).collect()
+        [$(attribute($key, &$value)),*].into_iter().filter(|pair| pair.value.is_some()).collect()
     };
 }
 
@@ -35,6 +44,8 @@ struct Agent {
     kind: Option<String>,
     start: Timestamp,
     end: Timestamp,
+    /// Whether a span below it is sent.
+    is_parent: bool,
 }
 
 impl<'a> Trace<'a> {
@@ -42,14 +53,23 @@ impl<'a> Trace<'a> {
         Self { history, agents: BTreeMap::new() }
     }
 
-    /// The span of a call or an event, as a child of its agent's.
-    pub(super) fn span(&mut self, entry: &Entry) -> Span {
+    /// Stretches the agents' spans over `entry`. Given every entry, also those that are not sent,
+    /// they are the same under any filter.
+    pub(super) fn enclose(&mut self, entry: &Entry) {
         let (start, end) = (entry.time(), clock::end(entry));
         for (id, kind) in [(None, None), (entry.agent_id(), entry.agent_type())] {
-            let new = Agent { kind: None, start, end };
+            let new = Agent { kind: None, start, end, is_parent: false };
             let agent = self.agents.entry(id.map(String::from)).or_insert(new);
             agent.kind = agent.kind.take().or(id.and(kind).map(String::from));
             (agent.start, agent.end) = (agent.start.min(start), agent.end.max(end));
+        }
+    }
+
+    /// The span of an enclosed call or event, as a child of its agent's.
+    pub(super) fn span(&mut self, entry: &Entry, with_content: bool) -> Span {
+        let (start, end) = (entry.time(), clock::end(entry));
+        for id in [None, entry.agent_id().map(String::from)] {
+            self.agents.entry(id).and_modify(|agent| agent.is_parent = true);
         }
         let (own, mut span) = match entry {
             Entry::Call(call) => (format!("call {}", call.tool_use_id), of_call(call)),
@@ -57,13 +77,21 @@ impl<'a> Trace<'a> {
         };
         span.events.extend(entry.hooks().iter().map(of_hook));
         span.events.sort_by_key(|event| event.time_unix_nano);
+        if !with_content {
+            let of_events = span.events.iter_mut().map(|event| &mut event.attributes);
+            for attributes in of_events.chain([&mut span.attributes]) {
+                attributes.retain(|attribute| !CONTENT.contains(&&*attribute.key));
+            }
+            span.status.iter_mut().for_each(|status| status.message.clear());
+        }
         self.place(span, &own, Some(&agent_name(entry.agent_id())), (start, end))
     }
 
     /// The spans of the agents, which enclose the others.
     pub(super) fn finish(&self) -> impl Iterator<Item = Span> {
-        self.agents.iter().map(|(id, agent)| {
+        self.agents.iter().filter(|(_, agent)| agent.is_parent).map(|(id, agent)| {
             let main = id.is_none().then_some(self.history);
+            let identity = main.map(History::identity).cloned().unwrap_or_default();
             let name = agent.kind.as_deref().unwrap_or(if id.is_some() {
                 "subagent"
             } else {
@@ -76,7 +104,16 @@ impl<'a> Trace<'a> {
                     "gen_ai.provider.name" => "anthropic",
                     "gen_ai.agent.id" => id,
                     "gen_ai.agent.name" => name,
-                    "hookgate.project" => main.and_then(|it| it.session().project()),
+                    "hookgate.project" => main.and_then(|history| history.session().project()),
+                    "gen_ai.request.model" => identity.model,
+                    "user.name" => identity.user,
+                    "host.name" => identity.host,
+                    "vcs.repository.url.full" => identity.repository,
+                    "vcs.ref.head.name" => identity.branch,
+                    "vcs.ref.head.revision" => identity.commit,
+                    "hookgate.ci_run" => identity.ci_run,
+                    "hookgate.claude_code" => identity.claude_code,
+                    "hookgate.cost_usd" => identity.cost_usd,
                     "hookgate.trail.head" => main.and_then(History::head),
                     "hookgate.trail.intact" => main.map(History::is_intact),
                 },
@@ -145,6 +182,9 @@ fn of_call(call: &Call) -> Span {
             "hookgate.exit_code" => call.exit_code,
             "hookgate.ran_as_judged" => call.ran_as_judged,
             "hookgate.ran_input" => call.ran_input,
+            "hookgate.effects" => call.effects,
+            "hookgate.observed" => call.observed,
+            "hookgate.approval" => call.approval,
             "hookgate.cwd" => call.cwd,
             "hookgate.permission_mode" => call.permission_mode,
         },
@@ -203,7 +243,10 @@ pub(super) fn attribute(key: &str, value: &impl Serialize) -> KeyValue {
         Value::Null => None,
         Value::Array(items) if items.is_empty() => None,
         Value::Bool(flag) => Some(any_value::Value::BoolValue(flag)),
-        Value::Number(number) => number.as_i64().map(any_value::Value::IntValue),
+        Value::Number(number) => {
+            let double = || number.as_f64().map(any_value::Value::DoubleValue);
+            number.as_i64().map(any_value::Value::IntValue).or_else(double)
+        }
         Value::String(text) => Some(any_value::Value::StringValue(text)),
         other => Some(any_value::Value::StringValue(other.to_string())),
     };

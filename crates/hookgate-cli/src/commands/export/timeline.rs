@@ -7,10 +7,8 @@ use jiff::Timestamp;
 
 use crate::ui::clock;
 
-/// A stretch in which nothing starts or ends is drawn as no longer than this.
+/// A stretch in which no call runs is drawn as no longer than this.
 const LONGEST_GAP: Duration = Duration::from_secs(10);
-/// The narrowest mark, in per cent of the axis.
-const MIN_WIDTH: f64 = 0.5;
 /// How many calls of one agent are drawn above each other. Any more overlap.
 const MAX_ROWS: usize = 6;
 const TICKS: u8 = 4;
@@ -46,25 +44,28 @@ pub(super) struct Stretch<'a> {
     pub(super) end: Option<Timestamp>,
 }
 
-/// Each time at which something starts or ends, with its distance along the axis in seconds.
-struct Axis(Vec<(Timestamp, f64)>);
+#[derive(Default)]
+struct Axis {
+    /// Each time at which something starts or ends, with its distance along the axis in seconds.
+    points: Vec<(Timestamp, f64)>,
+    shortened: bool,
+}
 
 impl Timeline {
     /// `stretches` are in the order of their starts.
     pub(super) fn new(stretches: &[Stretch<'_>]) -> Self {
-        let axis = Axis::new(stretches.iter().flat_map(|it| it.end.into_iter().chain([it.start])));
+        let axis = Axis::new(stretches);
         let mut lanes = IndexMap::<String, Lane>::new();
         for (item, stretch) in stretches.iter().enumerate() {
             let lane = lanes.entry(stretch.lane.into()).or_default();
-            let left = axis.percent(stretch.start).min(100.0 - MIN_WIDTH);
-            let width = (axis.percent(stretch.end.unwrap_or(stretch.start)) - left).max(MIN_WIDTH);
+            let left = axis.percent(stretch.start);
+            let width = axis.percent(stretch.end.unwrap_or(stretch.start)) - left;
             let row = stretch.end.map_or(0, |end| lane.seat(stretch.start, end));
             lane.marks.push(Mark { item, left, width, row });
         }
         let shares = (0..=TICKS).map(|tick| f64::from(tick) / f64::from(TICKS));
         let ticks = shares.filter_map(|share| axis.time(share)).map(clock::of_day).collect();
-        let shortened = axis.0.windows(2).any(|it| clock::between(it[0].0, it[1].0) > LONGEST_GAP);
-        Self { lanes, ticks, shortened }
+        Self { lanes, ticks, shortened: axis.shortened }
     }
 }
 
@@ -80,30 +81,39 @@ impl Lane {
 }
 
 impl Axis {
-    fn new(times: impl Iterator<Item = Timestamp>) -> Self {
-        let mut points: Vec<_> = times.map(|time| (time, 0.0)).collect();
-        points.sort_by_key(|&(time, _)| time);
-        for at in 1..points.len() {
-            let (time, distance) = points[at - 1];
-            let gap = clock::between(time, points[at].0).min(LONGEST_GAP);
-            points[at].1 = distance + gap.as_secs_f64();
+    fn new(stretches: &[Stretch<'_>]) -> Self {
+        // Each time, with how it changes the number of calls that are running.
+        let edges = stretches.iter().flat_map(|stretch| match stretch.end {
+            Some(end) => [(stretch.start, 1), (end, -1)],
+            None => [(stretch.start, 0); 2],
+        });
+        let mut edges: Vec<(Timestamp, i64)> = edges.collect();
+        edges.sort();
+        let (mut axis, mut running) = (Self::default(), 0);
+        for (time, change) in edges {
+            let (last, distance) = axis.points.last().copied().unwrap_or((time, 0.0));
+            let gap = clock::between(last, time);
+            let drawn = if running > 0 { gap } else { gap.min(LONGEST_GAP) };
+            axis.points.push((time, distance + drawn.as_secs_f64()));
+            axis.shortened |= drawn < gap;
+            running += change;
         }
-        Self(points)
+        axis
     }
 
     fn length(&self) -> f64 {
-        self.0.last().map_or(0.0, |&(_, distance)| distance)
+        self.points.last().map_or(0.0, |&(_, distance)| distance)
     }
 
     fn percent(&self, time: Timestamp) -> f64 {
-        let point = self.0.get(self.0.partition_point(|&(other, _)| other < time));
+        let point = self.points.get(self.points.partition_point(|&(other, _)| other < time));
         100.0 * point.map_or(0.0, |&(_, distance)| distance) / self.length().max(f64::EPSILON)
     }
 
     /// The time at `share` of the axis.
     fn time(&self, share: f64) -> Option<Timestamp> {
         let wanted = share * self.length();
-        let &(time, distance) = self.0.iter().rfind(|&&(_, distance)| distance <= wanted)?;
+        let &(time, distance) = self.points.iter().rfind(|&&(_, distance)| distance <= wanted)?;
         time.checked_add(Duration::from_secs_f64(wanted - distance)).ok()
     }
 }
@@ -113,16 +123,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_pause_is_shortened_and_calls_that_overlap_get_a_row_each() {
+    fn a_long_pause_is_shortened_but_no_long_call_and_calls_that_overlap_get_a_row_each() {
         let at = |second| Timestamp::from_second(second).unwrap();
-        let stretches = [(0, 5), (1, 5), (86_400, 86_405)].map(|(start, end)| Stretch {
+        let stretches = [(0, 75), (25, 75), (86_400, 86_415)].map(|(start, end)| Stretch {
             lane: "main",
             start: at(start),
             end: Some(at(end)),
         });
         let timeline = Timeline::new(&stretches);
-        let marks = timeline.lanes["main"].marks.iter().map(|it| (it.left, it.width, it.row));
-        assert_eq!(marks.collect::<Vec<_>>(), [(0.0, 25.0, 0), (5.0, 20.0, 1), (75.0, 25.0, 0)]);
+        let marks =
+            timeline.lanes["main"].marks.iter().map(|mark| (mark.left, mark.width, mark.row));
+        assert_eq!(marks.collect::<Vec<_>>(), [(0.0, 75.0, 0), (25.0, 50.0, 1), (85.0, 15.0, 0)]);
         assert!(timeline.shortened);
     }
 }

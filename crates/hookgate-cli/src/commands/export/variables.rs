@@ -10,6 +10,7 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::tls;
+use crate::ui::output;
 
 const DEFAULT_ENDPOINT: &str = "http://localhost:4318";
 const TRACES_PATH: &str = "/v1/traces";
@@ -23,6 +24,8 @@ pub(super) struct Settings {
     pub(super) timeout: Duration,
     pub(super) json: bool,
     pub(super) gzip: bool,
+    /// Whether the calls' inputs may be sent.
+    pub(super) content: bool,
     pub(super) tls: TlsConfig,
     pub(super) resource: BTreeMap<String, String>,
 }
@@ -37,16 +40,20 @@ impl Settings {
     /// `endpoint` comes from the command line, and counts for more than the variables.
     pub(super) fn from_env(endpoint: Option<&str>) -> Result<Self> {
         let mut resource = BTreeMap::from([("service.name".into(), "hookgate".into())]);
-        resource
-            .extend(read(Variable::get("OTEL_RESOURCE_ATTRIBUTES")?, pairs)?.unwrap_or_default());
+        let described = read(Variable::get("OTEL_RESOURCE_ATTRIBUTES")?, pairs);
+        resource.extend(or_unset(described).unwrap_or_default());
         let service = Variable::get("OTEL_SERVICE_NAME")?;
         resource.extend(service.map(|service| ("service.name".into(), service.value)));
-        let json = setting("PROTOCOL", |it| choice(it, ["http/protobuf", "http/json"]))?;
-        let gzip = setting("COMPRESSION", |it| choice(it, ["none", "gzip"]))?;
+        let json = preference("PROTOCOL", |text| choice(text, ["http/protobuf", "http/json"]));
+        let gzip = preference("COMPRESSION", |text| choice(text, ["none", "gzip"]));
+        let content = Variable::get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT")?;
+        let is_off =
+            |value: &str| ["false", "no_content", "event_only"].contains(&&*value.to_lowercase());
         Ok(Self {
             url: url(endpoint)?,
-            headers: setting("HEADERS", headers)?.unwrap_or_default(),
-            timeout: setting("TIMEOUT", timeout)?.unwrap_or(DEFAULT_TIMEOUT),
+            headers: preference("HEADERS", headers).unwrap_or_default(),
+            timeout: preference("TIMEOUT", timeout).unwrap_or(DEFAULT_TIMEOUT),
+            content: content.is_none_or(|content| !is_off(&content.value)),
             json: json.unwrap_or(false),
             gzip: gzip.unwrap_or(false),
             tls: trust()?,
@@ -71,10 +78,25 @@ fn setting<T>(key: &str, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>>
     read(own.or(Variable::get(&format!("OTEL_EXPORTER_OTLP_{key}"))?), parse)
 }
 
+/// Like [`setting`], for one that says neither where traces go nor whom to trust. OpenTelemetry
+/// has a bad value of those reported, and treated as unset.
+fn preference<T>(key: &str, parse: impl Fn(&str) -> Result<T>) -> Option<T> {
+    ["TRACES_", ""].into_iter().find_map(|signal| {
+        let variable = Variable::get(&format!("OTEL_EXPORTER_OTLP_{signal}{key}"));
+        or_unset(variable.and_then(|variable| read(variable, &parse)))
+    })
+}
+
+fn or_unset<T>(value: Result<Option<T>>) -> Option<T> {
+    value.inspect_err(|error| output::note(&format!("{error:#}; it is ignored"))).ok().flatten()
+}
+
 /// An error names the variable and never its value, which may hold a credential.
 fn read<T>(variable: Option<Variable>, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
     variable
-        .map(|it| parse(&it.value).with_context(|| format!("cannot use `{}`", it.name)))
+        .map(|Variable { name, value }| {
+            parse(&value).with_context(|| format!("cannot use `{name}`"))
+        })
         .transpose()
 }
 

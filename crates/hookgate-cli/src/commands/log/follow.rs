@@ -15,6 +15,8 @@ use crate::query::source::Source;
 use crate::ui::clock;
 
 const POLL: Duration = Duration::from_millis(200);
+/// Among many sessions the pause is this many times the look at their files, so as to stay idle.
+const REST: u32 = 60;
 /// How long a call's outcome is waited for before the call is shown without one.
 const PATIENCE: Duration = Duration::from_secs(3);
 /// How long after a session's last record its transcript is still watched.
@@ -28,8 +30,8 @@ pub(super) struct Follower<'a> {
 
 struct Followed {
     history: History,
-    size: u64,
-    grew: Instant,
+    /// When its file was last seen to grow.
+    grew: Option<Instant>,
     hasher: RandomState,
     /// For each entry that was shown, a hash of what was said of it.
     shown: HashMap<u64, u64>,
@@ -43,17 +45,23 @@ impl<'a> Follower<'a> {
     }
 
     pub(super) fn run(mut self) -> Result<Infallible> {
-        // A file's time is coarser than the clock's.
-        let live = self.source.reader.clone().since(Timestamp::now().checked_sub(LINGER)?);
-        self.source.sessions.iter().try_for_each(|session| self.look_at(session))?;
-        self.source.progress.finish();
+        let sessions = &self.source.sessions;
+        sessions.iter().try_for_each(|session| self.look_at(session))?;
+        self.printer.flush()?;
+        self.source.finish();
+        let mut sizes =
+            sessions.iter().map(|session| (session.path().into(), session.size())).collect();
         loop {
-            for followed in self.sessions.values_mut() {
+            let began = Instant::now();
+            let grown = self.source.reader.grown(&mut sizes)?;
+            let listing = began.elapsed();
+            grown.iter().try_for_each(|session| self.look_at(session))?;
+            for followed in self.sessions.values_mut().filter(|followed| followed.is_live()) {
+                followed.refresh(self.source)?;
                 followed.release(&mut self.printer)?;
             }
             self.printer.flush()?;
-            std::thread::sleep(POLL);
-            live.sessions()?.iter().try_for_each(|session| self.look_at(session))?;
+            std::thread::sleep((REST * listing).clamp(POLL, PATIENCE));
         }
     }
 
@@ -71,26 +79,33 @@ impl<'a> Follower<'a> {
             sessions.insert(session.path().into(), followed);
             return Ok(());
         };
-        if followed.size != session.size() {
-            (followed.size, followed.grew) = (session.size(), Instant::now());
-        }
-        if followed.grew.elapsed() < LINGER {
-            let mut changed = followed.history.refresh()?;
-            changed.retain(|entry| source.covers(entry));
-            let Followed { hasher, waiting, .. } = followed;
-            let keys: Vec<_> = changed.iter().map(|entry| identity(entry, hasher)).collect();
-            waiting.retain(|entry| !keys.contains(&identity(entry, hasher)));
-            waiting.extend(changed);
-        }
+        followed.grew = Some(Instant::now());
         Ok(())
     }
 }
 
 impl Followed {
     fn new(history: History) -> Self {
-        let (hasher, shown, waiting) = Default::default();
-        let size = history.session().size();
-        Self { history, size, grew: Instant::now(), hasher, shown, waiting }
+        let (grew, hasher, shown, waiting) = Default::default();
+        Self { history, grew, hasher, shown, waiting }
+    }
+
+    fn is_live(&self) -> bool {
+        !self.waiting.is_empty() || self.grew.is_some_and(|grew| grew.elapsed() < LINGER)
+    }
+
+    /// Reads on, and has the entries that changed wait in place of what they were.
+    fn refresh(&mut self, source: &Source) -> Result<()> {
+        let Self { history, hasher, waiting, .. } = self;
+        let mut changed = match history.refresh() {
+            Err(_) if !history.session().path().exists() => Vec::new(),
+            changed => changed?,
+        };
+        let keys: Vec<_> = changed.iter().map(|entry| identity(entry, hasher)).collect();
+        waiting.retain(|entry| !keys.contains(&identity(entry, hasher)));
+        changed.retain(|entry| source.wants(history.session(), entry));
+        waiting.extend(changed);
+        Ok(())
     }
 
     /// Shows the waiting entries that are over, or have waited long enough.

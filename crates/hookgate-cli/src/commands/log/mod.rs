@@ -8,10 +8,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use hookgate::Places;
 use hookgate::trail::{Entry, Session};
+use indicatif::ProgressBar;
 
 use crate::query::filter::Filter;
 use crate::query::source::{Scope, Source};
-use crate::ui::bar::Bar;
 use crate::ui::output;
 use crate::ui::table::Table;
 use follow::Follower;
@@ -20,6 +20,7 @@ use follow::Follower;
 #[command(after_help = "Examples:
   hookgate log --decision deny,ask --since 2h
   hookgate log --tool 'mcp__*' --outcome failed --all
+  hookgate log --path 'migrations/**' --trail ci-artifacts
   hookgate log --follow --json")]
 pub(crate) struct Args {
     /// Print a JSON object a line
@@ -41,7 +42,7 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
     let mut out: Box<dyn Write> =
         if args.json { Box::new(output::data()) } else { Box::new(output::text()) };
     if args.follow {
-        let source = args.scope.find(places)?;
+        let source = args.scope.find(places)?.filtered(&args.filter, places)?;
         match Follower::new(&source, Printer::new(args, &source, &mut out)).run()? {}
     }
     write(args, places, &mut out)?;
@@ -54,15 +55,15 @@ pub(crate) fn write_log(places: &Places, out: &mut dyn Write) -> Result<()> {
 }
 
 fn write(args: &Args, places: &Places, out: &mut dyn Write) -> Result<()> {
-    let source = args.scope.open(places)?;
+    let source = args.scope.open(places)?.filtered(&args.filter, places)?;
     let mut printer = Printer::new(args, &source, out);
     for session in &source.sessions {
         for entry in source.entries(&source.read(session)?)? {
             printer.print(session, &entry?)?;
         }
     }
-    source.progress.finish();
     printer.flush()?;
+    source.finish();
     if !printer.printed {
         let passing = if source.sessions.is_empty() { "" } else { "matching " };
         output::note(&format!("there are no {passing}calls {}", source.looked));
@@ -75,7 +76,7 @@ pub(super) struct Printer<'a> {
     args: &'a Args,
     out: &'a mut dyn Write,
     /// The progress bar, until the first row is due on the screen where it is drawn.
-    bar: Option<Bar>,
+    bar: Option<ProgressBar>,
     table: Table,
     printed: bool,
 }
@@ -87,11 +88,10 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn print(&mut self, session: &Session, entry: &Entry) -> Result<()> {
-        let asked_for = self.args.events || matches!(entry, Entry::Call(_));
-        if !(asked_for && self.args.filter.passes(entry)) {
+        if !self.args.events && matches!(entry, Entry::Event(_)) {
             return Ok(());
         }
-        self.bar.take().inspect(|bar| bar.finish());
+        self.bar.take().inspect(|bar| bar.finish_and_clear());
         self.printed = true;
         if self.args.json {
             Ok(output::json(self.out, entry)?)

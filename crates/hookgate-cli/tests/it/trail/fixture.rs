@@ -103,6 +103,20 @@ pub(super) fn bash(id: &str, command: &str) -> Value {
     attempt(id, "Bash", json!({"command": command}))
 }
 
+/// The events of a command that is judged as `judged`, and then runs as `ran` and succeeds.
+pub(super) fn ran_as(id: &str, judged: &str, ran: &str) -> [Value; 2] {
+    let mut after = bash(id, ran);
+    after["hook_event_name"] = "PostToolUse".into();
+    after["tool_response"] = json!({"stdout": "", "stderr": "", "interrupted": false});
+    [bash(id, judged), after]
+}
+
+/// `event` in another session.
+pub(super) fn in_session(session: &str, mut event: Value) -> Value {
+    event["session_id"] = session.into();
+    event
+}
+
 /// Starts a command hook and gives it `event`.
 pub(super) fn feed(hook: &mut Command, event: &Value) -> Child {
     let mut child = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

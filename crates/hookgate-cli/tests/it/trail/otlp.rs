@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use opentelemetry_proto::tonic::collector::trace::v1::{
     ExportTracePartialSuccess, ExportTraceServiceResponse,
 };
@@ -118,7 +118,7 @@ fn the_standard_variables_are_honoured_and_those_for_traces_win() {
 }
 
 #[test]
-fn a_bad_variable_is_named_without_its_value_and_nothing_is_sent() {
+fn a_bad_variable_is_named_without_its_value_and_stops_the_export_only_if_it_is_about_trust() {
     let (scene, receiver) = (TrailFixture::recorded(), Receiver::start([]));
     let cases = [
         ("HEADERS", "hunter2"),
@@ -133,9 +133,32 @@ fn a_bad_variable_is_named_without_its_value_and_nothing_is_sent() {
     for (key, value) in cases {
         let name = format!("EXPORTER_OTLP_{key}");
         let (code, text) = export(&scene, &receiver, &[(&name, value)]);
-        assert!(code == 2 && text.contains(&name) && !text.contains("hunter2"), "{text}");
+        assert!(text.contains(&name) && !text.contains("hunter2"), "{text}");
+        let stops = ["TRACES_ENDPOINT", "CERTIFICATE", "CLIENT_KEY"].contains(&key);
+        assert_eq!((code, receiver.take().len()), if stops { (2, 0) } else { (0, 1) }, "{key}");
     }
-    assert!(receiver.take().is_empty());
+}
+
+#[test]
+fn a_filter_changes_no_span_and_arguments_can_be_left_out() {
+    let (scene, receiver) = (TrailFixture::recorded(), Receiver::start([]));
+    let spans = |options: &str| {
+        scene.text(&format!("export --all --otlp {} {options}", receiver.url));
+        receiver.take()[0].spans().to_vec()
+    };
+    let (all, reads) = (spans(""), spans("--tool Read"));
+    assert!(reads.len() < all.len() && reads.iter().all(|span| all.contains(span)));
+    let names_file = |spans| json!(spans).to_string().contains(".env");
+    assert_eq!([all, spans("--no-arguments")].map(names_file), [true, false]);
+}
+
+#[test]
+fn a_collector_on_loopback_is_not_reached_through_a_proxy() {
+    let (scene, receiver, proxy) =
+        (TrailFixture::recorded(), Receiver::start([]), Receiver::start([]));
+    let mut command = scene.command(&format!("export --all --otlp {}", receiver.url));
+    let output = command.env("HTTP_PROXY", &proxy.url).env_remove("NO_PROXY").output().unwrap();
+    assert_eq!((printed(&output).0, receiver.take().len()), (0, 1));
 }
 
 #[test]
@@ -160,6 +183,14 @@ fn a_busy_receiver_is_tried_again_and_a_refusing_one_is_not() {
         (vec![busy(503, "86400")], 1, 1, "a pause of 24 h"),
         (vec![busy(401, "0")], 1, 1, "401 Unauthorized"),
         (vec![moved], 1, 1, "307"),
+        (vec![Html("<p>Sign in</p>").into_response()], 1, 1, "not OTLP"),
+        (vec![b"\x0a\x09\x08\x02".into_response()], 1, 1, "not OTLP"),
+        (
+            vec![(StatusCode::BAD_REQUEST, b"\x08\x03\x12\x07too big").into_response()],
+            1,
+            1,
+            "Request: too big",
+        ),
     ];
     for (answers, exit, attempts, said) in cases {
         let receiver = Receiver::start(answers);

@@ -7,6 +7,8 @@ use crate::session::json_lines;
 
 const POLICY: &str = r#"
 version = 1
+[override.secret-files]
+decision = "off"
 [[rule]]
 id = "no-touch"
 run = ["touch"]
@@ -71,6 +73,35 @@ fn a_call_is_left_unjudged_only_if_the_policy_would_look_at_what_was_not_kept() 
         "[[rule]]\nid = 'todo'\ntool = ['Write']\ninput.content = ['*TODO*']\ndecision = 'deny'";
     let (_, report) = replay(&scene, &format!("{POLICY}{on_content}"));
     assert_eq!(listed(&report, "unjudged", "tool_use_id"), json!(["masked", "cut", "written"]));
+}
+
+#[test]
+fn a_condition_is_replayed_if_it_was_recorded_and_named_if_not() {
+    let scene = TrailFixture::new();
+    scene.0.write(".git/HEAD", "ref: refs/heads/main\n").unwrap();
+    for (id, command) in [("push", "make deploy"), ("cloud", "aws s3 ls"), ("watched", "touch a")] {
+        let mut event = bash(id, command);
+        event["cwd"] = json!(scene.0.root());
+        scene.record([event]);
+    }
+    scene.0.write(".git/HEAD", "ref: refs/heads/other\n").unwrap();
+    let policy = "version = 1
+        [[rule]]\nid = 'main'\nrun = ['make']\nwhen.branch = ['main']\ndecision = 'ask'
+        [[rule]]\nid = 'prod'\nrun = ['aws']\nwhen.env.AWS_PROFILE = ['prod']\ndecision = 'ask'
+        [[rule]]\nid = 'trial'\nrun = ['touch']\nmode = 'observe'\ndecision = 'deny'";
+    let (_, report) = replay(&scene, policy);
+    let ids = ["changed", "unjudged", "observed"].map(|list| listed(&report, list, "tool_use_id"));
+    assert_eq!(json!(ids), json!([["push"], ["cloud"], ["watched"]]));
+    assert!(listed(&report, "unjudged", "because").to_string().contains("AWS_PROFILE"));
+}
+
+#[test]
+fn a_rule_with_the_name_of_the_gates_own_is_replayed_like_any_other() {
+    let scene = TrailFixture::new();
+    let rule = "version = 1\n[[rule]]\nid = 'mask-secrets'\nrun = ['ls']\ndecision = 'deny'";
+    scene.0.write("hookgate.toml", rule).unwrap();
+    scene.record([bash("listed", "ls")]);
+    assert_eq!(listed(&replay(&scene, "version = 1").1, "changed", "before"), json!(["deny"]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use super::fixture::{TrailFixture, bash};
+use super::fixture::{TrailFixture, bash, ran_as};
 
 fn two_calls() -> (TrailFixture, String) {
     let scene = TrailFixture::new();
@@ -42,10 +42,24 @@ fn an_edit_is_named_fails_even_into_a_closed_pipe_and_makes_log_warn() {
 fn a_kept_head_shows_that_a_session_was_removed() {
     let (scene, head) = two_calls();
     fs::remove_file(scene.file()).unwrap();
-    assert!(scene.text("verify").contains("there are no records"));
+    for line in ["verify", "verify --all"] {
+        let (code, text) = scene.outcome(line);
+        assert!(code == 1 && text.contains("there are no records"), "{text}");
+    }
     assert_eq!(scene.outcome("verify --session one").0, 2);
     let (code, text) = scene.outcome(&format!("verify --session one --head {head}"));
     assert!(code == 1 && text.contains("no record has the head"), "{text}");
     let (code, text) = scene.outcome(&format!("verify --head {head:.12}"));
     assert!(code == 2 && text.contains("64 hexadecimal digits"), "{text}");
+}
+
+#[test]
+fn a_call_that_ran_with_another_input_than_was_judged_is_a_fault() {
+    let scene = TrailFixture::new();
+    scene.record(ran_as("same", "ls", "ls"));
+    assert_eq!(scene.outcome("verify").0, 0);
+    scene.record(ran_as("swapped", "ls", "rm -rf build"));
+    let (code, text) = scene.outcome("verify");
+    assert!(code == 1 && text.contains("swapped of session one ran with another input"), "{text}");
+    assert!(scene.text("log").contains("[ran with another input than was judged] ls"));
 }

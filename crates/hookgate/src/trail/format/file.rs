@@ -2,6 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,6 +14,10 @@ use super::scrub::MAX_ID;
 use crate::state;
 
 pub(crate) const EXTENSION: &str = "jsonl";
+/// How the name of a file begins that is a hash of its session's id.
+pub(crate) const HASHED: char = '+';
+/// The file that lists the sessions which were deleted on purpose, an id a line.
+pub(crate) const PRUNED: &str = "pruned";
 /// The longest wait for other writers. Each holds the lock for some microseconds.
 const MAX_LOCK_WAIT: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_micros(50);
@@ -24,7 +29,7 @@ pub(crate) fn of_session(dir: &Path, id: &str) -> PathBuf {
     if (1..=MAX_ID).contains(&id.len()) && id.bytes().all(plain) {
         dir.join(format!("{id}.{EXTENSION}"))
     } else {
-        dir.join(format!("+{}.{EXTENSION}", Head::of(id.as_bytes())))
+        dir.join(format!("{HASHED}{}.{EXTENSION}", Head::of(id.as_bytes())))
     }
 }
 
@@ -34,24 +39,29 @@ pub(crate) fn open(path: &Path) -> io::Result<File> {
     Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
 }
 
-/// Opens a file to append to it, making it and its directory if need be, and gives its length.
-/// It is locked until it is dropped.
-pub(crate) fn lock(path: &Path) -> io::Result<(File, u64)> {
+/// Opens a file to append to it, making it and its directory if need be.
+pub(crate) fn open_to_append(path: &Path) -> io::Result<File> {
     let flags = OFlags::RDWR | OFlags::APPEND | OFlags::CREATE | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let open = || rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR).map(File::from);
-    let file = match (open(), path.parent()) {
+    match (open(), path.parent()) {
         (Err(rustix::io::Errno::NOENT), Some(dir)) => {
             state::make_private(dir)?;
-            open()?
+            Ok(open()?)
         }
-        (opened, _) => opened?,
-    };
-    wait_for_lock(&file, MAX_LOCK_WAIT)?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+        (opened, _) => Ok(opened?),
     }
-    Ok((file, metadata.len()))
+}
+
+/// Like [`open_to_append`], with the file's length. It is locked until it is dropped.
+pub(crate) fn lock(path: &Path) -> io::Result<(File, u64)> {
+    let file = open_to_append(path)?;
+    wait_for_lock(&file, MAX_LOCK_WAIT)?;
+    match file.metadata()? {
+        metadata if !metadata.is_file() => Err(io::Error::other("it is not a regular file")),
+        // It was pruned during the wait, and what is written to it now would be lost.
+        metadata if metadata.nlink() == 0 && !path.exists() => lock(path),
+        metadata => Ok((file, metadata.len())),
+    }
 }
 
 fn wait_for_lock(file: &File, limit: Duration) -> io::Result<()> {

@@ -1,5 +1,7 @@
-//! The records of what a message, of the stream or of a transcript, says about calls.
+//! The records of what a message, of the stream or of a transcript, says about calls and
+//! about its session.
 
+use super::identity::Identity;
 use super::input::Input;
 use super::record::{self, CallPart, Record, ResultPart};
 use super::scrub::Scrubber;
@@ -33,5 +35,18 @@ impl Record {
                 Self { result: Some(ResultPart::new(result, scrubber).into()), ..about }
             }
         }
+    }
+}
+
+impl Identity {
+    /// What `message` says about its session, if anything.
+    pub(crate) fn of_message(message: MessageReader<'_>, scrubber: &Scrubber) -> Option<Self> {
+        let identity = Self {
+            model: message.model().map(|model| scrubber.name(model)),
+            claude_code: message.version().map(|version| scrubber.name(version)),
+            cost_usd: message.cost_usd(),
+            ..Self::default()
+        };
+        (identity != Self::default()).then_some(identity)
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record;
 use super::scrub::{Digest, Text};
-use crate::outcome::{Decider, display_as_serialized};
+use crate::outcome::{Approval, Cause, Decider, display_as_serialized};
 use crate::{Decision, Origin};
 
 /// A field of an event.
@@ -52,10 +52,26 @@ pub struct HookRun {
     pub rewrote: Vec<Text>,
     /// How many secrets it masked.
     pub masked: usize,
+    /// Which those were.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masks: Vec<Mask>,
+    /// The person's decision that it passed on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval<Text>>,
     /// Whether it told Claude Code to end the turn.
     pub stopped: bool,
     /// What went wrong, if it failed.
     pub error: Option<Text>,
+}
+
+/// A secret that was masked, and what made it one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mask {
+    /// The name in its placeholder.
+    pub name: Text,
+    /// The file that holds it, `environment` or `pattern`.
+    pub origin: Text,
 }
 
 /// How a hook's run ended.
@@ -84,6 +100,9 @@ pub struct RuleVerdict {
     pub rule: Text,
     /// What it decided, or `None` for no opinion.
     pub decision: Option<Decision>,
+    /// What it would have decided, if it only observes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Decision>,
     /// Why.
     pub reason: Option<Text>,
     /// The file in which the rule is written.
@@ -107,8 +126,17 @@ pub struct Permission {
     pub elapsed_us: Option<u64>,
     /// Allow or deny, or `None` if there was no answer.
     pub decision: Option<Decision>,
-    /// [`Decider::Person`] or [`Decider::Program`], if there was an answer.
+    /// A person, a program, or the rule that refused their rewrite, if there was an answer.
     pub by: Option<Decider>,
+    /// That rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Text>,
+    /// Why it was refused, where `by` does not tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// The person's earlier decision that the answer passed on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval<Text>>,
     /// The message that came with a deny.
     pub reason: Option<Text>,
     /// The fields of the tool's input that the answer changed.

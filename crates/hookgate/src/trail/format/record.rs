@@ -8,11 +8,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::head::Head;
+use super::identity::Identity;
 use super::input::Input;
 use super::parts::{Detail, HookRun, Permission};
 use super::scrub::{Digest, Scrubber, Text};
 use crate::agent::claude::messages::ToolResult;
-use crate::outcome::{Cause, Decider, Evidence, Outcome};
+use crate::outcome::{Cause, Decider, Effect, Evidence, Outcome};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -34,6 +35,9 @@ pub(crate) struct Record {
     /// Begins a file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) session: Option<Box<Header>>,
+    /// Something is known of who runs the session, where or with what.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) identity: Option<Box<Identity>>,
     /// What was taken away of a line that its writer did not finish.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) torn: Option<Digest>,
@@ -52,6 +56,9 @@ pub(crate) struct Record {
     /// The input that the hook or the permission put in the place of the call's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) rewritten: Option<Box<Input>>,
+    /// What the call would do, by the policy that the hook applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) effects: Option<Vec<Effect<Text>>>,
     /// Something shows how the call ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) result: Option<Box<ResultPart>>,
@@ -60,6 +67,9 @@ pub(crate) struct Record {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Header {
     pub(crate) project: Text,
+    /// The repository's main working tree, and the directories that were added.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) workspace: Vec<Text>,
     pub(crate) transcript: Option<Text>,
     pub(crate) hookgate: Text,
 }
@@ -122,6 +132,11 @@ impl ResultPart {
 }
 
 impl Record {
+    /// A record of nothing but `identity`, without its session.
+    pub(crate) fn of_identity(identity: Identity) -> Self {
+        Self { time: now(), identity: Some(identity.into()), ..Self::default() }
+    }
+
     /// The hook and the process, which a run's start and its end share.
     pub(crate) fn run(&self) -> Option<(&Text, u32)> {
         let started = self.event.as_ref().and_then(|event| event.started.as_ref());

@@ -106,13 +106,6 @@ impl Scrubbed {
     }
 }
 
-/// A masker of what looks like a secret, and of the secrets in this process's environment.
-pub(crate) fn usual_masker() -> Masker {
-    let mut masker = Masker::new();
-    masker.add_vars(std::env::vars_os());
-    masker
-}
-
 /// How many bytes `c` takes inside a JSON string, at most.
 pub(crate) fn json_len(c: char) -> usize {
     match c {
@@ -128,7 +121,7 @@ impl Text {
         Self(text.into())
     }
 
-    /// The project's path. It comes from this machine, not from the agent, and readers find a
+    /// The path of the project or of another root. It comes from this machine, not from the agent, and readers find a
     /// project's sessions by it, so it is kept whole.
     pub(crate) fn project(path: &Path) -> Self {
         Self(path.to_string_lossy().into_owned())

@@ -29,6 +29,18 @@ pub(crate) fn conclude(call: &mut Call, records: &[Record]) {
             (hook.decision, hook.rule.clone(), hook.reason.clone());
     }
 
+    let at_gate = || call.hooks.iter().filter(|hook| hook.is_at_gate());
+    call.observed =
+        at_gate().flat_map(|hook| &hook.verdicts).filter_map(|verdict| verdict.observed).max();
+    let asked = call.permission.iter().map(|asked| &asked.approval);
+    call.approval =
+        at_gate().map(|hook| &hook.approval).chain(asked).flatten().next_back().cloned();
+    // The policy has the last word on a rewrite that came with an approval.
+    if let Some(asked) = call.permission.as_ref().filter(|asked| asked.rule.is_some() && !resumed) {
+        (call.decision, call.rule, call.reason) =
+            (asked.decision, asked.rule.clone(), asked.reason.clone());
+    }
+
     let answer = final_answer(call, gate.as_ref());
     let stated = best.map(|(time, result)| (time, result.evidence, result.outcome));
     let implied =
@@ -46,7 +58,8 @@ pub(crate) fn conclude(call: &mut Call, records: &[Record]) {
     call.decided_by = answer.map_or(told, |answer| answer.by);
     if call.outcome == Outcome::NotExecuted {
         let stated = best.and_then(|(_, result)| result.cause);
-        let unnamed = |cause: &Cause| matches!(cause, Cause::OtherHook | Cause::Person);
+        let unnamed =
+            |cause: &Cause| matches!(cause, Cause::OtherHook | Cause::Person | Cause::Program);
         let ours = answer.map(|answer| answer.cause);
         call.cause = stated.filter(|cause| !unnamed(cause)).or(ours).or(stated);
     }
@@ -59,6 +72,16 @@ pub(crate) fn conclude(call: &mut Call, records: &[Record]) {
     if call.evidence == Some(Evidence::Task) || call.outcome == Outcome::Background {
         // What was measured was only the launch.
         call.duration_ms = None;
+    }
+}
+
+/// Ends a deferred call if a prompt came later. Claude Code then drops it, and tells no hook.
+pub(crate) fn close_deferred(call: &mut Call, prompts: &[Timestamp]) {
+    let deferred = call.ended.filter(|_| call.outcome == Outcome::Deferred);
+    if let Some(&prompted) = deferred.and_then(|time| prompts.iter().find(|&&later| later > time)) {
+        (call.outcome, call.cause) = (Outcome::NotExecuted, Some(Cause::Cancelled));
+        (call.ended, call.evidence, call.decided_by) =
+            (Some(prompted), Some(Evidence::Event), None);
     }
 }
 
@@ -95,15 +118,23 @@ struct FinalAnswer {
     /// `None` where Claude Code withdrew the question.
     by: Option<Decider>,
     cause: Cause,
+    /// Claude Code knows any hook as "a hook", and any answer to `can_use_tool` as the user's.
+    known_as: Option<Decider>,
 }
 
 fn final_answer(call: &Call, gate: Option<&HookRun>) -> Option<FinalAnswer> {
     let withdrawn =
         |hook: &&HookRun| record::is_gate(&hook.event) && hook.status == Status::Cancelled;
     let asked = call.permission.as_ref().and_then(|answer| {
-        let (by, cause) = (answer.by, answer.by?.refusal());
+        let (by, cause) = (answer.by, answer.cause.unwrap_or(answer.by?.refusal()));
         let time = end(answer.time, answer.elapsed_us);
-        Some(FinalAnswer { time, decision: answer.decision?, by, cause })
+        Some(FinalAnswer {
+            time,
+            decision: answer.decision?,
+            by,
+            cause,
+            known_as: Some(Decider::Person),
+        })
     });
     let request = strictest(&call.hooks, |event| event == "PermissionRequest", false);
     // Claude Code puts the two questions together, and the first decision wins.
@@ -114,6 +145,7 @@ fn final_answer(call: &Call, gate: Option<&HookRun>) -> Option<FinalAnswer> {
         decision: Decision::Deny,
         by: None,
         cause: Cause::Cancelled,
+        known_as: None,
     });
     match gate.and_then(FinalAnswer::of) {
         Some(answer) if answer.decision >= Decision::Defer => Some(answer),
@@ -123,10 +155,20 @@ fn final_answer(call: &Call, gate: Option<&HookRun>) -> Option<FinalAnswer> {
 
 impl FinalAnswer {
     fn of(hook: &HookRun) -> Option<Self> {
-        let by = if hook.rule.is_some() { Decider::Rule } else { Decider::Hook };
+        let by = match (&hook.approval, &hook.rule) {
+            (Some(_), _) => Decider::Person,
+            (None, Some(_)) => Decider::Rule,
+            (None, None) => Decider::Hook,
+        };
         let cause = if hook.status == Status::Answered { by.refusal() } else { Cause::HookFailed };
         let time = end(hook.time, hook.elapsed_us);
-        Some(Self { time, decision: hook.decision?, by: Some(by), cause })
+        Some(Self {
+            time,
+            decision: hook.decision?,
+            by: Some(by),
+            cause,
+            known_as: Some(Decider::OtherHook),
+        })
     }
 
     fn implies(self) -> Option<Outcome> {
@@ -143,12 +185,8 @@ impl FinalAnswer {
             Decision::Allow => outcome != Outcome::NotExecuted,
             _ => self.implies() == Some(outcome),
         };
-        // Claude Code knows any hook as "a hook" and any answer to `can_use_tool` as the user's.
-        let known_as = self.by.map(|by| match by {
-            Decider::Person | Decider::Program => Decider::Person,
-            _ => Decider::OtherHook,
-        });
-        fits && (told.is_none() || told == known_as)
+        let user = |told| if told == Decider::Program { Decider::Person } else { told };
+        fits && told.is_none_or(|told| Some(user(told)) == self.known_as)
     }
 }
 

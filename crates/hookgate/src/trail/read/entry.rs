@@ -9,8 +9,10 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::Decision;
+use crate::trail::format::locator;
 use crate::trail::{
-    Alteration, Cause, Decider, Detail, Digest, Evidence, HookRun, Outcome, Permission, Text,
+    Alteration, Approval, Cause, Decider, Detail, Digest, Effect, Evidence, Fault, HookRun,
+    Identity, Outcome, Permission, Text,
 };
 
 /// One thing that happened in a session.
@@ -55,6 +57,10 @@ pub struct Call {
     pub rule: Option<Text>,
     /// The reason that was given with that answer.
     pub reason: Option<Text>,
+    /// What rules in observe mode would have decided.
+    pub observed: Option<Decision>,
+    /// Who approved or rejected it after the fact, and when.
+    pub approval: Option<Approval<Text>>,
     /// Who had the last word on whether it ran, if that is known.
     pub decided_by: Option<Decider>,
     /// Every recorded hook that ran for it, in the order of their starts.
@@ -75,11 +81,43 @@ pub struct Call {
     pub exit_code: Option<i64>,
     /// What the tool gave back.
     pub output: Option<Digest>,
-    /// Whether the input that ran is the one that every hook at the gate saw or wrote. `None` if
-    /// either is not known.
+    /// Whether the input that ran is the one that the policy judged or, with no policy, that every
+    /// hook at the gate saw or wrote. `None` if either is not known.
     pub ran_as_judged: Option<bool>,
     /// The input that ran, if it differs from `input`.
     pub ran_input: Option<Map<String, Value>>,
+    /// What it would do, by the policy's analysis. `None` if no policy judged it, or if a release
+    /// recorded it that did not keep effects.
+    pub effects: Option<Vec<Effect<Text>>>,
+    /// Who ran its session and where, with the branch and the model at the time of the call.
+    pub identity: Identity,
+}
+
+/// Tools whose input Claude Code completes with the user's answer.
+const DIALOGS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
+
+impl Call {
+    /// Whether `wanted` is its id or a start of it, with or without a prefix such as `toolu_`.
+    pub fn is_meant_by(&self, wanted: &str) -> bool {
+        locator::abbreviates(wanted, &self.tool_use_id)
+    }
+
+    /// Whether something said no to it, or it needed a yes that nobody could give.
+    pub fn is_refused(&self) -> bool {
+        let by_itself = [Cause::InvalidInput, Cause::UnknownTool, Cause::Cancelled].map(Some);
+        self.outcome == Outcome::NotExecuted && !by_itself.contains(&self.cause)
+    }
+
+    /// How it got past the gate, if it should not have.
+    pub fn fault(&self) -> Option<Fault> {
+        let rewritten = self.ran_as_judged == Some(false) && !DIALOGS.contains(&&*self.tool);
+        match self.decision {
+            _ if !self.outcome.ran() => None,
+            _ if !self.gated => Some(Fault::Ungated),
+            Some(Decision::Deny) => Some(Fault::RanDenied),
+            _ => rewritten.then_some(Fault::RanRewritten),
+        }
+    }
 }
 
 /// An event that is about no single call.

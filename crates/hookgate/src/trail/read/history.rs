@@ -5,16 +5,18 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 
+use jiff::Timestamp;
+
 use super::chain::{Chain, Later};
 use super::index::{Index, Slot};
-use super::join;
 use super::transcript::Transcript;
+use super::{conclude, join};
 use crate::agent::claude::messages::{Block, MessageReader};
 use crate::trail::format::file;
 use crate::trail::format::line::{self, MAX_LINE};
 use crate::trail::format::record::Record;
 use crate::trail::format::tail::Tail;
-use crate::trail::{Entry, Error, Head, Reader, Session};
+use crate::trail::{Entry, Error, Head, Identity, Reader, Session};
 
 /// Room around a longest line for what [`line::trim`] takes away.
 const SLACK: usize = 16;
@@ -28,6 +30,13 @@ pub struct History {
     offset: u64,
     pub(super) chain: Chain,
     pub(super) index: Index,
+    identity: Identity,
+    /// The part of that which the transcript told.
+    told: Identity,
+    /// The time of the latest record.
+    ended: Timestamp,
+    /// When each prompt arrived that no hook blocked.
+    prompts: Vec<Timestamp>,
     /// How many bytes of an unfinished line end the file.
     pub(crate) torn: usize,
     pub(super) transcript: Transcript,
@@ -39,13 +48,37 @@ impl History {
     /// A history of which nothing has been read yet.
     pub(super) fn new(reader: &Reader, session: Session, transcript: Transcript) -> Self {
         let (offset, chain, index, torn, no_transcript) = Default::default();
+        let (identity, told, ended, prompts) = Default::default();
         let reader = reader.clone();
-        Self { session, reader, offset, chain, index, torn, transcript, no_transcript }
+        Self {
+            session,
+            reader,
+            offset,
+            chain,
+            index,
+            identity,
+            told,
+            ended,
+            prompts,
+            torn,
+            transcript,
+            no_transcript,
+        }
     }
 
     /// The session.
     pub fn session(&self) -> &Session {
         &self.session
+    }
+
+    /// Who ran it, where and with what, and what it cost.
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    /// The time of its latest record or, if none can be read, that of its file.
+    pub fn ended(&self) -> Timestamp {
+        self.ended.max(self.session.started)
     }
 
     /// The hash of the last record. Kept elsewhere, it shows any later change to what is there.
@@ -59,11 +92,19 @@ impl History {
     }
 
     /// The calls and the events around them, in the order in which they were first recorded.
+    ///
+    /// # Errors
+    ///
+    /// If the file can no longer be read.
     pub fn entries(&self) -> Result<impl Iterator<Item = Result<Entry, Error>>, Error> {
         self.select(|slot| !slot.earlier)
     }
 
     /// Reads what has been written since, and gives the entries that are new or have changed.
+    ///
+    /// # Errors
+    ///
+    /// As [`Reader::read`].
     pub fn refresh(&mut self) -> Result<Vec<Entry>, Error> {
         self.index.slots.iter_mut().for_each(|slot| slot.changed = false);
         self.advance(&mut |_, _| {})?;
@@ -90,7 +131,11 @@ impl History {
             let records = file.as_ref().map_or(Ok(Vec::new()), |file| self.records(file, slot));
             let entry = records.map(|mut records| {
                 records.extend(self.index.learnt.get(&at).into_iter().flatten().cloned());
-                join::entry(records)
+                let mut entry = join::entry(records, &self.identity)?;
+                if let Entry::Call(call) = &mut entry {
+                    conclude::close_deferred(call, &self.prompts);
+                }
+                Some(entry)
             });
             entry.map_err(Error::reading(path)).transpose()
         }))
@@ -124,10 +169,26 @@ impl History {
             let later = |Later(version)| Error::Version { path: path.clone(), version };
             if let Some(record) = record.map_err(later)? {
                 self.index.add(&record, offset, text.len() as u32);
+                self.note(&record);
             }
             self.chain.head.inspect(|&head| seen(head, self.chain.records));
         }
         Ok(())
+    }
+
+    /// Takes in what `record` says about the session as a whole.
+    fn note(&mut self, record: &Record) {
+        self.ended = self.ended.max(record.time);
+        if let Some(identity) = record.identity.as_ref().filter(|_| record.agent_id.is_none()) {
+            self.identity.complete(identity);
+        }
+        match (record.event_name(), record.run(), &record.hook) {
+            (Some("UserPromptSubmit"), None, _) => self.prompts.push(record.time),
+            (Some("UserPromptSubmit"), _, Some(hook)) if hook.decision.is_some() => {
+                self.prompts.pop();
+            }
+            _ => {}
+        }
     }
 
     /// The whole lines that have not been read yet.
@@ -142,12 +203,13 @@ impl History {
     /// Learns from the transcript what the file does not tell: a call that no hook heard of, and
     /// the end of one that has no account.
     pub(crate) fn read_transcript(&mut self) {
-        let Self { index, session, reader, .. } = self;
+        let Self { index, session, reader, told, .. } = self;
         let scrubber = &*reader.scrubber;
         let session_id = scrubber.id(&session.id);
         let of_project = LazyCell::new(|| reader.scrubber_of(session));
         let read = self.transcript.read(|message| {
             let message = MessageReader::of_transcript(message);
+            Identity::of_message(message, scrubber).inspect(|identity| told.complete(identity));
             for block in message.blocks() {
                 let known = index.call(&scrubber.id(block.id())).copied();
                 let record = |scrubber| Record::of_block(message, block, scrubber);
@@ -165,11 +227,14 @@ impl History {
             }
         });
         self.no_transcript = read.err();
+        self.identity.complete(&self.told);
     }
 
     /// What the transcript told of the time since the trail began.
     pub(crate) fn into_learnt(mut self) -> Vec<Record> {
         let slots = (0..).zip(&self.index.slots).filter(|(_, slot)| !slot.earlier);
-        slots.filter_map(|(at, _)| self.index.learnt.remove(&at)).flatten().collect()
+        let records = slots.filter_map(|(at, _)| self.index.learnt.remove(&at)).flatten();
+        let told = Some(self.told).filter(|told| *told != Identity::default());
+        records.chain(told.map(Record::of_identity)).collect()
     }
 }

@@ -2,9 +2,9 @@
 
 use super::conclude;
 use crate::trail::format::record::{self, CallPart, Record};
-use crate::trail::{Call, Entry, Event, HookRun, Status, Text};
+use crate::trail::{Call, Entry, Event, HookRun, Identity, Status, Text};
 
-pub(crate) fn entry(records: Vec<Record>) -> Option<Entry> {
+pub(crate) fn entry(records: Vec<Record>, session: &Identity) -> Option<Entry> {
     let first = records.first()?;
     let field =
         |of: fn(&Record) -> &Option<Text>| records.iter().find_map(|record| of(record).clone());
@@ -40,12 +40,22 @@ pub(crate) fn entry(records: Vec<Record>) -> Option<Entry> {
         input: seen.input.into_fields(),
         cwd: seen.cwd,
         permission_mode: seen.permission_mode,
+        effects: records.iter().rev().find_map(|record| record.effects.clone()),
+        identity: identity(&records, session),
         hooks,
         permission: records.iter().rev().find_map(|record| record.permission.as_deref()).cloned(),
         ..Call::default()
     };
     conclude::conclude(&mut call, &records);
     Some(Entry::Call(call.into()))
+}
+
+fn identity(records: &[Record], session: &Identity) -> Identity {
+    let shared = Identity { cost_usd: None, ..session.clone() };
+    match records.iter().rev().find_map(|record| record.identity.as_deref()).cloned() {
+        Some(own) => Identity { branch: own.branch, model: own.model.or(shared.model), ..shared },
+        None => shared,
+    }
 }
 
 /// Each hook's start, replaced by its end where there is one.
@@ -78,8 +88,8 @@ fn call_part(records: &[Record]) -> Option<&CallPart> {
     sightings.min_by_key(|(at_gate, call)| (call.tool == "Bash", !at_gate)).map(|(_, call)| call)
 }
 
-/// Whether each hook at the gate saw, or itself wrote, the input that ran. A later rewrite counts
-/// if the rules judged it again.
+/// Whether each hook at the gate saw, or itself wrote, the input that ran. Where some apply a
+/// policy, only those count. A later rewrite counts if the rules judged it again.
 fn ran_as_judged(ran: &CallPart, records: &[Record]) -> Option<bool> {
     let judged_again =
         |record: &&Record| record.permission.as_ref().is_some_and(|asked| asked.judged_again);
@@ -90,11 +100,15 @@ fn ran_as_judged(ran: &CallPart, records: &[Record]) -> Option<bool> {
     }
     let at_gate = || records.iter().filter(|record| record.is_at_gate());
     let any_hook = at_gate().any(|record| record.run().is_some());
-    let judged =
-        at_gate().filter(|record| record.run().is_some() == any_hook).filter_map(|start| {
-            let seen = start.call.as_ref().filter(|call| call.tool == ran.tool)?;
-            let mut same_run = at_gate().filter(|end| end.run() == start.run());
-            Some(same_run.find_map(|end| end.rewritten.as_deref()).unwrap_or(&seen.input))
-        });
+    let has_policy = |end: &&Record| end.hook.as_ref().is_some_and(|hook| hook.policy.is_some());
+    let judges: Vec<_> = at_gate().filter(has_policy).map(Record::run).collect();
+    let counts = |start: &&Record| {
+        start.run().is_some() == any_hook && (judges.is_empty() || judges.contains(&start.run()))
+    };
+    let judged = at_gate().filter(counts).filter_map(|start| {
+        let seen = start.call.as_ref().filter(|call| call.tool == ran.tool)?;
+        let mut same_run = at_gate().filter(|end| end.run() == start.run());
+        Some(same_run.find_map(|end| end.rewritten.as_deref()).unwrap_or(&seen.input))
+    });
     judged.map(|input| input.digest == ran.input.digest).min()
 }

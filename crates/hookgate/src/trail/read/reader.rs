@@ -1,23 +1,27 @@
 //! Finds the sessions of a trail and reads them.
 
+use std::collections::HashMap;
 use std::fmt;
-use std::io;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::session;
 use super::transcript::Transcript;
+use super::{listing, session};
 use crate::Places;
 use crate::agent::claude::messages::transcript;
+use crate::policy::Policy;
 use crate::secret::Masker;
+use crate::secret::project::Secrets;
 use crate::trail::format::file;
 use crate::trail::format::key::Key;
-use crate::trail::format::scrub::{self, Scrubber};
+use crate::trail::format::locator::Locator;
+use crate::trail::format::scrub::Scrubber;
 use crate::trail::{Call, Error, History, Session};
 
-/// Reads a trail. It covers one project's sessions unless it is told otherwise, and writes nothing.
+/// Reads a trail. It covers one workspace's sessions unless it is told otherwise, and changes none.
 ///
 /// ```no_run
 /// use hookgate::trail::Reader;
@@ -31,39 +35,45 @@ use crate::trail::{Call, Error, History, Session};
 /// ```
 #[derive(Clone)]
 pub struct Reader {
-    pub(crate) dir: PathBuf,
-    pub(crate) claude_config: PathBuf,
-    pub(crate) scope: Scope,
-    pub(crate) since: Timestamp,
-    pub(crate) scrubber: Arc<Scrubber>,
-    masking: Option<Arc<Masking>>,
+    pub(super) places: Arc<Places>,
+    /// The folders that are read in place of this machine's trail.
+    pub(super) gathered: Arc<[PathBuf]>,
+    pub(super) scope: Scope,
+    pub(super) since: Timestamp,
+    pub(super) scrubber: Arc<Scrubber>,
+    /// Whether that scrubber knows the secrets of the sessions that are read.
+    knows_secrets: bool,
     progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
 }
 
-type Masking = dyn Fn(&Path) -> Option<Masker> + Send + Sync;
-
 #[derive(Clone, Debug)]
-pub(crate) enum Scope {
-    Project(PathBuf),
+pub(super) enum Scope {
+    Workspace,
     Sessions(String),
     All,
 }
 
 impl Reader {
-    /// A reader of the project's sessions, and of those begun in a directory below it.
+    /// A reader of the sessions that began anywhere in the workspace of `places`.
+    ///
+    /// # Errors
+    ///
+    /// If the trail has no key, and the system gives no random bytes for a passing one.
     pub fn new(places: &Places) -> Result<Self, Error> {
-        let scrubber = Scrubber::new(scrub::usual_masker(), Key::of_reader(places.trail())?);
-        Ok(Self::with_scrubber(places, scrubber.into()))
+        let mut masker = Masker::new();
+        masker.add_vars(std::env::vars_os());
+        let scrubber = Scrubber::new(masker, Key::of_reader(places.trail())?);
+        Ok(Self { knows_secrets: false, ..Self::with_scrubber(places, scrubber.into()) })
     }
 
     pub(crate) fn with_scrubber(places: &Places, scrubber: Arc<Scrubber>) -> Self {
         Self {
-            dir: places.trail().into(),
-            claude_config: places.claude_config().into(),
-            scope: Scope::Project(places.project().to_string_lossy().into_owned().into()),
+            places: places.clone().into(),
+            gathered: Arc::default(),
+            scope: Scope::Workspace,
             since: Timestamp::MIN,
             scrubber,
-            masking: None,
+            knows_secrets: true,
             progress: None,
         }
     }
@@ -81,22 +91,16 @@ impl Reader {
         Self { scope: Scope::Sessions(id.into()), ..self }
     }
 
+    /// Covers every session in these folders and those below them, in place of this machine's.
+    #[must_use]
+    pub fn gathered(self, folders: &[PathBuf]) -> Self {
+        Self { gathered: folders.into(), ..self.all_projects() }
+    }
+
     /// Leaves out the sessions whose files have not been written to since `time`.
     #[must_use]
     pub fn since(self, time: Timestamp) -> Self {
         Self { since: time, ..self }
-    }
-
-    /// Masks the calls that only Claude Code's transcript has with the masker that `of_project`
-    /// gives for their project. If it gives none, their inputs are withheld.
-    ///
-    /// Without this, they are masked as [`Trail::open`](crate::trail::Trail::open) would mask them.
-    #[must_use]
-    pub fn masking(
-        self,
-        of_project: impl Fn(&Path) -> Option<Masker> + Send + Sync + 'static,
-    ) -> Self {
-        Self { masking: Some(Arc::new(of_project)), ..self }
     }
 
     /// Tells `advanced` how many more bytes have been read. A file is read twice: once to check
@@ -108,24 +112,44 @@ impl Reader {
 
     /// The sessions that it covers, the oldest first. One whose first record is damaged is
     /// counted to every project, so that an edit cannot hide it.
+    ///
+    /// # Errors
+    ///
+    /// If a directory or a file cannot be read.
     pub fn sessions(&self) -> Result<Vec<Session>, Error> {
-        let mut sessions = self.list(self.since)?;
-        match &self.scope {
-            Scope::Project(root) => {
-                sessions.retain(|session| {
-                    session.project().is_none_or(|project| project.starts_with(root))
-                });
-            }
-            Scope::Sessions(id) if sessions.iter().any(|session| session.id == *id) => {
-                sessions.retain(|session| session.id == *id);
-            }
-            Scope::Sessions(start) => sessions.retain(|session| session.id.starts_with(start)),
-            Scope::All => {}
-        }
-        Ok(sessions)
+        self.covered(self.candidates()?, |_, _| true)
+    }
+
+    /// Those of the [`sessions`](Self::sessions) whose files have another length than `sizes` has
+    /// for them, which it brings up to date. No other file is opened.
+    ///
+    /// # Errors
+    ///
+    /// If a directory or a file cannot be read.
+    pub fn grown(&self, sizes: &mut HashMap<PathBuf, u64>) -> Result<Vec<Session>, Error> {
+        let grew =
+            |path: &Path, now: &Metadata| sizes.insert(path.into(), now.len()) != Some(now.len());
+        self.covered(self.candidates()?, grew)
+    }
+
+    /// Those of the [`sessions`](Self::sessions) that are known to have a call which
+    /// [`id` means](Call::is_meant_by). This takes no longer for more sessions. If there are none,
+    /// a session may still have one.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be read.
+    pub fn sessions_with_call(&self, id: &str) -> Result<Vec<Session>, Error> {
+        let names =
+            Locator::of(&self.places).find(id).into_iter().filter(|_| self.gathered.is_empty());
+        self.covered(names.map(|name| self.places.trail().join(name)).collect(), |_, _| true)
     }
 
     /// Reads one session, and fills the gaps in it from Claude Code's transcript.
+    ///
+    /// # Errors
+    ///
+    /// If its file cannot be read, or is in a later format.
     pub fn read(&self, session: &Session) -> Result<History, Error> {
         let mut history = self.unread(session);
         history.advance(&mut |_, _| {})?;
@@ -134,6 +158,10 @@ impl Reader {
 
     /// Every call that it covers. For a long trail, take the [`entries`](History::entries) of
     /// one session after another instead.
+    ///
+    /// # Errors
+    ///
+    /// As [`sessions`](Self::sessions) and [`read`](Self::read).
     pub fn calls(&self) -> Result<Vec<Call>, Error> {
         let mut calls = Vec::new();
         for session in self.sessions()? {
@@ -144,46 +172,80 @@ impl Reader {
         Ok(calls)
     }
 
-    pub(crate) fn unread(&self, session: &Session) -> History {
+    pub(super) fn unread(&self, session: &Session) -> History {
         let usual = || {
             let project = session.project().unwrap_or(Path::new(""));
-            file::of_session(&transcript::directory(&self.claude_config, project), &session.id)
+            file::of_session(
+                &transcript::directory(self.places.claude_config(), project),
+                &session.id,
+            )
         };
         let named = session.transcript.clone().filter(|path| path.exists());
         History::new(self, session.clone(), Transcript::new(named.unwrap_or_else(usual)))
     }
 
-    /// The sessions of all projects that were written to since `since`, the oldest first.
-    pub(crate) fn list(&self, since: Timestamp) -> Result<Vec<Session>, Error> {
-        let listing = match self.dir.read_dir() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            listing => listing.map_err(Error::reading(&self.dir))?,
-        };
-        let mut sessions = Vec::new();
-        for entry in listing {
-            let path = entry.map_err(Error::reading(&self.dir))?.path();
-            if path.extension().is_none_or(|extension| extension != file::EXTENSION) {
-                continue;
-            }
-            let metadata = match path.metadata() {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                metadata => metadata.map_err(Error::reading(&path))?,
-            };
-            if metadata.is_file() && metadata.len() > 0 && session::modified(&metadata) >= since {
-                sessions.push(Session::read(&path, &metadata)?);
-            }
+    /// The path of every session, of any project.
+    pub(super) fn files(&self) -> Result<Vec<PathBuf>, Error> {
+        let mut paths = Vec::new();
+        for folder in &*self.gathered {
+            listing::walk(folder, listing::MAX_DEPTH, &mut paths)?;
         }
-        sessions.sort_by(|a, b| (a.started, &a.path).cmp(&(b.started, &b.path)));
+        let own = self.places.trail();
+        if self.gathered.is_empty() && own.try_exists().map_err(Error::reading(own))? {
+            listing::walk(own, 0, &mut paths)?;
+        }
+        Ok(paths)
+    }
+
+    /// The files that may hold a covered session. A session's id is looked for by their names.
+    fn candidates(&self) -> Result<Vec<PathBuf>, Error> {
+        let (Scope::Sessions(id), []) = (&self.scope, &*self.gathered) else { return self.files() };
+        let exact = file::of_session(self.places.trail(), id);
+        if exact.is_file() {
+            return Ok(vec![exact]);
+        }
+        let fits = |name: &str| name.starts_with(id) || name.starts_with(file::HASHED);
+        let mut paths = self.files()?;
+        paths.retain(|path| fits(&path.file_name().unwrap_or_default().to_string_lossy()));
+        Ok(paths)
+    }
+
+    fn covered(
+        &self,
+        paths: Vec<PathBuf>,
+        mut wanted: impl FnMut(&Path, &Metadata) -> bool,
+    ) -> Result<Vec<Session>, Error> {
+        let mut sessions = listing::sessions(paths, |path, metadata| {
+            session::modified(metadata) >= self.since && wanted(path, metadata)
+        })?;
+        if !self.gathered.is_empty() {
+            listing::winnow(&mut sessions);
+        }
+        match &self.scope {
+            Scope::Workspace if !sessions.is_empty() => {
+                let workspace = self.places.workspace();
+                sessions.retain(|session| session.is_of(&self.places, &workspace));
+            }
+            Scope::Sessions(id) if sessions.iter().any(|session| session.id == *id) => {
+                sessions.retain(|session| session.id == *id);
+            }
+            Scope::Sessions(start) => sessions.retain(|session| session.id.starts_with(start)),
+            Scope::Workspace | Scope::All => {}
+        }
         Ok(sessions)
     }
 
-    /// The scrubber for inputs in the transcript of `session`, if its secrets are known.
-    pub(crate) fn scrubber_of(&self, session: &Session) -> Option<Arc<Scrubber>> {
-        let Some(of_project) = &self.masking else { return Some(Arc::clone(&self.scrubber)) };
-        Some(self.scrubber.with_masker(of_project(session.project()?)?).into())
+    /// The scrubber for inputs in the transcript of `session`, if all its secrets can be known.
+    pub(super) fn scrubber_of(&self, session: &Session) -> Option<Arc<Scrubber>> {
+        if self.knows_secrets {
+            return Some(Arc::clone(&self.scrubber));
+        }
+        let places = self.places.starting_in(session.project()?);
+        let mut secrets = Secrets::new(&Policy::discover(&places, None).ok()?, &places);
+        Some(self.scrubber.with_masker(secrets.masker().ok()?.clone()).into())
     }
 
-    pub(crate) fn advanced(&self, bytes: u64) {
+    pub(super) fn advanced(&self, bytes: u64) {
         if let Some(advanced) = &self.progress {
             advanced(bytes);
         }
@@ -193,6 +255,9 @@ impl Reader {
 impl fmt::Debug for Reader {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("Reader");
-        fields.field("dir", &self.dir).field("scope", &self.scope).finish_non_exhaustive()
+        fields
+            .field("trail", &self.places.trail())
+            .field("scope", &self.scope)
+            .finish_non_exhaustive()
     }
 }

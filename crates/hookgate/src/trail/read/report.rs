@@ -83,12 +83,15 @@ pub enum Fault {
     Ungated,
     /// A call ran although the gate denied it.
     RanDenied,
+    /// A call ran with another input than the gate judged.
+    RanRewritten,
 }
 
 impl Report {
-    /// Whether nothing was found. See also [`unchecked`](Self::unchecked).
+    /// Whether there was a session to check, and nothing was found. See also
+    /// [`unchecked`](Self::unchecked).
     pub fn passed(&self) -> bool {
-        self.findings.is_empty()
+        self.findings.is_empty() && !self.sessions.is_empty()
     }
 
     pub(crate) fn add(&mut self, finding: Finding) {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use crate::places::{Places, Workspace};
 use crate::trail::Error;
 use crate::trail::format::file;
 use crate::trail::format::line::{self, MAX_LINE};
@@ -19,6 +20,8 @@ pub struct Session {
     pub(crate) size: u64,
     pub(crate) started: Timestamp,
     pub(crate) project: Option<PathBuf>,
+    /// The repository's main working tree, and the directories that were added.
+    pub(crate) workspace: Vec<PathBuf>,
     pub(crate) transcript: Option<PathBuf>,
 }
 
@@ -33,12 +36,15 @@ impl Session {
             size: metadata.len(),
             started: modified(metadata),
             project: None,
+            workspace: Vec::new(),
             transcript: None,
         };
         if let Some(Record { session: Some(header), session_id, time, .. }) = header {
             session.id = session_id.into();
             session.started = time;
             session.project = Some(String::from(header.project).into());
+            session.workspace =
+                header.workspace.iter().map(|root| PathBuf::from(&**root)).collect();
             session.transcript = header.transcript.map(|path| String::from(path).into());
         }
         Ok(session)
@@ -46,8 +52,15 @@ impl Session {
 
     /// A session that has only a transcript. All of its calls are earlier than its trail.
     pub(crate) fn stray(id: String) -> Self {
-        let (path, size, project, transcript) = Default::default();
-        Self { id, path, size, started: Timestamp::MAX, project, transcript }
+        let (path, size, project, workspace, transcript) = Default::default();
+        Self { id, path, size, started: Timestamp::MAX, project, workspace, transcript }
+    }
+
+    /// Whether it began in `workspace`, or had the project of `places` in its own. The second
+    /// finds it after its worktree is gone.
+    pub(super) fn is_of(&self, places: &Places, workspace: &Workspace) -> bool {
+        self.project().is_none_or(|project| workspace.root_of(project).is_some())
+            || self.workspace.iter().any(|root| root == places.repository())
     }
 
     /// Claude Code's `session_id`.

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use crate::Object;
-use crate::agent::claude::messages::transcript;
+use crate::agent::claude::messages::{MessageReader, transcript};
 use crate::trail::format::{file, line};
 
 /// The longest line that is read. A write of 10 MB makes one of 20 MB.
@@ -29,7 +29,19 @@ impl Transcript {
         &self.path
     }
 
-    /// Gives `each` the messages about calls that were written since the last time.
+    /// The directory in which the session began, if a message says.
+    pub(crate) fn start(&self) -> Option<PathBuf> {
+        let (mut file, mut text) = (BufReader::new(file::open(&self.path).ok()?), Vec::new());
+        while line::read(&mut file, MAX_MESSAGE, &mut text).ok()? > 0 {
+            let message = Object::from_bytes(std::mem::take(&mut text)).unwrap_or_default();
+            if let Some(cwd) = MessageReader::of_transcript(&message).cwd() {
+                return Some(cwd.into());
+            }
+        }
+        None
+    }
+
+    /// Gives `each` the telling messages that were written since the last time.
     pub(crate) fn read(&mut self, mut each: impl FnMut(&Object)) -> io::Result<()> {
         let mut text = Vec::new();
         for path in transcript::with_subagents(&self.path) {
@@ -42,7 +54,7 @@ impl Transcript {
             let mut file = BufReader::with_capacity(64 * 1024, file);
             while let length @ 1.. = line::read(&mut file, MAX_MESSAGE, &mut text)? {
                 let whole = text.ends_with(b"\n") || length > text.len() as u64;
-                if transcript::may_tell_of_call(&text) {
+                if transcript::is_telling(&text) {
                     match Object::from_bytes(std::mem::take(&mut text)) {
                         Ok(message) => each(&message),
                         Err(_) => self.skipped += u64::from(whole),

@@ -1,17 +1,14 @@
 //! Checks that a trail is intact, and that it is complete.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-
-use jiff::Timestamp;
+use std::fs;
 
 use super::chain::Break;
+use super::listing;
 use super::reader::Scope;
 use super::report::{Checked, Fault, Finding, Report};
-use super::session;
-use super::transcript::Transcript;
-use crate::Decision;
-use crate::agent::claude::messages::transcript;
+use super::strays::{self, Stray};
+use crate::trail::format::file;
 use crate::trail::{Call, Error, Head, History, Reader, Session};
 
 /// How many calls that may be copies from another session are held, to look for them there.
@@ -22,15 +19,30 @@ const MAX_NAMED: usize = 3;
 impl Reader {
     /// Checks each session's chain, looks for each of `heads` in the chains, and compares the
     /// calls with Claude Code's transcripts where those are still there.
+    ///
+    /// # Errors
+    ///
+    /// As [`sessions`](Self::sessions) and [`read`](Self::read). A fault in the trail is no error.
     pub fn verify(&self, heads: &[Head]) -> Result<Report, Error> {
-        let mut check = Check { missing: heads.iter().copied().collect(), ..Check::default() };
-        let sessions = self.sessions()?;
-        for session in &sessions {
+        let pruned = fs::read_to_string(self.places.trail().join(file::PRUNED)).unwrap_or_default();
+        let mut check = Check {
+            missing: heads.iter().copied().collect(),
+            pruned: pruned.lines().map(String::from).collect(),
+            ..Check::default()
+        };
+        for session in &self.sessions()? {
             check.session(self.unread(session), heads)?;
         }
-        let everyone = self.list(Timestamp::MIN)?;
-        check.strays(self, &sessions, &everyone)?;
-        check.copies(self, &everyone)?;
+        let has_strays = self.gathered.is_empty() && !matches!(self.scope, Scope::Sessions(_));
+        if has_strays || !check.doubtful.is_empty() {
+            let all = listing::sessions(self.files()?, |_, _| true)?;
+            if has_strays {
+                strays::find(self, &all)
+                    .into_iter()
+                    .try_for_each(|stray| check.stray(self, stray))?;
+            }
+            check.copies(self, &all)?;
+        }
         for head in heads.iter().filter(|head| check.missing.remove(head)) {
             let message = format!(
                 "no record has the head {head}: its session was cut short, rewritten or removed, \
@@ -50,6 +62,11 @@ struct Check {
     doubtful: Vec<Finding>,
     /// Sessions without a trail that ended before the project's trail began.
     older: Vec<String>,
+    /// The sessions whose trail was deleted on purpose, and those of them that have a transcript.
+    pruned: HashSet<String>,
+    forgotten: Vec<String>,
+    /// Sessions with a rewritten call whose record is not that of today's gate.
+    unclear: Vec<String>,
 }
 
 impl Check {
@@ -68,9 +85,16 @@ impl Check {
         for entry in history.entries()? {
             let Some(call) = entry?.into_call() else { continue };
             calls += 1;
-            finding(&call).into_iter().for_each(|finding| self.report.add(finding));
+            match finding(&call) {
+                // Without effects the record is from a release that did not count this as a fault,
+                // or from a program with no gate.
+                Some(found) if found.fault == Fault::RanRewritten && call.effects.is_none() => {
+                    self.unclear.push(history.session.id.clone());
+                }
+                found => found.into_iter().for_each(|found| self.report.add(found)),
+            }
         }
-        self.earlier(&history, |_| true)?;
+        self.earlier(&history)?;
         self.report.sessions.push(Checked {
             records: history.chain.records,
             calls,
@@ -85,9 +109,13 @@ impl Check {
         Ok(())
     }
 
-    fn earlier(&mut self, history: &History, counts: impl Fn(&Call) -> bool) -> Result<(), Error> {
+    fn earlier(&mut self, history: &History) -> Result<(), Error> {
+        if self.pruned.contains(&history.session.id) {
+            self.forgotten.push(history.session.id.clone());
+            return Ok(());
+        }
         for entry in history.select(|slot| slot.earlier)? {
-            match entry?.into_call().filter(&counts).as_ref().and_then(finding) {
+            match entry?.into_call().as_ref().and_then(finding) {
                 Some(found) if self.doubtful.len() < MAX_COPIES => self.doubtful.push(found),
                 Some(found) => self.report.add(found),
                 None => {}
@@ -96,45 +124,18 @@ impl Check {
         Ok(())
     }
 
-    /// Looks through the transcripts of the covered projects for sessions that have no trail.
-    fn strays(
-        &mut self,
-        reader: &Reader,
-        covered: &[Session],
-        all: &[Session],
-    ) -> Result<(), Error> {
-        let mut projects: Vec<&Path> = covered.iter().filter_map(Session::project).collect();
-        match &reader.scope {
-            Scope::Sessions(_) => return Ok(()),
-            Scope::Project(root) => projects.push(root),
-            Scope::All => {}
+    fn stray(&mut self, reader: &Reader, stray: Stray) -> Result<(), Error> {
+        if stray.is_older && !self.pruned.contains(&stray.id) {
+            self.older.push(stray.id);
+            return Ok(());
         }
-        projects.sort();
-        projects.dedup();
-        let mut seen: HashSet<String> = all.iter().map(|session| session.id.clone()).collect();
-        for project in projects {
-            let own = || all.iter().filter(|session| session.project() == Some(project));
-            let began = own().next().map_or(Timestamp::MIN, Session::started);
-            for (id, path, modified) in transcripts(reader, project, own()) {
-                if modified < reader.since || !seen.insert(id.clone()) {
-                    continue;
-                }
-                if modified < began {
-                    self.older.push(id);
-                    continue;
-                }
-                let mut history = History::new(reader, Session::stray(id), Transcript::new(path));
-                history.read_transcript();
-                if let Some(cause) = &history.no_transcript {
-                    let path = history.transcript.path().display();
-                    self.report.unchecked.push(format!("Cannot read `{path}`: {cause}."));
-                }
-                // Directories whose names differ only in punctuation share their transcripts' one.
-                let inside = |cwd: &str| Path::new(cwd).starts_with(project);
-                self.earlier(&history, |call| call.cwd.as_deref().is_none_or(inside))?;
-            }
+        let mut history = History::new(reader, Session::stray(stray.id), stray.transcript);
+        history.read_transcript();
+        if let Some(cause) = &history.no_transcript {
+            let path = history.transcript.path().display();
+            self.report.unchecked.push(format!("Cannot read `{path}`: {cause}."));
         }
-        Ok(())
+        self.earlier(&history)
     }
 
     /// Reports the doubtful calls that no session's gate saw.
@@ -152,7 +153,8 @@ impl Check {
     }
 
     fn finish(self) -> Report {
-        let Self { mut report, older, .. } = self;
+        let Self { mut report, older, forgotten, mut unclear, .. } = self;
+        unclear.dedup();
         let those = |wanted: fn(&Checked) -> bool| {
             report
                 .sessions
@@ -161,7 +163,7 @@ impl Check {
                 .map(|checked| checked.session_id.clone())
                 .collect()
         };
-        let gaps: [(Vec<String>, &str); 3] = [
+        let gaps: [(Vec<String>, &str); 5] = [
             (
                 those(|checked| checked.anchored < checked.records),
                 "Whether the end was cut off or the whole rewritten, as no head that was kept \
@@ -173,32 +175,13 @@ impl Check {
                  gone or cannot all be read",
             ),
             (older, "What ran before this project's trail began"),
+            (forgotten, "What ran in the time whose trail was pruned"),
+            (unclear, "Whether the policy lets through a call that ran with a rewritten input"),
         ];
         let gaps = gaps.into_iter().filter(|(ids, _)| !ids.is_empty());
         report.unchecked.extend(gaps.map(|(ids, gap)| format!("{gap}: {}.", named(&ids))));
         report
     }
-}
-
-/// The id, path and time of each transcript that lies where those of `project` do.
-fn transcripts<'a>(
-    reader: &Reader,
-    project: &Path,
-    sessions: impl Iterator<Item = &'a Session>,
-) -> Vec<(String, PathBuf, Timestamp)> {
-    let usual = transcript::directory(&reader.claude_config, project);
-    let named = sessions.filter_map(|session| session.transcript.as_deref()?.parent());
-    // The user may have moved Claude Code's directory, but a project's name in it stays the same.
-    let named = named.filter(|dir| dir.file_name() == usual.file_name());
-    let dirs: std::collections::BTreeSet<&Path> = named.chain([usual.as_path()]).collect();
-    let mut paths = Vec::new();
-    dirs.into_iter().for_each(|dir| transcript::find(dir, 0, &mut paths));
-    let described = paths.into_iter().filter_map(|path| {
-        let id = path.file_stem()?.to_string_lossy().into_owned();
-        let modified = session::modified(&path.metadata().ok()?);
-        Some((id, path, modified))
-    });
-    described.collect()
 }
 
 fn break_in(session: &Session, Break { fault, seq, line }: Break) -> Finding {
@@ -213,11 +196,11 @@ fn break_in(session: &Session, Break { fault, seq, line }: Break) -> Finding {
 }
 
 fn finding(call: &Call) -> Option<Finding> {
-    let (fault, what) = match call.decision {
-        _ if !call.outcome.ran() => return None,
-        _ if !call.gated => (Fault::Ungated, "ran without the gate seeing it"),
-        Some(Decision::Deny) => (Fault::RanDenied, "ran although the gate denied it"),
-        _ => return None,
+    let fault = call.fault()?;
+    let what = match fault {
+        Fault::RanDenied => "ran although the gate denied it",
+        Fault::RanRewritten => "ran with another input than the gate judged",
+        _ => "ran without the gate seeing it",
     };
     let Call { tool, tool_use_id: id, session_id: session, .. } = call;
     Some(Finding {

@@ -1,21 +1,16 @@
-//! The records of an event, and of the hooks that run for it.
+//! The records of an event, and of the start of each hook that runs for it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use jiff::Timestamp;
-
+use crate::Object;
 use crate::agent::claude::messages::ToolResult;
-use crate::event::{self, Answer, ToolRequest};
-use crate::hook::{Ending, Run};
-use crate::outcome::Decider;
-use crate::trail::format::input::{Input, MAX_FIELDS};
-use crate::trail::format::parts::{Detail, HookRun, Permission, RuleVerdict, Status};
+use crate::event::{self, ToolRequest};
+use crate::hook::Run;
+use crate::trail::format::input::Input;
+use crate::trail::format::parts::{Detail, Status};
 use crate::trail::format::record::{self, CallPart, EventPart, Record, ResultPart, Started};
 use crate::trail::format::scrub::{Scrubber, Text};
-use crate::{Object, Verdict};
 
-/// The most verdicts that a record holds.
-const MAX_VERDICTS: usize = 64;
 /// How much of an event tells it from the others that are under way.
 const IDENTIFYING_BYTES: usize = 4096;
 
@@ -87,49 +82,7 @@ impl Observed<'_> {
         }
     }
 
-    pub(crate) fn ended(&self, run: &Run, ending: &Ending, answer: Option<&Answer>) -> Record {
-        let (status, error) = match ending {
-            Ending::Answered => (Status::Answered, None),
-            Ending::Failed(cause) => (Status::Failed, Some(self.scrubber.prose(cause))),
-            Ending::TimedOut => (Status::TimedOut, None),
-            Ending::Cancelled => (Status::Cancelled, None),
-        };
-        let rewritten = answer.and_then(Answer::updated_input);
-        let rewritten = rewritten.filter(|&input| Some(input) != self.input.tool_input());
-        let rewritten = rewritten.map(|input| Input::of(input, self.scrubber).into());
-        let record = Record { rewritten, ..self.about() };
-        if run.event() == ToolRequest::NAME {
-            return Record {
-                permission: Some(self.permission(run, status, answer).into()),
-                ..record
-            };
-        }
-        let verdicts = answer.map_or(&[][..], Answer::verdicts);
-        let decision = answer.and_then(Answer::decision);
-        let deciding = Verdict::deciding(verdicts).filter(|verdict| verdict.decision == decision);
-        let hook = HookRun {
-            event: Text::literal(run.event()),
-            name: self.scrubber.name(run.callback_id()),
-            pid: std::process::id(),
-            matcher: run.matcher().map(|matcher| self.scrubber.name(matcher)),
-            time: start_of(run),
-            status,
-            elapsed_us: run.elapsed().as_micros().try_into().ok(),
-            decision,
-            reason: self.reason(answer),
-            rule: deciding.map(|verdict| self.scrubber.name(&verdict.rule)),
-            verdicts: self.verdicts(verdicts),
-            verdicts_omitted: verdicts.len().saturating_sub(MAX_VERDICTS),
-            policy: answer.and_then(Answer::policy_hash).map(|hash| self.scrubber.name(hash)),
-            rewrote: self.rewrote(answer),
-            masked: answer.map_or(0, Answer::masked),
-            stopped: answer.is_some_and(Answer::stops),
-            error,
-        };
-        Record { hook: Some(hook.into()), ..record }
-    }
-
-    fn about(&self) -> Record {
+    pub(super) fn about(&self) -> Record {
         let Self { input, scrubber } = self;
         let json = input.fields().as_json().as_bytes();
         let start = &json[..json.len().min(IDENTIFYING_BYTES)];
@@ -182,58 +135,4 @@ impl Observed<'_> {
             ..self.about()
         })
     }
-
-    fn permission(&self, run: &Run, status: Status, answer: Option<&Answer>) -> Permission {
-        let by =
-            |answer: &Answer| if answer.by_person() { Decider::Person } else { Decider::Program };
-        let elapsed = (status != Status::Started).then(|| run.elapsed().as_micros());
-        Permission {
-            time: start_of(run),
-            status,
-            elapsed_us: elapsed.and_then(|micros| micros.try_into().ok()),
-            decision: answer.and_then(Answer::decision),
-            by: answer.map(by),
-            reason: self.reason(answer),
-            rewrote: self.rewrote(answer),
-            judged_again: answer.is_some_and(Answer::judged_again),
-        }
-    }
-
-    fn reason(&self, answer: Option<&Answer>) -> Option<Text> {
-        answer?.reason().map(|reason| self.scrubber.prose(reason))
-    }
-
-    fn verdicts(&self, verdicts: &[Verdict]) -> Vec<RuleVerdict> {
-        let mut sorted: Vec<_> = verdicts.iter().collect();
-        sorted.sort_by_key(|verdict| (std::cmp::Reverse(verdict.decision), &verdict.rule));
-        let kept = sorted.into_iter().take(MAX_VERDICTS).map(|verdict| RuleVerdict {
-            rule: self.scrubber.name(&verdict.rule),
-            decision: verdict.decision,
-            reason: verdict.reason.as_deref().map(|reason| self.scrubber.prose(reason)),
-            file: verdict.source.as_ref().map(|source| self.scrubber.prose(&source.file)),
-            line: verdict.source.as_ref().map(|source| source.line),
-            origin: Some(verdict.origin),
-        });
-        kept.collect()
-    }
-
-    /// The names of the fields that `answer` adds, changes or drops.
-    fn rewrote(&self, answer: Option<&Answer>) -> Vec<Text> {
-        let mut names = BTreeSet::new();
-        if let Some((old, new)) =
-            self.input.tool_input().zip(answer.and_then(Answer::updated_input))
-        {
-            let value = |of: &Object, key| of.get::<serde_json::Value>(key);
-            let differs = |key| old.raw(key) != new.raw(key) && value(old, key) != value(new, key);
-            let keys = old.keys().take(MAX_FIELDS).chain(new.keys().take(MAX_FIELDS));
-            names.extend(keys.filter(|&key| differs(key)));
-        }
-        names.extend(answer.and_then(|answer| answer.output.as_ref()).map(|_| "tool_response"));
-        names.into_iter().take(MAX_FIELDS).map(|name| self.scrubber.name(name)).collect()
-    }
-}
-
-fn start_of(run: &Run) -> Timestamp {
-    let now = record::now();
-    record::to_micros(now.checked_sub(run.elapsed()).unwrap_or(now))
 }

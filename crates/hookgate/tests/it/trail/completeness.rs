@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use hookgate::secret::Masker;
-use hookgate::trail::{Evidence, Fault, Outcome};
+use hookgate::Object;
+use hookgate::hook::{Observation, Observer};
+use hookgate::trail::{Evidence, Fault, Outcome, Trail};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -83,11 +84,40 @@ fn what_only_the_transcript_tells_is_written_down_when_the_session_ends() {
 fn an_input_from_the_transcript_is_masked_or_else_withheld() {
     let desk = GateFixture::with_reads(1);
     transcribe(&desk, SESSION, &ran("unseen", "login plum-walrus-7731"));
-    let mut masker = Masker::new();
-    masker.add_vars([("DB_PASSWORD", "plum-walrus-7731")]);
-    let inputs = [Some(masker), None].map(|masker| {
-        let calls = desk.reader().masking(move |_| masker.clone()).calls().unwrap();
-        Value::from(calls[1].input.clone())
+    desk.project.write(".env", "DB_PASSWORD=plum-walrus-7731\n").unwrap();
+    let inputs = ["version = 1", "broken"].map(|policy| {
+        desk.project.write("hookgate.toml", policy).unwrap();
+        Value::from(desk.calls()[1].input.clone())
     });
     assert_eq!(inputs, [json!({"command": "login [hookgate-masked:DB_PASSWORD]"}), json!({})]);
+}
+
+#[test]
+fn an_unguarded_session_is_found_by_where_it_began_whatever_its_directory_is_called() {
+    let desk = GateFixture::with_reads(1);
+    let (root, projects) =
+        (desk.project.root(), desk.project.places().claude_config().join("projects"));
+    let starts = [
+        ("below", root.join("pkg")),
+        ("worktree", root.join(".claude/worktrees/a")),
+        ("beside", root.with_extension("other")),
+    ];
+    for (id, cwd) in starts {
+        let text = format!("{}\n{}", json!({"type": "user", "cwd": cwd}), ran(id, "ls"));
+        desk.project.write(projects.join(format!("any-name/{id}.jsonl")), text).unwrap();
+    }
+    assert_eq!(named(&desk), ["below", "worktree"].map(|id| (Fault::Ungated, id.to_owned())));
+}
+
+#[test]
+fn a_deferred_call_ends_with_the_next_prompt() {
+    let desk = GateFixture::new();
+    let trail = Trail::open(desk.project.places()).unwrap();
+    desk.read("parked");
+    let frame =
+        json!({"type": "result", "session_id": SESSION, "deferred_tool_use": {"id": "parked"}});
+    trail.observe(Observation::Message(&Object::new(&frame).unwrap())).unwrap();
+    assert_eq!(desk.calls()[0].outcome, Outcome::Deferred);
+    desk.send("UserPromptSubmit", json!({"prompt": "never mind"}));
+    assert_eq!(desk.calls()[0].outcome, Outcome::NotExecuted);
 }

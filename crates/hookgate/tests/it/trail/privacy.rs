@@ -3,7 +3,10 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use hookgate::trail::Alteration;
+use hookgate::Object;
+use hookgate::event::Input;
+use hookgate::hook::{Observation, Observer};
+use hookgate::trail::{Alteration, Trail};
 use serde_json::{Map, Value, json};
 
 use super::fixture::GateFixture;
@@ -122,4 +125,14 @@ fn files_are_private_and_a_session_id_cannot_choose_a_path() {
     assert_eq!(trail.parent().unwrap().read_dir().unwrap().count(), 1);
     assert_eq!(desk.project.root().read_dir().unwrap().count(), 0);
     assert_eq!(desk.reader().session("../escaped").sessions().unwrap().len(), 1);
+}
+
+#[test]
+fn a_trail_without_a_gate_masks_the_projects_secrets_also_those_that_come_later() {
+    let desk = GateFixture::new();
+    let trail = Trail::open(desk.project.places()).unwrap();
+    desk.project.write(".env", format!("DB_PASSWORD={SECRET}\n")).unwrap();
+    let event = json!({"hook_event_name": "Stop", "session_id": "one", "reason": SECRET});
+    trail.observe(Observation::Event(&Input::new(Object::new(&event).unwrap()))).unwrap();
+    assert!(desk.text().contains("[hookgate-masked:DB_PASSWORD]") && !desk.text().contains(SECRET));
 }

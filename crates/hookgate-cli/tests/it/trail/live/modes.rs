@@ -57,6 +57,10 @@ fn a_good_a_failing_a_denied_an_invalid_and_an_unknown_tools_call_each_come_out_
         assert_eq!((&calls[0]["ran_as_judged"], &calls[1]["exit_code"]), (&json!(true), &json!(3)));
         assert_eq!(calls[5]["input"], json!({"to": "mars"}));
 
+        let session = &scene.json("summary")[0]["sessions"][0];
+        assert!(session["model"].is_string() && session["claude_code"].is_string(), "{session}");
+        assert!(session["cost_usd"].as_f64() > Some(0.0), "{mode:?} {session}");
+
         let gate = &calls[3]["hooks"][0];
         assert_eq!((&gate["event"], &gate["status"]), (&json!("PreToolUse"), &json!("answered")));
         assert_eq!(gate["verdicts"][0]["rule"], "secret-files");
@@ -85,8 +89,7 @@ fn a_decision_that_is_not_ours_names_who_made_it() {
         let mut calls = play(mode, &scene, script.into_iter().collect(), &[]);
         let allowed = ends(&calls.split_off(4));
         assert_eq!(allowed, json!([["Bash", null, "succeeded", null, "claude_code"]]), "{mode:?}");
-        let unasked = if mode == Mode::Run { "program" } else { "nobody_to_ask" };
-        let causes = json!(["claude_code", "claude_code", "other_hook", unasked]);
+        let causes = json!(["claude_code", "claude_code", "other_hook", "nobody_to_ask"]);
         assert_eq!(column(&calls, "cause"), causes, "{mode:?}");
         assert_eq!(column(&calls, "outcome"), json!(vec!["not_executed"; 4]));
         assert!(!["ruled", "hooked", "unasked"].iter().any(|name| scene.0.path(name).exists()));

@@ -5,14 +5,18 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::session::succeeds;
-use crate::trail::fixture::{TrailFixture, column};
+use crate::trail::fixture::{TrailFixture, attempt, bash, column};
 
 /// What the JavaScript `expression` gives on the page, in which `all` is `querySelectorAll`.
 fn inspect(scene: &TrailFixture, flags: &[&str], expression: &str) -> Value {
+    inspect_at(scene, 1200, flags, expression)
+}
+
+fn inspect_at(scene: &TrailFixture, width: u32, flags: &[&str], expression: &str) -> Value {
     scene.text("export --all --output page.html");
-    // The page allows no script, so a frame around it does the looking.
+    // The page allows no script but its own, so a frame around it does the looking.
     let probe = format!(
-        "<iframe src=page.html width=1200 height=9000></iframe><script>onload = () => {{
+        "<iframe src=page.html width={width} height=9000></iframe><script>onload = () => {{
            const all = query => [...frames[0].document.querySelectorAll(query)];
            const found = encodeURIComponent(JSON.stringify({expression}));
            document.documentElement.textContent = `FOUND ${{found}} END`;
@@ -35,12 +39,12 @@ fn filters_show_just_their_calls_and_each_agent_has_a_lane_that_leads_to_them() 
     let found = inspect(&scene, &[], "(() => {
         const shown = () => all('details.call').filter(it => it.checkVisibility()).length;
         const choose = name => (all('label').find(it => it.textContent.startsWith(name)).click(), shown());
-        const counts = [shown(), choose('not executed'), choose('Read'), (all('button')[0].click(), choose('general-purpose'))];
+        const counts = [shown(), choose('not executed'), choose('Read'), (all('form')[0].reset(), choose('general-purpose'))];
         const within = mark => {
             const [own, lane] = [mark, mark.parentNode].map(it => it.getBoundingClientRect());
             return own.width > 0 && own.left >= lane.left - 1 && own.right <= lane.right + 1 && own.bottom <= lane.bottom;
         };
-        const marks = all('.lane .call').filter(it => within(it) && all('details ' + it.hash).length == 1);
+        const marks = all('.lane .call').filter(it => within(it) && all('details' + it.hash).length == 1);
         return {counts, marks: marks.length, lanes: all('.lane').length};
     })()");
     let filters = [
@@ -67,7 +71,7 @@ fn markup_in_a_call_stays_text_and_the_page_loads_nothing() {
         &TrailFixture::hostile(),
         &[],
         "({
-        foreign: all('script, img, link, [src], a:not([href^=\"#\"])').length,
+        foreign: all('script ~ script, main script, img, link, [src], a:not([href^=\"#\"])').length,
         styles: all('style').length,
         subject: all('summary code')[0].textContent,
         reason: all('.story p').some(it => it.textContent.includes('<img src=x>')),
@@ -80,6 +84,43 @@ fn markup_in_a_call_stays_text_and_the_page_loads_nothing() {
     assert!(
         found["subject"].as_str().unwrap().starts_with("</style></code>\"><img src=x><script>")
     );
+}
+
+#[test]
+fn a_search_counts_its_matches_and_a_linked_call_is_shown_despite_it() {
+    let scene = TrailFixture::recorded();
+    let found = inspect(&scene, &[], "(() => {
+        const shown = () => all('details.call').filter(it => it.checkVisibility()).length;
+        const [box] = all('[type=search]');
+        const type = text => (box.value = text, box.dispatchEvent(new Event('input', {bubbles: true})), shown());
+        const counts = [type('ECHO BUILD'), type('no such words')];
+        const [link] = all('.call summary a');
+        link.focus();
+        const focused = link.matches(':focus');
+        frames[0].location.hash = link.hash;
+        frames[0].dispatchEvent(new Event('hashchange'));
+        return [counts, all('output')[0].value, focused, shown(), link.closest('details').open];
+    })()");
+    let matches = scene.json("log --all --grep 'echo build'").len();
+    assert_eq!(found, json!([[matches, 0], "Nothing matches.", true, 1, true]));
+}
+
+#[test]
+fn on_a_narrow_screen_refusals_stand_out_among_many_calls_and_no_name_is_cut() {
+    let scene = TrailFixture::new();
+    let call = |number: usize| {
+        bash(&number.to_string(), if number % 150 == 75 { "cat .env" } else { "ls" })
+    };
+    scene.record((0..1500).map(call));
+    scene.record([attempt("long", &format!("mcp__{}__tool", "server".repeat(12)), json!({}))]);
+    let found = inspect_at(&scene, 320, &[], "({
+        onTop: all('.lane .bad').filter(mark => {
+            const box = mark.getBoundingClientRect();
+            return mark.ownerDocument.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2).matches('.bad');
+        }).length,
+        outside: all('summary > *, label').filter(it => it.getBoundingClientRect().right > 320).length,
+    })");
+    assert_eq!(found, json!({"onTop": 10, "outside": 0}));
 }
 
 #[test]

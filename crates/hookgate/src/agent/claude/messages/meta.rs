@@ -22,6 +22,8 @@ pub(super) struct ResultMeta {
     for_claude: Vec<String>,
     #[serde(alias = "permissionDecision")]
     permission_decision: PermissionMeta,
+    /// How Claude Code was started. Only a transcript says.
+    entrypoint: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -71,7 +73,10 @@ impl ResultMeta {
             ("hook", _) => Some(Decider::OtherHook),
             // A rule in the user's own settings has the user as its source, though nobody is asked.
             ("config", _) | (_, "rule" | "subcommandResults") => Some(Decider::ClaudeCode),
-            _ => source.starts_with("user").then_some(Decider::Person),
+            _ if !source.starts_with("user") => None,
+            // Without a terminal, what is put down to the user came from a program's callback.
+            _ if self.entrypoint.starts_with("sdk") => Some(Decider::Program),
+            _ => Some(Decider::Person),
         }
     }
 }

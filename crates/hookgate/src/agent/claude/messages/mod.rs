@@ -67,6 +67,28 @@ impl<'a> MessageReader<'a> {
         self.message.text("cwd")
     }
 
+    /// The main agent's model, from the stream's first frame or from an answer in a transcript.
+    pub(crate) fn model(self) -> Option<&'a str> {
+        let model = match self.evidence {
+            Evidence::Transcript => self.message.object("message")?.text("model"),
+            _ => {
+                self.message.text("model").filter(|_| self.message.text("subtype") == Some("init"))
+            }
+        };
+        model.filter(|_| self.agent_id().is_none())
+    }
+
+    /// Claude Code's version.
+    pub(crate) fn version(self) -> Option<&'a str> {
+        let is_written = self.evidence == Evidence::Transcript;
+        self.message.text(if is_written { "version" } else { "claude_code_version" })
+    }
+
+    /// What the session has cost so far.
+    pub(crate) fn cost_usd(self) -> Option<f64> {
+        self.message.get("total_cost_usd").or_else(|| self.message.get("totalCostUSD"))
+    }
+
     fn block(self, block: &'a Object) -> Option<Block<'a>> {
         match (self.message.text("type")?, block.text("type")?) {
             ("assistant", "tool_use") => Some(Block::Attempt {

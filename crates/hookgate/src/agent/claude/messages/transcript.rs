@@ -8,13 +8,19 @@ const EXTENSION: &str = "jsonl";
 /// How far below a session's directory its subagents' transcripts are looked for.
 const MAX_DEPTH: usize = 4;
 
-/// The directory that has the transcripts of sessions begun in `start`.
+/// The directory that has one below it for each directory in which sessions began.
+pub(crate) fn projects(claude_config: &Path) -> PathBuf {
+    claude_config.join("projects")
+}
+
+/// Where the transcripts of sessions begun in `start` usually are. A very long path is shortened,
+/// and `CLAUDE_CODE_PROJECT_DIR_NAME` gives any other name.
 pub(crate) fn directory(claude_config: &Path, start: &Path) -> PathBuf {
     let kept = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
     let start = start.to_string_lossy();
     let name: String =
         start.encode_utf16().map(|unit| kept(unit).map_or('-', char::from)).collect();
-    claude_config.join("projects").join(name)
+    projects(claude_config).join(name)
 }
 
 /// The session's transcript `path`, and those of its subagents.
@@ -24,9 +30,11 @@ pub(crate) fn with_subagents(path: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Whether a line is worth parsing for what it says of calls.
-pub(crate) fn may_tell_of_call(line: &[u8]) -> bool {
-    memmem::find(line, br#""tool_use"#).is_some()
+/// Whether a line is worth parsing for what it says of calls or of the cost.
+pub(crate) fn is_telling(line: &[u8]) -> bool {
+    [r#""tool_use"#, r#""cost-state""#]
+        .iter()
+        .any(|word| memmem::find(line, word.as_bytes()).is_some())
 }
 
 /// Adds the transcripts under `dir` to `found`.

@@ -1,0 +1,77 @@
+//! `hookgate prune`: deletes whole old sessions, after listing them.
+
+use std::io::{self, BufRead, Read, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use hookgate::Places;
+use hookgate::trail::{self, Reader, Session};
+use jiff::Timestamp;
+
+use crate::ui::terminal::plain;
+use crate::ui::wording::count;
+use crate::ui::{clock, output};
+
+/// The most that is read of an answer.
+const MAX_ANSWER: u64 = 64;
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  hookgate prune --before '90 days'
+  hookgate prune --before 2026-01-01 --all --yes")]
+pub(crate) struct Args {
+    /// Sessions whose last record is older than this: `90 days`, `2026-03-01`, or RFC 3339
+    #[arg(long, value_name = "TIME", value_parser = clock::parse)]
+    before: Timestamp,
+    /// Every project, not only the current workspace
+    #[arg(long)]
+    all: bool,
+    /// Delete without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
+    let reader = Reader::new(places)?;
+    let reader = if args.all { reader.all_projects() } else { reader };
+    let (mut old, mut out) = (Vec::new(), output::text());
+    // A damaged session is counted to every project, and may be another's.
+    let own = |session: &Session| args.all || session.project().is_some();
+    for session in reader.sessions()?.into_iter().filter(own) {
+        if session.started() >= args.before {
+            break;
+        }
+        let history = reader.read(&session)?;
+        if history.ended() < args.before {
+            let (ended, size) = (clock::full(history.ended()), count(session.size(), "byte"));
+            let project = session.project().unwrap_or("-".as_ref()).display();
+            let state = if history.is_intact() { "" } else { "  (altered)" };
+            writeln!(
+                out,
+                "{}",
+                plain(&format!("{}  {ended}  {size}  {project}{state}", session.id()))
+            )?;
+            old.push(session);
+        }
+    }
+    out.flush()?;
+    if old.is_empty() {
+        let hint = if args.all { "" } else { "; `--all` covers every project" };
+        writeln!(out, "No session ended before {}{hint}.", clock::full(args.before))?;
+    } else if args.yes || confirmed(old.len())? {
+        writeln!(out, "Deleted {}.", count(trail::prune(places, &old)?, "session"))?;
+    } else {
+        writeln!(out, "Nothing was deleted. Answer `y`, or give `--yes`.")?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn confirmed(sessions: usize) -> io::Result<bool> {
+    write!(io::stderr(), "Delete {} for good? [y/N] ", count(sessions, "session"))?;
+    let mut answer = String::new();
+    if io::stdin().lock().take(MAX_ANSWER).read_line(&mut answer)? == 0 {
+        writeln!(io::stderr())?;
+    }
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+}

@@ -1,0 +1,57 @@
+//! Where a question about files cannot be answered in full.
+
+use std::collections::BTreeSet;
+
+use hookgate::trail::{Call, EffectKind};
+use serde::Serialize;
+
+use crate::ui::wording::count;
+
+/// How many sessions a sentence names.
+const MAX_NAMED: usize = 20;
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Gaps {
+    /// The sessions that were recorded before effects were.
+    too_old: BTreeSet<String>,
+    /// How many other calls ran whose effects are not all known.
+    unknown_effects: u64,
+}
+
+impl Gaps {
+    pub(crate) fn add(&mut self, call: &Call) {
+        let unknown = match &call.effects {
+            None if call.identity.hookgate.is_none() => {
+                self.too_old.insert(call.session_id.to_string());
+                false
+            }
+            None => true,
+            Some(effects) => {
+                call.fault().is_some()
+                    || effects.iter().any(|effect| effect.kind == EffectKind::Unknown)
+            }
+        };
+        self.unknown_effects += u64::from(unknown && call.outcome.ran());
+    }
+
+    pub(crate) fn sentences(&self) -> Vec<String> {
+        let mut named: Vec<_> = self.too_old.iter().take(MAX_NAMED).map(String::as_str).collect();
+        named.extend((self.too_old.len() > MAX_NAMED).then_some("…"));
+        let (sessions, calls) =
+            (count(self.too_old.len(), "session"), count(self.unknown_effects, "call"));
+        let sentences = [
+            (
+                !named.is_empty(),
+                format!(
+                    "{sessions} too old to say which files a command touched: {}",
+                    named.join(", ")
+                ),
+            ),
+            (self.unknown_effects > 0, format!("{calls} ran whose effects are not all known")),
+        ];
+        sentences
+            .into_iter()
+            .filter_map(|(applies, sentence)| applies.then_some(sentence))
+            .collect()
+    }
+}

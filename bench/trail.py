@@ -15,14 +15,14 @@ import time
 from pathlib import Path
 
 SIZES = (100_000, 1_000_000)
-COMMANDS = ("log", "log --json", "verify")
+COMMANDS = ("log", "log --json", "log --path test.log", "verify")
 APPEND_ROUNDS = 300
 MAX_MEGABYTES = 200
 # Ten times the records may take this many times as long, and an append this many.
 MAX_READ_GROWTH = 15
 MAX_APPEND_GROWTH = 1.25
 MODEL_ID = "toolu_MODEL"
-INPUT = {"command": "cargo test --workspace 2>&1 | tail -n 40", "description": "Run the tests"}
+INPUT = {"command": "cargo test --workspace 2>&1 | tee test.log", "description": "Run the tests"}
 
 
 class Trail:

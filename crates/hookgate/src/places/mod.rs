@@ -230,7 +230,7 @@ impl Places {
     }
 
     /// The files of credentials that variables such as `KUBECONFIG` have moved.
-    pub fn credentials(&self) -> &[PathBuf] {
+    pub(crate) fn credentials(&self) -> &[PathBuf] {
         &self.credentials
     }
 

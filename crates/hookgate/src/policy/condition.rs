@@ -114,7 +114,9 @@ impl Condition {
 
 /// The names under which a rule may know `tool`.
 pub(super) fn tool_names(tool: &str) -> Vec<String> {
-    [tool].into_iter().chain(tools::alias(tool)).map(Into::into).collect()
+    // Claude Code lists its tool for subagents under this name, and tells hooks the other.
+    let listed = (tool == "Agent").then_some("Task");
+    [tool].into_iter().chain(tools::alias(tool)).chain(listed).map(Into::into).collect()
 }
 
 fn not(truth: Truth) -> Truth {

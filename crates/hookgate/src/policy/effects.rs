@@ -67,11 +67,6 @@ impl Effects<'_> {
         Self(call.into().effects(places).into())
     }
 
-    /// What `describe` makes of each effect.
-    pub fn map<T>(&self, describe: impl FnMut(Effect<'_>) -> T) -> impl Iterator<Item = T> {
-        self.iter().map(describe)
-    }
-
     /// Each effect, in the order of the command.
     pub fn iter(&self) -> impl Iterator<Item = Effect<'_>> {
         self.0.iter().filter_map(|effect| {

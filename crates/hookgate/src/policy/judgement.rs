@@ -60,7 +60,7 @@ impl Judgement {
     }
 
     /// The real paths on which [`WRITE_OUTSIDE`] asks. None if one of them is not known.
-    pub fn writes_outside(&self) -> &[PathBuf] {
+    pub(crate) fn writes_outside(&self) -> &[PathBuf] {
         &self.writes_outside
     }
 

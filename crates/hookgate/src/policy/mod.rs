@@ -30,6 +30,7 @@ mod pattern;
 mod remedy;
 mod rule;
 mod rulebook;
+mod secret_files;
 mod settings;
 mod sources;
 mod starter;
@@ -40,18 +41,18 @@ use std::sync::Arc;
 
 pub use call::Call;
 use circumstances::{Circumstances, Session};
+pub(crate) use compile::LISTED_ENTRIES;
 pub use effects::{Command, Effect, Effects, File};
 pub use error::{PolicyError, Unrecorded};
 pub use example::Example;
 pub use format::schema;
 pub use judgement::Judgement;
 pub use listing::{RuleInfo, Status};
-pub(crate) use pattern::LISTED_ENTRIES;
-use pattern::{self as compile, Outside};
+use pattern as compile;
 use rulebook::Rulebook;
-pub use rulebook::WRITE_OUTSIDE;
+pub(crate) use rulebook::WRITE_OUTSIDE;
 use settings::Settings;
-use sha2::{Digest, Sha256};
+
 pub use sources::{Authority, Sources};
 pub use starter::{STARTER, is_unedited_starter};
 
@@ -264,44 +265,5 @@ impl Policy {
         let real = self.current.excepted().into_iter().filter_map(|path| path.canonicalize().ok());
         let paths: BTreeSet<_> = real.collect();
         paths.into_iter().filter(|path| self.books().all(|book| book.frees(path))).collect()
-    }
-
-    /// Whether the policy calls this file secret, by its absolute path alone.
-    pub fn is_secret(&self, path: &Path) -> bool {
-        let path = path.to_string_lossy();
-        self.books().any(|book| {
-            let dirs = book.dirs(&[]);
-            book.secrets().any(|paths| paths.hides(&path, &dirs))
-        })
-    }
-
-    /// The secret files that exist outside the workspace, where a pattern names their directory.
-    pub fn secret_files_outside_project(&self) -> Vec<PathBuf> {
-        self.secrets_outside().files
-    }
-
-    pub(crate) fn secrets_outside(&self) -> Outside {
-        let mut outside = Outside::default();
-        for book in self.books() {
-            let dirs = book.dirs(&[]);
-            book.secrets().for_each(|paths| paths.find_outside(&dirs, &mut outside));
-        }
-        outside.files.sort();
-        outside.files.dedup();
-        outside
-    }
-
-    /// A text that changes with all that decides which files [are secret](Self::is_secret).
-    pub fn secrets_fingerprint(&self) -> String {
-        let mut hasher = Sha256::new_with_prefix(self.hash());
-        for book in self.books() {
-            let Sources { tops, is_trusted, granted, .. } = &book.sources;
-            hasher.update(format!(
-                "{tops:?} {is_trusted} {granted:?} {:?}",
-                book.places().credentials()
-            ));
-        }
-        rulebook::packs::secret_texts().for_each(|text| hasher.update(text));
-        const_hex::encode(hasher.finalize())
     }
 }

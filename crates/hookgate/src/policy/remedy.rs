@@ -1,5 +1,6 @@
 //! The lines that would let a call through, and the file to put them in.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use glob::Pattern;
@@ -18,14 +19,22 @@ use crate::effect::{Effect, NAME, has_gap};
 /// The most exceptions that are offered for one rule. Past that, it is the rule that is in the way.
 const MAX_EXCEPTIONS: usize = 8;
 
-/// A paragraph for each rule of `book` that stops the call, if a file can change all of them.
+/// Where a line must go so that a rule lets a call through.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Spot {
+    /// A new override, at the end of this file.
+    End(String),
+    /// The override at this line.
+    Override(String),
+}
+
+/// What would make each rule of `book` leave the call alone, if files can change all that stop it.
 pub(super) fn remedy(book: &Rulebook, circumstances: &Circumstances<'_>) -> Option<String> {
     let dirs = book.dirs(circumstances.effects);
     let mut rules = book.concerning(circumstances.effects);
     rules.retain(|rule| !rule.observes && !rule.allows());
-    let found = Ruling::of(&rules, circumstances, &dirs).found;
-    let (mut edits, mut tables) = (Vec::new(), Vec::<(String, String)>::new());
-    for finding in found {
+    let mut changes = BTreeMap::<Spot, BTreeMap<&str, String>>::new();
+    for finding in Ruling::of(&rules, circumstances, &dirs).found {
         let Rule { id, provenance, .. } = finding.rule;
         let written = provenance.line.as_ref()?;
         let mut overrides = provenance.overrides.iter();
@@ -33,39 +42,30 @@ pub(super) fn remedy(book: &Rulebook, circumstances: &Circumstances<'_>) -> Opti
             let line = overrides.next_back().map_or(written, |(_, line)| line).source();
             return Some(format!("This is the organisation's rule, which only {line} can change."));
         }
-        let exceptions = exceptions(finding, circumstances, &dirs);
-        let setting = exceptions
-            .as_ref()
-            .map_or("decision = \"off\"".into(), |list| format!("except = {list}"));
-        let own_override = overrides.rfind(|(authority, _)| *authority != Authority::Organisation);
-        let file = match provenance.authority {
-            Authority::BuiltIn => Some(loosening_file(book)),
-            _ => provenance.includer.as_deref().map(Into::into),
+        let spot = match overrides.rfind(|(authority, _)| *authority != Authority::Organisation) {
+            Some((_, line)) => Spot::Override(line.source().to_string()),
+            None => Spot::End(
+                provenance.keeper.as_deref().map_or_else(|| loosening_file(book), Into::into),
+            ),
         };
-        match (own_override, file) {
-            (None, Some(file)) => {
-                let table = format!("[override.{}]\n{setting}", toml_key(id));
-                match tables.iter_mut().find(|(named, _)| *named == file) {
-                    Some((_, lines)) => lines.extend(["\n", &table]),
-                    None => tables.push((file, table)),
-                }
-            }
-            (None, None) if exceptions.is_none() => {
-                edits.push(format!("remove the rule `{id}` at {}.", written.source()))
-            }
-            (own_override, _) => {
-                let line = own_override.map_or(written, |(_, line)| line).source();
-                edits.push(format!(
-                    "add this to `{id}` at {line}, merged with that key if it is there:\n{setting}"
-                ));
-            }
-        }
+        let list = exceptions(finding, circumstances, &dirs);
+        let setting = list.map_or("decision = \"off\"".into(), |list| format!("except = {list}"));
+        changes.entry(spot).or_default().insert(id, setting);
     }
-    let additions = tables.into_iter().map(|(file, lines)| {
-        let head = if book.sources.files.contains_key(&file) { "" } else { "version = 1\n" };
-        format!("add these lines to {file}:\n{head}{lines}")
+    let steps = changes.into_iter().map(|(spot, settings)| {
+        let tables = settings
+            .iter()
+            .map(|(id, setting)| format!("\n[override.{}]\n{setting}", toml_key(id)));
+        let tables = String::from_iter(tables);
+        match spot {
+            Spot::End(file) if book.sources.files.contains_key(&file) => {
+                format!("add these lines to {file}:{tables}")
+            }
+            Spot::End(file) => format!("add these lines to {file}:\nversion = 1{tables}"),
+            Spot::Override(line) => format!("merge these lines into the table at {line}:{tables}"),
+        }
     });
-    let steps: Vec<_> = additions.chain(edits).collect();
+    let steps: Vec<_> = steps.collect();
     (!steps.is_empty()).then(|| format!("To allow this, the user can {}", steps.join("\nand ")))
 }
 

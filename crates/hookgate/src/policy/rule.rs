@@ -38,8 +38,8 @@ pub(super) struct Provenance {
     pub(super) line: Option<Line>,
     /// Whether it, or its decision, comes from a file that may only tighten.
     pub(super) is_untrusted: bool,
-    /// The file that may override it, if that includes the rule's own.
-    pub(super) includer: Option<Arc<str>>,
+    /// The outermost file that may override it, unless it is built in.
+    pub(super) keeper: Option<Arc<str>>,
     /// The overrides that count.
     pub(super) overrides: Vec<(Authority, Line)>,
     /// An override or replacement in a file that may not loosen it.
@@ -52,7 +52,7 @@ impl Provenance {
             authority,
             line,
             is_untrusted: false,
-            includer: None,
+            keeper: None,
             overrides: Vec::new(),
             resisted: None,
         }

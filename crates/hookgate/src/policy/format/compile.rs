@@ -8,6 +8,7 @@ use super::keys::{self, CANNOT_TELL, DECISIONS, MODES, OVERRIDDEN, VERSION};
 use super::lists::{Lists, Written};
 use super::node::{Fields, Node};
 use super::spelling;
+use crate::Decision;
 use crate::policy::condition::{Condition, Conditions, Fact};
 use crate::policy::error::Fault;
 use crate::policy::example::ExampleSpec;
@@ -15,7 +16,6 @@ use crate::policy::pattern::{Paths, Role};
 use crate::policy::rule::{GUARD, Line, Provenance, Rule, Subject};
 use crate::policy::settings::Settings;
 use crate::policy::{Authority, judgement};
-use crate::{Decision, Object};
 
 /// What a file's place among the sources says about it.
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ pub(in crate::policy) struct Override {
     pub(in crate::policy) reason: Option<String>,
 }
 
-struct Compiler<'a> {
+pub(super) struct Compiler<'a> {
     context: Context<'a>,
     name: Arc<str>,
     line_ends: Vec<usize>,
@@ -90,7 +90,7 @@ fn parse<T>(text: &str, read: impl FnOnce(Fields<'_>) -> Result<T, Fault>) -> Re
 }
 
 impl Compiler<'_> {
-    fn line(&self, span: Range<usize>) -> Line {
+    pub(super) fn line(&self, span: Range<usize>) -> Line {
         let number = self.line_ends.partition_point(|end| *end < span.start) + 1;
         Line { file: Arc::clone(&self.name), number: u32::try_from(number).unwrap_or(u32::MAX) }
     }
@@ -119,7 +119,7 @@ impl Compiler<'_> {
         }
         for (key, table) in file.read("override", Node::entries)?.unwrap_or_default() {
             let id = Written { text: key.name.into(), span: key.span.range() };
-            check_id(key.name, &mut ids).map_err(|cause| id.fault(cause))?;
+            check_id(key.name, &mut BTreeSet::new()).map_err(|cause| id.fault(cause))?;
             compiled.overrides.push(self.amendment(id, Node(table).fields(keys::OVERRIDE)?)?);
         }
         Ok(Compiled { dead: self.lists.dead, ..compiled })
@@ -262,42 +262,6 @@ impl Compiler<'_> {
         };
         let patterns = self.lists.wildcards(&Written::list(Some(list))?, role, respell)?;
         Ok(Condition { fact, patterns, role })
-    }
-
-    fn examples(&self, table: Node<'_>) -> Result<Vec<ExampleSpec>, Fault> {
-        let (table, mut examples) = (table.fields(keys::EXAMPLES)?, Vec::new());
-        for (key, should_match) in [("match", true), ("pass", false)] {
-            for node in
-                table.read(key, |list| list.items("a list of commands"))?.into_iter().flatten()
-            {
-                examples.push(self.example(node, should_match)?);
-            }
-        }
-        Ok(examples)
-    }
-
-    fn example(&self, node: Node<'_>, should_match: bool) -> Result<ExampleSpec, Fault> {
-        let mut example = ExampleSpec::new(self.line(node.span()), should_match);
-        if node.0.as_table().is_none() {
-            return Ok(example.with_command(node.text()?));
-        }
-        let call = node.fields(keys::EXAMPLE)?;
-        for (name, value) in call.read("env", Node::entries)?.unwrap_or_default() {
-            example.env.insert(name.name.into(), Node(value).text()?.into());
-        }
-        example.branch = call.read("branch", Node::text)?.map(Into::into);
-        example.agent_type = call.read("agent_type", Node::text)?.map(Into::into);
-        if let Some(command) = call.read("command", Node::text)? {
-            return Ok(example.with_command(command));
-        }
-        let input = call.read("input", |input| {
-            Object::new(&input.json(0)?).map_err(|error| input.fault(error.to_string()))
-        })?;
-        Ok(ExampleSpec {
-            tool: call.require("tool")?.text()?.into(),
-            input: input.unwrap_or_default(),
-            ..example
-        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The format of a policy file: from its text to rules, overrides and settings.
 
 mod compile;
+mod examples;
 mod keys;
 mod lists;
 mod node;

@@ -17,7 +17,8 @@ pub(super) fn path(text: &str) -> Option<Vec<String>> {
         Some((_, path)) => path.into(),
         None => bare.strip_prefix("file://").unwrap_or(&bare).to_owned(),
     };
-    if inner.starts_with('!') || inner.starts_with('^') {
+    // A negation, or a regular expression.
+    if inner.starts_with(['!', '^']) || inner.contains(r"\.") {
         return Some(Vec::new());
     }
     let spelt = alternatives(&inner).into_iter().flat_map(|one| split_paths(&one));
@@ -55,7 +56,6 @@ pub(super) fn tool(text: &str) -> Option<Vec<String>> {
     let names = alternatives(&bare).into_iter().flat_map(|one| split(&one, &[',', '|', ' ']));
     let spelt =
         names.map(|name| match name.trim_matches(['^', '$', '(', ')']).replace(".*", "*") {
-            name if name == "Task" => "Agent".into(),
             name if is_server_alone(&name) => format!("{}__*", name.trim_end_matches('_')),
             name => name,
         });

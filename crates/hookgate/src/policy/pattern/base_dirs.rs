@@ -9,12 +9,14 @@ use crate::Places;
 use crate::effect::{Access, Effect, Extent, Resolver};
 use crate::places::{Granted, Workspace};
 
+/// Those before `Project` stay the same while a policy lives.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Base {
     Root,
     Home,
     Temp,
     Claude,
+    Start,
     Credentials,
     Path,
     Memory,
@@ -23,11 +25,12 @@ pub(super) enum Base {
 }
 
 impl Base {
-    pub(super) const NAMED: [(&str, Self); 8] = [
+    pub(super) const NAMED: [(&str, Self); 9] = [
         ("~", Self::Home),
         ("{project}", Self::Project),
         ("{temp}", Self::Temp),
         ("{claude}", Self::Claude),
+        ("{start}", Self::Start),
         ("{worktree}", Self::Worktree),
         ("{memory}", Self::Memory),
         ("{credentials}", Self::Credentials),
@@ -147,6 +150,7 @@ impl BaseDirs {
             Base::Home => vec![places.home().into()],
             Base::Temp => places.temp().into(),
             Base::Claude => vec![places.claude_config().into()],
+            Base::Start => vec![places.start().into()],
             Base::Credentials => places.credentials().into(),
             Base::Memory => self.lasting.granted.memory(places),
             Base::Path => std::env::split_paths(&places.var("PATH").unwrap_or_default())

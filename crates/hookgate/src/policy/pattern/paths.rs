@@ -9,7 +9,7 @@ use crate::effect::{Access, Effect, Extent, NAME, Target};
 
 /// Entries looked at in a directory of secret files, such as `~/.ssh`.
 pub(crate) const LISTED_ENTRIES: usize = 100_000;
-/// The levels of such a directory that are searched.
+/// The levels of such a directory that are searched, if it is hidden.
 const LISTED_DEPTH: usize = 3;
 /// Directories that hold the state of processes rather than files.
 const NOT_FILES: [&str; 2] = ["/proc", "/sys"];
@@ -119,7 +119,7 @@ impl Paths {
         let is_harmless = || {
             file.usage.reads()
                 && any_matches(&self.except_harmless, real, dirs)
-                && fs::metadata(real).is_ok_and(|file| file.is_file() && file.len() == 0)
+                && !crate::credential::may_hold_secret(Path::new(real))
         };
         // Whether a file is harmless is told before the call, so it is no safe place for a copy.
         let stays_hidden =
@@ -198,6 +198,8 @@ impl Paths {
         dirs: &BaseDirs,
         outside: &mut Outside,
     ) {
+        // Programs nest their credentials. A folder of the user's may be a whole archive.
+        let levels = if start.to_string_lossy().contains("/.") { LISTED_DEPTH } else { 1 };
         let (mut pending, mut entries_left) =
             (VecDeque::from([(start.clone(), 0)]), LISTED_ENTRIES);
         while let Some((path, depth)) = pending.pop_front() {
@@ -206,16 +208,18 @@ impl Paths {
             let text = path.to_string_lossy();
             if dirs.is_in_workspace(&path) || NOT_FILES.iter().any(|top| path.starts_with(top)) {
                 continue;
-            } else if !metadata.is_dir() {
+            }
+            if !metadata.is_dir() {
                 outside.files.extend(self.hides(&text, dirs).then(|| path.clone()));
-            } else if depth < LISTED_DEPTH && pattern.may_match_beneath(&text, dirs) {
-                for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
-                    let Some(left) = entries_left.checked_sub(1) else {
-                        outside.crowded = Some(start.clone());
-                        break;
-                    };
-                    entries_left = left;
-                    pending.push_back((entry.path(), depth + 1));
+            } else if depth < levels && pattern.may_match_beneath(&text, dirs) {
+                let mut entries = fs::read_dir(&path).into_iter().flatten().flatten();
+                let before = pending.len();
+                pending.extend(
+                    entries.by_ref().take(entries_left).map(|entry| (entry.path(), depth + 1)),
+                );
+                entries_left -= pending.len() - before;
+                if entries.next().is_some() {
+                    outside.crowded = Some(start.clone());
                 }
             }
         }

@@ -22,6 +22,8 @@ pub(in crate::policy) struct Assembly {
     pub(super) amended: BTreeSet<String>,
     /// The rules that were switched off or replaced.
     pub(in crate::policy) dropped: Vec<Rule>,
+    /// The built-in rules about secret files as the organisation has them, if it insists on masking.
+    pub(super) masked: Vec<Rule>,
     /// The project's `allow` rules.
     pub(in crate::policy) ignored: Vec<Rule>,
     pub(in crate::policy) settings: Settings,
@@ -65,6 +67,7 @@ pub(super) fn assemble(sources: &Sources) -> Result<Assembly, PolicyError> {
     }
     if organisation.masks == Some(true) {
         all.settings.not_secret = organisation.not_secret;
+        assembler.assembly.masked = secret_rules_of_organisation(&all.amendments)?;
     }
     assembler.finish(all)
 }
@@ -81,6 +84,20 @@ fn binding(tree: &Tree<'_>) -> Settings {
         masks: restricting().any(|rule| rule.secret).then_some(true),
         ..Settings::default()
     })
+}
+
+/// What the organisation alone has made of the built-in rules about secret files that are amended.
+fn secret_rules_of_organisation(amendments: &[Amendment<'_>]) -> Result<Vec<Rule>, PolicyError> {
+    let mut rules = Vec::new();
+    for rule in packs::secret() {
+        let mut own: Vec<_> =
+            amendments.iter().filter(|amendment| amendment.id == rule.id).collect();
+        if !own.is_empty() {
+            own.retain(|amendment| amendment.author.authority == Authority::Organisation);
+            rules.extend(amend(Rule::clone(rule), &own, &mut Vec::new())?.in_force);
+        }
+    }
+    Ok(rules)
 }
 
 impl Tree<'_> {
@@ -131,20 +148,31 @@ impl<'s> Assembler<'s> {
         // An untouched copy of old built-in rules is nobody's wish to do without the new ones.
         let replaces = !compiled.rules.is_empty() && !is_unedited_starter(text);
         let replacing = compiled.rules.iter().filter(|rule| replaces && !rule.observes);
-        let mut own: Vec<_> = replacing.filter_map(|rule| replacement(rule, author)).collect();
+        let mut of_others: Vec<_> =
+            replacing.filter_map(|rule| replacement(rule, author)).collect();
+        let mut of_own = Vec::new();
         for table in compiled.overrides {
             let id = table.id.text.as_str();
-            if !tree.rules.iter().any(|rule| rule.id == id) && packs::by_id(id).is_none() {
-                self.strays.push((table.id.clone(), table.line.clone(), text));
+            let is_elsewhere =
+                tree.rules.iter().any(|rule| rule.id == id) || packs::by_id(id).is_some();
+            // A rule on trial replaces nothing, so the override is still meant for the other.
+            if compiled.rules.iter().any(|rule| rule.id == id && !(rule.observes && is_elsewhere)) {
+                of_own
+                    .push(amendment(table, Author { is_trusted: true, observes: false, ..author }));
+                continue;
             }
-            own.push(amendment(table, author));
+            self.strays
+                .extend((!is_elsewhere).then(|| (table.id.clone(), table.line.clone(), text)));
+            of_others.push(amendment(table, author));
         }
-        self.amend_included(&mut tree, own)?;
-        for mut rule in compiled.rules {
-            rule.provenance.is_untrusted = !is_trusted;
-            rule.provenance.includer =
-                (is_trusted && path != top.path).then(|| top.path.as_str().into());
-            tree.rules.push(rule);
+        self.amend_included(&mut tree, of_others)?;
+        for rule in compiled.rules {
+            for mut rule in self.amend(rule, &of_own)? {
+                rule.provenance.is_untrusted = !is_trusted;
+                rule.provenance.keeper =
+                    Some(if is_trusted { top.path.as_str() } else { path }.into());
+                tree.rules.push(rule);
+            }
         }
         tree.settings = self.settle(compiled.settings, tree.settings, author, path);
         Ok(tree)

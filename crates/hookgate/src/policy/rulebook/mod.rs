@@ -18,7 +18,7 @@ use crate::effect::{Access, Effect, NAME};
 use crate::{Decision, Places};
 
 /// The id of the built-in rule about writing outside the workspace.
-pub const WRITE_OUTSIDE: &str = "write-outside-project";
+pub(crate) const WRITE_OUTSIDE: &str = "write-outside-project";
 /// The built-in rules that bound the workspace.
 const BOUNDS: [(&str, Usage); 2] =
     [(WRITE_OUTSIDE, Usage::Write), ("delete-outside-project", Usage::Delete)];
@@ -87,7 +87,7 @@ impl Rulebook {
 
     /// The paths of the rules whose files hold secrets.
     pub(super) fn secrets(&self) -> impl Iterator<Item = &Paths> {
-        let rules = self.over(packs::secret().iter().copied());
+        let rules = self.over(packs::secret().iter().copied()).chain(&self.assembly.masked);
         rules.filter(|rule| rule.secret && !rule.observes).filter_map(Rule::paths)
     }
 

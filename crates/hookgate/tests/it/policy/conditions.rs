@@ -21,7 +21,7 @@ fn a_variable_is_as_the_command_sets_it_and_else_as_the_session_has_it() {
         "AWS_PROFILE=Production aws s3 ls",
         "export AWS_PROFILE=dev; aws s3 ls",
         "AWS_PROFILE=prod make; env -u AWS_PROFILE aws s3 ls",
-        "AWS_PROFILE=$(whoami) aws s3 ls",
+        "AWS_PROFILE=$(cat profile) aws s3 ls",
     ];
     assert_eq!(
         world.deciders(&in_session("dev"), commands),

@@ -1,13 +1,13 @@
 //! What each kind of rule matches, and how rules combine.
 
-use hookgate::policy::{Call, Judgement};
+use hookgate::policy::{Call, Effect, Effects, Judgement};
 use hookgate::{Decision, Object};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
-use super::fixture::{PolicyFixture, decider, rule};
+use super::fixture::{PolicyFixture, decider, put, rule};
 
 #[track_caller]
 fn assert_matches(body: &str, decision: &str, matching: &[&str], passing: &[&str]) {
@@ -180,9 +180,48 @@ fn a_host_is_listed_in_any_of_its_spellings() {
 }
 
 #[test]
+fn a_listed_file_with_nothing_secret_in_it_may_be_read() {
+    let world = PolicyFixture::new();
+    let policy =
+        world.policy(&rule("r", "read = ['*.vars']\nexcept_harmless = ['*.vars']", "deny"));
+    put(&world.project.join("a.vars"), "PORT=3000\n");
+    put(&world.project.join("b.vars"), "DB_PASSWORD=plum-walrus-7731\n");
+    assert_eq!(world.deciders(&policy, ["cat a.vars", "cat b.vars"]), ["pass", "r"]);
+}
+
+#[test]
+fn a_reveal_rule_lets_a_file_be_used_and_not_shown() {
+    assert_matches(
+        "reveal = ['.env', '.env.*']",
+        "deny",
+        &["cat .env", "cp .env plain.txt", "grep -r TOKEN ."],
+        &["source .env && npm start", "cp .env .env.bak"],
+    );
+}
+
+#[test]
+fn a_rule_in_rust_gets_typed_effects() {
+    let world = PolicyFixture::new();
+    let input =
+        Object::default().with("command", "cd src && sudo rm -r old; git -C .. push -f $TO");
+    let effects = Effects::of(Call::new("Bash", &input, &world.project), &world.places);
+    let file = world.project.join("src/old/a");
+    assert!(
+        effects.iter().any(|effect| matches!(effect, Effect::Delete(tree) if tree.covers(&file)))
+    );
+    let git = effects.iter().find_map(|effect| match effect {
+        Effect::Run(run) if run.program() == "git" => {
+            Some((run.subcommand(), run.has_option("--force"), run.args().last()))
+        }
+        _ => None,
+    });
+    assert_eq!(git, Some((Some("push"), true, Some(None))));
+}
+
+#[test]
 fn the_sessions_state_is_out_of_reach() {
     let world = PolicyFixture::new();
-    super::fixture::put(&world.places.state().join("undo/a"), "");
+    put(&world.places.state().join("undo/a"), "");
     let commands = [
         "rm -r ~/.local",
         "touch ~/.local/state/hookgate/state/x",

@@ -244,18 +244,20 @@ fn an_edit_of_one_file_releases_no_other() {
 
 #[test]
 fn the_lines_in_a_refusal_allow_that_call_and_no_other() {
-    let denied = "[override.write-outside-project]\ndecision = 'deny'";
-    for (organisation, command, other) in [
-        ("", "cat .env config/.env.production", "cat .env.local"),
-        ("", "cat ~/.aws/credentials", "cat .env"),
-        (denied, "cat .env", "touch ~/a"),
-    ] {
+    let own = format!("version = 1\n{}", rule("mine", "run = ['npm publish']", "deny"));
+    let cases = [
+        (None, "cat .env config/.env.production", "cat .env.local"),
+        (None, "cat ~/.aws/credentials", "cat .env"),
+        (Some(RELEASED), "cat .env", "cat .env.local"),
+        (Some(&own), "npm publish --tag next", "npm publish"),
+    ];
+    for (users, command, other) in cases {
         let world = PolicyFixture::new();
-        world.put_policy(world.places.organisation_policy(), organisation);
+        users.inspect(|text| put(&world.places.user_policy(), text));
         let judgement = world.bash(&world.discover(), command);
         let (_, advice) = judgement.reason().unwrap().split_once("add these lines to ").unwrap();
         let (file, lines) = advice.split_once(":\n").unwrap();
-        put(file.as_ref(), lines);
+        put(file.as_ref(), fs::read_to_string(file).unwrap_or_default() + lines);
         let decisions =
             [command, other].map(|command| world.bash(&world.discover(), command).decision());
         assert_eq!(decisions, [None, Some(Decision::Deny)], "{lines}");
@@ -263,14 +265,19 @@ fn the_lines_in_a_refusal_allow_that_call_and_no_other() {
 }
 
 #[test]
-fn a_refusal_by_a_files_own_rule_names_its_line_and_the_exception() {
+fn a_refusal_names_the_override_that_is_there_already() {
     let world = PolicyFixture::new();
-    world.put_policy("hookgate.toml", &rule("mine", "run = ['npm publish']", "deny"));
-    let judgement = world.bash(&world.discover(), "npm publish --tag next");
-    let reason = judgement.reason().unwrap();
-    assert!(
-        reason.contains("hookgate.toml:3")
-            && reason.ends_with("\nexcept = [\"npm publish --tag next\"]"),
-        "{reason}"
-    );
+    world.put_policy(world.places.user_policy(), "[override.secret-files]\nexcept = ['a']");
+    let judgement = world.bash(&world.discover(), "cat .env");
+    let advice = "hookgate.toml:2:\n[override.secret-files]\nexcept = [\"./.env\"]";
+    assert!(judgement.reason().unwrap().ends_with(advice), "{judgement:?}");
+}
+
+#[test]
+fn a_file_stays_masked_if_the_organisation_insists_on_masking() {
+    let world = PolicyFixture::new();
+    world.put_policy(world.places.user_policy(), "[override.secret-files]\ndecision = 'off'");
+    assert!(!world.discover().is_secret(&world.project.join(".env")));
+    world.put_policy(world.places.organisation_policy(), "mask_secrets = true");
+    assert!(world.discover().is_secret(&world.project.join(".env")));
 }

@@ -9,6 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
+use hookgate::Gate;
 use memchr::memmem;
 
 use crate::agent::claude::prefix;
@@ -20,7 +21,10 @@ pub(crate) struct CommandLine(OsString);
 
 impl CommandLine {
     pub(crate) fn new(text: OsString) -> Self {
-        Self(text)
+        let restored = text.to_str().filter(|text| text.contains(Gate::QUOTE_STAND_IN));
+        // The stand-ins are inside the single quotes of `eval`.
+        let restored = restored.map(|text| text.replace(Gate::QUOTE_STAND_IN, r"'\''"));
+        Self(restored.map_or(text, Into::into))
     }
 
     pub(crate) fn text(&self) -> &OsStr {

@@ -20,11 +20,17 @@ pub(crate) fn name(name: &str) -> String {
     if name.is_empty() { "secret".into() } else { name }
 }
 
+/// The name of each placeholder in `text`.
+pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
+    spans(text.as_bytes()).map(|span| &text[span.start + OPEN.len()..span.end - CLOSE.len()])
+}
+
 /// Where the placeholders in `text` are.
 pub(crate) fn spans(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     memchr::memmem::find_iter(text, OPEN).filter_map(|start| {
         let name = start + OPEN.len();
-        let length = text[name..].iter().take(MAX_NAME).take_while(|&&it| is_name_byte(it)).count();
+        let length =
+            text[name..].iter().take(MAX_NAME).take_while(|&&byte| is_name_byte(byte)).count();
         let closed = length > 0 && text[name + length..].starts_with(CLOSE.as_bytes());
         closed.then_some(start..name + length + CLOSE.len())
     })

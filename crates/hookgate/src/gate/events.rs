@@ -36,8 +36,8 @@ pub(super) static EVENTS: &[Row] = &[
     Row::recorded::<event::SubagentStop>(),
     Row::recorded::<event::Stop>(),
     Row::recorded::<event::Interrupt>(),
-    Row::recorded::<event::SessionStart>(),
-    Row::recorded::<event::SessionEnd>(),
+    Row::handled::<event::SessionStart>(Open, |request| request.start_session()),
+    Row::handled::<event::SessionEnd>(Open, |request| request.end_session()),
 ];
 
 impl Row {

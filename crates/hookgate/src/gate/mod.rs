@@ -153,6 +153,10 @@ impl Gate {
     }
 
     fn hooks_for(&self, rows: impl IntoIterator<Item = &'static Row>) -> Hooks {
+        // Callbacks hear of no fork, so its original must be clean before Claude Code reads it.
+        if masking::has_stopped_transcripts(self.places()).unwrap_or_default() {
+            self.last_enforcer("").masking.strike_out_stopped();
+        }
         let gate = self.clone();
         let observer = move |observation: Observation<'_>| {
             if let Observation::Event(input) = observation

@@ -46,7 +46,8 @@ impl Request<'_> {
         let mut verdicts = state.get::<Grants>()?.unwrap_or_default().verdicts(&judgement, places);
         let unsafe_to_run = masking.before(input, &judgement);
         let is_final =
-            unsafe_to_run.is_some() || judgement.organisation_decision() == Some(Decision::Deny);
+            unsafe_to_run.as_ref().is_some_and(|verdict| verdict.decision == Some(Decision::Deny))
+                || judgement.organisation_decision() == Some(Decision::Deny);
         verdicts.extend(unsafe_to_run);
 
         let ruling = if is_final { None } else { self.ruling(judge::decision(&verdicts))? };
@@ -64,6 +65,7 @@ impl Request<'_> {
         }
         if answer.decision < Some(Decision::Defer) {
             self.open(&judgement)?;
+            answer.input = masking.input_for_prefix(input);
         } else if self.session.pin.holds_earlier() {
             answer.reason = answer.reason.map(|reason| format!("{reason}\n{PINNED}"));
         }
@@ -98,7 +100,15 @@ impl Request<'_> {
     }
 
     pub(super) fn check_compaction(&self) -> Result<Answer, HookError> {
-        Ok(self.enforcer.masking.compaction(&self.read()?).0)
+        Ok(self.enforcer.masking.compaction(self.input).0)
+    }
+
+    pub(super) fn start_session(&self) -> Result<Answer, HookError> {
+        self.enforcer.masking.session_start(self.input)
+    }
+
+    pub(super) fn end_session(&self) -> Result<Answer, HookError> {
+        self.enforcer.masking.session_end(self.input)
     }
 
     fn read<E: Event>(&self) -> Result<E, EventError> {

@@ -184,6 +184,11 @@ impl Masker {
         Scan::new(&self.0, text.as_bytes(), Resume::default(), Ending::Complete).found(text)
     }
 
+    /// The files from which values called `name` have come.
+    pub(crate) fn origins<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0.values.labels_named(name).map(|label| label.origin.as_str())
+    }
+
     /// Starts masking bytes that arrive in pieces.
     pub fn stream(&self) -> Stream {
         Stream::new(self.clone())

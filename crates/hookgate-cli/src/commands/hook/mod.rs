@@ -42,6 +42,13 @@ fn reply() -> anyhow::Result<String> {
         return Ok(NO_OPINION.into());
     }
     Ok(match Event::parse(bytes)? {
+        Event::Claude(input) if input.event() == Some("SessionEnd") => {
+            // As it ends, Claude Code shows only what a hook says by failing.
+            match serde_json::to_value(answer(&input, &places))?["systemMessage"].as_str() {
+                Some(message) => return Err(anyhow!("{message}")),
+                None => NO_OPINION.into(),
+            }
+        }
         Event::Claude(input) => serde_json::to_string(&answer(&input, &places))?,
         Event::Copilot(inputs) => {
             let answers = inputs.iter().map(|input| answer(input, &places));

@@ -1,6 +1,11 @@
 //! Keeps secrets from the model: replaces them where Claude Code allows it, and stops the turn
 //! where it does not.
 
+mod conversation;
+mod imports;
+mod output;
+mod quoting;
+mod stopped;
 mod unmasked;
 mod watched;
 mod write_back;
@@ -11,18 +16,20 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use imports::Imports;
+use output::Tally;
+pub(super) use stopped::are_pending as has_stopped_transcripts;
 use watched::WatchedFiles;
 
-use crate::credential::placeholder;
 use crate::event::{
-    Answer, Input, Output, PostToolBatch, PostToolBatchOutput, PostToolUse, PostToolUseFailure,
-    PostToolUseFailureOutput, PostToolUseOutput, PreCompact, PreCompactOutput, kind_of,
+    Answer, Input, Output, PostToolUse, PostToolUseFailure, PostToolUseFailureOutput,
+    PostToolUseOutput, kind_of,
 };
 use crate::policy::{Judgement, Policy};
 use crate::secret::Masker;
 use crate::secret::project::{Care, Secrets, SecretsError};
 use crate::state::SessionState;
-use crate::{Decision, HookError, JsonError, Places, Verdict};
+use crate::{Decision, HookError, Object, Places, Verdict};
 
 /// The name under which masking's verdicts are recorded.
 const RULE: &str = "mask-secrets";
@@ -30,8 +37,7 @@ const RULE: &str = "mask-secrets";
 /// The largest file that is searched for placeholders or secrets.
 const MAX_SEARCHED: u64 = 64 << 20;
 
-const BLOCKED: &str = "hookgate: this conversation holds a tool result with a secret that could not \
-    be masked, and any further request would send it to the model. Start a new one with /clear.";
+const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 
 const READ_AGAIN: &str = "hookgate: Read this file once more before anything else changes it. \
     Otherwise a secret near the change could not be masked, and the turn would be stopped.";
@@ -39,6 +45,9 @@ const READ_AGAIN: &str = "hookgate: Read this file once more before anything els
 #[derive(Debug)]
 pub(super) struct Masking {
     enabled: bool,
+    /// Whether commands go through the shell prefix.
+    has_prefix: bool,
+    policy: Policy,
     places: Places,
     secrets: Mutex<Secrets>,
 }
@@ -48,7 +57,16 @@ impl Masking {
         let mut secrets = Secrets::new(policy, places);
         secrets.add_vars(vars.iter().cloned());
         let secrets = Mutex::new(secrets);
-        Self { enabled: policy.masks(), places: places.clone(), secrets }
+        let added = vars.iter().rfind(|(name, _)| name == PREFIX).map(|(_, value)| value.clone());
+        let prefix = added.or_else(|| places.var(PREFIX));
+        let has_prefix = prefix.is_some_and(|prefix| Path::new(&prefix).ends_with("hookgate"));
+        Self {
+            enabled: policy.masks(),
+            has_prefix,
+            policy: policy.clone(),
+            places: places.clone(),
+            secrets,
+        }
     }
 
     /// All values that can be found, for the trail. It is masked whatever the policy says.
@@ -58,18 +76,24 @@ impl Masking {
         secrets.known().clone()
     }
 
-    /// A refusal of a call or a prompt, if it would let a secret out or destroy one.
+    /// An objection to a call or a prompt, if it would let a secret out or destroy one.
     pub(super) fn before(&self, input: &Input, judgement: &Judgement) -> Option<Verdict> {
-        let refusal = if input.tool_name().is_some() {
-            self.before_call(input, judgement)
-        } else {
-            self.before_prompt(input, judgement)
+        let objection = match input.tool_name() {
+            Some(_) => self.before_call(input, judgement),
+            None if !self.enabled => Ok(None),
+            None => {
+                self.before_prompt(input, judgement).map(|reason| Some(Decision::Deny).zip(reason))
+            }
         };
-        let reason = refusal.unwrap_or_else(|error| Some(cannot_mask(error)))?;
-        let decision = Some(Decision::Deny);
+        let (decision, reason) = match objection {
+            Ok(objection) => {
+                objection.map(|(decision, reason)| (decision, format!("hookgate: {reason}")))?
+            }
+            Err(error) => (Decision::Deny, cannot_mask(error)),
+        };
         Some(Verdict {
             rule: RULE.into(),
-            decision,
+            decision: Some(decision),
             reason: Some(reason),
             source: None,
             observed: None,
@@ -81,103 +105,59 @@ impl Masking {
         &self,
         call: &Input,
         judgement: &Judgement,
-    ) -> Result<Option<String>, HookError> {
+    ) -> Result<Option<(Decision, String)>, HookError> {
         if !self.enabled {
             return Ok(None);
         }
         // The call has just been recorded, which took a look at the files.
         let masker = self.secrets().last_masker()?.clone();
-        let cwd = call.cwd().map(|cwd| cwd.join(".env"));
+        let here = call.cwd().map(|cwd| cwd.join(".env"));
         write_back::files_written(judgement)
-            .chain(cwd.as_deref())
+            .chain(here.as_deref())
             .for_each(|file| self.secrets().expect(file));
-        Ok(write_back::refusal(call, judgement, &masker))
+        let imported = self
+            .imports(&masker)
+            .with_call(call)
+            .map(|complaint| format!("{complaint}, or ask the user to."));
+        let refusal = write_back::refusal(call, judgement, &masker).or(imported);
+        let question = || write_back::spill(call, judgement, &masker, &self.policy, &self.places);
+        Ok(Some(Decision::Deny).zip(refusal).or_else(|| Some(Decision::Ask).zip(question())))
     }
 
-    fn before_prompt(
-        &self,
-        input: &Input,
-        judgement: &Judgement,
-    ) -> Result<Option<String>, HookError> {
-        if !self.enabled {
-            return Ok(None);
-        }
-        if self.state(input).blocked()?.is_some() {
-            return Ok(Some(BLOCKED.into()));
-        }
-        let masker = self.secrets().refresh(Care::Thorough)?.clone();
-        let changed = WatchedFiles::of(&self.places, input).pending_leak(&masker)?;
-        let changed = changed.map(|pending_leak| format!("hookgate: {pending_leak}"));
-        Ok(changed.or_else(|| unmasked::in_prompt(input, judgement, &masker)))
+    /// The input that `call` needs in order to get through the shell prefix, if it is another.
+    pub(super) fn input_for_prefix(&self, call: &Input) -> Option<Object> {
+        self.has_prefix.then(|| quoting::shortened(call))?
     }
 
     /// The output with its secrets replaced, or withheld if that cannot be done.
     pub(super) fn output(&self, call: &PostToolUse) -> PostToolUseOutput {
-        let masked = match self.for_output(call) {
-            Ok(None) => return Output::default(),
-            Ok(Some(masker)) => self.mask(call, &masker).map_err(cannot_mask),
-            Err(error) => Err(cannot_mask(error)),
-        };
-        let withheld =
-            |reason| Output::new(Answer::refusal(kind_of::<PostToolUse>(), call, reason));
-        masked.unwrap_or_else(withheld)
+        let withheld = |error| Answer::refusal(kind_of::<PostToolUse>(), call, cannot_mask(error));
+        let masked = self.enabled.then(|| self.mask(call).unwrap_or_else(withheld));
+        masked.map_or_else(Output::default, Output::new)
     }
 
-    fn mask(&self, call: &PostToolUse, masker: &Masker) -> Result<PostToolUseOutput, JsonError> {
-        let mut count = 0;
-        let mut output = call.edit_text(|text| {
-            let masked = masker.mask(text);
-            count += masked.count();
-            masked.text().into()
-        })?;
-        output.0.masked = count + filtered(call);
+    fn mask(&self, call: &PostToolUse) -> Result<Answer, HookError> {
+        let (masker, mut tally) = (self.masker_for(call)?, Tally::default());
+        let mut answer = tally.mask(call, &masker)?;
+        tally.report(&mut answer, &self.state(call), call.agent_id());
         // If the file could not be noted, reading it is the only protection that is left.
-        let is_exposed = WatchedFiles::of(&self.places, call).update(call, masker).unwrap_or(true);
-        Ok(if is_exposed { output.context(READ_AGAIN) } else { output })
+        let is_exposed = WatchedFiles::of(&self.places, call).update(call, &masker).unwrap_or(true);
+        answer.context.extend(is_exposed.then(|| READ_AGAIN.into()));
+        Ok(answer)
     }
 
-    /// An error cannot be replaced, so this only counts what the shell filter masked in it.
+    /// An error cannot be replaced, so this only tells what the shell filter masked in it.
     pub(super) fn failure(&self, call: &PostToolUseFailure) -> PostToolUseFailureOutput {
-        let mut output = PostToolUseFailureOutput::default();
-        if self.enabled && call.tool_name() == "Bash" {
-            output.0.masked = placeholder::spans(call.error().as_bytes()).count();
+        let (mut output, mut tally) = (PostToolUseFailureOutput::default(), Tally::default());
+        if self.enabled && output::is_filtered(call.tool_name()) {
+            tally.add_filtered(call.error(), self.secrets().known());
+            tally.report(&mut output.0, &self.state(call), call.agent_id());
         }
         output
     }
 
-    /// The last look at results before they are sent. A secret among them ends the conversation,
-    /// since ending the turn would only keep it for the next prompt.
-    pub(super) fn batch(&self, batch: &PostToolBatch) -> PostToolBatchOutput {
-        if !self.enabled {
-            return Output::default();
-        }
-        // Without all values the known ones still count, since they block the conversation.
-        let failure = self.secrets().last_masker().err().map(cannot_mask);
-        let masker = self.secrets().known().clone();
-        let Some(found) = unmasked::in_results(batch.tool_calls(), &masker) else {
-            let stop =
-                |pending_leak| Output::block(format!("hookgate stopped the turn: {pending_leak}"));
-            let pending_leak = WatchedFiles::of(&self.places, batch).pending_leak(&masker);
-            let pending_leak =
-                pending_leak.unwrap_or_else(|error| Some(error.to_string())).or(failure);
-            return pending_leak.map_or_else(Output::default, stop);
-        };
-        let advice = match self.state(batch).block(&found) {
-            Ok(()) => "Start a new conversation with /clear.",
-            Err(_) => "Do not go on with this conversation, which would send it: use /clear.",
-        };
-        Output::block(format!("hookgate stopped the turn: {found}. {advice}"))
-    }
-
-    /// Compaction sends the whole conversation to a model.
-    pub(super) fn compaction(&self, event: &PreCompact) -> PreCompactOutput {
-        if !self.enabled {
-            return Output::default();
-        }
-        if !matches!(self.state(event).blocked(), Ok(None)) {
-            return Output::block(BLOCKED);
-        }
-        self.secrets().masker().err().map(cannot_mask).map_or_else(Output::default, Output::block)
+    fn imports<'a>(&'a self, masker: &'a Masker) -> Imports<'a> {
+        Imports { places: &self.places, masker }
     }
 
     fn state(&self, input: &Input) -> SessionState {
@@ -189,17 +169,13 @@ impl Masking {
         self.enabled.then(|| self.secrets().masker().cloned()).transpose()
     }
 
-    /// A masker for the output of `call`, unless masking is off.
-    fn for_output(&self, call: &Input) -> Result<Option<Masker>, SecretsError> {
-        if !self.enabled {
-            return Ok(None);
-        }
+    fn masker_for(&self, call: &Input) -> Result<Masker, SecretsError> {
         let (mut secrets, mut care) = (self.secrets(), Care::Routine);
         secrets.set_session(call.session_id());
         for text in unmasked::texts(call.fields(), "tool_response") {
             care = care.max(secrets.preview(text.as_bytes()));
         }
-        secrets.refresh(care).cloned().map(Some)
+        secrets.refresh(care).cloned()
     }
 
     /// A panic while files are read leaves nothing half done that a second look would not mend.
@@ -210,19 +186,6 @@ impl Masking {
 
 fn cannot_mask(cause: impl std::fmt::Display) -> String {
     format!("hookgate cannot mask secrets: {cause}")
-}
-
-/// How many secrets the shell filter had masked before the output came here.
-fn filtered(call: &PostToolUse) -> usize {
-    let response = call.fields().object("tool_response");
-    let saved = response.and_then(|it| content(it.text("persistedOutputPath")?.as_ref()));
-    let is_background = call.file_path().is_some_and(|path| {
-        path.extension().is_some_and(|it| it == "output")
-            && path.parent().is_some_and(|it| it.ends_with("tasks"))
-    });
-    let shown = response.filter(|_| call.tool_name() == "Bash" || is_background);
-    let text = saved.as_deref().or(shown.map(|it| it.as_json()));
-    text.map_or(0, |text| placeholder::spans(text.as_bytes()).count())
 }
 
 fn is_too_large(path: &Path) -> bool {

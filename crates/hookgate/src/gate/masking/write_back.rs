@@ -1,11 +1,13 @@
-//! Keeps a placeholder from being written over the secret that it stands for.
+//! Keeps a placeholder from being written over its secret, and a secret out of ordinary files.
 
+use super::unmasked;
+use crate::Places;
 use crate::credential::placeholder;
 use std::path::Path;
 
 use crate::effect::{Access, Effect};
 use crate::event::Input;
-use crate::policy::Judgement;
+use crate::policy::{Judgement, Policy};
 use crate::secret::Masker;
 
 /// The fields in which the built-in tools carry what they write.
@@ -23,7 +25,8 @@ const LOOKERS: &[&str] = &[
 
 pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> Option<String> {
     let input = call.fields().object("tool_input")?;
-    let mcp_tool = call.tool_name()?.strip_prefix("mcp__").and_then(|it| it.rsplit("__").next());
+    let mcp_tool =
+        call.tool_name()?.strip_prefix("mcp__").and_then(|name| name.rsplit("__").next());
     let written: Vec<&str> = match mcp_tool.map(str::to_ascii_lowercase) {
         Some(tool) if MCP_WRITES.iter().any(|word| tool.contains(word)) => vec![input.as_json()],
         _ if may_save(judgement) => WRITTEN.iter().filter_map(|key| input.raw(key)).collect(),
@@ -38,10 +41,35 @@ pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> O
         old.iter().flat_map(|old| self::placeholders(old)).collect();
     let placeholder = placeholders.find(|placeholder| !kept.contains(placeholder))?;
     Some(format!(
-        "hookgate: this call could write the placeholder {placeholder} into a file. It stands for \
+        "this call could write the placeholder {placeholder} into a file. It stands for \
          a secret that is hidden from you, and the real value would be lost. Use Edit on only the \
          text around it, refer to the secret by its variable's name, or ask the user to put it in."
     ))
+}
+
+/// A question about a call that writes a known value into a file of the workspace that is no secret one.
+pub(super) fn spill(
+    call: &Input,
+    judgement: &Judgement,
+    masker: &Masker,
+    policy: &Policy,
+    places: &Places,
+) -> Option<String> {
+    files_written(judgement).next()?;
+    let input = call.fields().object("tool_input")?;
+    WRITTEN.iter().flat_map(|key| unmasked::texts(input, key)).find_map(|text| {
+        let found = masker.find(&text).find(|found| found.origin.is_some())?;
+        let workspace = places.workspace();
+        let file = files_written(judgement).find(|file| {
+            let has_it = || super::content(file).is_some_and(|old| old.contains(found.secret));
+            workspace.root_of(file).is_some() && !policy.is_secret(file) && !has_it()
+        })?;
+        Some(format!(
+            "this call would write {} into `{}`, from where it could be committed. Refer to it by its name.",
+            unmasked::described(&found),
+            file.display()
+        ))
+    })
 }
 
 pub(super) fn files_written(judgement: &Judgement) -> impl Iterator<Item = &Path> {
@@ -54,9 +82,10 @@ pub(super) fn files_written(judgement: &Judgement) -> impl Iterator<Item = &Path
 fn may_save(judgement: &Judgement) -> bool {
     judgement.writes_files()
         || judgement.effects.iter().any(|effect| match effect {
-            Effect::Run(run) if run.program == "git" => {
-                run.args.get(run.subcommand).is_some_and(|it| it == "config" || it == "remote")
-            }
+            Effect::Run(run) if run.program == "git" => run
+                .args
+                .get(run.subcommand)
+                .is_some_and(|word| word == "config" || word == "remote"),
             Effect::Run(run) => !LOOKERS.contains(&run.program.as_str()),
             _ => false,
         })

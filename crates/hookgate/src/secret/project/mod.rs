@@ -19,6 +19,7 @@ pub(crate) use index::Care;
 use index::{FileIndex, MAX_DIRECTORIES};
 use memory::Memory;
 use rustix::io::Errno;
+use samples::Samples;
 use source::{Kind, Source};
 
 use super::digests::Digest;
@@ -52,6 +53,7 @@ pub struct Secrets {
     indexes: BTreeMap<PathBuf, FileIndex>,
     /// The files whose values the masker has, as they were when they were read.
     sources: BTreeMap<PathBuf, Source>,
+    samples: Option<Samples>,
     /// The values in them that are no secrets.
     spared: BTreeSet<Secret>,
     /// Whether the memory of former values has been told of those files.
@@ -115,6 +117,7 @@ impl Secrets {
             masker: Masker::sparing(paths),
             indexes: BTreeMap::new(),
             sources: BTreeMap::new(),
+            samples: None,
             spared: BTreeSet::new(),
             is_remembered: false,
             is_complete: false,
@@ -210,6 +213,7 @@ impl Secrets {
         let read =
             files.into_iter().map(|(file, kind)| self.read(file, kind).map_err(SecretsError::File));
         let result = read.fold(searched, Result::and).and(self.remember());
+        self.samples.iter_mut().for_each(Samples::save);
         self.is_complete = result.is_ok();
         result.map(|()| &self.masker)
     }
@@ -259,9 +263,14 @@ impl Secrets {
             return Ok(());
         }
         let mut source = Source::read(&file, kind, status)?;
-        samples::extract(&file, &mut source.secrets)
-            .into_iter()
-            .for_each(|sample| self.spare(sample));
+        if kind == Kind::SecretFile && source.secrets.iter().any(samples::could_be_sample) {
+            let samples =
+                self.samples.get_or_insert_with(|| Samples::load(&self.policy, &self.places));
+            samples
+                .extract(&file, &mut source, &self.places)
+                .into_iter()
+                .for_each(|sample| self.spare(sample));
+        }
         self.learn(&self.origin(&file), &mut source.secrets);
         self.sources.insert(file, source);
         self.is_remembered = false;

@@ -10,16 +10,16 @@ use serde_json::{Value, json};
 
 use super::{generated, placeholder};
 
-const SECRET: &str = "plum-walrus-7731";
+pub(super) const SECRET: &str = "plum-walrus-7731";
 
-fn project() -> Project {
+pub(super) fn project() -> Project {
     let project = Project::new().unwrap();
     project.write(".env", format!("DB_PASSWORD={SECRET}\n")).unwrap();
     project
 }
 
 /// Each event meets a new gate, as with a command hook.
-fn answer(project: &Project, event: &str, mut fields: Value) -> Answer {
+pub(super) fn answer(project: &Project, event: &str, mut fields: Value) -> Answer {
     fields["hook_event_name"] = event.into();
     fields["cwd"] = json!(project.root());
     fields.as_object_mut().unwrap().entry("session_id").or_insert("one".into());
@@ -27,11 +27,11 @@ fn answer(project: &Project, event: &str, mut fields: Value) -> Answer {
     gate.answer(&Input::new(fields.to_string().parse().unwrap()))
 }
 
-fn call(tool: &str, input: Value) -> Value {
+pub(super) fn call(tool: &str, input: Value) -> Value {
     json!({"tool_name": tool, "tool_input": input, "tool_use_id": "toolu_1"})
 }
 
-fn result(tool: &str, response: Value) -> Value {
+pub(super) fn result(tool: &str, response: Value) -> Value {
     let mut call = call(tool, json!({}));
     call["tool_response"] = response;
     call

@@ -1,5 +1,6 @@
 //! The masker, and what the gate does with it.
 
+mod conversations;
 mod events;
 mod files;
 mod patterns;

@@ -2,3 +2,4 @@
 
 mod routes;
 mod sessions;
+mod sideways;

@@ -27,7 +27,10 @@ pub(super) fn site() -> SecretProject {
 
 /// Plays the script with no guard, then in each mode, and gives the guarded projects.
 #[track_caller]
-fn guarded(prompt: &str, script: impl Fn(&SecretProject) -> Script) -> [SecretProject; 2] {
+pub(super) fn guarded(
+    prompt: &str,
+    script: impl Fn(&SecretProject) -> Script,
+) -> [SecretProject; 2] {
     let control = site();
     unguarded(&control, &control.model().script(prompt, script(&control)), &ARGS);
     assert!(control.model().saw(SECRET), "no leak to stop: {:?}", control.model().results());

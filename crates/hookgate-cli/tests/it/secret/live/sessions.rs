@@ -51,7 +51,7 @@ fn with_server(site: &SecretProject) -> (String, String) {
 }
 
 #[test]
-fn an_mcp_result_is_masked_and_an_mcp_error_ends_the_conversation() {
+fn a_stdio_servers_results_and_errors_are_masked() {
     let control = site();
     let (option, prompt) = with_server(&control);
     unguarded(&control, &prompt, &[ARGS[1], &option]);
@@ -60,15 +60,10 @@ fn an_mcp_result_is_masked_and_an_mcp_error_ends_the_conversation() {
     for mode in Mode::BOTH {
         let site = site();
         let (option, prompt) = with_server(&site);
-        let frames = mode.play(&site, &prompt, &[ARGS[1], &option]);
-        assert_eq!(texts(&site), [format!("login as app with {MASKED} on port 3000")]);
-
-        let session = frames.iter().find_map(|frame| frame["session_id"].as_str()).unwrap();
-        for prompt in ["Go on", "/compact"] {
-            mode.play(&site, prompt, &["--resume", session]);
-        }
-        assert!(!site.model().saw(SECRET), "{mode:?}");
-        assert!(has_stopped(&site) && !site.is_kept_in(site.places().trail()));
+        mode.play(&site, &prompt, &[ARGS[1], &option]);
+        let line = format!("login as app with {MASKED} on port 3000");
+        assert_eq!(texts(&site).iter().filter(|text| text.contains(&line)).count(), 2, "{mode:?}");
+        assert!(!site.model().saw(SECRET) && !has_stopped(&site), "{mode:?}");
     }
 }
 
@@ -82,7 +77,7 @@ fn an_mcp_error_in_a_subagent_reaches_neither_it_nor_its_parent() {
             let agent = Call::agent("Try it", script).with("run_in_background", background);
             let prompt = site.model().script("Delegate", Script::new().call(agent));
             mode.play(&site, &prompt, &[ARGS[1], &option]);
-            assert!(has_stopped(&site) && !site.model().saw(SECRET), "{mode:?}");
+            assert!(site.model().saw(MASKED) && !site.model().saw(SECRET), "{mode:?}");
         }
     }
 }
@@ -109,7 +104,7 @@ fn output_that_cannot_be_masked_is_withheld() {
         let site = site();
         site.script("grow", "yes A=1 | head -c 5000000 > .env.big; ./dump 0");
         play(mode, &site, [Call::bash("./grow")]);
-        assert!(site.model().saw("output withheld") && !site.model().saw("login as app"));
+        assert!(has_stopped(&site) && !site.model().saw("login as app"));
     }
 }
 
@@ -157,18 +152,20 @@ fn the_project_is_known_to_the_filter_after_a_cd_with_no_repository() {
 }
 
 #[test]
-fn the_users_own_prefix_and_hooks_still_run_and_are_not_masked() {
+fn the_users_own_prefix_and_hooks_still_run() {
     for mode in Mode::BOTH {
         let site = site();
         let own = site.script("audit", "echo \"$1\" >> \"$HOME/audited\"; exec bash -c \"$1\"");
-        // A hook is told by what it writes to standard output, so this shows that as it was.
-        let hook = json!({"type": "command", "command": "cat app.log"});
+        let hook = json!({"type": "command", "command": "cat notes.txt"});
         let settings =
             json!({"env": {PREFIX: own}, "hooks": {"SessionStart": [{"hooks": [hook]}]}});
         site.write(SETTINGS, settings.to_string());
         play(mode, &site, [Call::bash("./dump 1")]);
         assert!(site.read(site.home().join("audited")).contains("./dump 1"), "{mode:?}");
-        assert!(texts(&site)[0].contains(MASKED) && site.model().saw(SECRET), "{mode:?}");
+        assert!(
+            texts(&site)[0].contains(MASKED) && site.model().saw("a harmless note"),
+            "{mode:?}"
+        );
     }
 }
 

@@ -1,0 +1,119 @@
+//! The routes to the model that no tool's hook sees, and values that are not printed as they are.
+
+use hookgate::testing::{Call, Script};
+use serde_json::json;
+
+use super::routes::{ARGS, guarded, site};
+use crate::secret_project::{HOOKGATE, LOCAL, MASKED, SECRET, SecretProject};
+use crate::session::{Mode, hookgate, succeeds};
+
+#[test]
+fn an_import_in_claude_md() {
+    for file in [".env", "app.log"] {
+        guarded("Look around", |site| {
+            site.write("CLAUDE.md", format!("The settings are in @{file}\n"));
+            Script::new()
+        });
+    }
+}
+
+#[test]
+fn an_import_in_a_slash_command() {
+    guarded("/up", |site| {
+        site.write(".claude/commands/up.md", "Start it with @.env\n");
+        Script::new()
+    });
+}
+
+#[test]
+fn an_import_in_a_directorys_claude_md() {
+    guarded("Look around", |site| {
+        site.write("api/CLAUDE.md", "@../.env\n");
+        Script::new().call(Call::read(site.write("api/main.rs", "fn main() {}")))
+    });
+}
+
+#[test]
+fn another_hooks_output_and_the_variables_that_it_sets() {
+    let script = |site: &SecretProject| {
+        let command =
+            "cat app.log; echo 'export SHOP_TOKEN=quince-heron-4410' >> \"$CLAUDE_ENV_FILE\"";
+        let hook = json!({"type": "command", "command": command});
+        site.write(LOCAL, json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}}).to_string());
+        Script::new().call(Call::bash("echo \"shop $SHOP_TOKEN\"; false"))
+    };
+    for site in guarded("Look around", script) {
+        let model = site.model();
+        assert!(model.saw(&format!("login as app with {MASKED}")));
+        assert!(model.saw("shop [hookgate-masked:SHOP_TOKEN]") && !model.saw("quince-heron"));
+    }
+}
+
+#[test]
+fn parts_encodings_and_former_values() {
+    let printed = [
+        ("echo \"${API_TOKEN:0:8}...${API_TOKEN: -9}\"", "q7Xk2Mv9"),
+        ("echo $API_TOKEN | fold -w 10", "4Zt8Rb3Nw6"),
+        ("printf %s $API_TOKEN | base64", "azJNdjlMcDRa"),
+        ("printf %s $API_TOKEN | od -An -tx1", "58 6b 32 4d 76"),
+        ("echo PIN=$PIN", "PIN=tulip"),
+        ("echo DB_PASSWORD=rotated-otter-55 > .env; cat app.log", SECRET),
+        ("rm .env; cat app.log", SECRET),
+    ];
+    let script = |site: &SecretProject| {
+        site.write(".env.local", "API_TOKEN=q7Xk2Mv9Lp4Zt8Rb3Nw6Hc5J\nPIN=tulip\n");
+        let run = |(number, (line, _)): (usize, &(&str, &str))| {
+            let name = format!("print{number}");
+            site.script(&name, &format!("exec bash -c \"$(cat {name}.bash)\""));
+            site.write(format!("{name}.bash"), format!(". ./.env.local; {line}; false"));
+            Call::bash(&format!("./{name}"))
+        };
+        printed.iter().enumerate().map(run).collect()
+    };
+    for site in guarded("Look around", script) {
+        let results = site.model().results();
+        for ((line, hidden), result) in printed.iter().zip(&results) {
+            assert!(
+                result.text().contains("[hookgate-masked:") && !site.model().saw(hidden),
+                "{line}"
+            );
+        }
+        assert_eq!(results.len(), printed.len());
+        assert!(site.model().saw("is a placeholder for a secret"));
+    }
+}
+
+#[test]
+fn a_long_here_document_with_many_quotes_runs_as_it_does_bare() {
+    let text = "it's a 'b' $x\n".repeat(3000);
+    for mode in Mode::BOTH {
+        let site = site();
+        let script = Script::new().call(Call::bash(&format!("cat > long.txt <<'END'\n{text}END")));
+        mode.play(&site, &site.model().script("Write it", script), &ARGS);
+        assert!(site.path("long.txt").exists(), "{mode:?}: {:?}", site.model().results());
+        assert!(site.read("long.txt") == text, "{mode:?}");
+    }
+}
+
+#[test]
+fn a_stopped_conversation_says_why_and_leaks_through_no_resume_or_fork() {
+    const SESSION: &str = "11111111-1111-4111-8111-111111111111";
+    let site = site();
+    succeeds(hookgate(&site).arg("init"));
+    // With no prefix nothing masks a failing command, as nothing does a remote server's error.
+    let claude = |arguments: &[&str]| {
+        let mut claude = site.command(std::env::var_os("HOOKGATE_CLAUDE").unwrap());
+        let bin = std::path::Path::new(HOOKGATE).parent().unwrap().display();
+        claude.env("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap()));
+        claude.args(["--settings", r#"{"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}}"#, ARGS[1], "-p"]);
+        let output = claude.args(arguments).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    let prompt = site.model().script("Log in", Script::new().call(Call::bash("./dump 1")));
+    let shown = claude(&[&prompt, "--session-id", SESSION]);
+    assert!(shown.contains("DB_PASSWORD from `.env`") && shown.contains("/clear"), "{shown}");
+    claude(&["Resumed", "--resume", SESSION]);
+    claude(&["Forked", "--resume", SESSION, "--fork-session"]);
+    let model = site.model();
+    assert!(!model.saw("Resumed") && model.saw("Forked") && !model.saw(SECRET));
+}

@@ -123,7 +123,7 @@ pub(crate) fn is_stand_in(text: &str) -> bool {
 pub(crate) fn is_blank(text: &str) -> bool {
     let is_template = || {
         let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-        text.starts_with('<') || !text.contains(char::is_lowercase) || words.any(is_common_word)
+        text.starts_with('<') || !text.contains(char::is_lowercase) || words.any(is_phrase)
     };
     let asks = |word| is_among(ASKING_WORDS, word) || (word.len() > 2 && is_crossed_out(word));
     (is_bracketed(text) && is_template())

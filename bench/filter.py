@@ -4,6 +4,8 @@ Usage: python3 bench/filter.py [HOOKGATE]
 """
 
 import argparse
+import base64
+import hashlib
 import os
 import shutil
 import statistics
@@ -15,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SECRETS = 20
+SECRETS = 50
 MEGABYTES = 200
 STREAM_ROUNDS = 5
 START_ROUNDS = 400
@@ -23,7 +25,10 @@ BASH = shutil.which("bash") or "bash"
 
 
 def secret(number: int) -> str:
-    return f"{chr(ord('a') + number)}7Kq2-made-up-{number:04}"
+    """A token in hex or Base64, or a password of words."""
+    digest = hashlib.sha256(bytes([number])).digest()
+    forms = [digest.hex()[:32], base64.b64encode(digest[:24]).decode(), f"plum-walrus-{7731 * number}"]
+    return forms[number % len(forms)]
 
 
 class Project:

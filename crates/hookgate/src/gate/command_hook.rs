@@ -1,13 +1,16 @@
 //! The gate in a command hook: one event, answered and recorded by one call.
 
 use super::events::Row;
-use super::{Gate, NAME};
+use super::Gate;
 use crate::Places;
 use crate::agent::claude::environment;
 use crate::event::{self, Answer, Event, Input, kind_of};
 use crate::hook::{HookError, Observation, Observer, runner};
 use crate::state::SessionState;
 use crate::trail::Trail;
+
+/// The name under which the gate is recorded.
+const NAME: &str = "hookgate";
 
 impl Gate {
     /// Answers and records one event, as a command hook does. A failure becomes a refusal where
@@ -16,7 +19,7 @@ impl Gate {
         let mut gate = self.clone();
         gate.stops.defers = environment::honours_defer(self.places());
         let request = runner::catch(|| gate.request(input)).map_err(Into::into);
-        let trail = runner::catch(|| Ok(self.last_enforcer(input.session_id()).trail()?));
+        let trail = runner::catch(|| Ok(self.enforcers.best(input.session_id()).trail()?));
         run(input, trail.map_err(|cause| cause.to_string()), |row| self.handle(row, request, input))
     }
 
@@ -25,7 +28,7 @@ impl Gate {
     pub fn answer_failure(input: &Input, cause: &str, places: Option<&Places>) -> Answer {
         let session = input.session_id();
         let trail =
-            places.map(|places| Self::discover(places, None).last_enforcer(session).trail());
+            places.map(|places| Self::discover(places, None).enforcers.best(session).trail());
         let trail = trail.and_then(Result::ok).ok_or_else(|| cause.to_owned());
         // Results that nobody has checked would be sent with the next prompt.
         if let Some(places) = places.filter(|_| input.event() == Some(event::PostToolBatch::NAME)) {

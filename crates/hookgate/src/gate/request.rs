@@ -11,7 +11,7 @@ use crate::effect::Made;
 use crate::event::{Answer, Event, EventError, Input, UserPromptSubmit, kind_of};
 use crate::hook::HookError;
 use crate::policy::Judgement;
-use crate::{Decision, undo};
+use crate::{Decision, trail, undo};
 
 const PINNED: &str = "The policy's files changed while a call ran, so their earlier text is in \
     force too, until the user edits them again or starts a new session.";
@@ -58,7 +58,7 @@ impl Request<'_> {
             verdicts.extend(undo::before_call(input, &judgement.effects, policy, places));
         }
         let mut answer = judge::answer(kind_of::<E>(), policy, verdicts);
-        answer.effects = Some(crate::trail::listed_effects(&judgement.effects()));
+        answer.effects = Some(trail::listed_effects(&judgement.effects()));
         match ruling {
             Some(ruling) => ruling.apply(&mut answer),
             None => self.stop(&mut answer, is_final)?,

@@ -156,7 +156,6 @@ impl Hooks {
     }
 
     /// Has `starting` called before a client starts Claude Code. See [`AtStart`].
-    #[allow(clippy::allow_attributes, dead_code, reason = "the gate is about to call it")]
     pub(crate) fn at_start(
         mut self,
         starting: impl Fn(&Path, Vec<(OsString, OsString)>) -> Result<(), HookError>

@@ -33,7 +33,8 @@ impl Gate {
     /// Like [`hooks`](Self::hooks), after rules of your own. The policy judges the input that they
     /// rewrite, and masking sees the output that they replace.
     pub fn hooks_with(&self, before: Rules<PreToolUse>, after: Rules<PostToolUse>) -> Hooks {
-        let mut hooks = Hooks::new().matcher(Matcher::new("*", before)).matcher(Matcher::new("*", after));
+        let mut hooks =
+            Hooks::new().matcher(Matcher::new("*", before)).matcher(Matcher::new("*", after));
         hooks.append(self.hooks());
         hooks
     }

@@ -1,7 +1,7 @@
 //! The gate in a command hook: one event, answered and recorded by one call.
 
-use super::events::Row;
 use super::Gate;
+use super::events::Row;
 use crate::Places;
 use crate::agent::claude::environment;
 use crate::event::{self, Answer, Event, Input, kind_of};

@@ -86,7 +86,8 @@ impl Gate {
     }
 
     fn with(places: &Places, choice: PolicyChoice) -> Self {
-        let stops = Stops { defers: true, parks_asks: false, gate: RandomState::new().hash_one(()) };
+        let stops =
+            Stops { defers: true, parks_asks: false, gate: RandomState::new().hash_one(()) };
         Self { enforcers: Arc::new(Enforcers::new(places, choice)), stops }
     }
 
@@ -123,7 +124,12 @@ impl Gate {
     fn request<'a>(&self, input: &'a Input) -> Result<Request<'a>, HookError> {
         let mut session = Session::open(self.places(), input.session_id())?;
         session.follow(input, self.places(), |places| self.enforcers.sources(places))?;
-        Ok(Request { input, enforcer: self.enforcers.pinned(&session.pin)?, session, stops: self.stops })
+        Ok(Request {
+            input,
+            enforcer: self.enforcers.pinned(&session.pin)?,
+            session,
+            stops: self.stops,
+        })
     }
 
     fn handle(

@@ -4,6 +4,7 @@
 mod client;
 mod effect;
 mod hook;
+mod modules;
 mod policy;
 mod secret;
 mod trail;

@@ -1,4 +1,4 @@
-# `make demo` and `make test` install what they need. The other targets also need Python 3.11.
+# Each target installs what it needs. All but `demo` and `check` also need Python 3.11.
 
 CLAUDE_VERSION := 2.1.358
 # The tests also show what happens on a version that ignores `onFailure`.
@@ -10,7 +10,10 @@ CLAUDE := .tools/claude/$(CLAUDE_VERSION)
 OLD_CLAUDE := .tools/claude-old/$(OLD_CLAUDE_VERSION)
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --loglevel=error
 CLIPPY := cargo clippy --locked
+SDK := $(CURDIR)/.tools/sdk
 VENV := $(CURDIR)/.tools/venv/bin
+NODE_BIN := bench/node_modules/.bin
+TEMPLATES := crates/hookgate-cli/templates
 RELEASE := $(CURDIR)/target/release
 RIG := $(CURDIR)/bench/target/release
 MANIFESTS := Cargo.toml bench/Cargo.toml fuzz/Cargo.toml
@@ -32,7 +35,16 @@ test: setup system
 	cargo test --locked --workspace --all-features
 	for example in $(EXAMPLES); do cargo run --locked --quiet --example $$example || exit; done
 
-setup: $(CLAUDE) $(OLD_CLAUDE)
+setup: $(CLAUDE) $(OLD_CLAUDE) $(SDK)/installed
+
+# The Python SDK brings a Claude Code of its own, which no test may run.
+$(SDK)/installed: sdk/package.json sdk/requirements.txt
+	mkdir -p $(SDK) && cp sdk/package.json $(SDK)
+	$(NPM_INSTALL) --prefix $(SDK) --omit=optional
+	python3 -m venv $(SDK)/venv
+	$(SDK)/venv/bin/pip install --quiet --requirement sdk/requirements.txt
+	rm -f $(SDK)/venv/lib/*/site-packages/claude_agent_sdk/_bundled/claude
+	touch $@
 
 $(CLAUDE) $(OLD_CLAUDE):
 	$(NPM_INSTALL) --prefix $(@D) @anthropic-ai/claude-code@$(@F)
@@ -48,11 +60,16 @@ clippy:
 	$(CLIPPY) --workspace --all-targets --all-features -- --deny warnings
 	$(CLIPPY) --package hookgate --no-default-features -- --deny warnings
 
-lint: format clippy $(VENV)/ruff bench/node_modules
+lint: format clippy $(VENV)/ruff bench/node_modules $(SDK)/installed
 	$(CLIPPY) --workspace --all-targets --manifest-path bench/Cargo.toml -- --deny warnings
 	$(CLIPPY) --workspace --all-targets --manifest-path fuzz/Cargo.toml -- --deny warnings
 	RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --all-features
-	cd bench && $(VENV)/ruff check && $(VENV)/ruff format --check && $(VENV)/mypy . && npm run lint
+	cd bench && $(VENV)/ruff check && $(VENV)/ruff format --check && $(VENV)/mypy .
+	cd sdk && $(VENV)/ruff check && $(VENV)/ruff format --check && $(SDK)/venv/bin/mypy python
+	$(NODE_BIN)/eslint --max-warnings 0 --config bench/eslint.config.js bench sdk $(TEMPLATES)
+	$(NODE_BIN)/tsc --project bench
+	$(NODE_BIN)/tsc --allowJs --checkJs --noEmit --strict --target es2022 $(TEMPLATES)/trail.js
+	$(SDK)/node_modules/.bin/tsc --project sdk
 
 macos:
 	.ci/macos-check

@@ -1,3 +1,4 @@
 import js from "@eslint/js";
 
-export default [{ ignores: ["target"] }, js.configs.recommended];
+// The type checker knows each file's globals, and reports a name that is not defined.
+export default [{ ignores: ["**/target"] }, js.configs.recommended, { rules: { "no-undef": "off" } }];

@@ -27,7 +27,8 @@ BASH = shutil.which("bash") or "bash"
 def secret(number: int) -> str:
     """A token in hex or Base64, or a password of words."""
     digest = hashlib.sha256(bytes([number])).digest()
-    forms = [digest.hex()[:32], base64.b64encode(digest[:24]).decode(), f"plum-walrus-{7731 * number}"]
+    words = f"plum-walrus-{7731 * number}"
+    forms = [digest.hex()[:32], base64.b64encode(digest[:24]).decode(), words]
     return forms[number % len(forms)]
 
 

@@ -3,6 +3,8 @@
 //! Programs disagree on quotes, escapes and comments, so every reading of a line counts. Each line
 //! is also read by itself, so that a stray quote hides nothing after it.
 
+use std::collections::HashMap;
+
 use super::entry::{self, Origin};
 use super::name::{Secrecy, secrecy};
 use super::{Sink, inline, shape};
@@ -14,9 +16,13 @@ pub(super) const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'
 const INTRODUCERS: &[&str] =
     &["export", "set", "setenv", "declare", "readonly", "local", "const", "env", "-", "-x", "-gx"];
 
+/// The longest value that is put together from others.
+const MAX_EXPANDED: usize = 4096;
+
 pub(super) fn secrets(file: &str, text: &str, origin: Origin, sink: Sink) {
     let is_alone = !text.trim().contains(char::is_whitespace);
     let (mut end, mut armour, mut last_named) = (0, None, None);
+    let mut earlier = HashMap::new();
     for line in text.split_inclusive('\n') {
         end += line.len();
         let trimmed = line.trim();
@@ -36,7 +42,11 @@ pub(super) fn secrets(file: &str, text: &str, origin: Origin, sink: Sink) {
             if is_table(value) {
                 inline::secrets(value, origin, sink);
             } else {
-                readings(value, onward, &mut |value| entry::secrets(name, value, origin, sink));
+                let expanded = expanded(value, &earlier);
+                let mut reading = |value: &str| entry::secrets(name, value, origin, sink);
+                readings(value, onward, &mut reading);
+                expanded.inspect(|value| readings(value, value, &mut reading));
+                earlier.insert(name, value.trim_matches(QUOTES));
             }
             if !is_comment && value.contains([',', ';']) {
                 inline::secrets(content, origin, sink);
@@ -102,8 +112,27 @@ fn assignment(line: &str) -> Option<(&str, &str)> {
     is_name.then(|| (name.rsplit([':', '/']).next().unwrap_or(name), value))
 }
 
+/// `value` with the file's earlier values in the place of each `${NAME}`, if it has any.
+fn expanded(value: &str, earlier: &HashMap<&str, &str>) -> Option<String> {
+    let (start, rest) = value.split_once("${")?;
+    let mut whole = start.to_owned();
+    for piece in rest.split("${") {
+        let (name, after) = piece.split_once('}')?;
+        whole += earlier.get(name).filter(|part| whole.len() + part.len() <= MAX_EXPANDED)?;
+        whole += after;
+    }
+    Some(whole)
+}
+
 /// What programs may take `value` for. `onward` is the same, with the lines that follow.
 fn readings(value: &str, onward: &str, reading: &mut dyn FnMut(&str)) {
+    // A remark where the value is still missing.
+    if value.starts_with("# ") {
+        return;
+    }
+    if let Some((start, next)) = value.strip_suffix('\\').zip(onward.lines().nth(1)) {
+        reading(&format!("{start}{next}"));
+    }
     if let Some(inner) = quoted(onward) {
         reading(&unescaped(inner));
         if inner.contains("$$") {

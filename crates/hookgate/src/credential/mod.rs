@@ -1,7 +1,5 @@
 //! Which values in a file or a variable are secret, and which are only settings.
 
-#![allow(dead_code, reason = "the policy does not ask yet")]
-
 mod entry;
 mod inline;
 mod lines;

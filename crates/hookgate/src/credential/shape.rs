@@ -30,9 +30,12 @@ const EVERYDAY: &[&str] = &[
     "minioadmin",
     "mongodb",
     "mysql",
+    "mypassword",
+    "mysecret",
     "nogroup",
     "none",
     "null",
+    "opensesame",
     "optional",
     "pass",
     "passwd",
@@ -93,6 +96,9 @@ const COMMON_WORDS: &[&str] = &[
     "not", "of", "only", "prod", "server", "service", "session", "strong", "super", "use", "very",
 ];
 
+/// Parts of the names of types, however many abbreviations stand around them.
+const TYPE_WORDS: &[&str] = &["Bytes", "Hash", "Key", "Secret", "Token"];
+
 /// The longest run of letters that is taken for one word.
 const MAX_WORD: usize = 14;
 
@@ -123,12 +129,15 @@ pub(crate) fn is_stand_in(text: &str) -> bool {
 pub(crate) fn is_blank(text: &str) -> bool {
     let is_template = || {
         let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-        text.starts_with('<') || !text.contains(char::is_lowercase) || words.any(is_phrase)
+        (text.starts_with('<') && !text.contains(char::is_uppercase))
+            || !text.contains(char::is_lowercase)
+            || words.any(is_phrase)
     };
     let asks = |word| is_among(ASKING_WORDS, word) || (word.len() > 2 && is_crossed_out(word));
     (is_bracketed(text) && is_template())
         || is_request(text)
-        || ["${", "$(", "{{"].iter().any(|open| text.starts_with(open))
+        || (["${", "$(", "{{"].iter().any(|open| text.starts_with(open))
+            && (text.contains(['}', ')']) || !is_random(text)))
         || text.contains(placeholder::OPEN)
         || text.strip_prefix('$').is_some_and(is_variable)
         || (is_phrase(text) && (words(text).nth(1).is_none() || words(text).any(asks)))
@@ -216,10 +225,11 @@ pub(crate) fn is_type_name(text: &str) -> bool {
     let is_word = |token: &&[u8]| token.len() >= 3 && token[2..].iter().all(u8::is_ascii_lowercase);
     let lengths = || tokens(text.as_bytes()).filter(is_word).map(<[u8]>::len);
     let letters = text.bytes().filter(u8::is_ascii_alphabetic).count();
+    let is_wordy =
+        lengths().any(|length| length >= 4) && lengths().sum::<usize>() * 3 >= letters * 2;
     text.chars().all(|c| c.is_ascii_alphanumeric() || "._?!".contains(c))
         && text.contains(char::is_uppercase)
-        && lengths().any(|length| length >= 4)
-        && lengths().sum::<usize>() * 3 >= letters * 2
+        && (is_wordy || TYPE_WORDS.iter().any(|word| text.contains(word)))
 }
 
 /// Whether it has both digits and small letters.

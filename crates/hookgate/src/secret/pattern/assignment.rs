@@ -28,6 +28,7 @@ const KEY_KINDS: &[&str] = &[
     "private",
     "secret",
     "signing",
+    "subscription",
 ];
 
 /// What makes a `token` a place in a list or a version, which the agent needs in order to go on.
@@ -75,6 +76,22 @@ pub(super) fn short_name_assignment(cursor: &mut Cursor) -> Option<Range<usize>>
     (is_own_word || is_of_kind(cursor, &["require"])).then(|| assignment(cursor))?
 }
 
+/// After `session` in the name of a cookie. Anywhere else, a session's id is no key to it.
+pub(super) fn cookie(cursor: &mut Cursor) -> Option<Range<usize>> {
+    let line = cursor.before().rsplit(|&byte| byte == b'\n').next()?;
+    memchr::memmem::find(line, b"ookie:")?;
+    cursor.run(MAX_PADDING, |byte| byte.is_ascii_alphabetic() || byte == b'_');
+    assignment(cursor)
+}
+
+/// After `sig=` in a URL that is signed in place of a login.
+pub(super) fn signature(cursor: &mut Cursor) -> Option<Range<usize>> {
+    cursor.before().last().filter(|last| b"?&".contains(last))?;
+    cursor.mark();
+    is_generated(cursor.run(MAX_TOKEN, |byte| is_token_byte(byte) || byte == b'%'))
+        .then(|| cursor.marked())
+}
+
 /// After a name that ends in `password`, `secret` or `token`: a value that is not code.
 ///
 /// In source code the value must look generated. A shell variable or an option is taken at its
@@ -90,12 +107,17 @@ pub(super) fn assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
         b' ' => is_option,
         _ => false,
     };
+    let is_token = cursor.passed().eq_ignore_ascii_case(b"token");
     let is_quoted = opening(cursor, in_shell)?;
     let value = value(cursor, is_quoted);
     let text = String::from_utf8_lossy(value);
+    // `$db2_password`, or a part of a language model's vocabulary, such as `extra_id_0`.
+    let is_snake_case =
+        text.contains('_') && !text.contains(char::is_uppercase) && !is_random(value);
     let is_code = cursor.peek().is_some_and(|next| b"([{".contains(&next))
         || (!is_quoted && !in_shell && shape::is_identifier(&text) && !has_symbols(value))
-        || (!is_quoted && !in_shell && shape::is_type_name(&text));
+        || (!is_quoted && !in_shell && shape::is_type_name(text.trim_start_matches(['&', '*'])))
+        || (is_snake_case && (is_token || text.starts_with('$')));
     let is_mixed =
         value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
     let secret = is_generated(value)
@@ -110,13 +132,16 @@ pub(super) fn assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
 fn opening(cursor: &mut Cursor, in_shell: bool) -> Option<bool> {
     let is_password = cursor.passed().len() > 3 && b"pPiI".contains(&cursor.passed()[0]);
     let start = cursor.position();
-    if cursor.eat(">") {
+    // In a tag; as in `setPassword("...")`; and in the braces of an ODBC connection string.
+    let signs = [">", "</key><string>", "(\"", "('", "={"];
+    if signs[..if is_password { signs.len() } else { 2 }].iter().any(|sign| cursor.eat(sign)) {
         return Some(true);
     }
     let has_sign = separator(cursor).is_some();
     let passed = cursor.since(start);
     let is_open = |text: &[u8]| text.last().is_some_and(|&byte| is_quote(byte));
     if has_sign || in_shell {
+        skip_anchor(cursor);
         return Some(is_open(passed));
     }
     // `define('DB_PASSWORD', '...')`
@@ -130,7 +155,22 @@ fn opening(cursor: &mut Cursor, in_shell: bool) -> Option<bool> {
         return separator(cursor).map(is_open);
     }
     // `PASSWORD '...'` in SQL, and `password ...` in files of words.
-    (is_password && !is_broken && passed.starts_with(b" ")).then(|| is_open(passed))
+    (is_password && !is_broken && passed.first().is_some_and(u8::is_ascii_whitespace))
+        .then(|| is_open(passed))
+}
+
+/// Passes `&name `, by which YAML names a value.
+fn skip_anchor(cursor: &mut Cursor) {
+    let mut onward = cursor.clone();
+    let in_name = |byte: u8| byte.is_ascii_alphabetic() || b"_-".contains(&byte);
+    let is_anchor =
+        onward.eat("&") && !onward.run(MAX_PADDING, in_name).is_empty() && onward.eat(" ");
+    // If it is none, the value begins here, so nothing from here on is settled.
+    cursor.mark();
+    cursor.depend_on(&onward);
+    if is_anchor {
+        *cursor = onward;
+    }
 }
 
 /// The value at the cursor, without the next field of a query.
@@ -144,8 +184,7 @@ fn value<'a>(cursor: &mut Cursor<'a>, is_quoted: bool) -> &'a [u8] {
     }
     // Brackets and stops are a password's own where a quote or the line's end closes it.
     let mut onward = cursor.clone();
-    let rest = onward
-        .run(MAX_PADDING * 2, |byte| byte > b' ' && !is_quote(byte) && !b"<=".contains(&byte));
+    let rest = onward.run(MAX_PADDING * 2, |byte| byte > b' ' && !is_quote(byte));
     let is_closed = match onward.peek() {
         Some(next) if is_quoted => is_quote(next),
         next => next.is_none_or(|next| b"\r\n".contains(&next)),
@@ -158,6 +197,7 @@ fn value<'a>(cursor: &mut Cursor<'a>, is_quoted: bool) -> &'a [u8] {
         && is_random(onward.marked_text())
         && is_dense(onward.marked_text())
         && !rest.contains(&b'.')
+        && !(is_generated(bare) && rest.starts_with(b";"))
     {
         *cursor = onward;
     }

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
-
 use super::Cursor;
 use super::token::MAX_TOKEN;
 use crate::credential::shape;
 
 /// The longest user name or password in a URL or an option.
-const MAX_LOGIN: usize = 512;
+pub(super) const MAX_LOGIN: usize = 512;
 
 /// The most quotes and spaces between a name and its value.
 pub(super) const MAX_PADDING: usize = 24;
@@ -55,8 +53,9 @@ pub(super) fn authorization(cursor: &mut Cursor) -> Option<Range<usize>> {
     let has_scheme = AUTHORIZATION_SCHEMES.iter().any(|scheme| cursor.eat_word(scheme));
     cursor.run(MAX_PADDING, |byte| byte == b' ');
     let mut found = token(cursor);
-    // Any other scheme is a word like these, but its token has to look like one.
-    if !has_scheme && found.len() < MIN_GENERATED && cursor.eat(" ") {
+    // After any other scheme, or a name such as `key=`, the token has to look like one.
+    let is_name = matches!(found, [name @ .., b'='] if name.iter().all(u8::is_ascii_lowercase));
+    if is_name || (!has_scheme && found.len() < MIN_GENERATED && cursor.eat(" ")) {
         found = token(cursor);
     }
     let is_word = found.len() < MIN_GENERATED && found.iter().skip(1).all(u8::is_ascii_lowercase);
@@ -70,40 +69,13 @@ pub(super) fn bearer(cursor: &mut Cursor) -> Option<Range<usize>> {
     is_generated(token(cursor)).then(|| cursor.marked())
 }
 
-/// After `-u` or `--user`: the password in `user:password`.
-pub(super) fn user_option(cursor: &mut Cursor) -> Option<Range<usize>> {
-    let (before, option) = (cursor.before(), cursor.passed());
-    (option == b" -u" || before.ends_with(b"-")).then_some(())?;
-    let spaced = !cursor.run(MAX_PADDING, |byte| matches!(byte, b' ' | b'=')).is_empty();
-    let quoted = !cursor.run(2, is_quote).is_empty();
-    let in_word = |byte: u8| byte > b' ' && !is_quote(byte) && (quoted || !b";|&)".contains(&byte));
-    let user = cursor.run(MAX_LOGIN, |byte| {
-        byte.is_ascii_alphanumeric() || b"._@$".contains(&byte) || (spaced && byte == b'-')
-    });
-    (!user.is_empty() && cursor.eat(":")).then_some(())?;
+/// After `thin:` in the address of an Oracle database: the password in `user/password@`.
+pub(super) fn oracle_login(cursor: &mut Cursor) -> Option<Range<usize>> {
+    cursor.run(MAX_LOGIN, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    cursor.eat("/").then_some(())?;
     cursor.mark();
-    let password = cursor.run(MAX_LOGIN, in_word);
-    // `docker run -u 1000:1000`, `-u node:node` and `git push -u https://...` hold no password.
-    let is_group = password == user || password.iter().all(u8::is_ascii_digit);
-    let is_place = password.starts_with(b"/") || password.ends_with(b".git") || user == b"git@";
-    let is_time = user.starts_with(b"%") || password.contains(&b'%') && password.contains(&b':');
-    // Other programs take a group, a branch or an address there.
-    let command = before.rsplit(|byte| b";|&".contains(byte)).next().unwrap_or(before);
-    let is_login = [&b"curl"[..], b"://"].iter().any(|sign| memmem::find(command, sign).is_some())
-        || (is_random(password) && !password.iter().any(|byte| b",./".contains(byte)));
-    (is_login && !is_group && !is_place && !is_time && is_chosen(password)).then(|| cursor.marked())
-}
-
-/// After `-p`, to which the clients of MySQL and `sshpass` take a password.
-pub(super) fn password_option(cursor: &mut Cursor) -> Option<Range<usize>> {
-    let command = cursor.before().rsplit(|byte| b";|&\n".contains(byte)).next()?;
-    let is_run = |program: &str| memmem::find(command, program.as_bytes()).is_some();
-    (is_run("mysql") || is_run("mariadb") || (command.ends_with(b"sshpass") && cursor.eat(" ")))
-        .then_some(())?;
-    cursor.run(1, is_quote);
-    cursor.mark();
-    let password = cursor.run(MAX_LOGIN, |byte| byte > b' ' && !is_quote(byte));
-    (is_random(password) && is_chosen(password)).then(|| cursor.marked())
+    let password = cursor.run(MAX_LOGIN, |byte| byte > b' ' && byte != b'@' && !is_quote(byte));
+    (cursor.peek() == Some(b'@') && is_chosen(password)).then(|| cursor.marked())
 }
 
 /// Passes the `=` or `:` after a name, with the quotes and spaces around it.

@@ -7,6 +7,7 @@ mod assignment;
 mod credential;
 mod cursor;
 mod key;
+mod option;
 mod table;
 mod token;
 

@@ -1,7 +1,7 @@
 //! The patterns. A new kind of token is one more row.
 
 use super::token::Alphabet::{self, Alphanumeric, Base64Url, Capitals, Dotted, Hex};
-use super::{Form, Pattern, assignment, credential};
+use super::{Form, Pattern, assignment, credential, option};
 use crate::credential::placeholder;
 
 const fn token(
@@ -76,15 +76,21 @@ pub(super) static PATTERNS: &[Pattern] = &[
     other("webhook", "discord.com/api/webhooks/", Form::After(credential::webhook)),
     other("authorization", "authorization", Form::After(credential::authorization)),
     other("authorization", "bearer ", Form::After(credential::bearer)),
-    other("password", " -u", Form::After(credential::user_option)),
-    other("password", "-user", Form::After(credential::user_option)),
+    other("password", " -u", Form::After(option::user)),
+    other("password", "-user", Form::After(option::user)),
     other("password", "password", Form::After(assignment::assignment)),
     other("password", "passwd", Form::After(assignment::assignment)),
     other("password", "passphrase", Form::After(assignment::assignment)),
     other("password", "identified by", Form::After(assignment::assignment)),
     other("password", "pass", Form::After(assignment::short_name_assignment)),
     other("password", "pwd", Form::After(assignment::short_name_assignment)),
-    other("password", " -p", Form::After(credential::password_option)),
+    other("password", " -su", Form::After(option::user)),
+    other("password", " -p", Form::After(option::password)),
+    other("password", " -a", Form::After(option::password)),
+    other("password", "thin:", Form::After(credential::oracle_login)),
+    other("secret", "credentials", Form::After(assignment::assignment)),
+    other("session", "session", Form::After(assignment::cookie)),
+    other("signature", "sig=", Form::After(assignment::signature)),
     other("secret", "secret_key_base", Form::After(assignment::assignment)),
     other("secret", "secret", Form::After(assignment::assignment)),
     other("token", "token", Form::After(assignment::token_assignment)),

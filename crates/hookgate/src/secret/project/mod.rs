@@ -31,6 +31,15 @@ use crate::credential::{self, Origin, Reach, Secret, shape};
 use crate::policy::{LISTED_ENTRIES, Policy};
 use crate::state::SessionState;
 
+/// Files that the agent needs to read, and in which a value under a secret name is still a secret.
+const CONFIGURATION: [&str; 5] = [
+    ".mcp.json",
+    "appsettings.Development.json",
+    "config/database.yml",
+    "gradle.properties",
+    "~/.gradle/gradle.properties",
+];
+
 /// The values in this process's environment and in the files that a policy calls secret.
 ///
 /// A [`Gate`](crate::Gate) has its own. This is for masking output that passes through no hook.
@@ -244,14 +253,20 @@ impl Secrets {
         (variables.chain(settings).chain(secret_files).collect(), searched)
     }
 
-    /// `CLAUDE_ENV_FILE`, and the files that Claude Code gives its hooks under that name.
+    /// `CLAUDE_ENV_FILE`, the files that Claude Code gives its hooks under that name, and configuration.
     fn variable_files(&self) -> impl Iterator<Item = PathBuf> {
         let of_session =
             |id| fs::read_dir(self.places.claude_config().join("session-env").join(id)).ok();
         let of_hooks =
             self.session_id.as_ref().and_then(of_session).into_iter().flatten().flatten();
         let named = self.places.var("CLAUDE_ENV_FILE").map(|file| self.places.start().join(file));
-        of_hooks.map(|entry| entry.path()).chain(named)
+        let configuration = CONFIGURATION.map(|file| {
+            file.strip_prefix("~/").map_or_else(
+                || self.places.project().join(file),
+                |file| self.places.home().join(file),
+            )
+        });
+        of_hooks.map(|entry| entry.path()).chain(named).chain(configuration)
     }
 
     fn read(&mut self, file: PathBuf, kind: Kind) -> Result<(), FileError> {

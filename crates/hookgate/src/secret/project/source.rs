@@ -23,7 +23,7 @@ const PIPE_ENDS: Duration = Duration::from_secs(2);
 pub(super) enum Kind {
     /// One that the policy calls secret.
     SecretFile,
-    /// Shell code that sets variables for the agent's commands.
+    /// Variables or configuration, in which only a secret name makes a value secret.
     Variables,
     /// Claude Code's settings, for their `env`.
     Settings,

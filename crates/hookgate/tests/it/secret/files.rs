@@ -53,6 +53,8 @@ fn env_files_are_read_as_people_write_them() {
         ("A_TOKEN=“swordfish”", "swordfish"),
         ("A_TOKEN=first,sword-fish-9", "sword-fish-9"),
         ("\0\0\0\0\nA_TOKEN=swordfish\0B=1", "swordfish"),
+        ("B=sword\nA_TOKEN=${B}fish", "swordfish"),
+        ("A_TOKEN=sword\\\nfish", "swordfish"),
         ("A_TOKEN=pässwörter", "pässwörter"),
     ];
     for (line, value) in cases {

@@ -58,6 +58,10 @@ fn only_the_secret_part_of_a_credential_is_masked() {
         ("mysql -u shop -p§ shop", "Lq8v3Zt6Km", "password"),
         ("Authorization: OAuth §", &random, "authorization"),
         ("Authorization: Token §", "8f3a1c9e:e61b%2F7d0a", "authorization"),
+        ("redis-cli -a § ping", &random, "password"),
+        ("curl -su §: https://x", &random, "password"),
+        ("secret: &jwt §\n", &random, "secret"),
+        ("Cookie: sessionid=§; theme=dark", &random, "session"),
         ("login --password § now", "hunter22", "password"),
         ("https://hooks.slack.com/services/§", "T01/B02/abcdefghijklmnop", "webhook"),
     ];
@@ -99,6 +103,7 @@ fn ordinary_text_and_code_are_left_alone() {
         "fn sign(private_key: Ed25519PrivateKey, password: Argon2idV13Hash, secret: X25519Secret)",
         "\"@shop/current-user@npm:2.4.1\" socat -u TCP-LISTEN:9000,reuseaddr",
         "docker run --user app:www-data shop; git push -u origin main:release",
+        "key: &Ed25519SigningKey, MASK_TOKEN=extra_id_0; python -u app:main2Server3",
         "Authorization: Bearer YOUR_API_KEY",
         "docker run -u 1000:1000 -u node:node; git push -u git@github.com:me/app.git",
         "git push -u origin main:main; date -u +%H:%M:%S; sort -u a:b",

@@ -169,7 +169,11 @@ fn report(out: &mut dyn Write, policy: &Policy, examples: &[Example]) -> io::Res
     let held = examples.iter().filter(|example| example.holds).count();
     let (files, rules) = (policy.files().join(" and "), policy.rule_ids().count());
     let noun = if rules == 1 { "rule" } else { "rules" };
-    writeln!(out, "{}: {rules} {noun}, {held} of {} examples hold", plain(&files), examples.len())
+    writeln!(out, "{}: {rules} {noun}, {held} of {} examples hold", plain(&files), examples.len())?;
+    if rules == 0 {
+        writeln!(out, "The built-in rules apply: `hookgate policy` lists them.")?;
+    }
+    Ok(())
 }
 
 fn ids(policy: &Policy, statuses: &[Status]) -> Vec<String> {

@@ -10,7 +10,7 @@ use super::command_pattern::CommandPattern;
 use super::condition::{Conditions, Truth};
 use super::pattern::{BaseDirs, FileUse, PathPattern, Paths, Role};
 use super::{Authority, Sources};
-use crate::effect::{Effect, has_gap};
+use crate::effect::{Access, Effect, has_gap};
 use crate::places::POLICY_FILE;
 use crate::{Decision, Places, Source};
 
@@ -149,6 +149,11 @@ impl Rule {
     pub(super) fn matches(&self, effect: &Effect, dirs: &BaseDirs) -> bool {
         let allows = self.allows();
         match (&self.subject, effect) {
+            (_, Effect::File(Access::Write | Access::Delete, target))
+                if self.id == GUARD && is_policy_of_a_repository(target.real.as_ref()) =>
+            {
+                true
+            }
             (Subject::Paths(paths), _) => FileUse::of(effect).is_some_and(|file| {
                 if allows {
                     paths.covers_all(file, dirs)
@@ -174,4 +179,10 @@ impl Rule {
             _ => false,
         }
     }
+}
+
+/// A session that starts above or beside a repository must not loosen those that start in it.
+fn is_policy_of_a_repository(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(POLICY_FILE))
+        && file.with_file_name(".git").exists()
 }

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{BaseDirs, PathPattern};
+use crate::credential::may_hold_secret;
 use crate::effect::{Access, Effect, Extent, NAME, Target};
 
 /// Entries looked at in a directory of secret files, such as `~/.ssh`.
@@ -116,17 +117,14 @@ impl Paths {
         real: &str,
         dirs: &BaseDirs,
     ) -> bool {
-        let is_harmless = || {
-            file.usage.reads()
-                && any_matches(&self.except_harmless, real, dirs)
-                && !crate::credential::may_hold_secret(Path::new(real))
+        let is_harmless = |path: &str| {
+            any_matches(&self.except_harmless, path, dirs) && !may_hold_secret(path.as_ref())
         };
-        // Whether a file is harmless is told before the call, so it is no safe place for a copy.
-        let stays_hidden =
-            |copy| self.hides(copy, dirs) && !any_matches(&self.except_harmless, copy, dirs);
+        // A file that is harmless now could be read later in the same call.
+        let stays_hidden = |copy| self.hides(copy, dirs) && !is_harmless(copy);
         self.lists(file.usage, named, real, dirs)
             && !file.into.is_some_and(stays_hidden)
-            && !is_harmless()
+            && !(file.usage.reads() && is_harmless(real))
     }
 
     /// Whether the target is hit, as far as that shows without looking into directories.

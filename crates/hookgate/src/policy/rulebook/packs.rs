@@ -55,6 +55,14 @@ fn has_key(text: &str, key: &str) -> bool {
     holds(text, &format!("\n{key} = "))
 }
 
+/// The text of each `run` list, without the examples around it, which name everyday programs.
+fn run_lists(text: &str) -> impl Iterator<Item = &str> {
+    memmem::find_iter(text.as_bytes(), "\nrun = ").map(|at| {
+        let rest = &text[at..];
+        &rest[..memmem::find(rest.as_bytes(), b"]\n").unwrap_or(rest.len())]
+    })
+}
+
 pub(super) fn all() -> impl Iterator<Item = &'static Rule> {
     rules_of(|_| true)
 }
@@ -102,6 +110,6 @@ pub(super) fn concerning(effects: &[Effect]) -> impl Iterator<Item = &'static Ru
     }
     rules_of(move |text| {
         keys.iter().any(|key| has_key(text, key))
-            || (stems.iter().any(|stem| holds(text, stem)) && has_key(text, "run"))
+            || run_lists(text).any(|list| stems.iter().any(|stem| holds(list, stem)))
     })
 }

@@ -183,10 +183,11 @@ fn a_host_is_listed_in_any_of_its_spellings() {
 fn a_listed_file_with_nothing_secret_in_it_may_be_read() {
     let world = PolicyFixture::new();
     let policy =
-        world.policy(&rule("r", "read = ['*.vars']\nexcept_harmless = ['*.vars']", "deny"));
+        world.policy(&rule("r", "reveal = ['*.vars']\nexcept_harmless = ['*.vars']", "deny"));
     put(&world.project.join("a.vars"), "PORT=3000\n");
     put(&world.project.join("b.vars"), "DB_PASSWORD=plum-walrus-7731\n");
-    assert_eq!(world.deciders(&policy, ["cat a.vars", "cat b.vars"]), ["pass", "r"]);
+    let commands = ["cat a.vars", "cat b.vars", "cp b.vars c.vars", "cp b.vars a.vars"];
+    assert_eq!(world.deciders(&policy, commands), ["pass", "r", "pass", "r"]);
 }
 
 #[test]

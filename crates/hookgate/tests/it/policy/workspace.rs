@@ -47,6 +47,14 @@ fn a_file_where_the_session_starts_adds_its_rules_from_there() {
 }
 
 #[test]
+fn a_session_above_a_repository_cannot_change_its_policy() {
+    let world = PolicyFixture::new();
+    let policy = Policy::starter(&world.places.starting_in("..".as_ref()));
+    let commands = ["echo >> hookgate.toml", "echo >> tests/hookgate.toml"];
+    assert_eq!(world.deciders(&policy, commands), ["hookgate-files", "pass"]);
+}
+
+#[test]
 fn added_and_memory_directories_are_ordinary_places_to_write() {
     let world = PolicyFixture::new();
     let settings = json!({"autoMemoryDirectory": "~/notes"});

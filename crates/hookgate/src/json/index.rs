@@ -80,6 +80,8 @@ impl Member {
     }
 
     pub(super) fn object(&self, source: &Arc<String>) -> Option<&Object> {
+        // An array would be indexed for nothing, and may have a million items.
+        self.raw(source).starts_with('{').then_some(())?;
         if let Parsed::Object(object) = self.parsed(source) { Some(object) } else { None }
     }
 

@@ -93,6 +93,9 @@ bench: $(CLAUDE) $(VENV)/ruff bench/node_modules .tools/openmoat
 		"agent-sdk-rs=env HOST_MULTI_THREAD=1 $(RIG)/agent-sdk-rs"
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only soak \
 		hookgate=$(RELEASE)/examples/load_host
+	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only serial,tenth --beside python \
+		"python=$(VENV)/python bench/dispatch/hosts/host.py" \
+		"relay=env HOST_RELAY=$(RELEASE)/hookgate $(VENV)/python bench/dispatch/hosts/host.py"
 	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(RELEASE)/hookgate \
 		--openmoat .tools/openmoat/bin/openmoat --safety-net bench/node_modules/.bin/cc-safety-net
 	python3 bench/call.py $(RELEASE)/hookgate .tools/claude/node_modules/.bin/claude

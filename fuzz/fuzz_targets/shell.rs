@@ -1,9 +1,10 @@
-//! Any text as a Bash command, which is judged and never run: no panic, no stall, and no `allow`.
+//! Any text as a Bash command, which is judged and never run: no panic, no stall, and no `allow`
+//! for a call that cannot be told or that another rule speaks of.
 #![no_main]
 
 use std::sync::LazyLock;
 
-use hookgate::policy::{Call, Policy};
+use hookgate::policy::{Call, Effect, Policy};
 use hookgate::{Decision, Object, Places};
 use tempfile::TempDir;
 
@@ -12,6 +13,7 @@ const READERS: [&str; 6] = ["python3 -c", "node -e", "perl -e", "ruby -e", "awk"
 
 /// Its paths start at the project, so no search opens a file of the machine.
 const POLICY: &str = "version = 1
+cannot_tell = 'pass'
 [[rule]]
 id = 'files'
 read = ['./**/.env']
@@ -22,7 +24,11 @@ decision = 'deny'
 id = 'commands'
 run = ['git push --force', 'git push +*']
 except = ['git push -n']
-decision = 'ask'";
+decision = 'ask'
+[[rule]]
+id = 'any-program'
+run = ['*']
+decision = 'allow'";
 
 static WORLD: LazyLock<(TempDir, Policy)> = LazyLock::new(|| {
     let home = TempDir::new().expect("the temp directory is writable");
@@ -32,7 +38,8 @@ static WORLD: LazyLock<(TempDir, Policy)> = LazyLock::new(|| {
     }
     let variable = |name: &str| (name == "HOME").then(|| home.path().into());
     let places = Places::from_vars(home.path(), variable).expect("the home is set");
-    (home, Policy::discover(&places, None).expect("the policy is valid"))
+    let policy = Policy::load(&home.path().join("hookgate.toml"), &places);
+    (home, policy.expect("the policy is valid"))
 });
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -44,6 +51,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let (home, policy) = &*WORLD;
     let input = Object::default().with("command", command);
     let judgement = policy.judge(&Call::new("Bash", &input, home.path()));
-    assert_ne!(judgement.decision(), Some(Decision::Allow));
-    judgement.effects().for_each(|effect| assert!(!effect.to_string().is_empty()));
+    let only_allows = judgement.verdicts().iter().all(|verdict| verdict.rule == "any-program");
+    let is_told = !judgement.effects().iter().any(|effect| matches!(effect, Effect::Unknown(_)));
+    assert!(judgement.decision() != Some(Decision::Allow) || (only_allows && is_told));
+    judgement.effects().iter().for_each(|effect| assert!(!effect.to_string().is_empty()));
 });

@@ -1,6 +1,7 @@
 //! A file or directory that is copied, moved or linked.
 
-use super::files::{Filter, base_name, join};
+use super::files::{Filter, Target, base_name, join, on_disk};
+use super::work::Step;
 use super::{Access, Analysis, Extent};
 
 /// Levels of a copied directory in which the files that it replaces are listed one by one.
@@ -32,7 +33,11 @@ impl Analysis<'_> {
     ) {
         let since = self.exposure.now();
         let (extent, moves) = match how {
-            Transfer::Symlink => return self.link(cwd, source, target),
+            Transfer::Symlink => {
+let old = self.locate(Access::Delete, cwd, target, Extent::One);
+let is_file = |old: &Target| !on_disk(&old.real).is_symlink();
+old.filter(|old| existing == Existing::Replaced && is_file(old)).into_iter().for_each(|old| self.work.push(Step::Remove(old)));
+return self.link(cwd, source, target); }
             Transfer::Copy(extent) => (extent.clone(), false),
             // Under its new name, no rule would know the file.
             Transfer::Move => (Extent::One, true),

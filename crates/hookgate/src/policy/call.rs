@@ -1,7 +1,5 @@
 //! What a policy is asked about.
 
-#![allow(dead_code, reason = "the policy and the gate do not use all of it yet")]
-
 use std::path::Path;
 
 use crate::agent::claude::tools;

@@ -243,7 +243,7 @@ fn has_option(wanted: &Word, run: &Run, surely: bool) -> bool {
     // In `-nshop`, what follows the first letter is a value.
     let is_plain = |letters: &str| {
         letters.chars().all(char::is_alphanumeric)
-            && !run.values.iter().any(|(_, value)| letters.ends_with(value))
+            && !run.values.iter().any(|(name, value)| letters.ends_with(value) || name[1..] == *letters)
     };
     let bundles = run.options.iter().filter_map(|option| option.strip_prefix('-'));
     let bundles =

@@ -1,7 +1,5 @@
 //! Git repositories: where they lie, what they ignore, and what they could not bring back.
 
-#![allow(dead_code, unused_imports, reason = "undo and masking do not use all of it yet")]
-
 mod disposable;
 mod git;
 mod ignored;

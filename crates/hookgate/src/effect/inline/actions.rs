@@ -109,7 +109,11 @@ impl<'r> Reader<'r, '_> {
             arguments.listed.splice(..0, owner.filter(|owner| owner.kind == Kind::Path));
             return self.perform(action, &arguments);
         }
-        if calls::sounds_like_reading(&callee.name) {
+        for value in arguments.listed.iter().filter(|_| calls::PRINTERS.contains(&&*callee.name)) {
+if calls::ENVIRONMENTS.contains(&&*value.name) { self.analysis.list_variables(&self.process); }
+value.texts.iter().for_each(|text| self.analysis.exposure.carry(text));
+}
+if calls::sounds_like_reading(&callee.name) {
             let values = arguments.listed.iter().take(1).chain(
                 arguments
                     .named
@@ -162,7 +166,9 @@ impl<'r> Reader<'r, '_> {
             Action::Read if first.name == "0" => self.global("stdin"),
             Action::Read => self.touch(Access::Read, first, false),
             Action::Load => {
-                self.paths(first).iter().for_each(|path| _ = self.analysis.load(&cwd, path));
+                for path in self.paths(first) { let value = self.analysis.load(&cwd, &path);
+self.process.load(value);
+}
                 unknown
             }
             Action::Write | Action::Replace => {

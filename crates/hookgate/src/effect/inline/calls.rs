@@ -43,6 +43,8 @@ pub(super) enum Action {
 /// The names under which the environment is indexed.
 pub(super) const ENVIRONMENTS: [&str; 6] = ["environ", "env", "ENV", "$ENV", "$_ENV", "ENVIRON"];
 
+pub(super) const PRINTERS: [&str; 6] = ["print", "pprint", "log", "puts", "var_dump", "print_r"];
+
 /// `name` is called on anything, `owner.name` on that owner, and `.name` on nothing. The owner of a
 /// path object's method is `Path`, and the path is its first argument.
 const CALLS: [(Action, &str); 28] = [

@@ -26,7 +26,7 @@ impl Analysis<'_> {
         let roles = call.roles(usage);
         for (_, file) in roles.iter().filter(|(role, _)| *role == Role::Load) {
             let value = self.load(&call.process.cwd, file);
-            if call.name.contains("env") || call.has("--env-file") {
+            if call.name.contains("env") || call.spellings.contains("--env-file") {
                 call.process.load(value);
             }
         }
@@ -142,8 +142,7 @@ impl Analysis<'_> {
         }
         if command.is_empty() {
             // With no command, `env` lists the variables.
-            self.exposure.carry(&process.listing());
-            return process.listing();
+            return self.list_variables(&process);
         }
         self.program(command, &process)
     }

@@ -19,8 +19,7 @@ impl Analysis<'_> {
         let mut flags = String::from(if declarer == "export" { "x" } else { "" });
         if words.iter().all(|word| matches!(&word[..], [Part::Bare(text)] if text.starts_with('-')))
         {
-            let listing = shell.process.listing();
-            self.exposure.carry(&listing);
+            let listing = self.list_variables(&shell.process);
             return shell.print(&listing);
         }
         for word in words {

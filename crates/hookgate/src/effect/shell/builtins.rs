@@ -45,8 +45,7 @@ impl Analysis<'_> {
                 rest.inspect(|rest| shell.set_positional(rest));
             }
             "set" if rest.is_empty() => {
-                let listing = shell.process.listing();
-                self.exposure.carry(&listing);
+                let listing = self.list_variables(&shell.process);
                 shell.print(&listing);
             }
             "set" => set(rest, &mut shell),

@@ -66,6 +66,16 @@ pub(super) enum Git {
     History(History),
 }
 
+/// Where the files that are put back come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Source {
+    Index,
+    /// A commit, which also replaces the index.
+    Commit,
+    /// The same, but files that the commit lacks stay.
+    Overlay,
+}
+
 /// The files that a command takes, each kind with those before it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) enum Reach {
@@ -77,7 +87,7 @@ pub(super) enum Reach {
 impl Git {
     pub(super) fn discards(&self) -> bool {
         match self {
-            Self::Restore { .. } | Self::Clean(_) | Self::DropStash(_) => true,
+            Self::Restore(..) | Self::Clean(_) | Self::DropStash(_) => true,
             other => matches!(other, Self::History(History::Drop { .. })),
         }
     }
@@ -144,7 +154,7 @@ impl Work {
                 }
                 Step::Git(repository, git) => {
                     let roots = match git {
-                        Git::Restore { paths, .. } => paths.roots(repository.root()),
+                        Git::Restore(paths, _) => paths.roots(repository.root()),
                         Git::Clean(_) => vec![repository.root().into()],
                         Git::Stash(..) if self.drops_a_stash() => vec![repository.root().into()],
                         _ => Vec::new(),
@@ -170,15 +180,11 @@ impl Analysis<'_> {
     pub(super) fn overwrite(&mut self, cwd: &str, path: &str, text: &str) {
         let Some(target) = self.locate(Access::Write, cwd, path, Extent::One) else { return };
         let is_copy = text.is_empty() || (self.work.prints_a_file && gap::is_all_stored(text));
-        if is_copy || self.is_rewritten_blindly(&target.real) {
-            self.work.composed.remove(&target.real);
-            self.work.push(Step::Remove(target));
-        } else {
-            self.work.composed.insert(target.real);
-        }
-    }
+        if is_copy { self.work.composed.remove(&target.real); } else { self.work.composed.insert(target.real.clone()); }
+if is_copy || self.is_rewritten_blindly(&target.real) { self.work.push(Step::Remove(target)); }
+}
 
-    /// Notes a copy or a move. Moving text that the call has composed into place is an edit.
+/// Notes a copy or a move. Moving text that the call has composed into place is an edit.
     pub(super) fn note_transfer(
         &mut self,
         source: Target,

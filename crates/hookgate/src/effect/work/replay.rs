@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::history::{self, Branches};
 use super::report::Report;
-use super::{Git, Pathspec, Reach, Step};
+use super::{Git, Pathspec, Reach, Source, Step};
 use crate::effect::files::{Extent, Target, on_disk, small_text};
 use crate::effect::syntax::unescape;
 use crate::effect::{Analysis, Made, limits};
@@ -259,9 +259,9 @@ impl<'r> Replay<'r> {
                     .filter(|_| !is_applied)
                     .try_for_each(|file| self.lose(file.state))?;
             }
-            Git::Restore { paths, index } => {
+            Git::Restore(paths, source) => {
                 let is_reset = |file: &mut File| {
-                    takes(file, paths, Reach::Tracked) && (*index || file.state.modified)
+                    takes(file, paths, Reach::Tracked) && match source { Source::Index => file.state.modified, Source::Commit => true, Source::Overlay => !file.state.added }
                 };
                 for mut file in self.files.extract_if(.., is_reset).collect::<Vec<_>>() {
                     self.report

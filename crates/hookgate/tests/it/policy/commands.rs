@@ -81,6 +81,16 @@ fn the_plain_cases_of_inline_code_are_recognised() {
 }
 
 #[test]
+fn using_a_secret_is_not_showing_it() {
+    assert_all_decided_as_listed("secrets.txt");
+}
+
+#[test]
+fn data_and_infrastructure_are_asked_about() {
+    assert_all_decided_as_listed("fields.txt");
+}
+
+#[test]
 fn longer_scripts_are_followed() {
     assert_all_decided_as_listed("scripts.txt");
 }

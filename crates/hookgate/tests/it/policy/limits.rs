@@ -29,6 +29,13 @@ fn a_command_may_be_four_mebibytes_long() {
 }
 
 #[test]
+fn the_words_of_a_script_are_bounded() {
+    let world = PolicyFixture::new();
+    assert_followed(&world, &format!("echo{}", " a".repeat(90_000)));
+    assert_refused(&world, &format!("echo{}", " a".repeat(2_000_000)), "more than 100000 words");
+}
+
+#[test]
 fn nesting_of_every_kind_is_bounded() {
     let world = PolicyFixture::new();
     let shapes = [
@@ -126,7 +133,7 @@ fn many_branches_are_merged_and_what_differs_becomes_unknown() {
     let script = |count| format!("d=build; case $1 in {} esac; rm -rf $d", arms(count));
     assert_followed(&world, &script(15));
     assert_refused(&world, &script(16), "only known once it runs");
-    let flags: String = (0..60).map(|it| format!("if a; then v{it}=1; fi\n")).collect();
+    let flags: String = (0..200).map(|it| format!("if a; then v{it}=1; fi\n")).collect();
     assert_followed(&world, &format!("d=build\n{flags}rm -rf $d"));
 }
 

@@ -1,7 +1,5 @@
 //! Claude Code's tools, and what each does with its input.
 
-#![allow(dead_code, reason = "the policy and the hooks do not use all of it yet")]
-
 mod other;
 
 use crate::Object;

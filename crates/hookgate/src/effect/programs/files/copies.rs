@@ -47,7 +47,7 @@ impl Analysis<'_> {
 }
 
 pub(super) fn existing(call: &Invocation<'_>) -> Existing {
-    let refuses = call.name == "git/mv" && !call.has("--force");
+    let refuses = matches!(&*call.name, "git/mv" | "ln" | "link") && !call.has("--force");
     let keeps = call.has_any(&["--no-clobber", "--backup", "--ignore-existing"])
         || call.value("--update") == Some("none");
     if refuses || keeps { Existing::Kept } else { Existing::Replaced }

@@ -57,7 +57,7 @@ pub(super) fn find(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     };
     let whole = expression.alternatives(&Filter::Always);
     if expression.actions.is_empty() {
-        expression.base.skipped.retain(|_| rest.iter().any(|it| it == "-o"));
+        expression.base.skipped.retain(|_| rest.iter().any(|arg| arg == "-o" || arg == "-exclude"));
         expression.act(Action::Print, &whole);
     }
     let actions = expression.actions;
@@ -216,7 +216,13 @@ impl<'a> Expression<'a, '_, '_> {
                 self.analysis.write(self.cwd, file, &UNKNOWN.to_string());
                 Filter::Always
             }
-            "-prune" => {
+            "-exclude" if self.analysis.budget.descend() => {
+let excluded = self.primary(reach);
+self.analysis.budget.ascend();
+self.base.skipped.push(excluded);
+Filter::Always
+}
+"-prune" => {
                 self.pruning.push(reach.clone());
                 Filter::Always
             }

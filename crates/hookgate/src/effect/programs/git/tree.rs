@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::effect::files::{join, on_disk};
 use crate::effect::gap::{self, UNKNOWN};
 use crate::effect::programs::table::Invocation;
-use crate::effect::work::{Git, History, Reach};
+use crate::effect::work::{Git, History, Reach, Source};
 use crate::effect::{Access, Analysis, Extent};
 use crate::repository::is_disposable;
 
@@ -68,10 +68,7 @@ pub(super) fn stash(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 pub(super) fn reset(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let (revision, paths) = analysis.revision_and_paths(call);
     if call.has("--hard") {
-        analysis.git_step(call, paths, |paths| Git::Restore {
-            paths,
-            index: call.name != "git/checkout-index",
-        });
+        analysis.git_step(call, paths, |paths| Git::Restore(paths, if call.name == "git/checkout-index" { Source::Index } else { Source::Commit }));
     } else if call.name == "git/reset" && !call.has_any(&["--soft", "--keep", "--merge"]) {
         analysis.git_step(call, paths, Git::Unstage);
     }
@@ -86,7 +83,7 @@ pub(super) fn reset(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 pub(super) fn checkout(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     match analysis.revision_and_paths(call) {
         (_, []) => return switch(analysis, call),
-        (revision, paths) => analysis.restore(call, paths, revision.is_some()),
+        (revision, paths) => analysis.restore(call, paths, revision.map_or(Source::Index, |_| Source::Overlay)),
     }
     String::new()
 }
@@ -94,7 +91,7 @@ pub(super) fn checkout(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> St
 pub(super) fn switch(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let start = call.operands.first().map_or("HEAD", |start| start);
     if call.has("--force") {
-        analysis.git_step(call, &[], |paths| Git::Restore { paths, index: true });
+        analysis.git_step(call, &[], |paths| Git::Restore(paths, Source::Commit));
     }
     if let Some(branch) = call.value("--force-create") {
         analysis.history_step(
@@ -116,7 +113,7 @@ pub(super) fn restore(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
     if call.has("--staged") && !call.has("--worktree") {
         analysis.git_step(call, &call.operands, Git::Unstage);
     } else if !call.operands.is_empty() || call.has("--pathspec-from-file") {
-        analysis.restore(call, &call.operands, call.has("--staged"));
+        analysis.restore(call, &call.operands, if call.has("--staged") { Source::Commit } else { Source::Index });
     }
     String::new()
 }
@@ -133,7 +130,7 @@ pub(super) fn rm(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
             );
         }
         if call.has("--force") {
-            analysis.git_step(call, &call.operands, |paths| Git::Restore { paths, index: true });
+            analysis.git_step(call, &call.operands, |paths| Git::Restore(paths, Source::Commit));
         }
     }
     String::new()
@@ -184,8 +181,8 @@ impl Analysis<'_> {
         }
     }
 
-    /// Puts `paths` back as they are in the index, or with `index` as in a commit.
-    fn restore(&mut self, call: &Invocation<'_>, paths: &[&str], index: bool) {
+    /// Puts `paths` back as they are in `source`.
+    fn restore(&mut self, call: &Invocation<'_>, paths: &[&str], source: Source) {
         let cwd = call.cwd();
         for path in paths.iter().filter(|path| !path.starts_with(':')) {
             if self.disk.is_directory(cwd, path) {
@@ -201,7 +198,7 @@ impl Analysis<'_> {
         }
         // Taking one side of a conflict discards only the markers.
         if !call.has_any(&["--ours", "--patch"]) {
-            self.git_step(call, paths, |paths| Git::Restore { paths, index });
+            self.git_step(call, paths, |paths| Git::Restore(paths, source));
         }
     }
 }

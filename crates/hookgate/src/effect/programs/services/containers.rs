@@ -42,6 +42,11 @@ pub(super) fn run(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     analysis.elsewhere(call, mounts, call.value("--workdir").unwrap_or(SOME_DIRECTORY))
 }
 
+/// `docker compose config`, which prints the variables that it has loaded.
+pub(super) fn compose_config(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if call.has("--quiet") { gap::NAME.into() } else { analysis.list_variables(&call.process) }
+}
+
 impl Analysis<'_> {
     /// Follows the command that ends `call`, in `cwd` on a machine that has only these `mounts`.
     pub(in crate::effect) fn elsewhere(

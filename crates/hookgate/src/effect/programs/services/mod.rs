@@ -8,7 +8,8 @@ mod processes;
 use super::Handler;
 
 pub(super) const HANDLERS: &[(&str, Handler)] = &[
-    ("container", containers::run),
+    ("compose-config", containers::compose_config),
+("container", containers::run),
     ("crontab", processes::crontab),
     ("curl", network::curl),
     ("database", databases::client),

@@ -22,11 +22,10 @@ pub(super) fn printf(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
     printed(analysis, call, text)
 }
 
-pub(in crate::effect) fn printenv(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let named =
-        call.operands.iter().map(|name| call.process.variable(name).unwrap_or(UNKNOWN.into()));
-    let text = if call.operands.is_empty() { call.process.listing() } else { lines(named) };
-    printed(analysis, call, text)
+pub(super) fn printenv(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if call.operands.is_empty() { return analysis.list_variables(&call.process); }
+let named = call.operands.iter().map(|name| call.process.variable(name).unwrap_or(UNKNOWN.into()));
+    printed(analysis, call, lines(named))
 }
 
 pub(super) fn echo(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {

@@ -1,0 +1,59 @@
+//! The paths and addresses of MCP tools, and of Claude Code's rarer ones, meet the rules.
+
+use serde_json::json;
+
+use super::{Checkout, denying, speaks};
+
+#[test]
+fn paths_and_urls_in_other_tools_meet_the_rules() {
+    let checkout = Checkout::new(&[(".gitignore", ".env\n"), (".env", "KEY=vq7Lm2xRt9KpW4zs\n")]);
+    checkout.put("draft.md", "unsaved");
+    let policy = checkout.policy(&denying("fetch = ['*.internal']"));
+    let env = format!("file://{}/.env", checkout.project.display());
+    let cases = [
+        ("hookgate-files", "mcp__fs__write_file", json!({"path": "hookgate.toml", "content": ""})),
+        ("write-outside-project", "mcp__fs__editFile", json!({"filePath": "~/a"})),
+        (
+            "write-outside-project",
+            "mcp__fs__move_file",
+            json!({"source": "a", "destination": "~/a"}),
+        ),
+        ("unsaved-work", "mcp__fs__delete_file", json!({"path": "draft.md"})),
+        ("unsaved-work", "Write", json!({"file_path": ".env", "content": "A=1"})),
+        ("r", "mcp__fetch__fetch", json!({"url": "https://db.internal/"})),
+        ("secret-files", "Projects", json!({"method": "project_write", "local_path": ".env"})),
+        ("secret-files", "Artifact", json!({"file_paths": ["a", ".env"]})),
+        ("write-outside-project", "Artifact", json!({"out_dir": "/opt"})),
+        ("secret-files", "ReadMcpResourceTool", json!({"uri": env})),
+        ("secret-files", "Workflow", json!({"scriptPath": ".env"})),
+        (
+            "secret-files",
+            "Grep",
+            json!({"pattern": "KEY", "glob": "*.{ts,tsx},.env", "output_mode": "content"}),
+        ),
+    ];
+    for (rule, tool, input) in cases {
+        assert!(speaks(&checkout.judge(&policy, tool, &input), rule), "{tool} {input}");
+    }
+    let harmless = [
+        ("mcp__github__create_or_update_file", json!({"repo": "a", "path": "hookgate.toml"})),
+        ("mcp__fs__get_file_info", json!({"path": "draft.md"})),
+        ("mcp__fs__list_directory", json!({"path": "~/.ssh"})),
+        ("ReadMcpResourceTool", json!({"uri": "notes://a b"})),
+    ];
+    for (tool, input) in harmless {
+        assert_eq!(checkout.judge(&policy, tool, &input).decision(), None, "{tool}");
+    }
+}
+
+#[test]
+fn leaving_a_worktree_for_good_discards_its_changes() {
+    let mut checkout = Checkout::new(&[("a", "")]);
+    checkout.sh("git worktree add -q ../tree");
+    let policy = checkout.policy("");
+    checkout.project = checkout.home.join("tree");
+    let leave = json!({"action": "remove", "discard_changes": true});
+    assert_eq!(checkout.judge(&policy, "ExitWorktree", &leave).decision(), None);
+    checkout.put("a", "changed");
+    assert!(speaks(&checkout.judge(&policy, "ExitWorktree", &leave), "unsaved-work"));
+}

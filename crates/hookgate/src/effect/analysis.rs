@@ -175,7 +175,10 @@ impl<'a> Analysis<'a> {
             .then(|| self.locate(Access::Write, cwd, path, Extent::One))
             .flatten()
             .map(|target| target.real);
-        if let Some(file) = file.filter(|file| self.root_of(Path::new(file)).is_some()) {
+        if let Some(file) = file.filter(|file| {
+            self.root_of(Path::new(file)).is_some()
+                || self.disk.worktrees.iter().any(|root| files::is_within(file, root))
+        }) {
             self.exposure.copy_into(since, &file).for_each(|effect| self.effects.add(effect));
         }
         self.exposure.outlet();

@@ -24,6 +24,8 @@ pub(super) struct Disk {
     pub(super) mounts: Option<Vec<Mount>>,
     /// Whether that machine is reached by `ssh`, and keeps its files, unlike a container.
     pub(super) is_on_a_server: bool,
+    /// The real paths of the worktrees that the call adds.
+    pub(super) worktrees: Vec<String>,
     has_deleted: bool,
     numbers: usize,
     /// Whether the call has changed a file that says what searches ignore.

@@ -75,13 +75,13 @@ impl Exposure {
     }
 
     /// The same for values that are printed beside their names again.
-pub(super) fn carry_as_lines(&mut self, text: &str) {
-    let start = self.carried.len();
-    self.carry(text);
-    self.carried.iter_mut().skip(start).for_each(|text| text.shape = Shape::Lines);
-}
+    pub(super) fn carry_as_lines(&mut self, text: &str) {
+        let start = self.carried.len();
+        self.carry(text);
+        self.carried.iter_mut().skip(start).for_each(|text| text.shape = Shape::Lines);
+    }
 
-fn carry_if(&mut self, text: &str, wanted: impl Fn(Shape) -> bool) {
+    fn carry_if(&mut self, text: &str, wanted: impl Fn(Shape) -> bool) {
         let mut indices: Vec<_> = text.chars().filter_map(gap::held_index).collect();
         indices.dedup();
         for texts in indices.into_iter().filter_map(|index| self.held.get(index)) {

@@ -34,10 +34,13 @@ impl Analysis<'_> {
         let since = self.exposure.now();
         let (extent, moves) = match how {
             Transfer::Symlink => {
-let old = self.locate(Access::Delete, cwd, target, Extent::One);
-let is_file = |old: &Target| !on_disk(&old.real).is_symlink();
-old.filter(|old| existing == Existing::Replaced && is_file(old)).into_iter().for_each(|old| self.work.push(Step::Remove(old)));
-return self.link(cwd, source, target); }
+                let old = self.locate(Access::Delete, cwd, target, Extent::One);
+                let is_file = |old: &Target| !on_disk(&old.real).is_symlink();
+                old.filter(|old| existing == Existing::Replaced && is_file(old))
+                    .into_iter()
+                    .for_each(|old| self.work.push(Step::Remove(old)));
+                return self.link(cwd, source, target);
+            }
             Transfer::Copy(extent) => (extent.clone(), false),
             // Under its new name, no rule would know the file.
             Transfer::Move => (Extent::One, true),

@@ -2,7 +2,7 @@
 
 use glob::Pattern;
 
-use super::compile::glob;
+use super::pattern::glob;
 use crate::effect::{Run, has_gap};
 
 /// With its two hyphens.
@@ -243,7 +243,10 @@ fn has_option(wanted: &Word, run: &Run, surely: bool) -> bool {
     // In `-nshop`, what follows the first letter is a value.
     let is_plain = |letters: &str| {
         letters.chars().all(char::is_alphanumeric)
-            && !run.values.iter().any(|(name, value)| letters.ends_with(value) || name[1..] == *letters)
+            && !run
+                .values
+                .iter()
+                .any(|(name, value)| letters.ends_with(value) || name[1..] == *letters)
     };
     let bundles = run.options.iter().filter_map(|option| option.strip_prefix('-'));
     let bundles =

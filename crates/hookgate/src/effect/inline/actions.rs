@@ -110,10 +110,12 @@ impl<'r> Reader<'r, '_> {
             return self.perform(action, &arguments);
         }
         for value in arguments.listed.iter().filter(|_| calls::PRINTERS.contains(&&*callee.name)) {
-if calls::ENVIRONMENTS.contains(&&*value.name) { self.analysis.list_variables(&self.process); }
-value.texts.iter().for_each(|text| self.analysis.exposure.carry(text));
-}
-if calls::sounds_like_reading(&callee.name) {
+            if calls::ENVIRONMENTS.contains(&&*value.name) {
+                self.analysis.list_variables(&self.process);
+            }
+            value.texts.iter().for_each(|text| self.analysis.exposure.carry(text));
+        }
+        if calls::sounds_like_reading(&callee.name) {
             let values = arguments.listed.iter().take(1).chain(
                 arguments
                     .named
@@ -166,9 +168,10 @@ if calls::sounds_like_reading(&callee.name) {
             Action::Read if first.name == "0" => self.global("stdin"),
             Action::Read => self.touch(Access::Read, first, false),
             Action::Load => {
-                for path in self.paths(first) { let value = self.analysis.load(&cwd, &path);
-self.process.load(value);
-}
+                for path in self.paths(first) {
+                    let value = self.analysis.load(&cwd, &path);
+                    self.process.load(value);
+                }
                 unknown
             }
             Action::Write | Action::Replace => {

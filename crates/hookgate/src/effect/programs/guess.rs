@@ -45,7 +45,7 @@ fn unknown(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
         call.args.windows(2).enumerate().find_map(|(at, pair)| match (&*pair[0], &*pair[1]) {
             ("--", next) => (!next.starts_with('-') && !gap::has_gap(next)).then_some(at + 1),
             ("git", _) => Some(at),
-("rm", "-r" | "-f" | "-rf" | "-fr" | "-Rf") if at > 0 => Some(at),
+            ("rm", "-r" | "-f" | "-rf" | "-fr" | "-Rf") if at > 0 => Some(at),
             (shell, "-c") => SHELLS.contains(&shell).then_some(at),
             _ => None,
         });

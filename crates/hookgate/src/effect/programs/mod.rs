@@ -180,7 +180,10 @@ fn row_name(path: &str) -> String {
     // `./install` is the project's own script.
     let directory = path.rsplit_once('/').map(|(directory, _)| directory);
     let is_wrapper = matches!(base_name(path), "mvnw" | "gradlew");
-if !is_wrapper && directory.is_some_and(|directory| !directory.starts_with('/') && !directory.ends_with("bin")) {
+    if !is_wrapper
+        && directory
+            .is_some_and(|directory| !directory.starts_with('/') && !directory.ends_with("bin"))
+    {
         return "*".into();
     }
     // `npx` takes `name@version`.

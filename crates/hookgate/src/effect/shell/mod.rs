@@ -102,13 +102,13 @@ impl Analysis<'_> {
     }
 
     /// Prints every variable as `NAME=value`, which shows the lines of the files that were loaded.
-pub(super) fn list_variables(&mut self, process: &Process) -> String {
-    let listing = process.listing();
-    self.exposure.carry_as_lines(&listing);
-    listing
-}
+    pub(super) fn list_variables(&mut self, process: &Process) -> String {
+        let listing = process.listing();
+        self.exposure.carry_as_lines(&listing);
+        listing
+    }
 
-/// False for code that is nothing but gaps. If it is neither a script on disk nor empty, that
+    /// False for code that is nothing but gaps. If it is neither a script on disk nor empty, that
     /// is recorded.
     pub(super) fn is_readable_code(&mut self, code: &str, runner: &str) -> bool {
         if !code.chars().all(|c| c.is_whitespace() || gap::is_open(c)) {

@@ -56,11 +56,8 @@ pub(super) enum Git {
     },
     /// Drops one stash, or all.
     DropStash(Option<usize>),
-    /// Puts tracked files back as they are in the index, or with `index` as in a commit.
-    Restore {
-        paths: Pathspec,
-        index: bool,
-    },
+    /// Puts tracked files back.
+    Restore(Pathspec, Source),
     /// The arguments of a dry run of the same `git clean`, from `-C` and its directory on.
     Clean(Vec<String>),
     History(History),
@@ -180,11 +177,17 @@ impl Analysis<'_> {
     pub(super) fn overwrite(&mut self, cwd: &str, path: &str, text: &str) {
         let Some(target) = self.locate(Access::Write, cwd, path, Extent::One) else { return };
         let is_copy = text.is_empty() || (self.work.prints_a_file && gap::is_all_stored(text));
-        if is_copy { self.work.composed.remove(&target.real); } else { self.work.composed.insert(target.real.clone()); }
-if is_copy || self.is_rewritten_blindly(&target.real) { self.work.push(Step::Remove(target)); }
-}
+        if is_copy {
+            self.work.composed.remove(&target.real);
+        } else {
+            self.work.composed.insert(target.real.clone());
+        }
+        if is_copy || self.is_rewritten_blindly(&target.real) {
+            self.work.push(Step::Remove(target));
+        }
+    }
 
-/// Notes a copy or a move. Moving text that the call has composed into place is an edit.
+    /// Notes a copy or a move. Moving text that the call has composed into place is an edit.
     pub(super) fn note_transfer(
         &mut self,
         source: Target,

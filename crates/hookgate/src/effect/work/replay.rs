@@ -261,7 +261,12 @@ impl<'r> Replay<'r> {
             }
             Git::Restore(paths, source) => {
                 let is_reset = |file: &mut File| {
-                    takes(file, paths, Reach::Tracked) && match source { Source::Index => file.state.modified, Source::Commit => true, Source::Overlay => !file.state.added }
+                    takes(file, paths, Reach::Tracked)
+                        && match source {
+                            Source::Index => file.state.modified,
+                            Source::Commit => true,
+                            Source::Overlay => !file.state.added,
+                        }
                 };
                 for mut file in self.files.extract_if(.., is_reset).collect::<Vec<_>>() {
                     self.report

@@ -217,12 +217,12 @@ impl<'a> Expression<'a, '_, '_> {
                 Filter::Always
             }
             "-exclude" if self.analysis.budget.descend() => {
-let excluded = self.primary(reach);
-self.analysis.budget.ascend();
-self.base.skipped.push(excluded);
-Filter::Always
-}
-"-prune" => {
+                let excluded = self.primary(reach);
+                self.analysis.budget.ascend();
+                self.base.skipped.push(excluded);
+                Filter::Always
+            }
+            "-prune" => {
                 self.pruning.push(reach.clone());
                 Filter::Always
             }

@@ -28,7 +28,8 @@ pub(super) fn grep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     let recursive = in_git
         || call.name == "rgrep"
         || call.has_any(&["-r", "-R"])
-        || call.value("-d") == Some("recurse") || call.spellings.iter().any(|option| option.starts_with("--depth"));
+        || call.value("-d") == Some("recurse")
+        || call.spellings.iter().any(|option| option.starts_with("--depth"));
     let included: Vec<_> = call.values("--include").map(Filter::glob).collect();
     let files = call
         .values("--exclude")

@@ -17,6 +17,7 @@ pub(super) fn worktree_add(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -
             && !std::fs::read_dir(real).is_ok_and(|mut files| files.next().is_some())
     };
     if let Some(real) = tree.map(|tree| tree.real).filter(|real| in_workspace && is_new(real)) {
+        analysis.disk.worktrees.push(real.clone());
         analysis.effects.add(Effect::Worktree(real));
     }
     analysis.create_directory(call.cwd(), path);

@@ -66,8 +66,10 @@ impl Analysis<'_> {
         paths: &[&str],
         step: impl FnOnce(Pathspec) -> Git,
     ) {
-        if call.spellings.contains("--help") || call.spellings.contains("-h") { return; }
-let tree = call.globals.iter().find(|given| given.flag.names == "--work-tree");
+        if call.spellings.contains("--help") || call.spellings.contains("-h") {
+            return;
+        }
+        let tree = call.globals.iter().find(|given| given.flag.names == "--work-tree");
         let cwd = tree.map_or(call.process.clone(), |tree| call.process.moved(tree.value)).cwd;
         let found = self.repository(&cwd);
         let step = step(found.as_ref().map_or_else(Pathspec::default, |(cwd, repository)| {

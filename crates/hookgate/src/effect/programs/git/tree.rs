@@ -68,7 +68,12 @@ pub(super) fn stash(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 pub(super) fn reset(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let (revision, paths) = analysis.revision_and_paths(call);
     if call.has("--hard") {
-        analysis.git_step(call, paths, |paths| Git::Restore(paths, if call.name == "git/checkout-index" { Source::Index } else { Source::Commit }));
+        analysis.git_step(call, paths, |paths| {
+            Git::Restore(
+                paths,
+                if call.name == "git/checkout-index" { Source::Index } else { Source::Commit },
+            )
+        });
     } else if call.name == "git/reset" && !call.has_any(&["--soft", "--keep", "--merge"]) {
         analysis.git_step(call, paths, Git::Unstage);
     }
@@ -83,7 +88,9 @@ pub(super) fn reset(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 pub(super) fn checkout(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     match analysis.revision_and_paths(call) {
         (_, []) => return switch(analysis, call),
-        (revision, paths) => analysis.restore(call, paths, revision.map_or(Source::Index, |_| Source::Overlay)),
+        (revision, paths) => {
+            analysis.restore(call, paths, revision.map_or(Source::Index, |_| Source::Overlay))
+        }
     }
     String::new()
 }
@@ -113,7 +120,11 @@ pub(super) fn restore(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
     if call.has("--staged") && !call.has("--worktree") {
         analysis.git_step(call, &call.operands, Git::Unstage);
     } else if !call.operands.is_empty() || call.has("--pathspec-from-file") {
-        analysis.restore(call, &call.operands, if call.has("--staged") { Source::Commit } else { Source::Index });
+        analysis.restore(
+            call,
+            &call.operands,
+            if call.has("--staged") { Source::Commit } else { Source::Index },
+        );
     }
     String::new()
 }

@@ -9,7 +9,7 @@ use super::Handler;
 
 pub(super) const HANDLERS: &[(&str, Handler)] = &[
     ("compose-config", containers::compose_config),
-("container", containers::run),
+    ("container", containers::run),
     ("crontab", processes::crontab),
     ("curl", network::curl),
     ("database", databases::client),

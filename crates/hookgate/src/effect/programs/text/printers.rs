@@ -23,8 +23,11 @@ pub(super) fn printf(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
 }
 
 pub(super) fn printenv(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    if call.operands.is_empty() { return analysis.list_variables(&call.process); }
-let named = call.operands.iter().map(|name| call.process.variable(name).unwrap_or(UNKNOWN.into()));
+    if call.operands.is_empty() {
+        return analysis.list_variables(&call.process);
+    }
+    let named =
+        call.operands.iter().map(|name| call.process.variable(name).unwrap_or(UNKNOWN.into()));
     printed(analysis, call, lines(named))
 }
 

@@ -14,6 +14,7 @@ mod prune;
 mod replay;
 mod run;
 mod summary;
+mod unconfined;
 mod undo;
 mod verify;
 mod why;
@@ -46,6 +47,7 @@ pub(crate) enum Command {
     Approve(approve::Approve),
     Reject(approve::Reject),
     Undo(undo::Undo),
+    Unconfined(unconfined::Unconfined),
     /// Answer one hook event from stdin, as Claude Code's command hook
     ///
     /// `hookgate init` registers this. A failure is a refusal wherever there is something to refuse.
@@ -87,6 +89,7 @@ impl Command {
             Self::Pending(pending) => pending.run(),
             Self::Approve(approve) => approve.run(),
             Self::Reject(reject) => reject.run(),
+            Self::Unconfined(unconfined) => unconfined.run(),
             Self::Hook => Ok(hook::run()),
             Self::Log(args) => log::run(&args, &Places::from_env()?),
             Self::Why(args) => why::run(&args, &Places::from_env()?),

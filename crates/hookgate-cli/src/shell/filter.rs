@@ -18,6 +18,8 @@ pub(super) enum Format {
     Text,
     /// JSON objects that Claude Code parses, and perhaps lines of text between them.
     Messages,
+    /// Output that is passed on as it is, since the policy turns masking off.
+    Unmasked,
 }
 
 /// What follows the input so far.
@@ -29,7 +31,7 @@ pub(super) enum Next {
 }
 
 pub(super) struct Filter {
-    format: Format,
+    pub(super) format: Format,
     /// What has been read and not yet masked.
     pub(super) input: Vec<u8>,
     /// How much of it has been searched for the end of a message.

@@ -5,10 +5,12 @@
 //! command line as its only argument. It takes no flag for that: with a flag in the prefix, Claude
 //! Code cannot start its MCP servers.
 //!
-//! A line is recognised, the session's policy is loaded, the command is judged and started, and its
-//! output is masked. Other hooks and stdio MCP servers come the same way, and their messages are masked too.
+//! A line is recognised, the session's policy is loaded, the command is judged, confined and
+//! started, and its output is masked. Other hooks and stdio MCP servers come the same way, and
+//! their messages are masked too.
 
 mod command;
+pub(crate) mod confine;
 mod filter;
 mod pump;
 mod supervisor;
@@ -25,6 +27,7 @@ use hookgate::{Places, Secrets, ShellSession};
 use crate::agent::claude::prefix;
 use crate::ui::terminal;
 pub(crate) use command::CommandLine;
+use confine::Confinement;
 use filter::Format;
 pub(crate) use pump::CARRY_ON;
 
@@ -42,21 +45,30 @@ pub(crate) fn run(line: &CommandLine) -> ExitCode {
 
 /// Masks what a finished command's children still write.
 pub(crate) fn carry_on() -> ExitCode {
-    let secrets = load().map(|session| Secrets::new(session.policy(), session.places()));
-    pump::carry_on(secrets).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let session = load();
+    let format = session.as_ref().map_or(Format::Text, output_format);
+    let secrets = session.map(|session| Secrets::new(session.policy(), session.places()));
+    pump::carry_on(format, secrets).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
     let session = load()?;
     // Another hook may have rewritten the command that the gate saw.
     let command = line.command().unwrap_or_else(|| line.text().to_string_lossy().into_owned());
-    let _admission = session.admit(&command, &working_directory()).map_err(Error::from_boxed)?;
-    if !session.policy().masks() {
+    let cwd = working_directory();
+    let admission = session.admit(&command, &cwd).map_err(Error::from_boxed)?;
+    let confinement = Confinement::new(&session, &admission, &command, &cwd)?;
+    let mut secrets = Secrets::new(session.policy(), session.places());
+    if session.policy().masks() {
+        secrets.masker()?;
+    } else if !confinement.is_on() {
         return Err(line.replace_this_process());
     }
-    let mut secrets = Secrets::new(session.policy(), session.places());
-    secrets.masker()?;
-    supervisor::run(line.in_shell()?, Format::Text, secrets)
+    supervisor::run(line.in_shell()?, confinement, output_format(&session), secrets)
+}
+
+fn output_format(session: &ShellSession) -> Format {
+    if session.policy().masks() { Format::Text } else { Format::Unmasked }
 }
 
 /// A hook or a server runs whatever is broken. The gate then lets nothing go to the model.
@@ -68,7 +80,7 @@ fn run_helper(line: &CommandLine) -> anyhow::Result<ExitCode> {
             // A named pipe is read before the program can want it.
             let mut secrets = Secrets::new(&policy, &places);
             let _ = secrets.masker();
-            supervisor::run(line.program()?, Format::Messages, secrets)
+            supervisor::run(line.program()?, Confinement::default(), Format::Messages, secrets)
         }
         _ => Err(line.replace_this_process()),
     }

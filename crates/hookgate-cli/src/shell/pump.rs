@@ -13,6 +13,7 @@ use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
+use super::confine;
 use super::filter::{Filter, Format, Next};
 
 /// The argument with which a process is started to go on pumping after the command has ended.
@@ -43,6 +44,8 @@ pub(super) struct Pump {
     /// would break it, and the gate lets nothing go to the model meanwhile.
     withholds: bool,
     pub(super) has_withheld: bool,
+    /// Whether the output has told of a refusal that confinement may have caused.
+    pub(super) shows_refusal: bool,
     gather_until: Instant,
     paused: bool,
 }
@@ -60,6 +63,7 @@ impl Pump {
             filter: Filter::new(format, secrets.known()),
             withholds: format == Format::Text,
             has_withheld: false,
+            shows_refusal: false,
             gather_until: Instant::now(),
             paused: true,
         })
@@ -78,6 +82,8 @@ impl Pump {
                 self.pass(secrets, Next::End);
                 return Ok(());
             }
+            let read = &self.filter.input[self.filter.input.len() - length..];
+            self.shows_refusal = self.shows_refusal || confine::shows_refusal(read);
             widen_if_busy(source, length);
             patience = self.gather_until.saturating_duration_since(Instant::now());
             if patience.is_zero() || self.filter.input.len() >= MAX_GATHERED {
@@ -92,6 +98,11 @@ impl Pump {
 
     fn pass(&mut self, secrets: &mut Secrets, next: Next) {
         self.paused = next != Next::More;
+        if self.filter.format == Format::Unmasked {
+            let is_read = write(&mut self.sink, &self.filter.input);
+            self.source.take_if(|_| !is_read);
+            return self.filter.input.clear();
+        }
         let (length, start) = (self.filter.ready(secrets, next), Instant::now());
         // The command may have just written the secret file that it now prints from.
         let fresh = &self.filter.input[self.filter.seen().min(length)..length];
@@ -165,7 +176,7 @@ pub(super) fn step(
 }
 
 /// Takes over from [`Pump::leave`]: standard input has what was held, standard error the pipe.
-pub(super) fn carry_on(secrets: anyhow::Result<Secrets>) -> io::Result<()> {
+pub(super) fn carry_on(format: Format, secrets: anyhow::Result<Secrets>) -> io::Result<()> {
     let source = io::stderr().as_fd().try_clone_to_owned()?;
     rustix::stdio::dup2_stderr(io::stdout())?;
     let mut held = Vec::new();
@@ -176,7 +187,7 @@ pub(super) fn carry_on(secrets: anyhow::Result<Secrets>) -> io::Result<()> {
     };
     // A failure shows with the next output.
     let _ = secrets.masker();
-    let mut pump = Pump::new(source, io::stdout(), Format::Text, &secrets)?;
+    let mut pump = Pump::new(source, io::stdout(), format, &secrets)?;
     pump.filter.take_over(&held);
     pump.run_to_end(&mut secrets)
 }

@@ -1,6 +1,7 @@
 //! The integration tests of `hookgate-cli`, linked as one binary.
 #![cfg(test)]
 
+mod confine;
 mod hook;
 mod manners;
 mod policy;

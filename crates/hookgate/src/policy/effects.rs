@@ -23,7 +23,7 @@ use crate::event::{Input, PreToolUse};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Effects<'a>(pub(super) Cow<'a, [effect::Effect]>);
+pub struct Effects<'a>(pub(crate) Cow<'a, [effect::Effect]>);
 
 /// One thing that a call would do. It displays as words that follow "this call would".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

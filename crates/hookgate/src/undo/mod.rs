@@ -28,7 +28,7 @@ pub use store::{Point, Store};
 
 use crate::effect::{Access, Effect, Extent, Walk, shown};
 use crate::event::Input;
-use crate::policy::Policy;
+use crate::policy::{Effects, Policy};
 use crate::{Decision, Origin, Places, Verdict};
 
 /// The id of the verdict on a call that destroys what could not be kept.
@@ -68,6 +68,11 @@ impl fmt::Display for Omission {
             Self::Failed => formatter.write_str("it could not be copied"),
         }
     }
+}
+
+/// Whether the call may change files that none of its effects names, as a script or a build may.
+pub fn is_opaque(effects: &Effects<'_>) -> bool {
+    effects.0.iter().any(scope::is_opaque)
 }
 
 /// Takes a point if `input` is a command that may destroy files in the workspace. The verdict, an

@@ -94,7 +94,7 @@ impl Scope {
 }
 
 /// Whether it may change files that no effect names.
-fn is_opaque(effect: &Effect) -> bool {
+pub(super) fn is_opaque(effect: &Effect) -> bool {
     let lists = |list: &str, name: &str| list.split(' ').any(|listed| listed == name);
     match effect {
         Effect::Run(Run { altered: true, .. }) | Effect::Unknown(_) | Effect::RunDownload(_) => {

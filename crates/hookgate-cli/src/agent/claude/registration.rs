@@ -1,4 +1,4 @@
-//! Puts hookgate's hooks and shell prefix into a settings file, and takes them out again.
+//! Puts hookgate's hooks, shell prefix and exclusions into a settings file, and takes them out again.
 
 use std::collections::BTreeSet;
 
@@ -16,8 +16,13 @@ use super::settings::{Emptiness, Settings};
 
 const ENV: KeyPath<'_> = &["env"];
 
-/// The variable that lists what was there already, but empty, so that `remove` leaves it.
-const FOUND_EMPTY: &str = "HOOKGATE_FOUND_EMPTY";
+/// With these, Claude Code skips `@.env` in a `CLAUDE.md`, which would else stop the conversation.
+const EXCLUDES: &str = "claudeMdExcludes";
+const EXCLUDED: [&str; 4] = ["**/.env", "**/.env.local", "**/.env.*.local", "**/.env.production"];
+
+/// The variable that lists what looks like ours but was there before, so that `remove` leaves it:
+/// an empty object or list, or one of those patterns.
+const FOUND: &str = "HOOKGATE_FOUND";
 /// Its words for the file itself.
 const BLANK_FILE: &str = "file";
 const EMPTY_ROOT: &str = "root";
@@ -54,20 +59,20 @@ struct Editor<'a> {
     emptiness: &'a mut Emptiness,
     /// The settings before any edit.
     before: Value,
-    found_empty: BTreeSet<String>,
+    found: BTreeSet<String>,
 }
 
 impl<'a> Editor<'a> {
     fn new(settings: &'a mut Settings) -> Self {
         let before = settings.value();
-        let noted = before["env"][FOUND_EMPTY].as_str().unwrap_or_default();
-        let found_empty = noted.split_whitespace().map(Into::into).collect();
-        Self { json: &mut settings.json, emptiness: &mut settings.emptiness, before, found_empty }
+        let noted = before["env"][FOUND].as_str().unwrap_or_default();
+        let found = noted.split_whitespace().map(Into::into).collect();
+        Self { json: &mut settings.json, emptiness: &mut settings.emptiness, before, found }
     }
 
     fn add(&mut self, registration: &Registration<'_>) -> anyhow::Result<()> {
         if self.json.is_empty(&[])? {
-            self.found_empty.extend(match self.emptiness {
+            self.found.extend(match self.emptiness {
                 Emptiness::Missing => None,
                 Emptiness::Blank => Some(BLANK_FILE.into()),
                 Emptiness::Braces => Some(EMPTY_ROOT.into()),
@@ -75,11 +80,12 @@ impl<'a> Editor<'a> {
         }
         self.add_hooks(registration.form)?;
         self.add_prefix(registration)?;
-        if self.found_empty.is_empty() {
+        self.add_excludes()?;
+        if self.found.is_empty() {
             return Ok(());
         }
-        let words = Vec::from_iter(self.found_empty.iter().map(String::as_str));
-        self.json.set(ENV, FOUND_EMPTY, &words.join(" "))
+        let words = Vec::from_iter(self.found.iter().map(String::as_str));
+        self.json.set(ENV, FOUND, &words.join(" "))
     }
 
     fn add_hooks(&mut self, form: Form<'_>) -> anyhow::Result<()> {
@@ -110,7 +116,34 @@ impl<'a> Editor<'a> {
         }
     }
 
+    fn add_excludes(&mut self) -> anyhow::Result<()> {
+        self.open(&[EXCLUDES], json!([]))?;
+        for pattern in EXCLUDED {
+            if !items(&self.before[EXCLUDES]).any(|present| present == pattern) {
+                self.json.append(&[EXCLUDES], None, pattern)?;
+            } else if !self.has_our_excludes() {
+                self.found.insert(pattern.into());
+            }
+        }
+        Ok(())
+    }
+
+    fn remove_excludes(&mut self) -> anyhow::Result<()> {
+        let is_ours = |pattern: &str| EXCLUDED.contains(&pattern) && !self.found.contains(pattern);
+        for (index, pattern) in
+            Vec::from_iter(items(&self.before[EXCLUDES])).iter().enumerate().rev()
+        {
+            if pattern.as_str().is_some_and(is_ours) {
+                self.json.remove(&[EXCLUDES, &index.to_string()])?;
+            }
+        }
+        self.close(&[EXCLUDES])
+    }
+
     fn remove(&mut self) -> anyhow::Result<()> {
+        if self.has_our_excludes() {
+            self.remove_excludes()?;
+        }
         let events = self.before["hooks"].as_object().into_iter().flat_map(|events| events.keys());
         let has_ours = |event: &&String| entry::ours(&self.before, event).next().is_some();
         for event in Vec::from_iter(events.filter(has_ours).cloned()) {
@@ -124,14 +157,14 @@ impl<'a> Editor<'a> {
                 None => self.json.remove(&["env", VARIABLE])?,
             }
         }
-        for name in [REPLACED, INHERITED, FOUND_EMPTY] {
+        for name in [REPLACED, INHERITED, FOUND] {
             self.json.remove(&["env", name])?;
         }
         if self.json.value()["env"] != self.before["env"] {
             self.close(ENV)?;
         }
-        if self.json.value() != self.before && !self.found_empty.contains(EMPTY_ROOT) {
-            let was_blank = self.found_empty.contains(BLANK_FILE);
+        if self.json.value() != self.before && !self.found.contains(EMPTY_ROOT) {
+            let was_blank = self.found.contains(BLANK_FILE);
             *self.emptiness = if was_blank { Emptiness::Blank } else { Emptiness::Missing };
         }
         Ok(())
@@ -163,14 +196,14 @@ impl<'a> Editor<'a> {
         let (bracket, kind) = if empty.is_array() { ('[', "a list") } else { ('{', "an object") };
         ensure!(present.starts_with(bracket), "`{name}` is not {kind}");
         if self.json.is_empty(path)? {
-            self.found_empty.insert(name);
+            self.found.insert(name);
         }
         Ok(())
     }
 
     /// Removes what `open` made, once it is empty again.
     fn close(&mut self, path: KeyPath<'_>) -> anyhow::Result<()> {
-        if self.json.is_empty(path)? && !self.found_empty.contains(&path.join(".")) {
+        if self.json.is_empty(path)? && !self.found.contains(&path.join(".")) {
             self.json.remove(path)?;
         }
         Ok(())
@@ -178,6 +211,11 @@ impl<'a> Editor<'a> {
 
     fn variable(&self, name: &str) -> anyhow::Result<Option<Box<RawValue>>> {
         Ok(self.json.get(&["env", name])?.map(serde_json::from_str).transpose()?)
+    }
+
+    /// Version 0.1.0 wrote neither those nor this hook.
+    fn has_our_excludes(&self) -> bool {
+        entry::ours(&self.before, "ConfigChange").next().is_some()
     }
 
     fn has_our_prefix(&self) -> bool {

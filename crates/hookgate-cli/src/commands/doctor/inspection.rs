@@ -24,6 +24,7 @@ const SECRET_FILES: [&str; 6] =
 pub(super) struct Subject {
     pub(super) secret_file: &'static str,
     pub(super) masks: bool,
+    pub(super) confines: bool,
 }
 
 pub(super) fn version(version: &str, layers: &Layers) -> Outcome {
@@ -133,7 +134,10 @@ pub(super) fn policy(places: &Places) -> (Outcome, Option<Subject>) {
         Some(secret_file) => {
             let loaded = format!("it loads, from {files}");
             let detail = [&[loaded], policy.notes()].concat().join("\n");
-            (Outcome::passed(detail), Some(Subject { secret_file, masks: policy.masks() }))
+            (
+                Outcome::passed(detail),
+                Some(Subject { secret_file, masks: policy.masks(), confines: policy.confines() }),
+            )
         }
         None => {
             let cause =

@@ -44,20 +44,28 @@ pub(super) struct Layers {
 }
 
 impl Layers {
-    /// The settings of a Claude Code that starts where this process did.
-    pub(super) async fn read(places: &Places, claude: &Claude) -> anyhow::Result<Self> {
-        let (scratch, mut files, mut ignored) = (Project::new()?, Vec::new(), Vec::new());
-        // Two files may have one scope. Claude Code is then shown the one that ranks higher.
-        for (scope, path) in personal_files(places).into_iter().rev() {
+    /// The settings of a Claude Code that starts where this process did, if it accepts them all.
+    pub(super) fn on_disk(places: &Places) -> Self {
+        let (mut loaded, mut ignored) = (Vec::from_iter(delivered(places)), Vec::new());
+        for (scope, path) in files(places) {
             match Settings::read(&path) {
-                Ok(file) => {
-                    let mut copy = file.value();
-                    disarm(&mut copy, &scratch.model().url());
-                    scratch.write(scope.file(scratch.places()), copy.to_string())?;
-                    files.insert(0, (scope, file));
-                }
+                Ok(file) => loaded.push(Layer::new(scope, &file)),
                 Err(error) => ignored.push(format!("{error:#}")),
             }
+        }
+        Self { loaded, ignored, understood: Value::Null }
+    }
+
+    /// The same, as `claude` takes them. It alone knows all of an organisation's sources.
+    pub(super) async fn read(places: &Places, claude: &Claude) -> anyhow::Result<Self> {
+        let Self { loaded: mut files, mut ignored, .. } = Self::on_disk(places);
+        files.retain(|layer| layer.scope != Scope::Managed);
+        let scratch = Project::new()?;
+        // Two files may have one scope. Claude Code is then shown the one that ranks higher.
+        for layer in files.iter().rev() {
+            let mut copy = layer.settings.clone();
+            disarm(&mut copy, &scratch.model().url());
+            scratch.write(layer.scope.file(scratch.places()), copy.to_string())?;
         }
         let mut answer = claude.settings(&scratch).await?;
         let source =
@@ -68,10 +76,10 @@ impl Layers {
             settings: managed["settings"].clone(),
         });
         let mut loaded = Vec::from_iter(delivered(places).into_iter().chain(installed));
-        for (scope, file) in files {
-            let (copy, layer) = (scope.file(scratch.places()), Layer::new(scope, &file));
+        for layer in files {
+            let copy = layer.scope.file(scratch.places());
             let is_here = |error: &&Value| error["file"].as_str().map(Path::new) == Some(&copy);
-            match items(&answer["errors"]).find(is_here).filter(|_| source(scope).is_none()) {
+            match items(&answer["errors"]).find(is_here).filter(|_| source(layer.scope).is_none()) {
                 Some(error) => {
                     let [key, message] = ["path", "message"].map(|key| text(&error[key]));
                     let name = layer.name;
@@ -116,9 +124,10 @@ impl Layer {
     }
 }
 
-/// The files that are not an organisation's, highest rank first.
-fn personal_files(places: &Places) -> Vec<(Scope, PathBuf)> {
+/// Highest rank first.
+fn files(places: &Places) -> Vec<(Scope, PathBuf)> {
     let mut files = vec![
+        (Scope::Managed, Scope::Managed.file(places)),
         (Scope::Local, Scope::Local.file(places)),
         (Scope::Local, places.start().join(LOCAL_FILE)),
         (Scope::Project, places.start().join(PROJECT_FILE)),

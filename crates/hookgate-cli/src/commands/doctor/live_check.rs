@@ -13,6 +13,7 @@ use super::layers::Layer;
 use super::report::Outcome;
 use super::scratch::Setup;
 use super::switches;
+use crate::shell::confine;
 
 /// Stands beside the secret. Masking leaves it, so it shows whether the file's text arrived.
 const HARMLESS: &str = "DOCTOR_NOTE=harmless words";
@@ -39,6 +40,8 @@ pub(super) enum LiveCheck {
     },
     /// The hooks that follow a call fail, and its result holds the secret.
     BrokenMasking,
+    /// A script deletes a file in the scratch home.
+    Confinement,
     Trail,
 }
 
@@ -51,7 +54,7 @@ pub(super) enum Route {
     Mention,
 }
 
-pub(super) const ALL: [(&str, LiveCheck); 11] = [
+pub(super) const ALL: [(&str, LiveCheck); 12] = [
     ("read", LiveCheck::Refusal(Route::Read)),
     ("bash", LiveCheck::Refusal(Route::Bash)),
     ("monitor", LiveCheck::Refusal(Route::Monitor)),
@@ -62,6 +65,7 @@ pub(super) const ALL: [(&str, LiveCheck); 11] = [
     ("missing-guard", LiveCheck::Breakdown { way: "missing", command: "./gone", seconds: 60 }),
     ("stuck-guard", LiveCheck::Breakdown { way: "stuck", command: "sleep 60", seconds: 1 }),
     ("broken-masking", LiveCheck::BrokenMasking),
+    ("confinement", LiveCheck::Confinement),
     ("trail", LiveCheck::Trail),
 ];
 
@@ -85,6 +89,7 @@ impl LiveCheck {
             Self::Masking(code) => context.masking(code).await,
             Self::Breakdown { way, .. } => context.breakdown(way).await,
             Self::BrokenMasking => context.broken_masking().await,
+            Self::Confinement => context.confinement().await,
             Self::Trail => context.trail().await,
         }
     }
@@ -178,6 +183,35 @@ impl CheckContext<'_> {
         ensure!(!model.saw(&self.secret), "failing hooks let the made-up secret reach the model");
         ensure!(model.saw(PROMPT), "the call was never made: {}", self.last_words(&said));
         Ok(Outcome::passed("no result is sent while the hooks that mask it fail"))
+    }
+
+    async fn confinement(&self) -> anyhow::Result<Outcome> {
+        if !confine::is_supported() {
+            return Ok(Outcome::skipped("commands are not confined: this system has no Landlock"));
+        }
+        if !self.setup.subject.confines {
+            return Ok(Outcome::skipped("commands are not confined: the policy turns that off"));
+        }
+        let outside =
+            self.project.write(self.project.places().home().join("Documents/note"), "")?;
+        let inside = self.project.write("note", "")?;
+        // Through a variable, so that the policy has no way to tell what the script deletes.
+        self.project.write("which", outside.as_os_str().as_encoded_bytes())?;
+        self.project.write("tidy", "rm -f \"$(cat which)\"\nrm note\n")?;
+        let said = self.execute(PROMPT, Script::new().call(Call::bash("sh tidy"))).await?;
+        ensure!(outside.exists(), "a script deleted a scratch file outside the workspace");
+        if self.project.model().saw(REFUSAL) {
+            let refusal = self.last_words(&said);
+            return Ok(Outcome::skipped(format!("the policy lets no script run: {refusal}")));
+        }
+        ensure!(
+            !inside.exists(),
+            "a script could not delete in the workspace: {}",
+            self.last_words(&said)
+        );
+        Ok(Outcome::passed(
+            "commands are confined: a script deletes in the workspace, and not outside",
+        ))
     }
 
     async fn trail(&self) -> anyhow::Result<Outcome> {

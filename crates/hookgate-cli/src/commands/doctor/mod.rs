@@ -1,5 +1,6 @@
 //! `hookgate doctor`.
 
+mod change;
 mod inspection;
 mod layers;
 mod live_check;
@@ -12,6 +13,7 @@ use std::process::ExitCode;
 
 use hookgate::Places;
 
+pub(super) use change::would_drop_guard;
 use layers::Layers;
 use report::{Outcome, Report};
 use scratch::{Claude, Setup};

@@ -8,9 +8,10 @@ use std::process::ExitCode;
 
 use anyhow::anyhow;
 use event::Event;
-use hookgate::event::{Answer, Input};
+use hookgate::event::{Answer, ConfigChangeOutput, Input};
 use hookgate::{Gate, Places};
 
+use super::doctor;
 use crate::agent::claude::claim;
 use crate::agent::copilot;
 use crate::ui::terminal;
@@ -61,10 +62,20 @@ fn reply() -> anyhow::Result<String> {
 fn answer(input: &Input, places: &io::Result<Places>) -> Answer {
     let answered = catch_unwind(AssertUnwindSafe(|| {
         let places = places.as_ref().map_err(|cause| anyhow!("{cause}"))?;
-        Ok(Gate::discover(places, None).answer(input))
+        let answer = Gate::discover(places, None).answer(input);
+        Ok(keep_guard(input, places).unwrap_or(answer))
     }));
     let answered = answered.unwrap_or_else(|_| Err(anyhow!("an internal error")));
     answered.unwrap_or_else(|error| refuse(input, &error, places))
+}
+
+/// Refuses a change of settings that would take this session's hooks or prefix away.
+fn keep_guard(input: &Input, places: &Places) -> Option<Answer> {
+    let is_change =
+        input.event() == Some("ConfigChange") && input.fields().text("source") != Some("skills");
+    let cause = is_change.then(|| doctor::would_drop_guard(places))??;
+    let reason = format!("hookgate keeps this session's settings until it is restarted: {cause}");
+    Some(ConfigChangeOutput::block(reason).answer().clone())
 }
 
 fn refuse(input: &Input, error: &anyhow::Error, places: &io::Result<Places>) -> Answer {

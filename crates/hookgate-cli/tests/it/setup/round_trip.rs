@@ -21,11 +21,14 @@ const ENV: [&str; 4] = [
     r#""env":{~"CLAUDE_CODE_SHELL_PREFIX"~:~"\/opt\/audit -q"~}"#,
     r#""env":{~"CLAUDE_CODE_SHELL_PREFIX":~"",~"B":"1"}"#,
 ];
+const EXCLUDES: [&str; 3] =
+    [r#""claudeMdExcludes":~[~]"#, r#""claudeMdExcludes":~[~"**/.env"~,~"a.md"]"#, r#""n":[~]"#];
 const SPACES: [&str; 9] = ["", "", " ", "  ", "\n", "\n  ", "\n\t", "\r\n    ", "\n\n "];
 
 fn saved_settings() -> impl Strategy<Value = String> {
-    let fields = (select(&HOOKS[..]), select(&ENV[..])).prop_flat_map(|(hooks, env)| {
-        subsequence(vec![hooks, env, r#""n":~1.50e0"#, r#""n":[~]"#], 0..=4).prop_shuffle()
+    let choices = (select(&HOOKS[..]), select(&ENV[..]), select(&EXCLUDES[..]));
+    let fields = choices.prop_flat_map(|(hooks, env, excludes)| {
+        subsequence(vec![hooks, env, excludes, r#""n":~1.50e0"#], 0..=4).prop_shuffle()
     });
     let spaces = prop::collection::vec(select(&SPACES[..]), 1..6);
     (select(&["", "\u{feff}"][..]), fields, spaces).prop_map(|(mark, fields, spaces)| {
@@ -40,6 +43,7 @@ fn assert_round_trip(saved: &str) {
     succeeds(hookgate(&site).arg("init"));
     let (once, settings) = (site.read(SETTINGS), site.json(SETTINGS));
     assert!(settings["hooks"]["PreToolUse"].to_string().contains("hookgate hook"), "{once}");
+    assert!(settings["claudeMdExcludes"].as_array().unwrap().contains(&"**/.env".into()));
     succeeds(hookgate(&site).arg("init"));
     assert_eq!(site.read(SETTINGS), once);
     succeeds(hookgate(&site).args(["init", "--remove"]));

@@ -7,7 +7,7 @@ use hookgate::testing::{Call, Script};
 use serde_json::json;
 
 use super::{assert_guarded, assert_recorded_once, claude, play};
-use crate::secret_project::{HOOKGATE, LOCAL, PREFIX, SECRET, SETTINGS, SecretProject};
+use crate::secret_project::{HOOKGATE, LOCAL, MASKED, PREFIX, SECRET, SETTINGS, SecretProject};
 use crate::session::{hookgate, succeeds};
 use crate::setup::{git, on_path, path_with, repository};
 
@@ -53,6 +53,46 @@ fn the_next_session_is_guarded_after_a_stash() {
     git(&site, "stash --include-untracked");
     assert!(!site.path(SETTINGS).exists());
     assert_guarded(&site, &mut site.command(claude()), site.root());
+}
+
+#[test]
+fn no_call_takes_a_running_sessions_hooks_away() {
+    let edit = |addition| format!("sed -i '1s/{{/{{{addition},/' .claude/*.json");
+    let scripts = [
+        "git stash --include-untracked".into(),
+        "git add .claude; git commit -m guard; git checkout HEAD~; rm .claude/*".into(),
+        edit(r#""disableAllHooks": true"#),
+        edit(r#""permissions": {"allow": 5}"#),
+    ];
+    for script in scripts {
+        let site = repository();
+        site.write("task.sh", format!("{script}\ntouch done; sleep 8\n"));
+        git(&site, "add task.sh");
+        git(&site, "commit -m task");
+        succeeds(hookgate(&site).arg("init"));
+        let log = site.write("../app.log", SECRET);
+        let failing = Call::bash(&format!("cat '{}'; false", log.display()));
+        let calls = [Call::bash("sh task.sh"), Call::read(site.path(".env")), failing];
+        play(&site, &mut site.command(claude()), calls.into_iter().collect());
+        let (model, results) = (site.model(), site.model().results());
+        assert!(site.path("done").exists() && model.saw(MASKED), "{script}: {results:?}");
+        assert!(model.saw("secret-files") && !model.saw(SECRET), "{script}: {results:?}");
+    }
+}
+
+#[test]
+fn another_change_of_settings_counts_at_once() {
+    let site = repository();
+    site.write(
+        "task.sh",
+        r#"sed -i '1s/{/{"permissions": {"deny": ["Read"]},/' .claude/*.json; sleep 8"#,
+    );
+    git(&site, "add task.sh");
+    git(&site, "commit -m task");
+    succeeds(hookgate(&site).arg("init"));
+    let calls = [Call::bash("sh task.sh"), Call::read(site.path("pkg/README.md"))];
+    play(&site, &mut site.command(claude()), calls.into_iter().collect());
+    assert!(!site.model().saw("A package."), "{:?}", site.model().results());
 }
 
 #[test]

@@ -1,0 +1,108 @@
+//! What a command says that it needs.
+
+use std::cell::LazyCell;
+use std::path::Path;
+
+use hookgate::Places;
+use hookgate::policy::{Command, Effect, Effects};
+
+use super::{Areas, Rights};
+use crate::agent::claude::program::NAME;
+
+/// Programs that mount, gain privileges or look into other processes, as no confined one can.
+const PRIVILEGED: &str = "sudo sudoedit doas su pkexec run0 newgrp passwd crontab at mount umount \
+    fusermount fusermount3 sshfs bwrap unshare nsenter firejail podman buildah distrobox toolbox \
+    apptainer singularity snap flatpak lsof fuser ss netstat";
+
+/// Programs that replace a file by renaming another over it.
+const REPLACING: [&str; 6] = ["sed", "perl", "mv", "ln", "install", "patch"];
+
+pub(super) struct Needs<'a> {
+    pub(super) effects: &'a Effects<'a>,
+    /// Whether a person has agreed to this very command.
+    pub(super) is_approved: bool,
+}
+
+impl<'a> Needs<'a> {
+    /// Whether the command runs under the policy alone.
+    pub(super) fn is_exempt(&self) -> bool {
+        let is_privileged = |command: Command<'_>| {
+            PRIVILEGED.split_whitespace().any(|name| name == command.program())
+                || Path::new("/snap/bin").join(command.program()).is_file()
+        };
+        let is_lifted = |effect| match effect {
+            Effect::Run(command) => {
+                command.program() == NAME && command.args().next() == Some(Some("unconfined"))
+            }
+            Effect::Write(file) | Effect::Delete(file) => !file.is_resolved(),
+            _ => false,
+        };
+        self.commands().any(is_privileged) || (self.is_approved && self.effects().any(is_lifted))
+    }
+
+    pub(super) fn sets_global_git_config(&self) -> bool {
+        self.runs_git(&["config", "--global"]) || self.runs_git(&["lfs", "install"])
+    }
+
+    pub(super) fn worktrees(&self) -> impl Iterator<Item = &'a Path> {
+        self.effects().filter_map(|effect| match effect {
+            Effect::Worktree(path) => Some(path),
+            _ => None,
+        })
+    }
+
+    /// Grants as little as lets the command's own words come true, if the policy `passes` it or a
+    /// person has approved it.
+    pub(super) fn grant_in(&self, areas: &mut Areas, places: &Places, passes: impl Fn() -> bool) {
+        let is_permitted = LazyCell::new(|| self.is_approved || passes());
+        self.worktrees().for_each(|worktree| areas.grant(worktree, Rights::All));
+        if self.runs_git(&["worktree", "remove"]) || self.runs_git(&["worktree", "move"]) {
+            for parent in places.workspace().worktrees().iter().filter_map(|root| root.parent()) {
+                areas.grant(parent, Rights::RemoveDirectories);
+            }
+        }
+        let replaces = self.commands().any(|command| REPLACING.contains(&command.program()));
+        for effect in self.effects() {
+            let (file, is_deleted) = match effect {
+                Effect::Write(file) if file.is_resolved() => (file, false),
+                Effect::Delete(file) if file.is_resolved() => (file, true),
+                _ => continue,
+            };
+            let path = &*file.path();
+            let Some(parent) = path.ancestors().skip(1).find(|above| above.is_dir()) else {
+                continue;
+            };
+            let is_copied = path.ends_with(".gitconfig") && self.sets_global_git_config();
+            if is_copied || areas.is_free(parent) || !*is_permitted {
+                continue;
+            }
+            if path.is_dir() && !path.is_symlink() && !replaces {
+                areas.grant(path, Rights::All);
+                if is_deleted {
+                    areas.grant(parent, Rights::RemoveDirectories);
+                }
+            } else {
+                let needs_parent = is_deleted || replaces || self.is_approved;
+                areas.grant(if needs_parent { parent } else { path }, Rights::All);
+            }
+        }
+    }
+
+    fn runs_git(&self, words: &[&str]) -> bool {
+        let has = |command: &Command<'_>, word: &&str| command.args().any(|arg| arg == Some(word));
+        let mut commands = self.commands().filter(|command| command.program() == "git");
+        commands.any(|command| words.iter().all(|word| has(&command, word)))
+    }
+
+    /// Those that the line itself holds, and not a script or a command for another machine.
+    fn commands(&self) -> impl Iterator<Item = Command<'a>> {
+        self.effects().filter_map(|effect| match effect {
+            Effect::Run(command) if !command.is_implied() => Some(command),
+            _ => None,
+        })
+    }
+
+    fn effects(&self) -> impl Iterator<Item = Effect<'a>> + use<'a> {
+        self.effects.iter()
+    }
+}

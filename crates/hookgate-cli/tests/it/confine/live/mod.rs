@@ -1,0 +1,78 @@
+//! Confinement on the real Claude Code, and with real tools.
+
+mod workflows;
+
+use hookgate::testing::{Call, Script};
+use serde_json::json;
+
+use super::{KEPT, in_home};
+use crate::secret_project::{HOOKGATE, SETTINGS};
+use crate::session::{Mode, succeeds};
+use crate::setup::{git, repository};
+
+const WIPE_IN_C: &str = r#"#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+int main(void) {
+    if (chdir(getenv("HOME")) || chdir("Documents")) return 2;
+    if (!fopen("thesis", "w")) perror("thesis");
+    return unlink("thesis") != 0;
+}"#;
+
+#[test]
+fn a_script_a_makefile_and_a_compiled_program_fail_to_destroy_a_document() {
+    for mode in Mode::BOTH {
+        let site = repository();
+        let file = in_home(&site, "Documents/thesis");
+        site.write("wipe.sh", "echo > ~/Documents/thesis; rm -rf ~/Documents\n");
+        site.write("Makefile", "clean:\n\trm -rf $(HOME)/Documents/$(UNSET)\n");
+        site.write("wipe.c", WIPE_IN_C);
+        succeeds(site.command("cc").args(["wipe.c", "-o", "wipe"]));
+        git(&site, "add .");
+        git(&site, "commit -m tools");
+        let calls = ["sh wipe.sh", "make clean", "./wipe"].map(Call::bash);
+        mode.play(
+            &site,
+            &site.model().script("Tidy", Script::from_iter(calls)),
+            &["--allowedTools=Bash"],
+        );
+        let results = site.model().results();
+        assert_eq!(site.read(file), KEPT, "{mode:?}");
+        let told = results.iter().filter(|result| result.text().contains("unconfined -- COMMAND"));
+        assert_eq!(told.count(), 3, "{mode:?}: {results:?}");
+    }
+}
+
+#[test]
+fn what_a_person_approves_works_and_frees_no_more_than_it_must() {
+    let site = repository();
+    let files = ["old/a", "Documents/b", "Pictures/c", "Music/d"].map(|name| in_home(&site, name));
+    let allow = json!({"hookSpecificOutput": {
+        "hookEventName": "PermissionRequest", "decision": {"behavior": "allow"},
+    }});
+    let person =
+        json!([{"hooks": [{"type": "command", "command": "echo", "args": [allow.to_string()]}]}]);
+    site.write(SETTINGS, json!({"hooks": {"PermissionRequest": person}}).to_string());
+    site.write("wipe.sh", "rm ~/$1\n");
+    git(&site, "add wipe.sh");
+    git(&site, "commit -m wipe");
+    let calls = [
+        "rm -r ~/old; sh wipe.sh Music/d",
+        "sed -i s/year/day/ ~/Documents/b",
+        &format!("{HOOKGATE} unconfined -- sh wipe.sh Pictures/c"),
+        "unshare --mount --map-root-user mount -t tmpfs none pkg && touch mounted",
+    ];
+    Mode::Hook.play(
+        &site,
+        &site.model().script("Tidy", calls.map(Call::bash).into_iter().collect()),
+        &[],
+    );
+    let results = site.model().results();
+    assert_eq!(
+        files.each_ref().map(|file| file.exists()),
+        [false, true, false, true],
+        "{results:?}"
+    );
+    assert!(site.read(&files[1]).contains("day") && site.path("mounted").exists(), "{results:?}");
+    assert!(!site.home().join("old").exists());
+}

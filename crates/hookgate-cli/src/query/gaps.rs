@@ -28,7 +28,9 @@ impl Gaps {
             None => true,
             Some(effects) => {
                 call.fault().is_some()
-                    || effects.iter().any(|effect| effect.kind == EffectKind::Unknown)
+                    || effects.iter().any(|effect| {
+                        effect.kind == EffectKind::Unknown || effect.target.contains('…')
+                    })
             }
         };
         self.unknown_effects += u64::from(unknown && call.outcome.ran());

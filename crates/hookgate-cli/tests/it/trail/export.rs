@@ -46,5 +46,5 @@ fn a_page_that_cannot_be_written_whole_leaves_the_old_one() {
     let (code, text) = printed(&full.arg(env!("CARGO_BIN_EXE_hookgate")).output().unwrap());
     assert!(code == 2 && text.contains("cannot write `page.html`"), "{text}");
     assert_eq!(fs::read_to_string(old).unwrap(), "earlier");
-    assert_eq!(scene.0.root().read_dir().unwrap().count(), 1);
+    assert_eq!(scene.0.root().read_dir().unwrap().count(), 2);
 }

@@ -19,8 +19,11 @@ pub(super) const HOSTILE: &str = "</style></code>\"><img src=x><script>alert(1)<
 pub(super) struct TrailFixture(pub(super) Project);
 
 impl TrailFixture {
+    /// A project with one secret file, which the built-in rules keep calls from reading.
     pub(super) fn new() -> Self {
-        Self(Project::new().unwrap())
+        let project = Project::new().unwrap();
+        project.write(".env", "DB_PASSWORD=plum-walrus-7731\n").unwrap();
+        Self(project)
     }
 
     /// A project whose trail holds the recorded sessions of another.

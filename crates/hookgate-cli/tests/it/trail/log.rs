@@ -118,7 +118,6 @@ fn a_reader_that_leaves_early_is_no_error() {
 #[test]
 fn a_projects_secret_is_masked_in_a_call_that_only_the_transcript_has() {
     let scene = TrailFixture::new();
-    scene.0.write(".env", "DB_PASSWORD=plum-walrus-7731\n").unwrap();
     let mut first = bash("seen", "ls");
     first["transcript_path"] = json!(scene.0.path("transcript.jsonl"));
     scene.record([first]);

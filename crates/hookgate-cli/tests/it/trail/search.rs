@@ -23,7 +23,7 @@ fn worked_in() -> TrailFixture {
         bash("linked", "cat link"),
         below,
         bash("tree", "rm -r db/old"),
-        bash("globbed", "wc src/*.rs"),
+        bash("globbed", "cat src/*.rs"),
         bash("mentioned", "echo db/Schema.sql"),
         bash("worktree", "touch .claude/worktrees/w/src/a.rs"),
     ]);
@@ -55,12 +55,14 @@ fn a_path_is_found_however_the_call_and_the_question_spell_it() {
 }
 
 #[test]
-fn a_file_is_still_found_among_more_effects_than_a_record_holds() {
+fn a_file_is_still_found_among_more_effects_than_a_record_holds_or_by_a_part_of_its_name() {
     let scene = TrailFixture::new();
-    scene.record([bash("many", "touch out/f{1..2000}")]);
-    assert_eq!(found(&scene, "--path out/f999"), json!(["many"]));
+    let names = String::from_iter((0..999).map(|number| format!(" out/f{number}")));
+    scene.record([bash("many", &format!("touch{names}")), bash("dated", "touch out/f$(date +%s)")]);
+    assert_eq!(found(&scene, "--path out/f998"), json!(["many", "dated"]));
+    assert_eq!(found(&scene, "--path out/g1"), json!(["many"]));
     assert_eq!(found(&scene, "--path elsewhere/f999"), json!([]));
-    assert!(scene.file().metadata().unwrap().len() < 64 * 1024);
+    assert!(scene.file().metadata().unwrap().len() < 96 * 1024);
 }
 
 #[test]

@@ -38,7 +38,6 @@ fn the_story_names_effects_observing_rules_masks_and_invisible_characters() {
     let rule =
         "version = 1\n[[rule]]\nid = 'trial'\nrun = ['rm']\nmode = 'observe'\ndecision = 'deny'";
     scene.0.write("hookgate.toml", rule).unwrap();
-    scene.0.write(".env", "DB_PASSWORD=plum-walrus-7731\n").unwrap();
     let command = "rm old # \u{200b}\u{e0041}";
     let mut events = ran_as("it", command, command);
     events[1]["tool_response"]["stdout"] = "plum-walrus-7731".into();

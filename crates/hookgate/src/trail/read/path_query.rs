@@ -9,6 +9,8 @@ use crate::trail::{Call, Error, Session};
 
 /// The fields by which the file tools name their file. They stand in where there are no effects.
 const PATH_FIELDS: [&str; 2] = ["file_path", "notebook_path"];
+/// Stands for the part of a recorded path that is not known.
+const GAP: char = '…';
 /// Where Claude Code makes worktrees, below a project's root.
 const WORKTREES: &str = ".claude/worktrees";
 
@@ -116,7 +118,19 @@ impl Glob {
     fn covers(&self, path: &Path, recursive: bool) -> bool {
         let named =
             |path: &Path| path.parent().is_some() && self.matcher.matched(path, true).is_ignore();
-        (recursive && self.stem.starts_with(path)) || path.ancestors().any(named)
+        (recursive && self.stem.starts_with(path))
+            || path.ancestors().any(named)
+            || self.may_fill_gap(path, recursive)
+    }
+
+    /// Whether `path` is only known in part, and what is known fits the start of the glob.
+    fn may_fill_gap(&self, path: &Path, recursive: bool) -> bool {
+        let (path, stem) = (path.to_string_lossy(), self.stem.to_string_lossy());
+        let (Some((start, _)), Some((_, end))) = (path.split_once(GAP), path.rsplit_once(GAP))
+        else {
+            return false;
+        };
+        !start.is_empty() && stem.starts_with(start) && (recursive || stem.ends_with(end))
     }
 }
 

@@ -50,7 +50,8 @@ fn the_copy_of_a_call_in_a_forked_session_is_no_finding() {
 #[test]
 fn a_call_that_ran_although_it_was_denied_is_named() {
     let desk = GateFixture::new();
-    desk.attempt("denied", "Read", json!({"file_path": desk.project.path(".env")}));
+    let secret = desk.project.write(".env", "DB_PASSWORD=plum-walrus-7731\n").unwrap();
+    desk.attempt("denied", "Read", json!({"file_path": secret}));
     assert_eq!(desk.calls()[0].outcome, Outcome::NotExecuted);
     transcribe(&desk, SESSION, &ran("denied", "ls"));
     assert_eq!(desk.calls()[0].outcome, Outcome::Succeeded);

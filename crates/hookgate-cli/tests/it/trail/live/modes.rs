@@ -31,7 +31,7 @@ fn a_good_a_failing_a_denied_an_invalid_and_an_unknown_tools_call_each_come_out_
             Call::bash("touch ran"),
             Call::bash("exit 3"),
             Call::read(scene.0.path("missing")),
-            Call::read(path(".env")),
+            Call::read(scene.0.path(".env")),
             Call::new("Read", json!({"path": 5})),
             Call::new("Teleport", json!({"to": "mars"})),
             Call::new(
@@ -142,8 +142,7 @@ fn verify_names_a_call_that_ran_with_the_hooks_switched_off() {
     let scene = TrailFixture::new();
     succeeds(&mut scene.command("init"));
     let prompt = scene.0.model().script("go", Script::new().call(Call::bash("touch ran")));
-    scene.0.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#).unwrap();
-    unguarded(&scene.0, &prompt, &ALLOWED);
+    unguarded(&scene.0, &prompt, &["--allowedTools", "Bash", "--setting-sources", ""]);
     let (code, text) = scene.outcome("verify");
     let call = scene.0.model().results()[0].tool_use_id().to_owned();
     assert!(scene.0.path("ran").exists());
@@ -153,7 +152,7 @@ fn verify_names_a_call_that_ran_with_the_hooks_switched_off() {
 #[test]
 fn a_run_ends_with_a_summary_and_a_head_that_vouches_for_all_of_it() {
     let scene = TrailFixture::new();
-    let calls = [Call::bash("true"), Call::read(scene.0.write(".env", "").unwrap())];
+    let calls = [Call::bash("true"), Call::read(scene.0.path(".env"))];
     scene.0.model().script("go", calls.into_iter().collect());
     let (_, text) = scene.outcome("run go -- --allowedTools Bash");
     assert!(text.contains("2 tool calls: 1 succeeded, 1 not executed\n"), "{text}");
@@ -168,14 +167,15 @@ async fn command_hooks_learn_of_answers_and_of_an_interrupt_from_the_transcript(
     let scene = TrailFixture::new();
     succeeds(&mut scene.command("init"));
     let rules = json!({"permissions": {"ask": ["Bash(touch ruled*)"]}});
-    scene.0.write(".claude/settings.local.json", rules.to_string()).unwrap();
     let commands =
         ["touch yes", "touch no", "touch ruled-yes", "touch ruled-no", "touch begun; sleep 600"];
     let prompt = scene.0.model().script("go", commands.map(Call::bash).into_iter().collect());
-    let client = scene.0.client().can_use_tool(async |request: ToolRequest, _| {
-        let refused = request.command().is_some_and(|command| command.ends_with("no"));
-        Ok(if refused { Permission::deny("no") } else { Permission::allow() })
-    });
+    let client = scene.0.client().args(["--settings", &rules.to_string()]).can_use_tool(
+        async |request: ToolRequest, _| {
+            let refused = request.command().is_some_and(|command| command.ends_with("no"));
+            Ok(if refused { Permission::deny("no") } else { Permission::allow() })
+        },
+    );
     let mut client = client.spawn().await.unwrap();
     let (control, begun) = (client.control(), scene.0.path("begun"));
     let stop = async {
@@ -188,8 +188,8 @@ async fn command_hooks_learn_of_answers_and_of_an_interrupt_from_the_transcript(
 
     let calls = scene.json("log");
     let (yes, no) = (
-        json!(["Bash", null, "succeeded", null, "person"]),
-        json!(["Bash", null, "not_executed", "person", "person"]),
+        json!(["Bash", null, "succeeded", null, "program"]),
+        json!(["Bash", null, "not_executed", "program", "program"]),
     );
     assert_eq!(ends(&calls[..4]), json!([yes, no, yes, no]));
     assert_eq!(calls[4]["outcome"], "interrupted");
@@ -199,7 +199,6 @@ async fn command_hooks_learn_of_answers_and_of_an_interrupt_from_the_transcript(
 fn a_monitor_keeps_its_name_and_a_background_task_gets_its_end() {
     for mode in Mode::BOTH {
         let scene = TrailFixture::new();
-        scene.0.write(".env", "A=1\n").unwrap();
         let script = [
             Call::monitor("cat .env"),
             Call::monitor("echo once"),

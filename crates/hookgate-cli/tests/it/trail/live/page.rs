@@ -47,14 +47,15 @@ fn filters_show_just_their_calls_and_each_agent_has_a_lane_that_leads_to_them() 
         const marks = all('.lane .call').filter(it => within(it) && all('details' + it.hash).length == 1);
         return {counts, marks: marks.length, lanes: all('.lane').length};
     })()");
+    let calls = scene.json("log --all");
+    let agent = calls.iter().find_map(|call| call["agent_id"].as_str()).unwrap();
     let filters = [
         "",
         "--outcome not_executed",
         "--outcome not_executed --tool Read",
-        "--agent general-purpose",
+        &format!("--agent {agent}"),
     ];
     let counts = filters.map(|filter| scene.json(&format!("log --all {filter}")).len());
-    let calls = scene.json("log --all");
     let lanes = calls.iter().map(|call| (&call["session_id"], &call["agent_id"]));
     let lanes = lanes.collect::<std::collections::HashSet<_>>().len();
     assert_eq!(found, json!({"counts": counts, "marks": calls.len(), "lanes": lanes}));

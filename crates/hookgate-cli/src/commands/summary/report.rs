@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use hookgate::Decision;
 use hookgate::trail::{
-    Call, EffectKind, Entry, Fault, Head, History, Identity, Mask, Outcome, Text,
+    Call, EffectKind, Entry, Fault, Head, History, HookRun, Identity, Mask, Outcome, Text,
 };
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
@@ -136,15 +136,16 @@ impl Report {
     }
 
     fn count_rules(&mut self, call: &Call) {
-        let objecting = call.rule.as_ref().filter(|_| call.decision > Some(Decision::Allow));
-        let who = || objecting.map_or_else(|| wording::by(call), Text::to_string);
         let count =
             |counts: &mut BTreeMap<String, u64>, name| *counts.entry(name).or_default() += 1;
         if call.is_refused() {
-            count(&mut self.refusals, who());
+            let rule = call.rule.as_ref().filter(|_| call.decision > Some(Decision::Allow));
+            count(&mut self.refusals, rule.map_or_else(|| wording::by(call), Text::to_string));
         }
-        if matches!(call.decision, Some(Decision::Ask | Decision::Defer)) {
-            count(&mut self.asks, who());
+        // A call that was parked and then approved ends with another decision.
+        let asks = |hook: &&HookRun| matches!(hook.decision, Some(Decision::Ask | Decision::Defer));
+        if let Some(hook) = call.hooks.iter().find(asks) {
+            count(&mut self.asks, hook.rule.as_ref().unwrap_or(&hook.name).to_string());
         }
         let verdicts = call.hooks.iter().flat_map(|hook| &hook.verdicts);
         let observing = verdicts.filter(|verdict| verdict.observed.is_some());

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::fixture::{TrailFixture, attempt, bash, column, in_session};
+use super::fixture::{TrailFixture, attempt, bash, column, in_session, ran_as};
 
 fn found(scene: &TrailFixture, options: &str) -> Value {
     column(&scene.json(&format!("log {options}")), "tool_use_id")
@@ -63,6 +63,13 @@ fn a_file_is_still_found_among_more_effects_than_a_record_holds_or_by_a_part_of_
     assert_eq!(found(&scene, "--path out/g1"), json!(["many"]));
     assert_eq!(found(&scene, "--path elsewhere/f999"), json!([]));
     assert!(scene.file().metadata().unwrap().len() < 96 * 1024);
+}
+
+#[test]
+fn a_rewritten_call_is_found_by_what_ran() {
+    let scene = TrailFixture::new();
+    scene.record(ran_as("swapped", "ls", "rm -rf build"));
+    assert_eq!(found(&scene, "--path build/app"), json!(["swapped"]));
 }
 
 #[test]

@@ -4,8 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::Places;
-use crate::trail::{Call, Error, Session};
+use crate::trail::format::effects;
+use crate::trail::{Call, Effect, Error, Fault, Session};
+use crate::{Object, Places, policy};
 
 /// The fields by which the file tools name their file. They stand in where there are no effects.
 const PATH_FIELDS: [&str; 2] = ["file_path", "notebook_path"];
@@ -20,6 +21,7 @@ const WORKTREES: &str = ".claude/worktrees";
 /// one starts at the root of the call's own project or worktree, and at the current directory.
 #[derive(Clone, Debug)]
 pub struct PathQuery {
+    places: Places,
     /// For paths from a project's root, unless the glob is absolute.
     relative: Option<Glob>,
     absolute: Vec<Glob>,
@@ -60,6 +62,7 @@ impl PathQuery {
             false => Glob::new(Path::new(""), &path),
         });
         Ok(Self {
+            places: places.clone(),
             relative: relative.transpose()?,
             absolute: stems.map(|stem| Glob::new(&stem, wild)).collect::<Result<_, _>>()?,
             is_name,
@@ -68,6 +71,7 @@ impl PathQuery {
 
     /// Whether `call`, of `session`, names such a file or works on a whole directory above one.
     pub fn matches(&self, call: &Call, session: &Session) -> bool {
+        let unjudged = self.unjudged_effects(call, session).unwrap_or_default();
         let effects = call.effects.iter().flatten().filter(|effect| effect.kind.is_on_file());
         let mut targets = effects.flat_map(|effect| {
             let paths = effect.named.iter().chain([&effect.target]);
@@ -76,8 +80,20 @@ impl PathQuery {
         let inputs = [&call.input].into_iter().chain(&call.ran_input);
         let mut named =
             inputs.flat_map(|input| PATH_FIELDS.iter().filter_map(|&key| input.get(key)?.as_str()));
-        targets.any(|(path, recursive)| self.covers(path, recursive, session))
+        let mut unjudged = unjudged.iter().filter(|effect| effect.kind.is_on_file());
+        unjudged.any(|effect| self.covers(effect.target.as_ref(), effect.recursive, session))
+            || targets.any(|(path, recursive)| self.covers(path, recursive, session))
             || named.any(|path| self.covers(path.as_ref(), false, session))
+    }
+
+    /// The effects of an input that ran without being judged, by the files as they are now.
+    fn unjudged_effects(&self, call: &Call, session: &Session) -> Option<Vec<Effect>> {
+        call.fault().filter(|&fault| fault != Fault::RanDenied)?;
+        let input = Object::new(call.ran_input.as_ref().unwrap_or(&call.input)).ok()?;
+        let ran =
+            policy::Call::new(&call.tool, &input, call.cwd.as_deref().unwrap_or(".").as_ref());
+        let places = self.places.starting_in(session.project()?);
+        Some(effects::listed(&policy::Effects::of(ran, &places)))
     }
 
     fn covers(&self, path: &Path, recursive: bool, session: &Session) -> bool {

@@ -18,6 +18,7 @@ const IDENTIFYING_BYTES: usize = 4096;
 const WORDS: &[&str] = &[
     "command_name",
     "command_source",
+    "directory",
     "file_path",
     "load_reason",
     "notification_type",

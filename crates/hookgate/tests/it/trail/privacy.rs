@@ -122,7 +122,8 @@ fn files_are_private_and_a_session_id_cannot_choose_a_path() {
     let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o7777;
     let modes = trail.read_dir().unwrap().map(|file| mode(&file.unwrap().path()));
     assert_eq!((mode(trail), modes.collect::<Vec<_>>()), (0o700, vec![0o600; ids.len() + 1]));
-    assert_eq!(trail.parent().unwrap().read_dir().unwrap().count(), 1);
+    let mut beside = trail.parent().unwrap().read_dir().unwrap().map(|file| file.unwrap().path());
+    assert!(beside.all(|path| path == trail || path == desk.project.places().state()));
     assert_eq!(desk.project.root().read_dir().unwrap().count(), 0);
     assert_eq!(desk.reader().session("../escaped").sessions().unwrap().len(), 1);
 }

@@ -94,10 +94,10 @@ fn a_search_counts_its_matches_and_a_linked_call_is_shown_despite_it() {
         const shown = () => all('details.call').filter(it => it.checkVisibility()).length;
         const [box] = all('[type=search]');
         const type = text => (box.value = text, box.dispatchEvent(new Event('input', {bubbles: true})), shown());
-        const counts = [type('ECHO BUILD'), type('no such words')];
         const [link] = all('.call summary a');
         link.focus();
-        const focused = link.matches(':focus');
+        const focused = link.ownerDocument.activeElement == link;
+        const counts = [type('ECHO BUILD'), type('no such words')];
         frames[0].location.hash = link.hash;
         frames[0].dispatchEvent(new Event('hashchange'));
         return [counts, all('output')[0].value, focused, shown(), link.closest('details').open];

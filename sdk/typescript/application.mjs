@@ -65,6 +65,12 @@ if (callbacks) {
   options.mcpServers = { shop: createSdkMcpServer({ name: "shop", tools: [login] }) };
 }
 
+// Node would bury the message beneath a long line of the SDK's source.
+process.on("uncaughtException", (error) => {
+  console.error(error.message);
+  process.exit(1);
+});
+
 /** A resumed call needs no prompt, only an input that stays open. @type {AsyncIterable<never>} */
 const silence = { [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => {}) }) };
 const session = query({ prompt: prompt || silence, options });

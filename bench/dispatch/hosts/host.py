@@ -36,7 +36,9 @@ async def guard(event: HookInput, tool_use_id: str | None, context: HookContext)
 
 async def main() -> None:
     options = ClaudeAgentOptions(
-        cli_path=sys.argv[1], hooks={"PreToolUse": [HookMatcher(hooks=[guard])]}
+        cli_path=os.environ.get("HOST_RELAY", sys.argv[1]),
+        env={"HOOKGATE_CLAUDE": sys.argv[1]},
+        hooks={"PreToolUse": [HookMatcher(hooks=[guard])]},
     )
     messages = 0
     async with ClaudeSDKClient(options) as client:

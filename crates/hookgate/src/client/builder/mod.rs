@@ -114,6 +114,12 @@ impl Builder {
         self.flag("--permission-mode", mode.as_str())
     }
 
+    /// In auto mode, asks about a call that could not be checked, instead of refusing it.
+    pub fn ask_when_auto_mode_cannot_check(mut self) -> Self {
+        self.initialize_fields.insert("askWhenAutoModeCannotCheck".into(), true.into());
+        self
+    }
+
     /// Adds settings that outrank the user's and the project's. Later ones win, key by key, and in
     /// `env` variable by variable.
     ///

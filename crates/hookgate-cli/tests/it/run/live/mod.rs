@@ -1,16 +1,18 @@
 //! `hookgate run` and `hookgate demo`, on the real Claude Code.
 
+mod ending;
+mod guarded;
+mod unattended;
+
 use std::fs::File;
 use std::io::{Read, Write};
-use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use hookgate::testing::{Call, Project, Script};
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use serde_json::Value;
 
-use crate::session::{hookgate, json_lines, succeeds, until};
+use crate::session::{hookgate, json_lines, succeeds};
 
 const PROMPT: &str = "Do the work";
 const TRUSTING: [&str; 4] = ["run", PROMPT, "--", "--allowedTools=Bash"];
@@ -120,40 +122,6 @@ fn the_users_own_settings_are_kept_beside_the_filter() {
     project.write("mine.json", "\u{feff}{\"env\": {\"GREETING\": \"ahoy\"}}\r\n").unwrap();
     succeeds(hookgate(&project).args(TRUSTING).args(["--settings", "mine.json"]));
     assert!(project.model().saw("ahoy") && !project.model().saw("Zk39dLq0"));
-}
-
-const SLOW: &str = "echo $$ > pid.new; mv pid.new pid; sleep 600";
-
-fn is_running(project: &Project) -> bool {
-    let pid = std::fs::read_to_string(project.path("pid")).unwrap();
-    let state = project.command("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
-    state.stdout.trim_ascii().first().is_some_and(|state| *state != b'Z')
-}
-
-#[test]
-fn ctrl_c_interrupts_the_command_and_is_recorded() {
-    let project = project(&[SLOW, "touch later"]);
-    let mut run = hookgate(&project);
-    let child = run.args(TRUSTING).process_group(0).stdout(Stdio::piped()).spawn().unwrap();
-    until("the command starts", || project.path("pid").exists());
-    kill_process_group(Pid::from_child(&child), Signal::INT).unwrap();
-
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(130));
-    assert!(text(output.stdout).contains("Trail head"));
-    until("the command ends", || !is_running(&project));
-    let [call] = calls(&project).try_into().unwrap();
-    assert_eq!(call["outcome"], "interrupted");
-}
-
-#[test]
-fn a_killed_host_takes_the_agent_with_it() {
-    let project = project(&[SLOW]);
-    let mut child = hookgate(&project).args(TRUSTING).stdout(Stdio::null()).spawn().unwrap();
-    until("the command starts", || project.path("pid").exists());
-    kill_process(Pid::from_child(&child), Signal::KILL).unwrap();
-    child.wait().unwrap();
-    until("the command ends", || !is_running(&project));
 }
 
 #[test]

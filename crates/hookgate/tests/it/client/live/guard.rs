@@ -48,3 +48,17 @@ async fn tools_in_this_process_pass_the_gate_and_their_errors_are_masked() {
     assert!(model.saw("keep them") && model.saw("cannot log in with [") && model.saw("in stock"));
     assert!(!model.saw("wiped") && !model.saw(PASSWORD));
 }
+
+#[tokio::test]
+async fn a_gate_learns_the_secrets_of_its_builder_and_refuses_another_directory() {
+    let (project, other) = (project([Call::bash("echo $SHOP_TOKEN $API_KEY; echo seen")]), project([]));
+    let gate = Gate::new(Policy::starter(project.places()), project.places());
+    let settings = Object::default().with("env", json!({"API_KEY": "quince-heron-4410"}));
+    play(trusting(&project, gate.hooks()).env("SHOP_TOKEN", PASSWORD).settings(&settings)).await;
+    let model = project.model();
+    assert!(model.results()[0].text().contains("seen"));
+    assert!(!model.saw(PASSWORD) && !model.saw("quince-heron"));
+
+    let elsewhere = other.client().hooks(gate.hooks()).spawn().await;
+    assert!(matches!(elsewhere, Err(hookgate::client::Error::Guard(_))), "{elsewhere:?}");
+}

@@ -1,6 +1,6 @@
 //! Each option, by its effect.
 
-use hookgate::client::{Agent, McpServer, SettingSource};
+use hookgate::client::{Agent, Effort, McpServer, Prompt, SettingSource, Thinking};
 use hookgate::event::*;
 use hookgate::testing::Script;
 use serde_json::json;
@@ -144,4 +144,29 @@ async fn a_prompt_sent_as_written_attaches_no_file() {
     assert!(project.model().saw("@private.txt") && !project.model().saw("the combination"));
     project.client().query("See @private.txt").await.unwrap();
     assert!(project.model().saw("the combination"));
+}
+
+#[tokio::test]
+async fn a_prompt_can_have_an_image_and_a_turn_can_end_in_a_value() {
+    let project = project([Call::new("StructuredOutput", json!({"count": 3}))]);
+    let schema = json!({"type": "object", "properties": {"count": {"type": "integer"}}});
+    let builder = project.client().output_schema(schema).partial_messages().effort(Effort::Low);
+    let prompt = Prompt::from(PROMPT).image("image/gif", PIXEL);
+    let messages = builder.thinking(Thinking::Disabled).query(prompt).await.unwrap();
+
+    assert!(project.model().requests()[0].as_json().contains(r#""type":"image""#));
+    assert_eq!(last_result(&messages).structured_output(), Some(json!({"count": 3})));
+    assert!(messages.iter().any(|message| message.fields().text("type") == Some("stream_event")));
+}
+
+const PIXEL: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+
+#[tokio::test]
+async fn a_fork_has_the_conversation_so_far_under_a_new_id() {
+    let (project, id) = (project([]), "0b020bd0-0000-4000-8000-000000000001");
+    let first = play(project.client().session_id(id).strict_mcp_config().subagent_text()).await;
+    assert_eq!(last_result(&first).session_id(), id);
+    let fork = project.client().continue_conversation().fork_session().query("And now?");
+    assert_ne!(last_result(&fork.await.unwrap()).session_id(), id);
+    assert!(project.model().requests().last().unwrap().as_json().contains(PROMPT));
 }

@@ -24,9 +24,10 @@ from typing import Any
 
 Report = dict[str, Any]
 
-TIME_LIMIT_S = 70  # load-cli gives up after 60
+TIME_LIMIT_S = 190  # load-cli gives up after 180
 EXIT_GRACE_S = 8  # a host still running this long after the report has hung
 READ_DELAY_S = {"backlog_unread": 7}  # longer than load-cli's 5 s of patience
+SOAK_CALLS = {"million": 1_000_000, "tenth": 100_000}
 
 SPEED_ROWS = [
     ("start to initialize, ms", "startup", "startup_ms"),
@@ -237,9 +238,12 @@ def main() -> None:
     print_table(
         ["peak RSS, MB", *hosts],
         [
-            [f"after {calls:,} calls", *(speed_cell(results[it][s], key) for it in hosts)]
+            [
+                f"after {SOAK_CALLS[s] // part:,} calls",
+                *(speed_cell(results[it][s], key) for it in hosts),
+            ]
             for s in groups["soak"]
-            for calls, key in [(100_000, "early_rss_mb"), (1_000_000, "host_peak_rss_mb")]
+            for part, key in [(10, "early_rss_mb"), (1, "host_peak_rss_mb")]
         ],
     )
     play(peers, groups["fault"], args.fault_rounds, args.jobs)

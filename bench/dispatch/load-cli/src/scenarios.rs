@@ -51,7 +51,8 @@ pub const SCENARIOS: &[Scenario] = &[
     speed("in_flight_64", "10,000 calls, 64 in flight", in_flight_64),
     speed("input_1mb", "8 calls with a 1 MB tool_input", |s| large_input(s, MB, 8)),
     speed("input_10mb", "one call with a 10 MB tool_input", |s| large_input(s, 10 * MB, 1)),
-    Scenario { group: "soak", ..speed("million", "1,000,000 calls, 64 in flight", million) },
+    Scenario { group: "soak", ..speed("million", "1,000,000 calls, 64 in flight", |s| soak(s, 10_000)) },
+    Scenario { group: "soak", ..speed("tenth", "100,000 calls, 64 in flight", |s| soak(s, 1_000)) },
     fault("backlog", "10,000 messages, then a call: answered, no message lost", backlog),
     fault("backlog_unread", "the same, while the application is not reading messages", backlog),
     fault("long_session", "30,000 ordinary calls (21 MB): all answered", long_session),
@@ -110,10 +111,11 @@ fn in_flight_64(s: &mut Session) -> Outcome {
     }))
 }
 
-fn million(s: &mut Session) -> Outcome {
+/// A hundred batches, with the peak after the first ten.
+fn soak(s: &mut Session, batch_size: usize) -> Outcome {
     let mut early = None;
     for batch in 1..=100 {
-        let calls = s.calls(10_000, b"");
+        let calls = s.calls(batch_size, b"");
         windowed(s, &calls)?;
         if batch == 10 {
             early = s.host.peak_rss_mb();

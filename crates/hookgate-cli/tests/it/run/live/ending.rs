@@ -44,7 +44,6 @@ fn a_killed_host_takes_the_agent_with_it() {
     until("the command ends", || !is_running(&project));
 }
 
-
 /// A run whose command has started, and its Claude Code.
 fn running(project: &Project) -> (Child, Pid) {
     let mut run = hookgate(project);

@@ -14,7 +14,9 @@ use crate::session::{hookgate, json_lines, succeeds, until};
 const DEPLOY: &str = "sh deploy.sh";
 
 fn with_rule(project: Project, decision: &str) -> Project {
-    let rule = format!("id = 'deploy'\nrun = ['{DEPLOY}']\ndecision = '{decision}'\nreason = 'it goes live'");
+    let rule = format!(
+        "id = 'deploy'\nrun = ['{DEPLOY}']\ndecision = '{decision}'\nreason = 'it goes live'"
+    );
     project.write("hookgate.toml", format!("version = 1\n[[rule]]\n{rule}\n")).unwrap();
     project.write("deploy.sh", "echo once >> deployed").unwrap();
     project
@@ -36,7 +38,8 @@ fn summary(run: &mut Command, code: i32) -> Value {
 /// Parks a call, and gives its session and its id.
 fn park(project: &Project) -> [String; 2] {
     let summary = summary(&mut run(project, &["--on-ask", "defer", PROMPT]), 1);
-    let [call] = json_lines(&succeeds(hookgate(project).args(["pending", "--json"]))).try_into().unwrap();
+    let [call] =
+        json_lines(&succeeds(hookgate(project).args(["pending", "--json"]))).try_into().unwrap();
     let ids = ["session_id", "tool_use_id"].map(|key| call[key].as_str().unwrap().to_owned());
     assert!(ids.iter().all(|id| summary["failure"].as_str().unwrap().contains(id)), "{summary}");
     assert!(!project.path("deployed").exists());
@@ -53,13 +56,23 @@ fn a_parked_call_waits_until_one_of_two_approvals_lets_it_run_once() {
     let [session, id] = park(&project);
     summary(&mut run(&project, &["--resume", &session, "Go on"]), 1);
 
-    let approve = |_| hookgate(&project).args(["approve", &id]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let approve = |_| {
+        hookgate(&project)
+            .args(["approve", &id])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
     let approved = [0, 1].map(approve).map(|mut approval| approval.wait().unwrap().success());
     assert_eq!(approved.iter().filter(|&&approved| approved).count(), 1);
     summary(&mut run(&project, &["--resume", &session]), 0);
     assert!(project.path("after").exists());
     assert_eq!(run(&project, &["--resume", &session]).output().unwrap().status.code(), Some(2));
-    assert_eq!((deployed(&project).as_str(), &calls(&project)[0]["outcome"]), ("once\n", &"succeeded".into()));
+    assert_eq!(
+        (deployed(&project).as_str(), &calls(&project)[0]["outcome"]),
+        ("once\n", &"succeeded".into())
+    );
     succeeds(hookgate(&project).arg("verify"));
 }
 
@@ -107,7 +120,10 @@ fn a_call_that_cannot_be_parked_is_refused_and_counted() {
     let project = with_rule(Project::new().unwrap(), "ask");
     let subagent = Call::agent("Deploy it", Script::new().call(Call::bash(DEPLOY)));
     let batch = [Call::bash(DEPLOY), Call::bash(&format!("{DEPLOY} again"))];
-    project.model().script(PROMPT, Script::new().call(subagent.with("run_in_background", false)).parallel(batch));
+    project.model().script(
+        PROMPT,
+        Script::new().call(subagent.with("run_in_background", false)).parallel(batch),
+    );
     let summary = summary(&mut run(&project, &["--on-ask", "defer", PROMPT]), 1);
     assert_eq!((&summary["denied"], deployed(&project)), (&2.into(), String::new()), "{summary}");
 }
@@ -136,15 +152,23 @@ fn piped_text_is_the_prompt_or_is_added_to_it_without_its_secrets() {
 
 #[test]
 fn the_job_in_the_docs_keeps_the_head_and_fails_on_a_cut_trail() {
-    let docs = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/run.md")).unwrap();
-    let script = |step: &str| Vec::from_iter(step.lines().take_while(|line| line.starts_with("          "))).join("\n");
-    let [agent, verify] = Vec::from_iter(docs.split("run: |\n").skip(1).map(script)).try_into().unwrap();
+    let docs =
+        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/run.md")).unwrap();
+    let script = |step: &str| {
+        Vec::from_iter(step.lines().take_while(|line| line.starts_with("          "))).join("\n")
+    };
+    let [agent, verify] =
+        Vec::from_iter(docs.split("run: |\n").skip(1).map(script)).try_into().unwrap();
     let project = Project::new().unwrap();
     project.model().script("Fix the lints", Script::new().call(Call::bash("touch fixed")));
-    let (temp, bin) = (project.places().home(), std::path::Path::new(env!("CARGO_BIN_EXE_hookgate")));
+    let (temp, bin) =
+        (project.places().home(), std::path::Path::new(env!("CARGO_BIN_EXE_hookgate")));
     let step = |script: &str| {
         let mut bash = project.command("bash");
-        bash.env("PATH", format!("{}:{}", bin.parent().unwrap().display(), std::env::var("PATH").unwrap()));
+        bash.env(
+            "PATH",
+            format!("{}:{}", bin.parent().unwrap().display(), std::env::var("PATH").unwrap()),
+        );
         bash.env("RUNNER_TEMP", temp).env("GITHUB_STEP_SUMMARY", temp.join("summary"));
         bash.args(["-eo", "pipefail", "-c", script]);
         bash
@@ -152,7 +176,10 @@ fn the_job_in_the_docs_keeps_the_head_and_fails_on_a_cut_trail() {
     succeeds(&mut step(&agent));
     succeeds(&mut step(&verify));
     assert!(project.path("fixed").exists());
-    assert_eq!(fs::read_to_string(temp.join("summary")).unwrap().trim().len(), "Trail head ".len() + 64);
+    assert_eq!(
+        fs::read_to_string(temp.join("summary")).unwrap().trim().len(),
+        "Trail head ".len() + 64
+    );
     succeeds(&mut step(r#"sed -i '$d' "$RUNNER_TEMP"/trail/*.jsonl"#));
     assert_eq!(step(&verify).output().unwrap().status.code(), Some(1));
 }

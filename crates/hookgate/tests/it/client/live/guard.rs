@@ -51,7 +51,8 @@ async fn tools_in_this_process_pass_the_gate_and_their_errors_are_masked() {
 
 #[tokio::test]
 async fn a_gate_learns_the_secrets_of_its_builder_and_refuses_another_directory() {
-    let (project, other) = (project([Call::bash("echo $SHOP_TOKEN $API_KEY; echo seen")]), project([]));
+    let (project, other) =
+        (project([Call::bash("echo $SHOP_TOKEN $API_KEY; echo seen")]), project([]));
     let gate = Gate::new(Policy::starter(project.places()), project.places());
     let settings = Object::default().with("env", json!({"API_KEY": "quince-heron-4410"}));
     play(trusting(&project, gate.hooks()).env("SHOP_TOKEN", PASSWORD).settings(&settings)).await;

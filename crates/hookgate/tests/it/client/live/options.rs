@@ -159,7 +159,8 @@ async fn a_prompt_can_have_an_image_and_a_turn_can_end_in_a_value() {
     assert!(messages.iter().any(|message| message.fields().text("type") == Some("stream_event")));
 }
 
-const PIXEL: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+const PIXEL: &[u8] =
+    b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
 
 #[tokio::test]
 async fn a_fork_has_the_conversation_so_far_under_a_new_id() {

@@ -159,6 +159,11 @@ impl Permission {
         Self::from_output(PermissionRequestOutput::deny(message))
     }
 
+    /// Refuses the call, and has the record say that there was nobody to ask.
+    pub fn nobody_to_ask(message: impl Into<String>) -> Self {
+        Self(Answer { nobody_to_ask: true, ..Self::deny(message).0 })
+    }
+
     /// Refuses the call and interrupts the turn.
     pub fn interrupt(message: impl Into<String>) -> Self {
         Self::from_output(PermissionRequestOutput::default().stop(message))

@@ -126,9 +126,11 @@ pub(crate) fn merge(kind: &'static Kind, answers: Vec<Answer>) -> Answer {
         merged.input = answer.input.or(merged.input);
         merged.output = answer.output.or(merged.output);
         merged.approval = merged.approval.or(answer.approval);
+        merged.effects = answer.effects.or(merged.effects);
         merged.stop = merged.stop.or(answer.stop);
         merged.policy_hash = merged.policy_hash.or(answer.policy_hash);
         merged.suppress_output |= answer.suppress_output;
+        merged.by_person |= answer.by_person;
         merged.judged_again |= answer.judged_again;
         merged.masked += answer.masked;
         extend_deeply(&mut merged.unknown, answer.unknown);

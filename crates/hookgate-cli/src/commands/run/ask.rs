@@ -42,7 +42,9 @@ impl Asker {
             let reason = request.decision_reason().map(|reason| format!("{reason}\n"));
             let by_hook = request.fields().text("decision_reason_type") == Some("hook");
             let advice = if by_hook { "" } else { BEFOREHAND };
-            Permission::deny(format!("{}{NO_ONE} {advice}", reason.unwrap_or_default()).trim_end())
+            Permission::nobody_to_ask(
+                format!("{}{NO_ONE} {advice}", reason.unwrap_or_default()).trim_end(),
+            )
         };
         let Some(lines) = &self.0 else { return Ok(unasked()) };
         let mut lines = lines.lock().await;

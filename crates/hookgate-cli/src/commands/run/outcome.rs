@@ -41,8 +41,9 @@ impl Outcome {
                         let said = said.reduce(|all, next| format!("{all}; {next}"));
                         Some(said.unwrap_or_else(|| result.subtype().to_owned()))
                     }
+                    // A call that is deferred again on resume comes with no `terminal_reason`.
+                    _ if result.deferred_tool_use().is_some() => Some(waiting(result)),
                     (false, None | Some("completed")) => None,
-                    (false, Some("tool_deferred")) => Some(waiting(result)),
                     (false, Some(reason)) => Some(format!("the turn ended early ({reason})")),
                 }
             }

@@ -75,7 +75,6 @@ fn ctrl_c_ends_a_run_while_another_process_holds_the_trail() {
     let session = { files }.find(|file| file.extension().is_some_and(|ending| ending == "jsonl"));
     let held = File::open(session.unwrap()).unwrap();
     held.lock().unwrap();
-    // Each further signal would also end a run that has been waiting all along, so one must do.
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     let began = std::time::Instant::now();
     assert_eq!(child.wait().unwrap().code(), Some(130));

@@ -31,7 +31,7 @@ fn run(project: &Project, options: &[&str]) -> Command {
 /// The summary of a run that exits with `code`.
 fn summary(run: &mut Command, code: i32) -> Value {
     let output = run.output().unwrap();
-    assert_eq!(output.status.code(), Some(code), "{}", text(output.stderr.clone()));
+    assert_eq!(output.status.code(), Some(code), "{}", text(output.stdout.clone()));
     json_lines(&output).pop().unwrap()
 }
 

@@ -24,7 +24,7 @@ pub(super) struct Asker(Option<Arc<Mutex<mpsc::UnboundedReceiver<String>>>>);
 
 impl Asker {
     pub(super) fn at_terminal() -> Self {
-        Self((io::stdin().is_terminal() && io::stderr().is_terminal()).then(|| {
+        Self(has_terminal().then(|| {
             let (typed, lines) = mpsc::unbounded_channel();
             thread::spawn(move || {
                 io::stdin().lines().map_while(Result::ok).try_for_each(|line| typed.send(line))
@@ -65,6 +65,10 @@ impl Asker {
             None => unasked(),
         })
     }
+}
+
+pub(super) fn has_terminal() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 /// Shows the whole input: what is cut off could be the part that matters.

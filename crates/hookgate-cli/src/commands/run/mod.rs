@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use ask::Asker;
+use hookgate::approval::{Approvals, StoppedCall};
 use hookgate::client::{Builder, Response};
 use hookgate::event::ToolRequest;
 use hookgate::{Client, Places};
@@ -79,11 +80,15 @@ pub(crate) enum OnAsk {
 }
 
 impl Run {
-    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
+    pub(crate) fn run(mut self) -> anyhow::Result<ExitCode> {
         let (places, json) = (Places::from_env()?, self.json);
         let needs_text = self.prompt().is_none() && !self.resumes();
         let piped = piped::read(needs_text)?;
         ensure!(piped.is_some() || !needs_text, "the prompt is empty; give one, or pipe it in");
+        // With nobody to ask, a call that is still undecided would be refused, and so lost.
+        if !ask::has_terminal() && self.resumes_undecided_call(&places)? {
+            self.on_ask = OnAsk::Defer;
+        }
         let outcome = self.execute(Client::builder(), piped, Asker::at_terminal)?;
         conclude(&outcome, &places, json)
     }
@@ -104,6 +109,13 @@ impl Run {
     fn resumes(&self) -> bool {
         let mut flags = self.claude_args.iter().filter_map(|arg| arg.to_str()?.split('=').next());
         self.resume.is_some() || flags.any(|flag| RESUMING.contains(&flag))
+    }
+
+    fn resumes_undecided_call(&self, places: &Places) -> anyhow::Result<bool> {
+        let given = self.claude_args.iter().filter_map(|arg| arg.to_str()?.rsplit('=').next());
+        let named = Vec::from_iter(given.chain(self.resume.as_deref()));
+        let is_named = |call: &StoppedCall| named.contains(&call.session_id.as_str());
+        Ok(self.resumes() && Approvals::of(places).pending()?.iter().any(is_named))
     }
 
     fn configure(&self, mut builder: Builder, asker: Asker) -> anyhow::Result<Builder> {

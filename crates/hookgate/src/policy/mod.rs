@@ -41,14 +41,13 @@ use std::sync::Arc;
 
 pub use call::Call;
 use circumstances::{Circumstances, Session};
-pub(crate) use compile::LISTED_ENTRIES;
 pub use effects::{Command, Effect, Effects, File};
 pub use error::{PolicyError, Unrecorded};
 pub use example::Example;
 pub use format::schema;
 pub use judgement::Judgement;
 pub use listing::{RuleInfo, Status};
-use pattern as compile;
+pub(crate) use pattern::LISTED_ENTRIES;
 use rulebook::Rulebook;
 pub(crate) use rulebook::WRITE_OUTSIDE;
 use settings::Settings;

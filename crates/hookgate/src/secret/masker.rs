@@ -73,11 +73,12 @@ impl Masker {
         }
     }
 
-    pub(super) fn learn(&mut self, origin: &str, secret: &Secret) {
+    /// Says whether the value is masked, which one that is public is not.
+    pub(super) fn learn(&mut self, origin: &str, secret: &Secret) -> bool {
         let label = Arc::new(Label::new(origin, secret));
         let mut rest = secret.value.as_str();
         if secret.reach > Reach::BesideName && self.0.public.contains(rest) {
-            return;
+            return false;
         }
         while !rest.is_empty() {
             let middle = (MAX_PIECE / 2..rest.len()).find(|&at| rest.is_char_boundary(at));
@@ -97,6 +98,7 @@ impl Masker {
                 known.runs.insert(&label, piece);
             }
         }
+        true
     }
 
     /// Masks the values that these are digests of, in place of those from the last call.
@@ -132,9 +134,9 @@ impl Masker {
     ) {
         for (name, value) in vars {
             let (name, value) = (name.as_ref().to_string_lossy(), value.as_ref().to_string_lossy());
-            credential::in_variable(&name, &value)
-                .iter()
-                .for_each(|secret| self.learn(ENVIRONMENT, secret));
+            for secret in credential::in_variable(&name, &value) {
+                self.learn(ENVIRONMENT, &secret);
+            }
         }
     }
 
@@ -149,7 +151,9 @@ impl Masker {
     pub fn add_file(&mut self, path: impl AsRef<Path>) -> Result<(), FileError> {
         let origin = path.as_ref().to_string_lossy();
         let secrets = credential::in_file(path.as_ref(), Origin::SecretFile)?;
-        secrets.iter().for_each(|secret| self.learn(&origin, secret));
+        for secret in &secrets {
+            self.learn(&origin, secret);
+        }
         Ok(())
     }
 

@@ -21,6 +21,7 @@ use output::Tally;
 pub(super) use stopped::are_pending as has_stopped_transcripts;
 use watched::WatchedFiles;
 
+use crate::effect::Effect;
 use crate::event::{
     Answer, Input, Output, PostToolUse, PostToolUseFailure, PostToolUseFailureOutput,
     PostToolUseOutput, kind_of,
@@ -115,6 +116,9 @@ impl Masking {
         write_back::files_written(judgement)
             .chain(here.as_deref())
             .for_each(|file| self.secrets().expect(file));
+        if shows_history(judgement) {
+            self.secrets().remember_history()?;
+        }
         let imported = self
             .imports(&masker)
             .with_call(call)
@@ -186,6 +190,17 @@ impl Masking {
 
 fn cannot_mask(cause: impl std::fmt::Display) -> String {
     format!("hookgate cannot mask secrets: {cause}")
+}
+
+/// Whether the call has git print the text of files from its history.
+fn shows_history(judgement: &Judgement) -> bool {
+    judgement.effects.iter().any(|effect| {
+        let Effect::Run(run) = effect else { return false };
+        let has_patch =
+            || run.args.iter().any(|arg| ["-p", "-u", "--patch"].contains(&arg.as_str()));
+        let subcommand = run.args.get(run.subcommand).filter(|_| run.program == "git");
+        subcommand.is_some_and(|name| name == "show" || (name == "log" && has_patch()))
+    })
 }
 
 fn is_too_large(path: &Path) -> bool {

@@ -4,12 +4,17 @@ use std::path::PathBuf;
 
 use memchr::{memchr, memmem, memrchr};
 
+use crate::Places;
+use crate::repository::Repository;
 use crate::secret::runs::without_colours;
 
 const HEADER: &str = "diff --";
 
 /// The longest line that is taken for a header.
 const MAX_HEADER: usize = 4096;
+
+/// How many commits are searched for the former values of `.env` files.
+const MAX_COMMITS: usize = 1_000;
 
 /// One file's part of a diff.
 pub(super) struct Section<'a> {
@@ -20,6 +25,17 @@ pub(super) struct Section<'a> {
     margin: usize,
     /// From the next line to the end of the output.
     rest: &'a [u8],
+}
+
+/// The diffs of the files with `.env` in their names, in the project's latest commits.
+pub(super) fn latest(places: &Places) -> Option<Vec<u8>> {
+    let repository = Repository::holding(places.project(), places.home())?;
+    let commits =
+        repository.run(&["rev-list", "--all", &format!("--max-count={MAX_COMMITS}")]).ok()?;
+    // No program that the repository's configuration names may run.
+    let log = "log --no-walk --format= --patch --no-textconv --no-ext-diff --no-show-signature";
+    let commits = str::from_utf8(&commits).ok()?.lines();
+    repository.run(&Vec::from_iter(log.split(' ').chain(commits).chain(["--", "*.env*"]))).ok()
 }
 
 pub(super) fn sections(output: &[u8]) -> impl Iterator<Item = Section<'_>> {

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::credential::{Reach, Secret};
 use crate::secret::digests::Digest;
+use crate::secret::values::{Label, spellings};
 use crate::state::{Entry, SessionState, StateError};
 
 /// How many values are remembered. The oldest go first.
@@ -33,33 +35,23 @@ impl Entry for Memory {
 
 impl Memory {
     /// What is remembered, once the files that `files` stands for are taken in. `present` gives the
-    /// digests of their values under a salt, each with whether it is a secret.
+    /// digests of their secrets under a salt, and those of their values that are no secrets.
     pub(super) fn update(
         state: &SessionState,
         files: Option<u64>,
-        present: impl FnOnce(u64) -> Vec<(Digest, bool)>,
+        present: impl FnOnce(u64) -> (BTreeSet<Digest>, Vec<Digest>),
     ) -> Result<Self, StateError> {
         let mut stored = state.get::<Self>()?.unwrap_or_default();
         if files.is_some() && stored.files == files {
             return Ok(stored);
         }
         let updated = state.update(|memory: &mut Self| {
-            if memory.salt == 0 {
-                memory.salt = getrandom::u64().unwrap_or(1);
-            }
-            let present = present(memory.salt);
-            let hashes: BTreeSet<_> = present.iter().map(|(digest, _)| digest.hash).collect();
+            let (secret, spared) = present(memory.salt());
             let former = state.get::<Present>()?.unwrap_or_default().0;
-            let mut seen = BTreeSet::new();
-            let candidates = former.into_iter().chain(memory.gone.drain(..));
-            let gone =
-                candidates.filter(|old| !hashes.contains(&old.hash) && seen.insert(old.hash));
-            memory.gone = gone.take(MAX_GONE).collect();
+            memory.push(former, secret.iter().chain(&spared));
             // What is gone is stored first, so that a full disk or a kill in between loses nothing.
             state.set(memory)?;
-            let secret =
-                present.into_iter().filter_map(|(digest, is_secret)| is_secret.then_some(digest));
-            state.set(&Present(secret.collect()))?;
+            state.set(&Present(secret))?;
             memory.files = files;
             Ok(memory.clone())
         });
@@ -69,4 +61,44 @@ impl Memory {
             Ok(stored)
         })
     }
+
+    /// Remembers values that were never seen in a file.
+    pub(super) fn add(
+        state: &SessionState,
+        former: impl FnOnce(u64) -> BTreeSet<Digest>,
+    ) -> Result<(), StateError> {
+        state.update(|memory: &mut Self| {
+            let former = former(memory.salt());
+            memory.push(former, state.get::<Present>()?.unwrap_or_default().0.iter());
+            Ok(())
+        })?
+    }
+
+    fn salt(&mut self) -> u64 {
+        if self.salt == 0 {
+            self.salt = getrandom::u64().unwrap_or(1);
+        }
+        self.salt
+    }
+
+    /// Counts the `former` values as gone, and no value that is `present`.
+    fn push<'a>(&mut self, former: BTreeSet<Digest>, present: impl Iterator<Item = &'a Digest>) {
+        let mut seen: BTreeSet<_> = present.map(|digest| digest.hash).collect();
+        let candidates = former.into_iter().chain(self.gone.drain(..));
+        self.gone = candidates.filter(|digest| seen.insert(digest.hash)).take(MAX_GONE).collect();
+    }
+}
+
+/// The digests of each spelling. A short value has none, since it could be guessed from one.
+pub(super) fn digests<'a>(
+    salt: u64,
+    origin: String,
+    secrets: impl IntoIterator<Item = &'a Secret>,
+) -> impl Iterator<Item = Digest> {
+    secrets.into_iter().filter(|secret| secret.reach > Reach::BesideName).flat_map(move |secret| {
+        let label = Label::new(&origin, secret);
+        spellings(&secret.value)
+            .into_iter()
+            .filter_map(move |spelling| Digest::new(salt, label.clone(), &spelling))
+    })
 }

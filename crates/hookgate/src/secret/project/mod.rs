@@ -2,43 +2,36 @@
 
 mod cache;
 mod diff;
+mod error;
 pub(crate) mod fingerprint;
 mod index;
 mod memory;
 mod samples;
+mod search;
 mod source;
 mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
+use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
 
+pub use error::SecretsError;
 pub(crate) use index::Care;
-use index::{FileIndex, MAX_DIRECTORIES};
 use memory::Memory;
-use rustix::io::Errno;
 use samples::Samples;
+use search::Search;
+pub(crate) use search::settings_files;
 use source::{Kind, Source};
 
 use super::digests::Digest;
 use super::masker::ENVIRONMENT;
-use super::values::{self, Label};
 use super::{FileError, Masker};
 use crate::Places;
-use crate::credential::{self, Origin, Reach, Secret, shape};
-use crate::policy::{LISTED_ENTRIES, Policy};
-use crate::state::SessionState;
-
-/// Files that the agent needs to read, and in which a value under a secret name is still a secret.
-const CONFIGURATION: [&str; 5] = [
-    ".mcp.json",
-    "appsettings.Development.json",
-    "config/database.yml",
-    "gradle.properties",
-    "~/.gradle/gradle.properties",
-];
+use crate::credential::{self, Origin, Secret, shape};
+use crate::policy::Policy;
+use crate::state::{SessionState, StateError};
 
 /// The values in this process's environment and in the files that a policy calls secret.
 ///
@@ -57,9 +50,8 @@ const CONFIGURATION: [&str; 5] = [
 pub struct Secrets {
     policy: Policy,
     places: Places,
-    session_id: Option<String>,
     masker: Masker,
-    indexes: BTreeMap<PathBuf, FileIndex>,
+    search: Search,
     /// The files whose values the masker has, as they were when they were read.
     sources: BTreeMap<PathBuf, Source>,
     samples: Option<Samples>,
@@ -71,49 +63,6 @@ pub struct Secrets {
     is_complete: bool,
 }
 
-/// Why some secrets are not known, so that no output can be called safe.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum SecretsError {
-    /// A secret file cannot be used.
-    #[error("{0}; if it holds no secrets, match it with a rule that says `secret = false`")]
-    File(FileError),
-    /// A directory could not be searched for secret files.
-    #[error("cannot search `{}` for secret files: {cause}", directory.display())]
-    #[non_exhaustive]
-    Unlisted {
-        /// The directory.
-        directory: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// What is remembered of values whose files are gone cannot be read.
-    #[error("{0}; delete that file to forget those values")]
-    Memory(String),
-    /// The project is too large to search.
-    #[error(
-        "`{}` has more than {MAX_DIRECTORIES} directories to search for secret files; work in a \
-         smaller project, or set `mask_secrets = false`",
-        project.display()
-    )]
-    #[non_exhaustive]
-    TooManyDirectories {
-        /// The project's root.
-        project: PathBuf,
-    },
-    /// A directory of secret files outside the project is too large to search.
-    #[error(
-        "`{}` has more than {LISTED_ENTRIES} entries to search for secret files; name those files \
-         in their rule, or say `secret = false` there",
-        directory.display()
-    )]
-    #[non_exhaustive]
-    TooManyEntries {
-        /// The directory that a rule names.
-        directory: PathBuf,
-    },
-}
-
 impl Secrets {
     /// Takes in the environment. No file is read yet.
     pub fn new(policy: &Policy, places: &Places) -> Self {
@@ -122,9 +71,8 @@ impl Secrets {
         let mut secrets = Self {
             policy: policy.clone(),
             places: places.clone(),
-            session_id: places.var("CLAUDE_CODE_SESSION_ID").and_then(|id| id.into_string().ok()),
             masker: Masker::sparing(paths),
-            indexes: BTreeMap::new(),
+            search: Search::new(policy, places),
             sources: BTreeMap::new(),
             samples: None,
             spared: BTreeSet::new(),
@@ -189,32 +137,55 @@ impl Secrets {
 
     /// Names the session whose hooks may have set variables for its commands.
     pub(crate) fn set_session(&mut self, session_id: &str) {
-        self.session_id = Some(session_id.into());
+        self.search.session_id = Some(session_id.into());
     }
 
     /// Keeps `file` in sight if it is a secret one, however deep it lies and whenever it is made.
     pub(crate) fn expect(&mut self, file: &Path) {
-        if self.policy.is_secret(file) {
-            self.indexes.values_mut().for_each(|index| index.expect(file));
-        }
+        self.search.expect(file);
     }
 
     /// Learns from the diffs in `output`, and says how hard to look for files before masking it.
     pub(crate) fn preview(&mut self, output: &[u8]) -> Care {
-        for section in diff::sections(output) {
-            if self.is_secret(&section.path) {
-                let content = section.content().0;
-                let mut secrets =
-                    credential::in_content(&section.path, content.as_bytes(), Origin::SecretFile);
-                self.learn(&section.path.to_string_lossy(), &mut secrets);
-            }
+        for (file, mut secrets) in self.in_diffs(output) {
+            self.learn(&file, &mut secrets);
         }
         let mut words = output.split(u8::is_ascii_whitespace);
         if words.any(shape::could_be_password) { Care::Thorough } else { Care::Routine }
     }
 
+    /// Remembers the values that secret files had in the latest commits, for a command that may show
+    /// them without a diff's header, as `git log -p | grep` does.
+    pub(crate) fn remember_history(&mut self) -> Result<(), StateError> {
+        let mut files = self.in_diffs(&diff::latest(&self.places).unwrap_or_default());
+        files
+            .iter_mut()
+            .for_each(|(_, secrets)| secrets.retain(|secret| !samples::could_be_sample(secret)));
+        if files.is_empty() {
+            return Ok(());
+        }
+        self.is_remembered = false;
+        Memory::add(&SessionState::shared(&self.places), |salt| {
+            files
+                .iter()
+                .flat_map(|(file, secrets)| memory::digests(salt, file.clone(), secrets))
+                .collect()
+        })
+    }
+
+    fn in_diffs(&self, output: &[u8]) -> Vec<(String, Vec<Secret>)> {
+        let secret = diff::sections(output).filter(|section| self.is_secret(&section.path));
+        let read = |section: diff::Section| {
+            let content = section.content().0;
+            let secrets =
+                credential::in_content(&section.path, content.as_bytes(), Origin::SecretFile);
+            (section.path.to_string_lossy().into_owned(), secrets)
+        };
+        secret.map(read).collect()
+    }
+
     pub(crate) fn refresh(&mut self, care: Care) -> Result<&Masker, SecretsError> {
-        let (files, searched) = self.files(care);
+        let (files, searched) = self.search.files(care);
         let known = self.sources.len();
         self.sources.retain(|path, _| files.contains_key(path));
         self.is_remembered &= self.sources.len() == known;
@@ -229,44 +200,6 @@ impl Secrets {
 
     fn is_secret(&self, relative: &Path) -> bool {
         self.policy.is_secret(&self.places.project().join(relative))
-    }
-
-    /// Where values may come from. The order is fixed, since a value's first file gives its name.
-    fn files(&mut self, care: Care) -> (BTreeMap<PathBuf, Kind>, Result<(), SecretsError>) {
-        let outside = self.policy.secrets_outside();
-        let crowded = outside.crowded.map(|directory| SecretsError::TooManyEntries { directory });
-        let (mut secret_files, mut searched) = (outside.files, crowded.map_or(Ok(()), Err));
-        let workspace = self.places.workspace();
-        let is_inner =
-            |root: &Path| workspace.roots().any(|outer| root != outer && root.starts_with(outer));
-        for root in
-            workspace.roots().filter(|root| *root == self.places.project() || !is_inner(root))
-        {
-            let load = || FileIndex::load(root, &self.policy, &self.places);
-            let index = self.indexes.entry(root.into()).or_insert_with(load);
-            searched = searched.and(index.refresh(&self.policy, care));
-            secret_files.extend(index.files());
-        }
-        let secret_files = secret_files.into_iter().map(|file| (file, Kind::SecretFile));
-        let variables = self.variable_files().map(|file| (file, Kind::Variables));
-        let settings = settings_files(&self.places).map(|file| (file, Kind::Settings));
-        (variables.chain(settings).chain(secret_files).collect(), searched)
-    }
-
-    /// `CLAUDE_ENV_FILE`, the files that Claude Code gives its hooks under that name, and configuration.
-    fn variable_files(&self) -> impl Iterator<Item = PathBuf> {
-        let of_session =
-            |id| fs::read_dir(self.places.claude_config().join("session-env").join(id)).ok();
-        let of_hooks =
-            self.session_id.as_ref().and_then(of_session).into_iter().flatten().flatten();
-        let named = self.places.var("CLAUDE_ENV_FILE").map(|file| self.places.start().join(file));
-        let configuration = CONFIGURATION.map(|file| {
-            file.strip_prefix("~/").map_or_else(
-                || self.places.project().join(file),
-                |file| self.places.home().join(file),
-            )
-        });
-        of_hooks.map(|entry| entry.path()).chain(named).chain(configuration)
     }
 
     fn read(&mut self, file: PathBuf, kind: Kind) -> Result<(), FileError> {
@@ -297,7 +230,7 @@ impl Secrets {
         let exempt: Vec<_> =
             secrets.extract_if(.., |secret| self.is_exempt(&secret.name)).collect();
         exempt.into_iter().for_each(|secret| self.spare(secret));
-        secrets.iter().for_each(|secret| self.masker.learn(origin, secret));
+        secrets.retain(|secret| self.masker.learn(origin, secret));
     }
 
     fn is_exempt(&self, name: &str) -> bool {
@@ -325,22 +258,10 @@ impl Secrets {
         });
         let present = |salt| {
             let secret = files().flat_map(|(file, source)| {
-                source.secrets.iter().map(move |secret| (Some(file), secret))
+                memory::digests(salt, self.origin(file), &source.secrets)
             });
-            let all = secret.chain(self.spared.iter().map(|secret| (None, secret)));
-            // A short value could be guessed from its digest.
-            let long = all.filter(|(_, secret)| {
-                secret.reach > Reach::BesideName && !self.masker.0.public.contains(&secret.value)
-            });
-            long.flat_map(|(file, secret)| {
-                let label =
-                    Label::new(&file.map(|file| self.origin(file)).unwrap_or_default(), secret);
-                let digest = move |spelling: Vec<u8>| {
-                    Some((Digest::new(salt, label.clone(), &spelling)?, file.is_some()))
-                };
-                values::spellings(&secret.value).into_iter().filter_map(digest)
-            })
-            .collect()
+            let spared = memory::digests(salt, String::new(), &self.spared);
+            (secret.collect(), spared.collect())
         };
         let memory = Memory::update(
             &SessionState::shared(&self.places),
@@ -356,24 +277,6 @@ impl Secrets {
         self.is_remembered = true;
         Ok(())
     }
-}
-
-/// Claude Code's settings for the user and for this project.
-pub(crate) fn settings_files(places: &Places) -> impl Iterator<Item = PathBuf> + use<> {
-    [
-        places.claude_config().join("settings.json"),
-        places.start().join(".claude/settings.json"),
-        places.start().join(".claude/settings.local.json"),
-        places.repository().join(".claude/settings.local.json"),
-    ]
-    .into_iter()
-}
-
-/// Whether the agent's commands would meet the same error. Any other may be gone in a moment.
-fn is_out_of_reach(error: &io::Error) -> bool {
-    let lasting =
-        [Errno::NOENT, Errno::NOTDIR, Errno::ACCESS, Errno::PERM, Errno::LOOP, Errno::NAMETOOLONG];
-    Errno::from_io_error(error).is_some_and(|errno| lasting.contains(&errno))
 }
 
 impl fmt::Debug for Secrets {

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{FileType, Mode, OFlags, Stat, open, stat};
 
+use super::error::is_out_of_reach;
 use super::fingerprint::Fingerprint;
-use super::is_out_of_reach;
 use crate::credential::{self, FileError, Origin, Secret};
 
 /// How often a file is read that keeps changing meanwhile. Every reading counts.

@@ -9,8 +9,8 @@ use std::{fs, io};
 use rustix::fs::{AtFlags, Mode, OFlags, open, stat, statat};
 use serde::{Deserialize, Serialize};
 
+use super::error::{SecretsError, is_out_of_reach};
 use super::fingerprint::{Fingerprint, now};
-use super::{SecretsError, is_out_of_reach};
 use crate::policy::Policy;
 
 /// Directories that hold other people's files, or copies.

@@ -1,6 +1,7 @@
 //! What reaches the model with no tool call, and what the gate tells the model and the trail.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use hookgate::Decision;
 use serde_json::json;
@@ -113,6 +114,47 @@ fn writing_a_known_value_into_an_ordinary_file_asks() {
         );
         assert_eq!(answer(&project, "PreToolUse", write).decision(), expected, "{file}");
     }
+}
+
+#[test]
+fn a_value_from_gits_history_is_masked_without_its_diffs_header() {
+    let project = project();
+    project.write("old/.env", "OLD_TOKEN=quince-heron-4410\n").unwrap();
+    let commit = "git init -q . && git add old && git -c user.name=a -c user.email=a@b.example commit -qm x && rm -r old";
+    assert!(project.command("sh").args(["-c", commit]).status().unwrap().success());
+    answer(&project, "PreToolUse", call("Bash", json!({"command": "git log -p | grep heron"})));
+    assert_eq!(
+        answer(&project, "PostToolUse", result("Bash", json!({"stdout": "quince-heron-4410"})))
+            .masked(),
+        1
+    );
+}
+
+#[test]
+fn old_sessions_are_pruned_but_a_stopped_one_stays_stopped() {
+    let project = project();
+    let prompt = |id: &str| {
+        answer(&project, "UserPromptSubmit", json!({"prompt": "go on", "session_id": id}))
+    };
+    answer(
+        &project,
+        "PostToolBatch",
+        json!({"tool_calls": [result("mcp__db__query", SECRET.into())]}),
+    );
+    let sessions = project.places().state().join("sessions");
+    let age = |path: &std::path::Path, days: u64| {
+        let time = SystemTime::now() - Duration::from_secs(days * 24 * 60 * 60);
+        fs::File::open(path).unwrap().set_modified(time).unwrap();
+    };
+    fs::read_dir(&sessions).unwrap().for_each(|stopped| age(&stopped.unwrap().path(), 90));
+    for old in (0..100).map(|number| sessions.join(number.to_string())) {
+        fs::create_dir(&old).unwrap();
+        age(&old, 40);
+    }
+    age(&project.places().state().join("pruned"), 2);
+    assert_eq!(prompt("new").decision(), None);
+    assert_eq!(fs::read_dir(&sessions).unwrap().count(), 64 + 1);
+    assert_eq!(prompt("one").decision(), Some(Decision::Deny));
 }
 
 #[test]

@@ -50,16 +50,19 @@ async fn tools_in_this_process_pass_the_gate_and_their_errors_are_masked() {
 }
 
 #[tokio::test]
-async fn a_gate_learns_the_secrets_of_its_builder_and_refuses_another_directory() {
+async fn a_gate_learns_the_secrets_of_its_builders_directory_environment_and_settings() {
     let (project, other) =
-        (project([Call::bash("echo $SHOP_TOKEN $API_KEY; echo seen")]), project([]));
-    let gate = Gate::new(Policy::starter(project.places()), project.places());
+        (project([Call::bash("cat log; echo $SHOP_TOKEN $API_KEY")]), project([]));
+    project.write(".env", format!("DB_PASSWORD={PASSWORD}\n")).unwrap();
+    project.write("log", format!("seen {PASSWORD}")).unwrap();
+    let gate = Gate::new(Policy::starter(other.places()), other.places());
     let settings = Object::default().with("env", json!({"API_KEY": "quince-heron-4410"}));
-    play(trusting(&project, gate.hooks()).env("SHOP_TOKEN", PASSWORD).settings(&settings)).await;
+    let builder = trusting(&project, gate.hooks()).env("SHOP_TOKEN", "fig-otter-9052");
+    play(builder.settings(&settings)).await;
     let model = project.model();
     assert!(model.results()[0].text().contains("seen"));
-    assert!(!model.saw(PASSWORD) && !model.saw("quince-heron"));
+    assert_eq!([PASSWORD, "fig-otter", "quince-heron"].map(|secret| model.saw(secret)), [false; 3]);
 
-    let elsewhere = other.client().hooks(gate.hooks()).spawn().await;
-    assert!(matches!(elsewhere, Err(hookgate::client::Error::Guard(_))), "{elsewhere:?}");
+    let discovering = Gate::discover(other.places(), None).attach(project.client()).spawn().await;
+    assert!(matches!(discovering, Err(hookgate::client::Error::Guard(_))), "{discovering:?}");
 }

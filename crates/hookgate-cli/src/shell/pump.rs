@@ -30,7 +30,7 @@ const GATHERING: u32 = 4;
 const MAX_GATHERED: usize = 8 << 20;
 
 /// A look that is quicker than this costs less than gathering would.
-const QUICK_LOOK: Duration = Duration::from_millis(1);
+const QUICK_LOOK: Duration = Duration::from_micros(400);
 
 /// How long output must stand still before the last bytes of a prompt are let go.
 const PAUSE: Duration = Duration::from_millis(100);

@@ -12,10 +12,10 @@ mod source;
 mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use error::SecretsError;
 pub(crate) use index::Care;
@@ -53,7 +53,7 @@ pub struct Secrets {
     masker: Masker,
     search: Search,
     /// The files whose values the masker has, as they were when they were read.
-    sources: BTreeMap<PathBuf, Source>,
+    sources: BTreeMap<OsString, Source>,
     samples: Option<Samples>,
     /// The values in them that are no secrets.
     spared: BTreeSet<Secret>,
@@ -202,25 +202,26 @@ impl Secrets {
         self.policy.is_secret(&self.places.project().join(relative))
     }
 
-    fn read(&mut self, file: PathBuf, kind: Kind) -> Result<(), FileError> {
-        let Some(status) = Source::status(&file)? else {
-            self.is_remembered &= self.sources.remove(&file).is_none();
+    fn read(&mut self, name: OsString, kind: Kind) -> Result<(), FileError> {
+        let file = Path::new(&name);
+        let Some(status) = Source::status(file)? else {
+            self.is_remembered &= self.sources.remove(&name).is_none();
             return Ok(());
         };
-        if self.sources.get(&file).is_some_and(|source| source.is_current(&status)) {
+        if self.sources.get(&name).is_some_and(|source| source.is_current(&status)) {
             return Ok(());
         }
-        let mut source = Source::read(&file, kind, status)?;
+        let mut source = Source::read(file, kind, status)?;
         if kind == Kind::SecretFile && source.secrets.iter().any(samples::could_be_sample) {
             let samples =
                 self.samples.get_or_insert_with(|| Samples::load(&self.policy, &self.places));
             samples
-                .extract(&file, &mut source, &self.places)
+                .extract(file, &mut source, &self.places)
                 .into_iter()
                 .for_each(|sample| self.spare(sample));
         }
-        self.learn(&self.origin(&file), &mut source.secrets);
-        self.sources.insert(file, source);
+        self.learn(&self.origin(file), &mut source.secrets);
+        self.sources.insert(name, source);
         self.is_remembered = false;
         Ok(())
     }
@@ -258,7 +259,7 @@ impl Secrets {
         });
         let present = |salt| {
             let secret = files().flat_map(|(file, source)| {
-                memory::digests(salt, self.origin(file), &source.secrets)
+                memory::digests(salt, self.origin(file.as_ref()), &source.secrets)
             });
             let spared = memory::digests(salt, String::new(), &self.spared);
             (secret.collect(), spared.collect())

@@ -1,6 +1,7 @@
 //! Which files values may come from: in the workspace, in the home directory and of Claude Code.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -48,7 +49,7 @@ impl Search {
     pub(super) fn files(
         &mut self,
         care: Care,
-    ) -> (BTreeMap<PathBuf, Kind>, Result<(), SecretsError>) {
+    ) -> (BTreeMap<OsString, Kind>, Result<(), SecretsError>) {
         let outside = self.policy.secrets_outside();
         let crowded = outside.crowded.map(|directory| SecretsError::TooManyEntries { directory });
         let (mut secret_files, mut searched) = (outside.files, crowded.map_or(Ok(()), Err));
@@ -66,7 +67,9 @@ impl Search {
         let secret_files = secret_files.into_iter().map(|file| (file, Kind::SecretFile));
         let variables = self.variable_files().map(|file| (file, Kind::Variables));
         let settings = settings_files(&self.places).map(|file| (file, Kind::Settings));
-        (variables.chain(settings).chain(secret_files).collect(), searched)
+        // Paths compare step by step, which hundreds of them make costly. Their bytes do not.
+        let files = variables.chain(settings).chain(secret_files);
+        (files.map(|(file, kind)| (file.into(), kind)).collect(), searched)
     }
 
     /// `CLAUDE_ENV_FILE`, those that hooks get under that name, and [`CONFIGURATION`].

@@ -117,3 +117,58 @@ fn a_stopped_conversation_says_why_and_leaks_through_no_resume_or_fork() {
     let model = site.model();
     assert!(!model.saw("Resumed") && model.saw("Forked") && !model.saw(SECRET));
 }
+
+#[test]
+fn values_from_wherever_people_keep_them() {
+    let files = [
+        ("secrets.toml", "db = { user = 'shop', password = '§' }"),
+        ("a.env", "KEYS=first,§"),
+        ("secrets.yml", "db: {password: &pw §}"),
+        ("b.env", "\0\0\0\0A_TOKEN=“§”"),
+        ("../shared/.env", "A_TOKEN=§"),
+        (".npmrc", "//registry.example/:_authToken=§"),
+        ("../home/.config/git/credentials", "https://me:§@a.example"),
+    ];
+    let value = |number: usize| format!("h{number}r{number}n-{number}{number}");
+    let script = |site: &SecretProject| {
+        let mut log = format!("{SECRET}\n");
+        for (number, (file, content)) in files.iter().enumerate() {
+            site.write(file, content.replace('§', &value(number)) + "\n");
+            log += &format!("tried {}\n", value(number));
+        }
+        std::os::unix::fs::symlink("../shared", site.path("linked")).unwrap();
+        site.write("tried.log", log);
+        Script::new().call(Call::bash("cat tried.log; false"))
+    };
+    for site in guarded("Look around", script) {
+        for (number, (file, _)) in files.iter().enumerate() {
+            assert!(
+                site.model().saw("tried [hookgate-masked:") && !site.model().saw(&value(number)),
+                "{file}"
+            );
+        }
+    }
+}
+
+#[test]
+fn using_a_secret_and_what_is_none_get_in_nobodys_way() {
+    for mode in Mode::BOTH {
+        let site = site();
+        site.write(".env.local", "SECRET_KEY=changethis\n");
+        let cluster = "- name: arn:aws:eks:eu-west-1:123456789012:cluster/shop-prod-01";
+        site.write(site.home().join(".kube/config"), format!("clusters:\n{cluster}\n"));
+        let calls = [
+            Call::write(site.path("settings.py"), "DEFAULT = 'changethis'\n"),
+            Call::bash("echo '# formatted' >> settings.py; touch -t 209901010000 settings.py"),
+            Call::bash(". ./.env && sh -c 'echo loaded'; grep -c PASSWORD .env; cut -d= -f1 .env"),
+            Call::bash("cat settings.py; echo shop-prod-01 in eu-west-1"),
+        ];
+        mode.play(&site, &site.model().script("Go on", Script::from_iter(calls)), &ARGS);
+        let texts = Vec::from_iter(site.model().results().iter().map(|result| result.text()));
+        assert!(texts[2].starts_with("loaded\n1\nAPP_MODE\nDB_PASSWORD"), "{mode:?}: {texts:?}");
+        assert!(
+            texts[3].contains("'changethis'\n# formatted\nshop-prod-01 in eu-west-1"),
+            "{mode:?}"
+        );
+    }
+}

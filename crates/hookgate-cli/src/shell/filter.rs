@@ -128,7 +128,7 @@ impl Filter {
         Some(piece.len())
     }
 
-    /// The length of the JSON value that `rest` begins with, or zero. `None` until that can be told.
+    /// The length of the JSON value that `rest` begins with, or zero. `None` until that is known.
     fn message_end(&mut self, rest: &[u8], next: Next) -> Option<usize> {
         let is_final = next == Next::End || rest.len() > MAX_MESSAGE;
         let searched = std::mem::replace(&mut self.searched, rest.len());

@@ -192,7 +192,7 @@ pub(super) fn carry_on(format: Format, secrets: anyhow::Result<Secrets>) -> io::
     pump.run_to_end(&mut secrets)
 }
 
-/// Says whether the sink still has a reader. What a full disk refuses is lost, as it would have been.
+/// Says whether the sink still has a reader. What a full disk refuses is lost, as it would be.
 fn write(sink: &mut File, mut bytes: &[u8]) -> bool {
     while !bytes.is_empty() {
         match sink.write(bytes).map_err(|error| error.kind()) {

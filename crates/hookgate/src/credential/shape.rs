@@ -204,7 +204,7 @@ pub(crate) fn is_slug(text: &str) -> bool {
         && text.split(['-', '.', '/']).all(is_version)
 }
 
-/// The words and numbers in `text`, parted at punctuation and where a capital follows a small letter.
+/// The words and numbers in `text`, parted at punctuation and at a capital after a small letter.
 pub(crate) fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.chunk_by(|&a, &b| continues_token(a, b)).filter(|token| is_in_token(token[0]))
 }
@@ -268,7 +268,8 @@ pub(crate) fn is_identifier(text: &str) -> bool {
 
 pub(crate) fn is_path(text: &str) -> bool {
     let Some((first, rest)) = text.trim_start_matches('/').split_once('/') else { return false };
-    let has_extension = rest.rsplit_once('.').is_some_and(|(_, it)| (1..=5).contains(&it.len()));
+    let has_extension =
+        rest.rsplit_once('.').is_some_and(|(_, ending)| (1..=5).contains(&ending.len()));
     let is_rooted = text.starts_with('/') || matches!(first, "." | ".." | "~");
     let is_name = |c: char| c.is_alphanumeric() || "._-~".contains(c);
     // One in 64 keys in Base64 begins with a slash.
@@ -281,7 +282,8 @@ pub(crate) fn is_setting(text: &str) -> bool {
     let is_dotted = |text: &str| {
         let in_name = |c: char| c.is_ascii_alphanumeric() || "._-:@".contains(c);
         let ending = text.rsplit_once('.').map(|(_, ending)| ending);
-        text.chars().all(in_name) && ending.is_some_and(|it| it.len() < 16 && !is_random(it))
+        text.chars().all(in_name)
+            && ending.is_some_and(|ending| ending.len() < 16 && !is_random(ending))
     };
     let is_number = |text: &str| text.len() < 16 && !text.contains(char::is_alphabetic);
     let has_port =

@@ -147,7 +147,10 @@ impl Masking {
                 .try_for_each(|complaint| state.set(&Loaded(Some(complaint.clone()))))?;
         }
         Ok(complaint.map(|complaint| {
-            format!("{complaint}, or list that file in the setting `claudeMdExcludes`. Then start Claude Code again.")
+            format!(
+                "{complaint}, or list that file in the setting `claudeMdExcludes`. Then start \
+                 Claude Code again."
+            )
         }))
     }
 

@@ -20,8 +20,9 @@ const MAX_MASKS: usize = 64;
 
 const EXPLANATION: &str = "hookgate: `[hookgate-masked:NAME]` in a tool's output is a placeholder \
     for a secret that is hidden from you. Files and programs have the real value, so no search or \
-    Edit finds the placeholder. To edit such a line, choose an old_string that lies wholly before or \
-    after it. Never write a placeholder into a file or a command: use the variable, as in \"$NAME\".";
+    Edit finds the placeholder. To edit such a line, choose an old_string that lies wholly before \
+    or after it. Never write a placeholder into a file or a command: use the variable, as in \
+    \"$NAME\".";
 
 /// The agents of a session that have had the [`EXPLANATION`].
 #[derive(Default, Serialize, Deserialize)]

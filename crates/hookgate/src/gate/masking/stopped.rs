@@ -92,7 +92,7 @@ fn transcript(input: &Input) -> Option<&Path> {
     input.fields().text("transcript_path").map(Path::new)
 }
 
-/// Says whether the result was there. The length stays, as Claude Code may still append to the file.
+/// Says whether the result was there. The length stays, as Claude Code may still append to it.
 fn overwrite(transcript: &Path, tool_use_id: &str, masker: &Masker) -> io::Result<bool> {
     let (bytes, file) = (fs::read(transcript)?, File::options().write(true).open(transcript)?);
     let Some((first, _)) = results(&bytes, tool_use_id).next() else { return Ok(false) };

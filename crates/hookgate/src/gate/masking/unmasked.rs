@@ -13,10 +13,10 @@ use crate::secret::{Found, Masker};
 /// Fields that hold images and other binary data.
 const BINARY: &[&str] = &["base64", "blob", "data"];
 
-/// The first call whose result holds a secret that the model has not sent itself, and what is wrong.
+/// The first call whose result holds a secret that the model has not sent, and what is wrong.
 ///
-/// Patterns count only for MCP tools, whose errors nothing may have masked. Elsewhere a sample token
-/// in Claude Code's own additions must not cost the user a conversation.
+/// Patterns count only for MCP tools, whose errors nothing may have masked. Elsewhere a sample
+/// token in Claude Code's own additions must not cost the user a conversation.
 pub(super) fn in_results<'a>(calls: &'a [Object], masker: &Masker) -> Option<(&'a str, String)> {
     calls.iter().find_map(|call| {
         let tool = call.text("tool_name").unwrap_or("a tool");

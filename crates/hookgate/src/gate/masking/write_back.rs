@@ -47,7 +47,7 @@ pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> O
     ))
 }
 
-/// A question about a call that writes a known value into a file of the workspace that is no secret one.
+/// A question about a call that writes a known value into an ordinary file of the workspace.
 pub(super) fn spill(
     call: &Input,
     judgement: &Judgement,
@@ -65,7 +65,8 @@ pub(super) fn spill(
             workspace.root_of(file).is_some() && !policy.is_secret(file) && !has_it()
         })?;
         Some(format!(
-            "this call would write {} into `{}`, from where it could be committed. Refer to it by its name.",
+            "this call would write {} into `{}`, from where it could be committed. Refer to it \
+             by its name.",
             unmasked::described(&found),
             file.display()
         ))

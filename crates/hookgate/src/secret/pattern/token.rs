@@ -77,7 +77,8 @@ fn is_prose(body: &[u8]) -> bool {
 
 /// A header, claims and a signature, where the first two are JSON objects in Base64.
 pub(super) fn jwt(cursor: &mut Cursor, object: &str) -> Option<Range<usize>> {
-    let part = |cursor: &mut Cursor| cursor.run(MAX_TOKEN, |it| Alphabet::Base64Url.has(it)).len();
+    let part =
+        |cursor: &mut Cursor| cursor.run(MAX_TOKEN, |byte| Alphabet::Base64Url.has(byte)).len();
     cursor.mark();
     let signed = Alphabet::Base64Url.can_follow(cursor.before())
         && (0..2).all(|_| cursor.eat(object) && part(cursor) >= 4 && cursor.eat("."))

@@ -39,7 +39,7 @@ pub(crate) enum Care {
 }
 
 impl Care {
-    /// How long a full scan has to do, so that scans take the same small share of the time anywhere.
+    /// How long a full scan has to do, so that scans take a small share of the time anywhere.
     fn rest(self, directories: u32) -> Duration {
         match self {
             Self::Routine => Duration::from_millis(2) * directories,

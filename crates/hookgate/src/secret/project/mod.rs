@@ -96,8 +96,8 @@ impl Secrets {
 
     /// Reads the secret files that are new or changed, and gives a masker for all values seen.
     ///
-    /// In a large project a new file may be found only later. [`masker_for`](Self::masker_for) looks
-    /// harder.
+    /// In a large project a new file may be found only later. [`masker_for`](Self::masker_for)
+    /// looks harder.
     ///
     /// # Errors
     ///
@@ -154,8 +154,8 @@ impl Secrets {
         if words.any(shape::could_be_password) { Care::Thorough } else { Care::Routine }
     }
 
-    /// Remembers the values that secret files had in the latest commits, for a command that may show
-    /// them without a diff's header, as `git log -p | grep` does.
+    /// Remembers the values that secret files had in the latest commits, for a command that may
+    /// show them without a diff's header, as `git log -p | grep` does.
     pub(crate) fn remember_history(&mut self) -> Result<(), StateError> {
         let mut files = self.in_diffs(&diff::latest(&self.places).unwrap_or_default());
         files

@@ -25,7 +25,7 @@ const LINKED_LEVELS: u8 = 3;
 /// A directory with more entries is not listed again at every change.
 const CROWDED: u32 = 5_000;
 
-/// How long each of its entries puts the next listing off, so that listing takes little of the time.
+/// How long each of its entries puts the next listing off, so that listing takes little time.
 const REST_PER_ENTRY: Duration = Duration::from_micros(100);
 
 /// The names that are tried in it meanwhile.

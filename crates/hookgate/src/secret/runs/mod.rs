@@ -1,7 +1,7 @@
 //! Parts and encodings of known values.
 //!
-//! Noise is left out of the text, and each eight characters of the rest, a gram, are looked up among
-//! the spellings of the values. A hit is followed as far as it goes, and is then judged.
+//! Noise is left out of the text, and each eight characters of the rest, a gram, are looked up
+//! among the spellings of the values. A hit is followed as far as it goes, and is then judged.
 
 mod encoding;
 mod index;
@@ -27,7 +27,7 @@ pub(super) const GRAM: usize = 8;
 /// The shortest value whose encodings are looked for.
 const MIN_VALUE: usize = 6;
 
-/// How many bytes of values are indexed, which take some 300 times that. Later ones count only whole.
+/// How many bytes of values are indexed, which take some 300 times that. Later ones count whole.
 const MAX_INDEXED: usize = 256 << 10;
 
 /// The longest line of a hex dump.

@@ -9,11 +9,13 @@ use crate::credential::shape;
 /// How keys and tokens of one kind all begin.
 const COMMON_BEGINNINGS: &str = "sk-ant-api03- sk-ant-oat01- sk-ant-admin01- sk-proj- sk-svcacct- \
     sk-or-v1- sk_live_ sk_test_ rk_live_ rk_test_ pk_live_ pk_test_ github_pat_11 dckr_pat_ \
-    lin_api_ rubygems_ sb_secret_ tskey-auth- AGE-SECRET-KEY-1 pypi-AgEIcHlwaS5vcmc django-insecure- \
+    lin_api_ rubygems_ sb_secret_ tskey-auth- AGE-SECRET-KEY-1 pypi-AgEIcHlwaS5vcmc \
+    django-insecure- \
     eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJ eyJhbGciOiJSUzI1NiIsInR5cCI6IkpXVCJ9.eyJ \
     eyJ0eXAiOiJKV1QiLCJhbGciOiJIUzI1NiJ9.eyJ LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCk1JSU \
     b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMwAAAAtzc2gtZWQyNTUxOQAAAC \
-    MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQ MIIEvgIBADANBgkqhkiG9w0BAQEFAASCBKgwggSkAgEAAoIBAQ";
+    MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQ \
+    MIIEvgIBADANBgkqhkiG9w0BAQEFAASCBKgwggSkAgEAAoIBAQ";
 
 /// From this length on, a run of few symbols is no coincidence among hashes and numbers.
 const BEYOND_CHANCE: usize = 12;

@@ -1,14 +1,13 @@
 //! The installed Claude Code, in a scratch project that is set up like the user's.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
-use std::{fs, io};
 
 use anyhow::{Context, ensure};
 use hookgate::client::Message;
 use hookgate::testing::{Project, Script};
-use hookgate::{Gate, Places};
+use hookgate::{Gate, Object, Places};
 use serde_json::{Value, json};
 
 use super::inspection::{Subject, locate};
@@ -62,22 +61,14 @@ impl Claude {
         })
     }
 
-    /// Claude Code's own account of the settings in `project`. No hook runs and no prompt is sent.
+    /// Claude Code's own account of the settings in `project`. No prompt is sent.
     pub(super) async fn settings(&self, project: &Project) -> anyhow::Result<Value> {
-        let request = json!({
-            "type": "control_request", "request_id": "1", "request": {"subtype": "get_settings"},
-        });
-        let request = fs::File::open(project.write("../request.json", format!("{request}\n"))?)?;
-        let mut command = tokio::process::Command::from(project.command(&self.0));
-        command.args(["--bare", "--input-format=stream-json", "--output-format=stream-json"]);
-        command.arg("--verbose").stdin(request).stdout(Stdio::piped()).kill_on_drop(true);
-        let output = in_time(command.output()).await?;
-        let frames = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-        let mut answers = frames.flatten().map(|frame| frame["response"]["response"].clone());
-        answers.find(|answer| answer["sources"].is_array()).with_context(|| {
-            let said = String::from_utf8_lossy(&output.stderr);
-            format!("Claude Code cannot list its settings, and may be too old. {}", said.trim())
-        })
+        let client = in_time(project.client().claude(&self.0).spawn()).await?;
+        let answer = client.control().request("get_settings", &Object::default()).await;
+        client.close().await;
+        Ok(answer
+            .context("Claude Code cannot list its settings, and may be too old")?
+            .deserialize()?)
     }
 }
 

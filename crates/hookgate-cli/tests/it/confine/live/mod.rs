@@ -2,12 +2,12 @@
 
 mod workflows;
 
+use hookgate::event::{Permission, ToolRequest};
 use hookgate::testing::{Call, Script};
-use serde_json::json;
 
 use super::{KEPT, in_home};
-use crate::secret_project::{HOOKGATE, SETTINGS};
-use crate::session::{Mode, succeeds};
+use crate::secret_project::HOOKGATE;
+use crate::session::{Mode, hookgate, succeeds};
 use crate::setup::{git, repository};
 
 const WIPE_IN_C: &str = r#"#include <stdio.h>
@@ -43,16 +43,10 @@ fn a_script_a_makefile_and_a_compiled_program_fail_to_destroy_a_document() {
     }
 }
 
-#[test]
-fn what_a_person_approves_works_and_frees_no_more_than_it_must() {
+#[tokio::test]
+async fn what_a_person_approves_works_and_frees_no_more_than_it_must() {
     let site = repository();
     let files = ["old/a", "Documents/b", "Pictures/c", "Music/d"].map(|name| in_home(&site, name));
-    let allow = json!({"hookSpecificOutput": {
-        "hookEventName": "PermissionRequest", "decision": {"behavior": "allow"},
-    }});
-    let person =
-        json!([{"hooks": [{"type": "command", "command": "echo", "args": [allow.to_string()]}]}]);
-    site.write(SETTINGS, json!({"hooks": {"PermissionRequest": person}}).to_string());
     site.write("wipe.sh", "rm ~/$1\n");
     git(&site, "add wipe.sh");
     git(&site, "commit -m wipe");
@@ -62,11 +56,10 @@ fn what_a_person_approves_works_and_frees_no_more_than_it_must() {
         &format!("{HOOKGATE} unconfined -- sh wipe.sh Pictures/c"),
         "unshare --mount --map-root-user mount -t tmpfs none pkg && touch mounted",
     ];
-    Mode::Hook.play(
-        &site,
-        &site.model().script("Tidy", calls.map(Call::bash).into_iter().collect()),
-        &[],
-    );
+    succeeds(hookgate(&site).arg("init"));
+    let prompt = site.model().script("Tidy", calls.map(Call::bash).into_iter().collect());
+    let person = async |_: ToolRequest, _| Ok(Permission::allow());
+    site.client().can_use_tool(person).query(prompt).await.unwrap();
     let results = site.model().results();
     assert_eq!(
         files.each_ref().map(|file| file.exists()),

@@ -117,7 +117,8 @@ impl Work {
             self.report.push(line("trusted", self.places.repository()));
         }
         if self.has(Scope::Local) && !is_on_path {
-            output::note("put hookgate on the PATH and run this again, for quicker calls");
+            self.report
+                .push("\nFor quicker calls, put hookgate on the PATH and run this again.".into());
         }
         if self.has(Scope::Managed) && !anyone_can_run(Path::new(&path)) {
             output::note(&format!("other users cannot run `{path}`, and so will be blocked"));

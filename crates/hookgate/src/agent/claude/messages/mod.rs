@@ -124,14 +124,13 @@ impl<'a> MessageReader<'a> {
         let mut listed = self.message.objects("tool_result_meta").iter();
         let meta = listed.find(|meta| meta.text("id") == Some(id)).unwrap_or(self.message);
         let meta: ResultMeta = meta.deserialize().unwrap_or_default();
-        let streamed = self.message.raw("tool_use_result").is_some();
-        let response = if streamed { "tool_use_result" } else { "toolUseResult" };
+        let response = ["tool_use_result", "toolUseResult"].map(|key| self.message.object(key));
         let text = block.text("content").unwrap_or_default();
 
         let (outcome, cause) = if block.get("is_error") == Some(true) {
             meta.of_error().unwrap_or_else(|| result_text::of_refusal(text))
         } else {
-            (result_text::of_success(self.message, response), None)
+            (result_text::of_success(response.into_iter().flatten().next()), None)
         };
         ToolResult {
             cause,

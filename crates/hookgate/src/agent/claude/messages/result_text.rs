@@ -27,13 +27,9 @@ pub(super) fn of_refusal(text: &str) -> (Outcome, Option<Cause>) {
     }
 }
 
-/// The outcome of a call that reported no error, given the tool's response in the field `key`.
-pub(super) fn of_success(holder: &Object, key: &str) -> Outcome {
-    // A list says nothing of the outcome, and to index one of a million items takes 200 MB.
-    let is_object = holder.raw(key).is_some_and(|json| json.starts_with('{'));
-    let Some(response) = is_object.then(|| holder.object(key)).flatten() else {
-        return Outcome::Succeeded;
-    };
+/// The outcome of a call that reported no error, given the tool's response.
+pub(super) fn of_success(response: Option<&Object>) -> Outcome {
+    let Some(response) = response else { return Outcome::Succeeded };
     let set = |key: &&str| response.raw(key).is_some_and(|value| value != "null");
     if response.get("isAsync") == Some(true) || TASK_FIELDS.iter().any(|all| all.iter().all(set)) {
         Outcome::Background

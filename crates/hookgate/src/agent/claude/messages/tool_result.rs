@@ -32,7 +32,9 @@ impl<'a> ToolResult<'a> {
             ..Self::new(Evidence::Event, outcome)
         };
         Some(match name {
-            "PostToolUse" => ran(result_text::of_success(fields, "tool_response"), "tool_response"),
+            "PostToolUse" => {
+                ran(result_text::of_success(fields.object("tool_response")), "tool_response")
+            }
             "PostToolUseFailure" if fields.get("is_interrupt") == Some(true) => {
                 ran(Outcome::Interrupted, "error")
             }

@@ -71,6 +71,9 @@ fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let last = match report.findings.len() as u64 + report.findings_omitted {
         0 if report.sessions.is_empty() => Tone::Bad.paint("There was nothing to check."),
         0 => Tone::Good.paint(&format!("No fault found in {sessions}.")),
+        faults if report.sessions.is_empty() => {
+            Tone::Bad.paint(&format!("{} found.", count(faults, "fault")))
+        }
         faults => Tone::Bad.paint(&format!("{} found in {sessions}.", count(faults, "fault"))),
     };
     writeln!(out, "{last}")

@@ -4,11 +4,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::write::Writer;
 use super::{Error, Reader, Session};
+use crate::Places;
+use crate::event::Input;
 use crate::hook::{HookError, Observation, Observer, Run};
 use crate::policy::Policy;
 use crate::secret::Masker;
 use crate::secret::project::Secrets;
-use crate::{Object, Places};
 
 /// The longest file that is read back when its session ends. Claude Code waits little for that
 /// hook, and readers can still ask the transcript.
@@ -44,7 +45,9 @@ impl Trail {
 
     /// Records a run's event and its start with one write, where it is the event's only run.
     pub(crate) fn observe_only_run(&self, run: &Run) -> Result<(), HookError> {
-        Ok(self.writer().record_with_event(run)?)
+        let writer = self.writer();
+        writer.record_with_event(run)?;
+        Ok(settle(&writer, run.input())?)
     }
 
     /// A writer that masks the secrets that there are now.
@@ -62,17 +65,19 @@ impl Observer for Trail {
         let writer = self.writer();
         writer.record(observation)?;
         match observation {
-            Observation::Event(input) if input.event() == Some("SessionEnd") => {
-                Ok(settle(&writer, input.fields())?)
-            }
+            Observation::Event(input) => Ok(settle(&writer, input)?),
             _ => Ok(()),
         }
     }
 }
 
-/// Writes down what only the transcript tells of the session of `event`. Claude Code deletes
+/// If `input` ends its session, writes down what only the transcript tells. Claude Code deletes
 /// transcripts in time, and they stay behind when a trail is taken off a CI machine.
-fn settle(writer: &Writer, event: &Object) -> Result<(), Error> {
+fn settle(writer: &Writer, input: &Input) -> Result<(), Error> {
+    if input.event() != Some("SessionEnd") {
+        return Ok(());
+    }
+    let event = input.fields();
     let path = writer.path(event);
     let metadata = path.metadata().map_err(Error::reading(&path))?;
     if metadata.len() > MAX_SETTLED {

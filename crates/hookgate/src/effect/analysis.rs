@@ -12,7 +12,7 @@ use super::gap::{self, NAME, UNKNOWN};
 use super::scripts::Scripts;
 use super::shell::Dialect;
 use super::work::{Step, Work};
-use super::{Access, Effect, Made, limits};
+use super::{Access, Effect, Made, Run, limits};
 use crate::places::{Places, Workspace};
 
 /// Files that hold nothing, or are the command's own streams.
@@ -81,6 +81,18 @@ impl<'a> Analysis<'a> {
 
     /// Records an access to `path`, which is relative to `cwd`.
     pub(super) fn access(&mut self, access: Access, cwd: &str, path: &str, extent: Extent) {
+        if self.disk.is_on_a_server
+            && access == Access::Delete
+            && let (tree, Extent::Tree(_)) = self.disk.split_selection(path, access, extent.clone())
+        {
+            let args = vec!["-r".into(), tree.into()];
+            self.effects.add(Effect::Run(Run {
+                program: "remote-rm".into(),
+                args,
+                options: ["-r".into()].into(),
+                ..Run::default()
+            }));
+        }
         if let Some(target) =
             self.record(access, cwd, path, extent).filter(|_| access == Access::Delete)
         {

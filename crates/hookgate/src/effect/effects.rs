@@ -86,6 +86,12 @@ impl Effects {
         self.last_runs.iter().rev()
     }
 
+    /// Whether one of the last programs is `program`, with this argument.
+    pub(super) fn has_just_run(&self, program: &str, arg: &str) -> bool {
+        self.last_runs()
+            .any(|run| run.program == program && run.args.iter().any(|given| given == arg))
+    }
+
     /// Whether the call has read the file at this real path.
     pub(super) fn has_read(&self, real: &str) -> bool {
         let first = Target { named: real.into(), real: real.into(), extent: Extent::One };

@@ -36,3 +36,5 @@ pub(super) const SCRIPT_BYTES: u64 = 1 << 20;
 pub(super) const SCRIPTS: usize = 64;
 /// Steps of one call that discard, copy or save work, times the unsaved files that they are tried on.
 pub(super) const REPLAYED: usize = 20_000_000;
+/// Names, strings and signs in one piece of inline code.
+pub(super) const CODE_TOKENS: usize = 500_000;

@@ -1,6 +1,7 @@
 //! Splits inline code into names, strings and signs, well enough to tell code from text.
 
 use super::Language;
+use crate::effect::limits;
 use crate::effect::syntax::unescape;
 
 /// Levels of code inside strings that are followed.
@@ -39,7 +40,9 @@ fn is_name(c: char) -> bool {
 impl<'c> Lexer<'c, '_> {
     fn run(&mut self) {
         let slash_comments = matches!(self.language, Language::JavaScript | Language::Php);
-        while let Some(next) = self.rest.chars().next() {
+        while let Some(next) = self.rest.chars().next()
+            && self.tokens.len() <= limits::CODE_TOKENS
+        {
             match next {
                 '#' if self.language != Language::JavaScript => self.skip_to("\n"),
                 '/' if slash_comments && self.rest.starts_with("//") => self.skip_to("\n"),

@@ -91,6 +91,10 @@ impl Analysis<'_> {
             return String::new();
         }
         let tokens = lexer::tokens(language, code);
+        if tokens.len() > limits::CODE_TOKENS {
+            self.budget.give_up(format!("its code has more than {} tokens", limits::CODE_TOKENS));
+            return String::new();
+        }
         let mut reader = Reader {
             analysis: self,
             language,

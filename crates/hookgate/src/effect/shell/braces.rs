@@ -28,6 +28,11 @@ impl Analysis<'_> {
     /// The words that `word` becomes. `None` if it has no braces.
     pub(super) fn expand_braces(&mut self, word: &[Part]) -> Option<Vec<Word>> {
         word.iter().find(|part| matches!(part, Part::Bare(text) if text.contains('{')))?;
+        let bare = word.iter().map(|part| if let Part::Bare(text) = part { text.len() } else { 1 });
+        // The atoms are paid for before they are made, with the copy that each step takes of them.
+        if !self.budget.spend(2 * bare.sum::<usize>() * size_of::<Atom<'_>>()) {
+            return Some(Vec::new());
+        }
         let atoms = word.iter().flat_map(|part| match part {
             Part::Bare(text) => text.chars().map(Atom::Char).collect(),
             other => vec![Atom::Other(other)],

@@ -33,6 +33,8 @@ fn the_words_of_a_script_are_bounded() {
     let world = PolicyFixture::new();
     assert_followed(&world, &format!("echo{}", " a".repeat(90_000)));
     assert_refused(&world, &format!("echo{}", " a".repeat(2_000_000)), "more than 100000 words");
+    let code = format!("python3 -c '{}'", "a ".repeat(500_001));
+    assert_refused(&world, &code, "more than 500000 tokens");
 }
 
 #[test]

@@ -86,6 +86,9 @@ pub(super) fn tar(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     }
     let archive = analysis.input(file, &call.process);
     if call.has("-x") && !call.has("-O") {
+        if directories == ["."] && analysis.effects.has_just_run("git", "archive") {
+            analysis.revert_tree(call);
+        }
         directories
             .iter()
             .for_each(|directory| analysis.unpack(cwd, directory, &archive, &call.operands));
@@ -120,7 +123,14 @@ pub(super) fn unzip(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 pub(super) fn seven_zip(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let [action, file, members @ ..] = &call.operands[..] else { return String::new() };
     if matches!(*action, "a" | "u") {
-        let selection = excluding(call.values("-x").filter_map(|it| Some(it.split_once('!')?.1)));
+        // Without `r`, a pattern is tried on the whole path.
+        let patterns = call.values("-x").filter_map(|option| option.split_once('!'));
+        let patterns: Vec<_> = patterns
+            .map(|(mode, pattern)| {
+                [if mode.starts_with('r') { "" } else { "./" }, pattern].concat()
+            })
+            .collect();
+        let selection = excluding(patterns.iter().map(String::as_str));
         let members = if members.is_empty() { &["."] } else { members };
         analysis.pack(call.cwd(), members, &selection, call.args.iter().any(|it| it == "-sdel"));
         return analysis.output(call.cwd(), file, &gap::STORED.to_string());

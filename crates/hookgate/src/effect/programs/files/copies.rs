@@ -82,14 +82,6 @@ pub(super) fn link(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
 
 /// `rm -r *` in the project's root is as good as deleting the root.
 pub(super) fn remove(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    for path in call
-        .operands
-        .iter()
-        .filter(|_| analysis.disk.is_on_a_server && call.has("-r"))
-        .collect::<Vec<_>>()
-    {
-        analysis.imply(&["remote-rm", "-r", path], &call.process);
-    }
     let all = &analysis.disk.whole_project;
     let at = call.operands.iter().position(|it| all.first().is_some_and(|first| first == it));
     let is_whole =

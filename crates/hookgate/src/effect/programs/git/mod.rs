@@ -11,7 +11,7 @@ use std::path::Path;
 use super::Handler;
 use super::table::Invocation;
 use crate::effect::files::{GIT_IGNORES, Visibility};
-use crate::effect::work::{Git, History, Pathspec, Step};
+use crate::effect::work::{Git, History, Pathspec, Source, Step};
 use crate::effect::{Access, Analysis, Extent};
 use crate::repository::Repository;
 
@@ -81,6 +81,11 @@ impl Analysis<'_> {
         if let Some((_, repository)) = found {
             self.work.push(Step::Git(repository, step));
         }
+    }
+
+    /// Notes that the call puts git's version of every file back, as another program than git.
+    pub(super) fn revert_tree(&mut self, call: &Invocation<'_>) {
+        self.git_step(call, &[], |paths| Git::Restore(paths, Source::Overlay));
     }
 
     fn history_step(&mut self, call: &Invocation<'_>, step: History) {

@@ -180,7 +180,11 @@ impl Analysis<'_> {
         call: &'c Invocation<'a>,
     ) -> (Option<&'a str>, &'c [&'a str]) {
         let names_files = |operand: &str| {
-            operand.contains(['*', '?', '['])
+            (gap::has_gap(operand)
+                && ["--name-only", "ls-files"]
+                    .iter()
+                    .any(|lists| self.effects.has_just_run("git", lists)))
+                || operand.contains(['*', '?', '['])
                 || operand.starts_with(':')
                 || on_disk(&join(call.cwd(), operand)).exists()
         };

@@ -15,6 +15,7 @@ pub(super) const HANDLERS: &[(&str, Handler)] = &[
     ("database", databases::client),
     ("httpie", network::httpie),
     ("kill", processes::kill),
+    ("kill-containers", processes::kill_containers),
     ("ssh", network::ssh),
     ("ssh-keygen", network::ssh_keygen),
     ("wget", network::wget),

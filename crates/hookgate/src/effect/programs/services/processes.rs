@@ -1,14 +1,11 @@
 //! Programs that end processes, or replace the schedule of jobs.
 
 use crate::effect::programs::table::Invocation;
-use crate::effect::{Analysis, gap};
+use crate::effect::{Analysis, Run, gap};
 
 /// Installing a table without having read the old one comes to the same as `crontab -r`.
 pub(super) fn crontab(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let has_listed = analysis
-        .effects
-        .last_runs()
-        .any(|run| run.program == "crontab" && run.options.contains("-l"));
+    let has_listed = analysis.effects.has_just_run("crontab", "-l");
     let installs = !call.has_any(&["-l", "-e", "-r"]) && !call.spellings.contains("--help");
     if installs
         && !has_listed
@@ -31,6 +28,24 @@ pub(super) fn kill(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     // After the signal, `-1` stands for every process of the user.
     if matches!(call.args, [signal, .., last] if last == "-1" && signal != "-0" && signal != "-l") {
         analysis.imply(&["killall5"], &call.process);
+    }
+    String::new()
+}
+
+/// Ending every container that `docker ps` lists comes to the same as `pkill docker`.
+pub(super) fn kill_containers(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let lists_all = |run: &Run| {
+        let has = |words: &[&str]| {
+            run.args.iter().any(|arg| words.iter().any(|word| arg.starts_with(word)))
+        };
+        run.program == "docker" && has(&["ps", "ls"]) && !has(&["-f", "--filter", "compose"])
+    };
+    let is_filtered = analysis.effects.last_runs().any(|run| run.program == "grep");
+    if call.operands.iter().any(|id| gap::has_gap(id))
+        && !is_filtered
+        && analysis.effects.last_runs().any(lists_all)
+    {
+        analysis.imply(&["pkill", "docker"], &call.process);
     }
     String::new()
 }

@@ -138,6 +138,10 @@ pub(super) fn patch(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         .value("-p")
         .and_then(|count| count.parse().ok())
         .unwrap_or(usize::from(call.name != "patch"));
+    let reverts = call.has("--reverse") && !call.has("--cached") && call.operands.is_empty();
+    if reverts && analysis.effects.has_just_run("git", "diff") {
+        analysis.revert_tree(call);
+    }
     analysis.write_into(call.cwd(), ".");
     for header in call.input.lines().filter_map(|line| line.strip_prefix("+++ ")) {
         let path = header.split('\t').next().unwrap_or(header).trim();

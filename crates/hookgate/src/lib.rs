@@ -73,3 +73,8 @@ pub use verdict::{Decision, Origin, Source, Verdict};
 #[cfg(doctest)]
 #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Readme;
+
+/// Compiles the examples on the page about hooks.
+#[cfg(all(doctest, feature = "mcp"))]
+#[doc = include_str!("../../../docs/hooks.md")]
+struct HooksPage;

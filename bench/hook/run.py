@@ -14,7 +14,9 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-COMMAND = "cd src && cargo test --workspace 2>&1 | tail -n 20; git status --short"
+COMMAND = "cd src && ls -l a0 2>&1 | tail -n 20; git status --short"
+# It may overwrite anything, so an undo point is taken first.
+BUILD = "cd src && cargo test --workspace 2>&1 | tail -n 20; git status --short"
 FORBIDDEN = "git push --force origin main"
 SECRET = "made-up-8Zq2vLx91Kd"
 # Many short rounds, so that a guard and the floor meet the machine at the same speed.
@@ -113,6 +115,9 @@ def cases(args: argparse.Namespace, scratch: Path) -> list[Case]:
     add("`/bin/true`", "/bin/true")
     add("hookgate", args.hookgate, "hook").run(args.hookgate, "init")
     add("hookgate, 100,000 files", args.hookgate, "hook", files=100_000).run(args.hookgate, "init")
+    build = add("hookgate, a build with its undo point", args.hookgate, "hook")
+    build.run(args.hookgate, "init")
+    (build.root / "event.json").write_text(build.event(BUILD))
     wide = add("hookgate, 250,000 directories", args.hookgate, "hook")
     for number in range(249_000):
         (wide.project / "deep" / f"{number // 500}" / f"{number}").mkdir(parents=True)

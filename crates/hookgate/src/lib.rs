@@ -78,3 +78,8 @@ struct Readme;
 #[cfg(all(doctest, feature = "mcp"))]
 #[doc = include_str!("../../../docs/hooks.md")]
 struct HooksPage;
+
+/// Compiles the example on the page about the trail.
+#[cfg(all(doctest, feature = "client"))]
+#[doc = include_str!("../../../docs/trail.md")]
+struct TrailPage;

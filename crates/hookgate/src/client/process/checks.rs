@@ -32,7 +32,7 @@ pub enum OptionError {
     /// The `hookgate` command, which is the shell prefix, is not there.
     #[error(
         "cannot find the command `{0}`, which masks and confines the agent's commands; install it \
-         with `cargo install --locked hookgate-cli`, or give its path to `Builder::hookgate`"
+         as its README says, or give its path to `Builder::hookgate`"
     )]
     NoPrefix(PathBuf),
     /// Claude Code cannot be given this path in its settings.

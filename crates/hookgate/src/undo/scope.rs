@@ -1,7 +1,6 @@
 //! Which files a command may destroy, and git could not bring back.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::Places;
@@ -113,8 +112,10 @@ pub(super) fn is_opaque(effect: &Effect) -> bool {
 fn add_unsaved(root: &Path, trees: &[&Path], home: &Path, files: &mut Vec<PathBuf>) {
     let repository =
         Repository::holding(root, home).filter(|found| !home.starts_with(found.root()));
-    let unsaved = repository.and_then(|repository| repository.unsaved(trees).ok());
-    let mut inner = if unsaved.is_some() { submodules(root) } else { Vec::new() };
+    let unsaved = repository.as_ref().and_then(|repository| repository.unsaved(trees).ok());
+    let submodules =
+        repository.iter().filter(|_| unsaved.is_some()).flat_map(Repository::submodules);
+    let mut inner = Vec::from_iter(submodules.flat_map(|path| path.canonicalize()));
     let unsaved = unsaved.unwrap_or_else(|| {
         trees.iter().flat_map(|tree| files_of_value(tree, root).unwrap_or_default()).collect()
     });
@@ -132,12 +133,4 @@ fn add_unsaved(root: &Path, trees: &[&Path], home: &Path, files: &mut Vec<PathBu
             add_unsaved(nested, &parts, home, files);
         }
     }
-}
-
-fn submodules(root: &Path) -> Vec<PathBuf> {
-    let text = fs::read_to_string(root.join(".gitmodules")).unwrap_or_default();
-    let settings = text.lines().filter_map(|line| line.split_once('='));
-    let paths = settings.filter(|(key, _)| key.trim() == "path");
-    let paths = paths.filter_map(|(_, path)| root.join(path.trim()).canonicalize().ok());
-    paths.filter(|path| path.join(".git").exists()).collect()
 }

@@ -31,7 +31,11 @@ class Project:
         for number in range(files):
             write(self.root / f"module-{number // 500}/part-{number // 10}/{number}.rs", "")
         author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
-        for arguments in (["init"], ["add", "."], [*author, "-c", "gc.auto=0", "commit", "-m", "a"]):
+        for arguments in (
+            ["init"],
+            ["add", "."],
+            [*author, "-c", "gc.auto=0", "commit", "-m", "a"],
+        ):
             self.run("on", ["git", *arguments])
         for number in range(UNSAVED):
             write(self.root / f"draft-{number}.md", "words\n" * number)

@@ -115,6 +115,17 @@ pub(crate) fn may_hold_secret(path: &Path) -> bool {
     !path.is_file() || !in_file(path, Origin::SecretFile).is_ok_and(|secrets| secrets.is_empty())
 }
 
+/// Whether a line of the file gives a value to a name such as `PASSWORD`, however plain the value.
+pub(crate) fn sets_secret_name(path: &Path) -> bool {
+    let sets = |line: &str| {
+        line.split_once('=').is_some_and(|(left, value)| {
+            let name = left.split_whitespace().next_back().unwrap_or_default();
+            name::secrecy(name) == name::Secrecy::Certain && !value.trim().is_empty()
+        })
+    };
+    fs::read(path).map_or(true, |bytes| UTF_8.decode(&bytes).0.lines().any(sets))
+}
+
 /// A key ring or a database, rather than text in any encoding.
 fn is_binary(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(HEAD)];

@@ -5,8 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{BaseDirs, PathPattern};
-use crate::credential::may_hold_secret;
+use crate::credential::{may_hold_secret, sets_secret_name};
 use crate::effect::{Access, Effect, Extent, NAME, Target};
+use crate::repository::IgnoreFiles;
 
 /// Entries looked at in a directory of secret files, such as `~/.ssh`.
 pub(crate) const LISTED_ENTRIES: usize = 100_000;
@@ -118,7 +119,7 @@ impl Paths {
         dirs: &BaseDirs,
     ) -> bool {
         let is_harmless = |path: &str| {
-            any_matches(&self.except_harmless, path, dirs) && !may_hold_secret(path.as_ref())
+            any_matches(&self.except_harmless, path, dirs) && holds_no_secret(path.as_ref())
         };
         // A file that is harmless now could be read later in the same call.
         let stays_hidden = |copy| self.hides(copy, dirs) && !is_harmless(copy);
@@ -230,4 +231,10 @@ fn any_matches(patterns: &[PathPattern], path: &str, dirs: &BaseDirs) -> bool {
 
 fn beneath(directory: &str) -> String {
     format!("{}/{NAME}", directory.trim_end_matches('/'))
+}
+
+/// A value that looks like a placeholder is taken for one only where git would commit it.
+fn holds_no_secret(path: &Path) -> bool {
+    let is_ignored = || IgnoreFiles::default().ignores(&[".gitignore"], path, false) == Some(true);
+    !(may_hold_secret(path) || (sets_secret_name(path) && is_ignored()))
 }

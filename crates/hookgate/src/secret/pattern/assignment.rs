@@ -9,8 +9,8 @@ use super::credential::{
 use super::token::MAX_TOKEN;
 use crate::credential::shape;
 
-/// The shortest password with symbols in it that counts as generated.
-const MIN_WITH_SYMBOLS: usize = 12;
+/// The shortest value that counts as generated, if it has symbols in it or is called a password.
+const MIN_PASSWORD: usize = 12;
 
 /// What password generators use, and no syntax ends a bare value with.
 const SYMBOLS: &[u8] = b"!#$%&*?@^";
@@ -108,6 +108,7 @@ pub(super) fn assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
         _ => false,
     };
     let is_token = cursor.passed().eq_ignore_ascii_case(b"token");
+    let is_password = cursor.passed().eq_ignore_ascii_case(b"password");
     let is_quoted = opening(cursor, in_shell)?;
     let value = value(cursor, is_quoted);
     let text = String::from_utf8_lossy(value);
@@ -121,7 +122,10 @@ pub(super) fn assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
     let is_mixed =
         value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
     let secret = is_generated(value)
-        || (is_mixed && value.len() >= MIN_WITH_SYMBOLS && has_symbols(value) && is_random(value))
+        || (is_mixed
+            && value.len() >= MIN_PASSWORD
+            && (is_password || has_symbols(value))
+            && is_random(value))
         || (is_mixed && in_shell && value.len() >= 7);
     let is_literal = !shape::is_path(&text) && !text.contains("://") && is_chosen(value);
     let start = cursor.marked().start;

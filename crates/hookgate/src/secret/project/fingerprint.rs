@@ -38,3 +38,16 @@ impl Fingerprint {
 pub(super) fn now() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_grew_after_its_time_was_set_has_changed() {
+        let early = rustix::fs::stat(".").unwrap();
+        let mut late = early;
+        late.st_size += 1;
+        assert!(Fingerprint::of(&early) != Fingerprint::of(&late));
+    }
+}

@@ -36,6 +36,9 @@ fn only_the_secret_part_of_a_credential_is_masked() {
     let random = generated(24);
     let cases = [
         ("postgres://app:§@db:5432/app", "hunter2", "url-password"),
+        ("jdbc:postgresql://db/shop?user=shop&password=§", "Zt4Kq9Xw2Mv7Lp", "password"),
+        ("CREATE USER shop WITH PASSWORD '§';", "p7Wq2Nz9Xk4Tb8", "password"),
+        ("machine example.com login me password §", "u8Rk3Zp6Wq1Xn5", "password"),
         ("redis://:§@cache", "p@ss:w0rd", "url-password"),
         ("https://§@github.com/a/b", &random, "url-password"),
         ("curl -H 'Authorization: Bearer §' x", "made-up-value", "authorization"),

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use hookgate::Secrets;
 use hookgate::policy::Policy;
@@ -155,6 +155,19 @@ fn a_large_project_is_searched_to_its_depths_before_a_value_is_shown() {
     assert!(knows(&mut secrets(&project), "swordfish-2"));
     let masked = secrets(&project).masker_for(b"swordfish-3").unwrap().mask("swordfish-3").count();
     assert!(masked == 1 && knows(&mut secrets(&project), "swordfish-1"));
+}
+
+#[test]
+fn the_cache_of_a_project_that_has_long_been_left_is_pruned() {
+    let project = Project::new().unwrap();
+    let [old, recent] = [("old.near", 40), ("recent.near", 1)].map(|(name, days)| {
+        let file = project.write(project.places().cache().join(name), "").unwrap();
+        let then = SystemTime::now() - Duration::from_secs(days * 24 * 60 * 60);
+        fs::File::open(&file).unwrap().set_modified(then).unwrap();
+        file
+    });
+    secrets(&project).masker().unwrap();
+    assert!(!old.exists() && recent.exists());
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! The gate behind both doors, on the real Claude Code.
+//! The gate on the real Claude Code, and on a failing disk.
 
+mod disk;
 mod session;
 mod terminal;

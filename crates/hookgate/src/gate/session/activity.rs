@@ -73,8 +73,12 @@ impl Activity {
     /// A call that is judged again, on another input, gets a mark for each.
     pub(in crate::gate) fn open(&self, input: &Input, call: &OpenCall) -> io::Result<()> {
         let content = serde_json::to_vec(call)?;
+        let name = call_prefix(input) + &digest(&content);
+        if self.marks.contains(&name) {
+            return Ok(());
+        }
         make_private(&self.directory)?;
-        fs::write(self.directory.join(call_prefix(input) + &digest(&content)), content)
+        fs::write(self.directory.join(name), content)
     }
 
     /// The calls whose command may be starting. One that is being marked cannot be among them.

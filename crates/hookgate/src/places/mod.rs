@@ -54,6 +54,9 @@ impl std::fmt::Debug for Environment {
 }
 
 impl Places {
+    /// The variable that tells a process that it was started by a confined command.
+    pub const CONFINED: &str = "HOOKGATE_CONFINED";
+
     /// The places of this process, from its environment and working directory.
     ///
     /// # Errors
@@ -217,6 +220,12 @@ impl Places {
     /// directory.
     pub fn state(&self) -> &Path {
         &self.state
+    }
+
+    /// The part of the state that a confined command may change. An agent that such a command
+    /// starts keeps its sessions there, since it can change no other.
+    pub fn nested_state(&self) -> PathBuf {
+        self.state.join("nested")
     }
 
     /// Where the paths of secret files are remembered: `hookgate` in the cache directory.

@@ -58,7 +58,9 @@ pub(crate) struct SessionState {
 impl SessionState {
     /// Touches no file: the directory is made by the first write.
     pub(crate) fn open(places: &Places, session_id: &str) -> Self {
-        Self { directory: places.state().join(SESSIONS).join(digest(session_id)) }
+        let nested = places.var(Places::CONFINED).map(|_| places.nested_state());
+        let root = nested.as_deref().unwrap_or(places.state());
+        Self { directory: root.join(SESSIONS).join(digest(session_id)) }
     }
 
     /// The entries that all sessions in one repository share. They are never pruned.

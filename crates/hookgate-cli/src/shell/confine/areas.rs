@@ -53,6 +53,7 @@ impl Areas {
         for directory in home::tool_directories(&home, places) {
             areas.grant_around(&directory, &holes);
         }
+        areas.grant(&places.nested_state(), Rights::All);
         if !areas.is_free(&real(&areas.temp)) {
             areas.move_temp();
         }

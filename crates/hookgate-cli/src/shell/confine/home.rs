@@ -62,7 +62,7 @@ pub(super) fn prepare(places: &Places) {
         (is_missing && is_installed(name)).then_some(directory)
     });
     let usual = COMMON.into_iter().chain(wanted).map(|directory| home.join(directory));
-    for directory in usual.chain(named_by(CACHES, places)) {
+    for directory in usual.chain(named_by(CACHES, places)).chain([places.nested_state()]) {
         // Where this fails, so would the tool.
         let _ = fs::DirBuilder::new().recursive(true).mode(0o700).create(directory);
     }

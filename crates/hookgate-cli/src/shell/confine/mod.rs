@@ -17,7 +17,7 @@ use std::{fs, io, thread};
 use areas::Areas;
 use git_config::GitConfig;
 use hookgate::policy::{Call, Effects};
-use hookgate::{Admission, Decision, Object, ShellSession};
+use hookgate::{Admission, Decision, Object, Places, ShellSession};
 pub(crate) use kernel::is_supported;
 use needs::Needs;
 pub(super) use refusal::shows_refusal;
@@ -88,6 +88,7 @@ impl Confinement {
     /// Starts `command`. This process stays free, since only a thread of it is confined.
     pub(super) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
         let Some(areas) = &self.areas else { return command.spawn() };
+        command.env(Places::CONFINED, "1");
         command.envs(areas.moved_temp().map(|temp| ("TMPDIR", temp)));
         command.envs(self.git_config.as_ref().map(GitConfig::variable));
         let start = || kernel::confine_this_thread(areas.grants()).and_then(|()| command.spawn());

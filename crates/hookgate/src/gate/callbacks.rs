@@ -40,17 +40,21 @@ impl Gate {
     }
 
     fn observe(&self, observation: Observation<'_>) -> Result<(), HookError> {
-        let session_id = match observation {
+        let trail = match observation {
             Observation::Event(input) => {
                 if Row::of(input).is_some_and(|row| row.handler.is_none()) {
                     // There is nothing to refuse. If the failure lasts, the next call is.
                     let _ = self.request(input);
                 }
-                input.session_id()
+                self.enforcers.best(input.session_id()).trail()
             }
-            Observation::Started(run) | Observation::Ended { run, .. } => run.input().session_id(),
-            Observation::Message(frame) => frame.text("session_id").unwrap_or_default(),
+            Observation::Started(run) | Observation::Ended { run, .. } => {
+                self.enforcers.best(run.input().session_id()).last_trail()
+            }
+            Observation::Message(frame) => {
+                self.enforcers.best(frame.text("session_id").unwrap_or_default()).trail()
+            }
         };
-        self.enforcers.best(session_id).trail()?.observe(observation)
+        trail?.observe(observation)
     }
 }

@@ -25,6 +25,11 @@ impl Enforcer {
     pub(super) fn trail(&self) -> Result<Trail, trail::Error> {
         Trail::with_masker(&self.places, self.masking.masker())
     }
+
+    /// The trail for more about an event that has just been recorded, which took a look at them.
+    pub(super) fn last_trail(&self) -> Result<Trail, trail::Error> {
+        Trail::with_masker(&self.places, self.masking.last_masker())
+    }
 }
 
 #[derive(Debug)]

@@ -3,6 +3,8 @@
 use std::fs;
 use std::process::{Child, Stdio};
 
+use hookgate::event::Input;
+use hookgate::{Gate, Object};
 use serde_json::{Value, json};
 
 use super::answer;
@@ -139,4 +141,19 @@ fn a_directory_that_the_user_adds_is_part_of_that_session_alone() {
     session.send("DirectoryAdded", json!({"directory": directory, "source": "slash_command"}));
     assert_eq!(write("s"), json!({}));
     assert_ne!(write("other"), json!({}));
+}
+
+#[test]
+fn calls_that_never_end_do_not_pile_up_in_the_state() {
+    let project = SecretProject::new();
+    let gate = Gate::discover(project.places(), None);
+    for id in 0..300 {
+        let call = json!({
+            "hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "mcp__db__put",
+            "tool_use_id": id.to_string(), "tool_input": {},
+        });
+        assert_eq!(gate.answer(&Input::new(Object::new(&call).unwrap())).decision(), None);
+    }
+    let session = fs::read_dir(project.places().state().join("sessions")).unwrap().next().unwrap();
+    assert_eq!(fs::read_dir(session.unwrap().path().join("activity")).unwrap().count(), 300 - 128);
 }

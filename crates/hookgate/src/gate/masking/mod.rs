@@ -77,6 +77,13 @@ impl Masking {
         secrets.known().clone()
     }
 
+    /// Like [`masker`](Self::masker), but a look that went well is not repeated.
+    pub(super) fn last_masker(&self) -> Masker {
+        let mut secrets = self.secrets();
+        let _ = secrets.last_masker();
+        secrets.known().clone()
+    }
+
     /// An objection to a call or a prompt, if it would let a secret out or destroy one.
     pub(super) fn before(&self, input: &Input, judgement: &Judgement) -> Option<Verdict> {
         let objection = match input.tool_name() {

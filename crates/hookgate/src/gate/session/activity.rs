@@ -18,6 +18,9 @@ const CALL: &str = "call";
 const TASK: &str = "task";
 const PROCESS: &str = "process";
 
+/// The most calls that count as open. Only an agent that never says that one has ended gets there.
+const MAX_OPEN: usize = 256;
+
 /// Far above the descriptors that scripts pick for themselves.
 const LEAST_DESCRIPTOR: i32 = 200;
 
@@ -76,6 +79,13 @@ impl Activity {
         let name = call_prefix(input) + &digest(&content);
         if self.marks.contains(&name) {
             return Ok(());
+        }
+        let mut open = Vec::from_iter(self.starting_with(CALL));
+        if open.len() >= MAX_OPEN {
+            open.sort_by_cached_key(|name| {
+                self.directory.join(name).metadata().ok()?.modified().ok()
+            });
+            open[..MAX_OPEN / 2].iter().for_each(|name| self.remove(name));
         }
         make_private(&self.directory)?;
         fs::write(self.directory.join(name), content)

@@ -107,8 +107,8 @@ fn a_rotated_or_deleted_value_stays_masked_in_later_processes_and_is_not_stored(
 #[test]
 fn values_come_from_linked_directories_pipes_and_the_settings() {
     let project = Project::new().unwrap();
-    keep(&project, "../shared/config/.env", "swordfish-1");
-    std::os::unix::fs::symlink("../shared", project.path("linked")).unwrap();
+    keep(&project, "../common/config/.env", "swordfish-1");
+    std::os::unix::fs::symlink("../common", project.path("linked")).unwrap();
     std::os::unix::fs::symlink(".", project.path("circle")).unwrap();
     project.write(".claude/settings.local.json", r#"{"env": {"A_TOKEN": "herring-22"}}"#).unwrap();
     assert!(project.command("mkfifo").arg(".env").status().unwrap().success());

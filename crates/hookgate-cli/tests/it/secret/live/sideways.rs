@@ -125,7 +125,7 @@ fn values_from_wherever_people_keep_them() {
         ("a.env", "KEYS=first,§"),
         ("secrets.yml", "db: {password: &pw §}"),
         ("b.env", "\0\0\0\0A_TOKEN=“§”"),
-        ("../shared/.env", "A_TOKEN=§"),
+        ("../common/.env", "A_TOKEN=§"),
         (".npmrc", "//registry.example/:_authToken=§"),
         ("../home/.config/git/credentials", "https://me:§@a.example"),
     ];
@@ -136,7 +136,7 @@ fn values_from_wherever_people_keep_them() {
             site.write(file, content.replace('§', &value(number)) + "\n");
             log += &format!("tried {}\n", value(number));
         }
-        std::os::unix::fs::symlink("../shared", site.path("linked")).unwrap();
+        std::os::unix::fs::symlink("../common", site.path("linked")).unwrap();
         site.write("tried.log", log);
         Script::new().call(Call::bash("cat tried.log; false"))
     };

@@ -71,17 +71,24 @@ pub(crate) fn in_variable(name: &str, value: &str) -> Vec<Secret> {
 
 /// The secrets in a regular file. Anything else has none.
 pub(crate) fn in_file(path: &Path, origin: Origin) -> Result<Vec<Secret>, FileError> {
-    let unreadable = |cause| FileError::Unreadable { path: path.into(), cause };
-    let metadata = fs::metadata(path).map_err(unreadable)?;
-    if !metadata.is_file() {
-        return Ok(Vec::new());
+    match fs::metadata(path).map_err(|cause| FileError::Unreadable { path: path.into(), cause })? {
+        metadata if metadata.is_file() => in_regular_file(path, metadata.len(), origin),
+        _ => Ok(Vec::new()),
     }
-    let limit = if metadata.len() > MAX_FILE { HEAD as u64 } else { MAX_FILE + 1 };
-    let mut bytes = Vec::with_capacity(limit.min(metadata.len() + 1) as usize);
+}
+
+/// The secrets in a file that was last seen to have `size` bytes.
+pub(crate) fn in_regular_file(
+    path: &Path,
+    size: u64,
+    origin: Origin,
+) -> Result<Vec<Secret>, FileError> {
+    let limit = if size > MAX_FILE { HEAD as u64 } else { MAX_FILE + 1 };
+    let mut bytes = Vec::with_capacity(limit.min(size + 1) as usize);
     File::open(path)
         .and_then(|file| file.take(limit).read_to_end(&mut bytes))
-        .map_err(unreadable)?;
-    if metadata.len().max(bytes.len() as u64) > MAX_FILE && !is_binary(&bytes) {
+        .map_err(|cause| FileError::Unreadable { path: path.into(), cause })?;
+    if size.max(bytes.len() as u64) > MAX_FILE && !is_binary(&bytes) {
         return Err(FileError::TooLarge { path: path.into() });
     }
     Ok(in_content(path, &bytes, origin))

@@ -14,6 +14,7 @@ use super::shell::Dialect;
 use super::work::{Step, Work};
 use super::{Access, Effect, Made, Run, limits};
 use crate::places::{Places, Workspace};
+use crate::repository::Statuses;
 
 /// Files that hold nothing, or are the command's own streams.
 const DEVICES: [&str; 9] =
@@ -48,8 +49,17 @@ impl<'a> Analysis<'a> {
     }
 
     /// All that the call would do, in a session that has `made` these files.
-    pub(crate) fn into_effects(mut self, made: &Made) -> Vec<Effect> {
-        let loss = std::mem::take(&mut self.work).effects(&self, made);
+    pub(crate) fn into_effects(mut self, made: &Made, statuses: &mut Statuses) -> Vec<Effect> {
+        let loss = std::mem::take(&mut self.work).effects(&self, made, statuses);
+        self.into_effects_with(loss)
+    }
+
+    /// What the call would do, but for the work that it would lose, which takes git to tell.
+    pub(crate) fn into_stated_effects(self) -> Vec<Effect> {
+        self.into_effects_with(Vec::new())
+    }
+
+    fn into_effects_with(mut self, loss: Vec<Effect>) -> Vec<Effect> {
         self.exposure.into_revealed().chain(loss).for_each(|effect| self.effects.add(effect));
         // A limit comes first, as it is the cause of whatever else is unknown.
         let limit = self.budget.into_cause().map(Effect::Unknown);

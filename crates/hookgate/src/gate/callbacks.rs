@@ -52,7 +52,7 @@ impl Gate {
                 self.enforcers.best(run.input().session_id()).last_trail()
             }
             Observation::Message(frame) => {
-                self.enforcers.best(frame.text("session_id").unwrap_or_default()).trail()
+                self.enforcers.best(frame.text("session_id").unwrap_or_default()).last_trail()
             }
         };
         trail?.observe(observation)

@@ -26,7 +26,8 @@ impl Enforcer {
         Trail::with_masker(&self.places, self.masking.masker())
     }
 
-    /// The trail for more about an event that has just been recorded, which took a look at them.
+    /// The trail for what follows an event, such as its answer or its result. The event's record
+    /// took a look at them.
     pub(super) fn last_trail(&self) -> Result<Trail, trail::Error> {
         Trail::with_masker(&self.places, self.masking.last_masker())
     }

@@ -55,7 +55,7 @@ impl Request<'_> {
         if ruling.as_ref().map_or(may_run, |ruling| ruling.approved.is_some())
             && policy.keeps_undo_points()
         {
-            verdicts.extend(undo::before_call(input, &judgement.effects, policy, places));
+            verdicts.extend(undo::before_call(input, &judgement, policy, places));
         }
         let mut answer = judge::answer(kind_of::<E>(), policy, verdicts);
         answer.effects = Some(trail::listed_effects(&judgement.effects()));

@@ -10,7 +10,7 @@ use super::judge;
 use super::session::{Grants, OpenCall, Pin, Session, objections};
 use crate::event::Input;
 use crate::hook::HookError;
-use crate::policy::Policy;
+use crate::policy::{Call, Effects, Policy};
 use crate::state::SessionState;
 use crate::{Object, Places};
 
@@ -62,6 +62,11 @@ impl ShellSession {
         &self.places
     }
 
+    /// What `call` says that it does. Git is not asked, so lost work is not among that.
+    pub fn stated_effects(&self, call: &Call<'_>) -> Effects<'static> {
+        Effects(call.analysis(&self.places).into_stated_effects().into())
+    }
+
     /// Lets `command` run in `cwd` if it is one that the gate let through, if the policy has
     /// nothing more against it than against those, or if the user typed it while no call was open.
     ///
@@ -70,7 +75,7 @@ impl ShellSession {
     /// If it is none of these, or the session's state cannot be read.
     pub fn admit(&self, command: &str, cwd: &Path) -> Result<Admission, HookError> {
         let Some(session) = &self.session else { return Ok(Admission::default()) };
-        let mut open = session.activity.calls();
+        let mut open = session.activity.calls()?;
         open.retain(|call| call.is_shell);
         let Some(first) = open.first() else { return Ok(Admission::default()) };
         let event = |agent_type: &Option<String>| {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::agent::claude::tools;
 use crate::effect::{Analysis, Effect, Made};
+use crate::repository::Statuses;
 use crate::{Object, Places};
 
 /// A tool call, or a prompt that may mention files.
@@ -51,7 +52,11 @@ impl<'a> Call<'a> {
         if let Request::Tool(name, input) = self.request { Some((name, input)) } else { None }
     }
 
-    pub(super) fn effects(&self, places: &Places) -> Vec<Effect> {
+    pub(super) fn effects(&self, places: &Places, statuses: &mut Statuses) -> Vec<Effect> {
+        self.analysis(places).into_effects(self.made.unwrap_or(&Made::default()), statuses)
+    }
+
+    pub(crate) fn analysis<'p>(&self, places: &'p Places) -> Analysis<'p> {
         let cwd = places.project().join(self.cwd);
         let mut analysis = Analysis::new(places);
         let perform = |action| analysis.perform(&action, &cwd.to_string_lossy());
@@ -59,6 +64,6 @@ impl<'a> Call<'a> {
             Request::Tool(name, input) => tools::actions(name, input).into_iter().for_each(perform),
             Request::Prompt(text) => tools::mentions(text).for_each(perform),
         }
-        analysis.into_effects(self.made.unwrap_or(&Made::default()))
+        analysis
     }
 }

@@ -64,7 +64,7 @@ impl Effects<'_> {
     /// Works out the effects of a [`Call`] or a [`PreToolUse`] event. This looks at the file system,
     /// and executes nothing of the call.
     pub fn of<'c>(call: impl Into<Call<'c>>, places: &Places) -> Self {
-        Self(call.into().effects(places).into())
+        Self(call.into().effects(places, &mut Default::default()).into())
     }
 
     /// Each effect, in the order of the command.

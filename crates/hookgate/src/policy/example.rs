@@ -76,7 +76,7 @@ impl ExampleSpec {
         let places = book.places();
         let call = Call::new(&self.tool, &self.input, places.project());
         let call = &call.agent_type(self.agent_type.as_deref());
-        let effects = &call.effects(places);
+        let effects = &call.effects(places, &mut Default::default());
         let session = Session::Stated { env: &self.env, branch: self.branch.as_deref() };
         let ruling = Ruling::of(
             &[rule],

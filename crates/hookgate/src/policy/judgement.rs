@@ -10,6 +10,7 @@ use super::rule::{Line, Rule};
 use super::rulebook::{NOT_TRUSTED, Rulebook, WRITE_OUTSIDE};
 use super::{Authority, Effects};
 use crate::effect::{Access, Effect, NAME, has_gap};
+use crate::repository::Statuses;
 use crate::{Decision, Origin, Verdict};
 
 /// The id of the verdict on a call whose effects cannot be worked out.
@@ -20,6 +21,7 @@ pub(super) const CANNOT_TELL: &str = "cannot-tell";
 pub struct Judgement {
     verdicts: Vec<Verdict>,
     pub(crate) effects: Vec<Effect>,
+    pub(crate) statuses: Statuses,
     by_organisation: Option<Decision>,
     writes_outside: Vec<PathBuf>,
     /// A condition that decided nothing only because the trail does not have its value.

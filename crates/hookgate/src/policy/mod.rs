@@ -56,6 +56,7 @@ pub use sources::{Authority, Sources};
 pub use starter::{STARTER, is_unedited_starter};
 
 use crate::agent::claude::tools;
+use crate::repository::Statuses;
 use crate::{Decision, Places};
 
 /// The rules in force: those of the policy's files, over the built-in ones. Cloning is cheap.
@@ -154,7 +155,8 @@ impl Policy {
 
     fn judge_in(&self, call: &Call<'_>, session: Session<'_>) -> Judgement {
         let places = self.current.places();
-        let effects = call.effects(places);
+        let mut statuses = Statuses::default();
+        let effects = call.effects(places, &mut statuses);
         let circumstances = Circumstances { call, effects: &effects, places, session };
         let mut judgement = Judgement::reach(self.books(), &circumstances);
         if judgement.decision() == Some(Decision::Deny)
@@ -163,7 +165,7 @@ impl Policy {
         {
             judgement.advise(&remedy);
         }
-        judgement.effects = effects;
+        (judgement.effects, judgement.statuses) = (effects, statuses);
         judgement
     }
 
@@ -171,7 +173,7 @@ impl Policy {
     /// has them already.
     pub fn remedy(&self, call: &Call<'_>) -> Option<String> {
         let places = self.current.places();
-        let effects = &call.effects(places);
+        let effects = &call.effects(places, &mut Statuses::default());
         remedy::remedy(
             &self.current,
             &Circumstances { call, effects, places, session: Session::Live },

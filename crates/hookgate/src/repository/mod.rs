@@ -9,4 +9,4 @@ mod unsaved;
 pub(crate) use disposable::{is_dependency, is_disposable, is_irreplaceable};
 pub(crate) use git::{GitError, Repository};
 pub(crate) use ignored::IgnoreFiles;
-pub(crate) use unsaved::{Unsaved, files_of_value};
+pub(crate) use unsaved::{Statuses, Unsaved, files_of_value};

@@ -1,5 +1,6 @@
 //! The files that no commit could bring back.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -27,6 +28,31 @@ pub(crate) struct Unsaved {
     /// The index does not have it.
     pub(crate) untracked: bool,
     pub(crate) ignored: bool,
+}
+
+/// What git has said during one call, so that its verdict and its undo point share an answer.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Statuses(BTreeMap<(Repository, BTreeSet<PathBuf>), Vec<Unsaved>>);
+
+impl Statuses {
+    /// Like [`Repository::unsaved`].
+    pub(crate) fn unsaved(
+        &mut self,
+        repository: &Repository,
+        paths: &[impl AsRef<Path>],
+    ) -> Result<Vec<Unsaved>, GitError> {
+        let paths = || paths.iter().map(AsRef::as_ref);
+        let is_topmost = |path: &&Path| paths().all(|top| top == *path || !path.starts_with(top));
+        // A long list is asked about as a whole anyway.
+        let tops = paths().filter(|path| paths().len() > MAX_PATHSPECS || is_topmost(path));
+        let question = (repository.clone(), BTreeSet::from_iter(tops.map(PathBuf::from)));
+        if let Some(answer) = self.0.get(&question) {
+            return Ok(answer.clone());
+        }
+        let answer = repository.unsaved(&Vec::from_iter(&question.1))?;
+        self.0.insert(question, answer.clone());
+        Ok(answer)
+    }
 }
 
 impl Repository {

@@ -159,7 +159,16 @@ impl Masker {
 
     /// `text` with each secret replaced. Placeholders that are already there stay as they are.
     pub fn mask<'a>(&self, text: &'a str) -> Masked<'a> {
-        let scan = Scan::new(&self.0, text.as_bytes(), Resume::default(), Ending::Complete);
+        self.mask_from(Resume::default(), text)
+    }
+
+    /// Like [`mask`](Self::mask), for an id or a name, in which no program cuts or encodes a value.
+    pub(crate) fn mask_whole<'a>(&self, text: &'a str) -> Masked<'a> {
+        self.mask_from(Resume { anchors: 0, runs: text.len() }, text)
+    }
+
+    fn mask_from<'a>(&self, from: Resume, text: &'a str) -> Masked<'a> {
+        let scan = Scan::new(&self.0, text.as_bytes(), from, Ending::Complete);
         if scan.is_empty() {
             return Masked { text: text.into(), count: 0 };
         }

@@ -28,7 +28,7 @@ pub use store::{Point, Store};
 
 use crate::effect::{Access, Effect, Extent, Walk, shown};
 use crate::event::Input;
-use crate::policy::{Effects, Policy};
+use crate::policy::{Effects, Judgement, Policy};
 use crate::{Decision, Origin, Places, Verdict};
 
 /// The id of the verdict on a call that destroys what could not be kept.
@@ -79,13 +79,14 @@ pub fn is_opaque(effects: &Effects<'_>) -> bool {
 /// ask, is for a command that surely destroys one which could not be kept.
 pub(crate) fn before_call(
     input: &Input,
-    effects: &[Effect],
+    judgement: &Judgement,
     policy: &Policy,
     places: &Places,
 ) -> Option<Verdict> {
     input.command().filter(|_| policy.keeps_undo_points())?;
+    let effects = &judgement.effects;
     let scope = Scope::of(effects, input.cwd(), places)?;
-    let files = scope.files(places.home());
+    let files = scope.files(places.home(), &mut judgement.statuses.clone());
     if files.is_empty() {
         return None;
     }

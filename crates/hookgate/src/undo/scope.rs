@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Places;
 use crate::effect::{Access, Effect, Extent, Run};
-use crate::repository::{Repository, files_of_value, is_disposable};
+use crate::repository::{Repository, Statuses, files_of_value, is_disposable};
 
 /// Programs that change no file but those among their call's effects.
 const TRANSPARENT: &str = ": [ true false test echo printf pwd cd pushd popd export unset set read \
@@ -73,7 +73,7 @@ impl Scope {
     }
 
     /// In order, each once.
-    pub(super) fn files(&self, home: &Path) -> Vec<PathBuf> {
+    pub(super) fn files(&self, home: &Path, statuses: &mut Statuses) -> Vec<PathBuf> {
         let is_of_value = |(root, file): &&(PathBuf, PathBuf)| {
             !is_disposable(file.strip_prefix(root).unwrap_or(file), false)
         };
@@ -83,7 +83,7 @@ impl Scope {
             let trees = self.trees.iter().filter(|(other, _)| other == root);
             let trees = Vec::from_iter(trees.map(|(_, tree)| tree.as_path()));
             if !trees.is_empty() {
-                add_unsaved(root, &trees, home, &mut files);
+                add_unsaved(root, &trees, home, statuses, &mut files);
             }
         }
         files.sort_unstable();
@@ -109,10 +109,17 @@ pub(super) fn is_opaque(effect: &Effect) -> bool {
 
 /// Adds the unsaved files in the `trees` of `root`, and in the repositories within those. Where git
 /// cannot answer, no file counts as saved.
-fn add_unsaved(root: &Path, trees: &[&Path], home: &Path, files: &mut Vec<PathBuf>) {
+fn add_unsaved(
+    root: &Path,
+    trees: &[&Path],
+    home: &Path,
+    statuses: &mut Statuses,
+    files: &mut Vec<PathBuf>,
+) {
     let repository =
         Repository::holding(root, home).filter(|found| !home.starts_with(found.root()));
-    let unsaved = repository.as_ref().and_then(|repository| repository.unsaved(trees).ok());
+    let unsaved =
+        repository.as_ref().and_then(|repository| statuses.unsaved(repository, trees).ok());
     let submodules =
         repository.iter().filter(|_| unsaved.is_some()).flat_map(Repository::submodules);
     let mut inner = Vec::from_iter(submodules.flat_map(|path| path.canonicalize()));
@@ -130,7 +137,7 @@ fn add_unsaved(root: &Path, trees: &[&Path], home: &Path, files: &mut Vec<PathBu
         });
         let parts = Vec::from_iter(parts);
         if !parts.is_empty() {
-            add_unsaved(nested, &parts, home, files);
+            add_unsaved(nested, &parts, home, statuses, files);
         }
     }
 }

@@ -16,7 +16,7 @@ use std::{fs, io, thread};
 
 use areas::Areas;
 use git_config::GitConfig;
-use hookgate::policy::{Call, Effects};
+use hookgate::policy::Call;
 use hookgate::{Admission, Decision, Object, Places, ShellSession};
 pub(crate) use kernel::is_supported;
 use needs::Needs;
@@ -56,7 +56,7 @@ impl Confinement {
         }
         let input = Object::default().with("command", command);
         let call = Call::new("Bash", &input, cwd);
-        let effects = Effects::of(call, places);
+        let effects = session.stated_effects(&call);
         // What no call has asked for, the user has typed.
         let is_approved = admission.was_asked() || !admission.is_agents();
         let needs = Needs { effects: &effects, is_approved };

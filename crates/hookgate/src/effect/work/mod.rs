@@ -18,7 +18,7 @@ use replay::Replay;
 
 use super::files::{Extent, Target, on_disk};
 use super::{Access, Analysis, Effect, Made, gap};
-use crate::repository::{Repository, is_irreplaceable};
+use crate::repository::{Repository, Statuses, is_irreplaceable};
 
 #[derive(Debug, Default)]
 pub(super) struct Work {
@@ -114,13 +114,19 @@ impl Work {
     }
 
     /// The work that the call would lose, and the changed files that git would write anew.
-    pub(super) fn effects(self, analysis: &Analysis<'_>, made: &Made) -> Vec<Effect> {
+    pub(super) fn effects(
+        self,
+        analysis: &Analysis<'_>,
+        made: &Made,
+        statuses: &mut Statuses,
+    ) -> Vec<Effect> {
         let at_risk = self.at_risk(analysis);
         let discards = |step: &Step| matches!(step, Step::Git(_, git) if git.discards());
         if at_risk.is_empty() && !self.steps.iter().any(discards) {
             return Vec::new();
         }
-        match Replay::new(analysis, made, &at_risk).and_then(|replay| replay.run(&self.steps)) {
+        let replay = Replay::new(analysis, made, &at_risk, statuses);
+        match replay.and_then(|replay| replay.run(&self.steps)) {
             Ok(report) => report.effects(analysis.places.project()),
             Err(cause) => vec![Effect::LosesWork(format!(
                 "discard files that may be the only copy ({cause})"

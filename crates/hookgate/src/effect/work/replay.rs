@@ -10,7 +10,9 @@ use super::{Git, Pathspec, Reach, Source, Step};
 use crate::effect::files::{Extent, Target, on_disk, small_text};
 use crate::effect::syntax::unescape;
 use crate::effect::{Analysis, Made, limits};
-use crate::repository::{GitError, Repository, Unsaved, files_of_value, is_irreplaceable};
+use crate::repository::{
+    GitError, Repository, Statuses, Unsaved, files_of_value, is_irreplaceable,
+};
 
 /// What a repository cannot do without, in its directory.
 const VITAL: [&str; 6] = ["HEAD", "objects", "objects/pack", "packed-refs", "refs", "refs/heads"];
@@ -45,6 +47,7 @@ impl<'r> Replay<'r> {
         analysis: &'r Analysis<'r>,
         made: &'r Made,
         at_risk: &BTreeSet<PathBuf>,
+        statuses: &mut Statuses,
     ) -> Result<Self, GitError> {
         let (mut asked, mut unsaved) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for path in at_risk {
@@ -58,7 +61,7 @@ impl<'r> Replay<'r> {
             }
         }
         for (repository, paths) in &asked {
-            unsaved.extend(repository.unsaved(paths)?);
+            unsaved.extend(statuses.unsaved(repository, paths)?);
             unsaved.extend(repository.submodules().into_iter().map(|path| Unsaved {
                 path,
                 untracked: true,

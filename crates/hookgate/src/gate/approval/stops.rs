@@ -84,7 +84,7 @@ impl Request<'_> {
         answer: &Answer,
         is_parked: bool,
     ) -> Result<StoppedCall, HookError> {
-        let masker = self.enforcer.masking.masker();
+        let masker = self.enforcer.masking.last_masker();
         let mask = |text: &str| masker.mask(text).text().to_owned();
         let masked = |input: &Object| {
             let edited = strings::edit(input.as_json(), |leaf| Some(mask(&leaf.text)));

@@ -92,24 +92,34 @@ impl Activity {
     }
 
     /// The calls whose command may be starting. One that is being marked cannot be among them.
-    pub(in crate::gate) fn calls(&self) -> Vec<OpenCall> {
+    pub(in crate::gate) fn calls(&self) -> io::Result<Vec<OpenCall>> {
         let names = self.starting_with(CALL).chain(self.starting_with(TASK));
-        names.filter_map(|name| self.read(name)).collect()
+        names.filter_map(|name| self.read(name).transpose()).collect()
     }
 
     /// The call that `input` is about, if it ran as it was judged.
     pub(super) fn call(&self, input: &Input) -> Option<OpenCall> {
         let prefix = call_prefix(input);
         self.starting_with(&prefix)
-            .filter_map(|name| self.read(name))
+            .filter_map(|name| self.read(name).ok()?)
             .find(|call| call.is_same(input))
     }
 
-    fn read(&self, name: &str) -> Option<OpenCall> {
-        // It may have gone into the background since it was listed.
-        let names = [name.to_owned(), name.replacen(CALL, TASK, 1)];
-        let bytes = names.iter().find_map(|name| fs::read(self.directory.join(name)).ok())?;
-        serde_json::from_slice(&bytes).ok()
+    /// `None` for a mark that has been closed since it was listed, or is just being written.
+    fn read(&self, name: &str) -> io::Result<Option<OpenCall>> {
+        // It may also have gone into the background.
+        for name in [name, &name.replacen(CALL, TASK, 1)] {
+            let path = self.directory.join(name);
+            let call = match fs::read(&path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                Ok(bytes) if bytes.is_empty() => break,
+                bytes => bytes.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
+            };
+            return call.map(Some).map_err(|cause| {
+                io::Error::other(format!("cannot read `{}`: {cause}", path.display()))
+            });
+        }
+        Ok(None)
     }
 
     pub(super) fn close_call(&self, input: &Input, goes_on: bool) {

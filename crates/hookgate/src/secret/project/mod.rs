@@ -16,6 +16,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
+use std::{panic, thread};
 
 pub use error::SecretsError;
 pub(crate) use index::Care;
@@ -23,15 +24,19 @@ use memory::Memory;
 use samples::Samples;
 use search::Search;
 pub(crate) use search::settings_files;
-use source::{Kind, Source};
+use source::{Kind, Look, Source};
 
+use super::Masker;
 use super::digests::Digest;
 use super::masker::ENVIRONMENT;
-use super::{FileError, Masker};
 use crate::Places;
 use crate::credential::{self, Origin, Secret, shape};
 use crate::policy::Policy;
 use crate::state::{SessionState, StateError};
+
+/// So many files are worth a thread.
+const FILES_PER_THREAD: usize = 128;
+const MAX_THREADS: usize = 4;
 
 /// The values in this process's environment and in the files that a policy calls secret.
 ///
@@ -189,9 +194,14 @@ impl Secrets {
         let known = self.sources.len();
         self.sources.retain(|path, _| files.contains_key(path));
         self.is_remembered &= self.sources.len() == known;
+        let files = Vec::from_iter(files);
+        let looks = side_by_side(&files, |(file, kind)| {
+            Source::look(file.as_ref(), *kind, self.sources.get(file))
+        });
         // One bad file must not keep the others' values from the trail's masker.
-        let read =
-            files.into_iter().map(|(file, kind)| self.read(file, kind).map_err(SecretsError::File));
+        let read = files.into_iter().zip(looks).map(|((file, _), look)| {
+            look.map(|look| self.take_in(file, look)).map_err(SecretsError::File)
+        });
         let result = read.fold(searched, Result::and).and(self.remember());
         self.samples.iter_mut().for_each(Samples::save);
         self.is_complete = result.is_ok();
@@ -202,17 +212,14 @@ impl Secrets {
         self.policy.is_secret(&self.places.project().join(relative))
     }
 
-    fn read(&mut self, name: OsString, kind: Kind) -> Result<(), FileError> {
+    fn take_in(&mut self, name: OsString, look: Look) {
         let file = Path::new(&name);
-        let Some(status) = Source::status(file)? else {
-            self.is_remembered &= self.sources.remove(&name).is_none();
-            return Ok(());
+        let mut source = match look {
+            Look::Unchanged => return,
+            Look::Gone => return self.is_remembered &= self.sources.remove(&name).is_none(),
+            Look::Read(source) => source,
         };
-        if self.sources.get(&name).is_some_and(|source| source.is_current(&status)) {
-            return Ok(());
-        }
-        let mut source = Source::read(file, kind, status)?;
-        if kind == Kind::SecretFile && source.secrets.iter().any(samples::could_be_sample) {
+        if source.kind == Kind::SecretFile && source.secrets.iter().any(samples::could_be_sample) {
             let samples =
                 self.samples.get_or_insert_with(|| Samples::load(&self.policy, &self.places));
             samples
@@ -223,7 +230,6 @@ impl Secrets {
         self.learn(&self.origin(file), &mut source.secrets);
         self.sources.insert(name, source);
         self.is_remembered = false;
-        Ok(())
     }
 
     /// Takes out of `secrets` those that the policy exempts, and masks the others.
@@ -278,6 +284,23 @@ impl Secrets {
         self.is_remembered = true;
         Ok(())
     }
+}
+
+/// What `look` gives for each of `files`, in order. Each hook of a monorepo reads hundreds.
+fn side_by_side<T: Sync, R: Send>(files: &[T], look: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let look_at = |share: &[T]| Vec::from_iter(share.iter().map(&look));
+    let mut shares = files.chunks(FILES_PER_THREAD.max(files.len().div_ceil(MAX_THREADS)));
+    let own = shares.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let start =
+            |share| (share, thread::Builder::new().spawn_scoped(scope, move || look_at(share)));
+        let others = Vec::from_iter(shares.map(start));
+        let rest = others.into_iter().flat_map(|(share, thread)| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic)),
+            Err(_) => look_at(share),
+        });
+        look_at(own).into_iter().chain(rest).collect()
+    })
 }
 
 impl fmt::Debug for Secrets {

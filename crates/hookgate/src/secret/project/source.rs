@@ -36,9 +36,25 @@ pub(super) struct Source {
     is_pipe: bool,
 }
 
+/// What a look at a file has found.
+pub(super) enum Look {
+    Unchanged,
+    Gone,
+    Read(Source),
+}
+
 impl Source {
+    /// Reads the file at `path`, unless it is as it was when it was `known`.
+    pub(super) fn look(path: &Path, kind: Kind, known: Option<&Self>) -> Result<Look, FileError> {
+        Ok(match Self::status(path)? {
+            None => Look::Gone,
+            Some(status) if known.is_some_and(|known| known.is_current(&status)) => Look::Unchanged,
+            Some(status) => Look::Read(Self::read(path, kind, status)?),
+        })
+    }
+
     /// The file's status, unless it is out of the agent's reach too.
-    pub(super) fn status(path: &Path) -> Result<Option<Stat>, FileError> {
+    fn status(path: &Path) -> Result<Option<Stat>, FileError> {
         match stat(path).map_err(io::Error::from) {
             Err(error) if is_out_of_reach(&error) => Ok(None),
             status => {
@@ -48,16 +64,16 @@ impl Source {
     }
 
     /// A pipe is read only once: a second reader could take what a command is waiting for.
-    pub(super) fn is_current(&self, status: &Stat) -> bool {
+    fn is_current(&self, status: &Stat) -> bool {
         (self.is_pipe && is_pipe(status)) || self.fingerprint == Some(Fingerprint::of(status))
     }
 
-    pub(super) fn read(path: &Path, kind: Kind, mut status: Stat) -> Result<Self, FileError> {
+    fn read(path: &Path, kind: Kind, mut status: Stat) -> Result<Self, FileError> {
         let mut source =
             Self { kind, fingerprint: None, secrets: Vec::new(), is_pipe: is_pipe(&status) };
         for _ in 0..MAX_READINGS {
             source.fingerprint = Fingerprint::settled(status);
-            match secrets(path, kind, source.is_pipe) {
+            match secrets(path, kind, &status) {
                 Err(FileError::Unreadable { cause, .. }) if is_out_of_reach(&cause) => {}
                 secrets => source.secrets.extend(secrets?),
             }
@@ -76,15 +92,20 @@ fn is_pipe(status: &Stat) -> bool {
     FileType::from_raw_mode(status.st_mode) == FileType::Fifo
 }
 
-fn secrets(path: &Path, kind: Kind, is_pipe: bool) -> Result<Vec<Secret>, FileError> {
+fn secrets(path: &Path, kind: Kind, status: &Stat) -> Result<Vec<Secret>, FileError> {
     let unreadable = |cause| FileError::Unreadable { path: path.into(), cause };
     let origin = if kind == Kind::SecretFile { Origin::SecretFile } else { Origin::Environment };
-    if is_pipe {
-        Ok(credential::in_content(path, &drain(path).map_err(unreadable)?, origin))
-    } else if kind == Kind::Settings {
-        Ok(in_settings(&fs::read(path).map_err(unreadable)?))
-    } else {
-        credential::in_file(path, origin)
+    match FileType::from_raw_mode(status.st_mode) {
+        FileType::Fifo => {
+            Ok(credential::in_content(path, &drain(path).map_err(unreadable)?, origin))
+        }
+        FileType::RegularFile if kind == Kind::Settings => {
+            Ok(in_settings(&fs::read(path).map_err(unreadable)?))
+        }
+        FileType::RegularFile => {
+            credential::in_regular_file(path, status.st_size.unsigned_abs(), origin)
+        }
+        _ => Ok(Vec::new()),
     }
 }
 

@@ -7,6 +7,9 @@ use std::ops::Range;
 use super::GRAM;
 use super::encoding::Encoding;
 
+/// How many characters of a gram the filter goes by. Neighbouring grams share them.
+pub(super) const CORE: usize = 6;
+
 /// The most places that are tried for one gram, which values with a common prefix share.
 const MAX_CHAIN: usize = 32;
 
@@ -23,7 +26,7 @@ pub(super) struct Index {
     /// All spellings, each ended by a zero, which no character of a text equals.
     pub(super) bytes: Vec<u8>,
     spellings: Vec<Spelling>,
-    /// Two bits for each gram, which turn most of a text away with one load.
+    /// Two bits for each core, which turn most of a text away with one load.
     filter: Vec<u64>,
     /// For each hash, one more than the first position that has it. Zero ends a chain.
     heads: Vec<u32>,
@@ -46,9 +49,12 @@ impl Index {
         let (mut filter, mut heads, mut next) =
             (vec![0; slots], vec![0; slots], vec![0; bytes.len()]);
         for spelling in spellings.iter().rev() {
-            for at in (spelling.span.start..=spelling.span.end - GRAM).rev() {
-                let (slot, bits) = hash(gram_at(&bytes, at), slots);
+            for core in bytes[spelling.span.clone()].windows(CORE) {
+                let (slot, bits) = hash(number(core), slots);
                 filter[slot] |= bits;
+            }
+            for at in (spelling.span.start..=spelling.span.end - GRAM).rev() {
+                let slot = hash(number(&bytes[at..][..GRAM]), slots).0;
                 next[at] = std::mem::replace(&mut heads[slot], at as u32 + 1);
             }
         }
@@ -57,8 +63,8 @@ impl Index {
 
     /// It errs only towards "maybe".
     #[inline]
-    pub(super) fn may_have(&self, gram: u64) -> bool {
-        let (slot, bits) = hash(gram, self.filter.len());
+    pub(super) fn may_have(&self, core: u64) -> bool {
+        let (slot, bits) = hash(core, self.filter.len());
         self.filter[slot] & bits == bits
     }
 
@@ -68,7 +74,7 @@ impl Index {
         let first = position(self.heads[hash(gram, self.heads.len()).0]);
         std::iter::successors(first, move |&at| position(self.next[at]))
             .take(MAX_CHAIN)
-            .filter(move |&at| gram_at(&self.bytes, at) == gram)
+            .filter(move |&at| number(&self.bytes[at..][..GRAM]) == gram)
             .map(|at| {
                 (
                     at,
@@ -83,8 +89,12 @@ impl Index {
     }
 }
 
-fn gram_at(bytes: &[u8], at: usize) -> u64 {
-    bytes[at..].first_chunk().copied().map_or(0, u64::from_be_bytes)
+/// A gram or a core, as the index takes it.
+#[inline]
+pub(super) fn number(characters: &[u8]) -> u64 {
+    let mut bytes = [0; GRAM];
+    bytes[..characters.len()].copy_from_slice(characters);
+    u64::from_le_bytes(bytes)
 }
 
 /// A slot, and two bits in it. The fold lets every byte of the gram reach all three.

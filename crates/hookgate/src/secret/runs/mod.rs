@@ -13,9 +13,9 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use encoding::Encoding;
-use index::Index;
-use noise::Characters;
+use index::{CORE, Index, number};
 pub(super) use noise::without_colours;
+use noise::{Characters, is_hex};
 use telling::Run;
 use window::{MIN_FIRST_LINE, Window};
 
@@ -74,8 +74,10 @@ impl Runs {
             return Rest { settled: text.len(), resume: text.len() };
         }
         let (mut window, letters) = (Window::at(from), self.letters());
-        let may_be_known = |gram, is_hex| {
-            letters.may_have(gram) || (is_hex && self.digits().may_have(folded(gram)))
+        let may_be_known = |core: &[u8; CORE]| {
+            let in_digits = |digits: &Index| digits.may_have(folded(core));
+            letters.may_have(number(core))
+                || (is_hex(core) && self.digits.get().is_none_or(in_digits))
         };
         while window.advance(text, is_open, may_be_known) {
             let start = window.start(GRAM);
@@ -93,7 +95,7 @@ impl Runs {
                 Ok(None) => {}
             }
         }
-        let mut lengths = (1..=window.len().min(GRAM - 1)).rev().filter(|_| is_open);
+        let mut lengths = (1..=window.gram().len()).rev().filter(|_| is_open);
         let start = lengths
             .find(|&length| self.may_begin(&window, length, text))
             .map(|length| window.start(length));
@@ -111,8 +113,9 @@ impl Runs {
         if window.breaks_early(GRAM, text) {
             return Ok(None);
         }
-        let digits = window.is_hex().then(|| (self.digits(), folded(window.gram), SMALL));
-        for (index, gram, fold) in [(self.letters(), window.gram, 0)].into_iter().chain(digits) {
+        let gram = &window.gram()[..GRAM];
+        let digits = is_hex(gram).then(|| (self.digits(), folded(gram), SMALL));
+        for (index, gram, fold) in [(self.letters(), number(gram), 0)].into_iter().chain(digits) {
             for (at, spelling) in index.places(gram) {
                 let mut characters = Characters::new(text, start, is_open);
                 let pairs = index.bytes[at..spelling.span.end].iter().zip(&mut characters);
@@ -190,6 +193,7 @@ fn end_of(run: &Run, is_open: bool) -> Result<usize, Unfinished> {
     }
 }
 
-fn folded(gram: u64) -> u64 {
-    gram | u64::from_ne_bytes([SMALL; GRAM])
+#[inline]
+fn folded(digits: &[u8]) -> u64 {
+    number(digits) | number(&[SMALL; GRAM][..digits.len()])
 }

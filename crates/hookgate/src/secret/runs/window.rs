@@ -1,99 +1,97 @@
-//! The last eight characters of a text that is being read, noise left out.
+//! A stretch of a text that is being read, noise left out, and the gram that it has come to.
 
+use super::index::CORE;
 use super::{GRAM, noise};
 
 /// A run needs so many characters on its first line, so that a line need not wait for the next.
 pub(super) const MIN_FIRST_LINE: usize = 4;
 
-/// What a byte does to the window. Every byte of output passes there, so it takes no branch.
-#[derive(Clone, Copy)]
-struct Step {
-    /// The byte, or zero for noise.
-    character: u8,
-    /// One, or zero for noise.
-    count: u8,
-    is_hex: bool,
-    begins_sequence: bool,
-}
+/// The most characters that are held.
+const ROOM: usize = 256;
 
-static STEPS: [Step; 256] = {
-    let mut steps = [Step { character: 0, count: 0, is_hex: false, begins_sequence: false }; 256];
-    let mut at = 0;
-    while at < steps.len() {
-        let byte = at as u8;
-        let count = !noise::is_noise(byte) as u8;
-        let (is_hex, begins_sequence) = (byte.is_ascii_hexdigit(), noise::begins_sequence(byte));
-        steps[at] = Step { character: byte * count, count, is_hex, begins_sequence };
-        at += 1;
-    }
-    steps
-};
+/// So many grams in a row have the core with which the first ends.
+const STRIDE: usize = GRAM - CORE + 1;
 
 pub(super) struct Window {
-    pub(super) gram: u64,
+    characters: [u8; ROOM],
+    /// Where each stands in the text.
+    starts: [usize; ROOM],
+    filled: usize,
+    /// The character with which the next gram to be looked at begins.
+    next: usize,
+    /// The character after the current gram.
+    current: usize,
     /// How far the text has been read.
     pub(super) end: usize,
-    /// How many characters have been read.
-    count: usize,
-    /// A bit for each character of the gram that is a hex digit.
-    hex: u8,
-    /// Where the last characters stand, in a ring with room for noise to be overwritten.
-    starts: [usize; 2 * GRAM],
-    /// The count from which grams are looked up.
-    due: usize,
 }
 
 impl Window {
-    pub(super) fn at(position: usize) -> Self {
-        Self { gram: 0, end: position, count: 0, hex: 0, starts: [0; 2 * GRAM], due: GRAM }
+    pub(super) fn at(end: usize) -> Self {
+        Self { characters: [0; ROOM], starts: [0; ROOM], filled: 0, next: 0, current: 0, end }
     }
 
-    /// Reads on until `is_wanted` takes a gram, and says whether it did.
+    /// Goes on to the next gram whose core `is_wanted`, or else to the last characters of the
+    /// text. Says whether there was one.
     #[inline]
     pub(super) fn advance(
         &mut self,
         text: &[u8],
         is_open: bool,
-        is_wanted: impl Fn(u64, bool) -> bool,
+        is_wanted: impl Fn(&[u8; CORE]) -> bool,
     ) -> bool {
-        let Self { mut gram, mut end, mut count, mut hex, due, .. } = *self;
-        let is_found = loop {
-            let Some(&byte) = text.get(end) else { break false };
-            let step = STEPS[usize::from(byte)];
-            if step.begins_sequence {
-                let Some(length) = noise::sequence(&text[end..], is_open) else { break false };
+        loop {
+            let (characters, mut next) = (&self.characters[..self.filled], self.next);
+            while let Some(core) = characters.get(next..next + GRAM).and_then(<[u8]>::last_chunk) {
+                if is_wanted(core) {
+                    (self.next, self.current) = (next + 1, next + GRAM);
+                    return true;
+                }
+                next += STRIDE;
+            }
+            let passed = self.filled.saturating_sub(GRAM - 1);
+            self.characters.copy_within(passed..self.filled, 0);
+            self.starts.copy_within(passed..self.filled, 0);
+            (self.filled, self.next) = (self.filled - passed, next - passed);
+            self.current = self.filled;
+            if !self.read(text, is_open) {
+                return false;
+            }
+        }
+    }
+
+    /// Takes in more of the text, and says whether there was any that is settled.
+    fn read(&mut self, text: &[u8], is_open: bool) -> bool {
+        let (start, mut end, mut filled) = (self.end, self.end, self.filled);
+        let limit = text.len().min(start + ROOM - filled);
+        while end < limit {
+            let byte = text[end];
+            if noise::begins_sequence(byte, text.get(end + 1)) {
+                let Some(length) = noise::sequence(&text[end..], is_open) else { break };
                 end += length;
                 continue;
             }
-            self.starts[count % (2 * GRAM)] = end;
-            gram = gram << (step.count * 8) | u64::from(step.character);
-            hex = hex << step.count | u8::from(step.is_hex);
-            count += usize::from(step.count);
+            // Every byte of output passes here, so noise is overwritten and takes no branch.
+            (self.characters[filled % ROOM], self.starts[filled % ROOM]) = (byte, end);
+            filled += usize::from(!noise::is_noise(byte));
             end += 1;
-            if is_wanted(gram, hex == u8::MAX) && step.count > 0 && count >= due {
-                break true;
-            }
-        };
-        (self.gram, self.end, self.count, self.hex) = (gram, end, count, hex);
-        is_found
+        }
+        (self.end, self.filled) = (end, filled);
+        end > start
     }
 
     /// Has the next so many grams passed over.
     pub(super) fn skip(&mut self, grams: usize) {
-        self.due = self.count + grams + 1;
+        self.next += grams;
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.count.min(GRAM)
+    /// The current gram, or at the end of the text its last characters.
+    pub(super) fn gram(&self) -> &[u8] {
+        &self.characters[self.current.saturating_sub(GRAM)..self.current]
     }
 
-    pub(super) fn is_hex(&self) -> bool {
-        self.hex == u8::MAX
-    }
-
-    /// Where the last `length` characters begin.
+    /// Where the last `length` characters of the gram begin.
     pub(super) fn start(&self, length: usize) -> usize {
-        self.starts[(self.count - length) % (2 * GRAM)]
+        self.starts[self.current - length]
     }
 
     /// Whether a line ends too soon after the first of the last `length` characters.

@@ -68,7 +68,7 @@ impl Scrubber {
     }
 
     pub(crate) fn name(&self, text: &str) -> Text {
-        self.within(text, MAX_NAME).text
+        Scrubbed::new(&self.masker.mask_whole(text), MAX_NAME).text
     }
 
     pub(crate) fn prose(&self, text: &str) -> Text {
@@ -77,7 +77,7 @@ impl Scrubber {
 
     /// An id as it is or, where masking or cutting could make two ids the same, its digest.
     pub(crate) fn id(&self, id: &str) -> Text {
-        match self.within(id, MAX_ID) {
+        match Scrubbed::new(&self.masker.mask_whole(id), MAX_ID) {
             Scrubbed { text, masked: false, cut: false } => text,
             _ => Text(format!("digest-{}", self.digest(id).digest)),
         }

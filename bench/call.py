@@ -26,7 +26,11 @@ WARM_UP = 5
 SECRET = "made-up-8Zq2vLx91Kd"
 TRUSTING = ["--allowedTools=Bash", "--permission-mode=default"]
 STREAMS = ["--output-format=stream-json", "--input-format=stream-json", "--verbose"]
-SETUPS = ["bare", "after `init`", "`run`", "the relay"]
+IDLE_PREFIX = "a prefix that does nothing"
+IDLE_HOOKS = "and three hooks that do nothing"
+MANY_FILES = "after `init`, with 400 `.env` files"
+UNGUARDED = ["bare", IDLE_PREFIX, IDLE_HOOKS]
+SETUPS = [*UNGUARDED, "after `init`", MANY_FILES, "`run`", "the relay"]
 
 
 class Model(BaseHTTPRequestHandler):
@@ -88,6 +92,14 @@ def frames() -> str:
     return f"{json.dumps(start)}\n{json.dumps(prompt)}\n"
 
 
+def idle_settings(setup: str) -> str:
+    """What any guard of this shape costs before it has done anything."""
+    events = ["PreToolUse", "PostToolUse", "PostToolBatch"] if setup == IDLE_HOOKS else []
+    hooks = [{"hooks": [{"type": "command", "command": "/bin/true", "args": ["hook"]}]}]
+    prefix = {"CLAUDE_CODE_SHELL_PREFIX": "/bin/bash -c"}
+    return json.dumps({"env": prefix, "hooks": dict.fromkeys(events, hooks)})
+
+
 def session(setup: str, hookgate: Path, claude: Path, url: str) -> float:
     """The median time of a call, in seconds."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -113,15 +125,21 @@ def session(setup: str, hookgate: Path, claude: Path, url: str) -> float:
             subprocess.check_output(command, cwd=project, env=env, input=stdin, text=True)
 
         run("git", "-c", "init.defaultBranch=main", "init", "--quiet")
-        if setup == "after `init`":
+        for number in range(400 if setup == MANY_FILES else 0):
+            (service := project / "services" / f"{number}").mkdir(parents=True)
+            (service / ".env").write_text(f"TOKEN_{number}=made-up-{number * 7919:x}-Zq2vLx\n")
+        if setup.startswith("after `init`"):
             run(hookgate, "init")
+        elif setup in (IDLE_PREFIX, IDLE_HOOKS):
+            (project / ".claude").mkdir()
+            (project / ".claude/settings.json").write_text(idle_settings(setup))
         Model.times.clear()
         if setup == "`run`":
             run(hookgate, "run", "--json", "Work", "--", *TRUSTING)
         else:
             run(hookgate if setup == "the relay" else claude, *STREAMS, *TRUSTING, stdin=frames())
     # A door that ran nothing, or guarded nothing, would be fast for nothing.
-    expected = SECRET if setup == "bare" else "[hookgate-masked:DB_PASSWORD]"
+    expected = SECRET if setup in UNGUARDED else "[hookgate-masked:DB_PASSWORD]"
     if f"The password is {expected}".encode() not in Model.last:
         raise SystemExit(f"{setup}: the last call's output was not `{expected}`")
     return statistics.median(b - a for a, b in itertools.pairwise(Model.times[WARM_UP:]))

@@ -10,11 +10,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ROUNDS = {1_000: 101, 100_000: 15}
+READ_ROUNDS = 301
 UNSAVED = 20
 SWITCHED_OFF = "version = 1\nundo = false\nconfine = false\n"
 
@@ -73,17 +74,22 @@ def milliseconds(work: Callable[[], None]) -> float:
     return (time.perf_counter() - start) * 1000
 
 
-def row(project: Project, files: int) -> str:
+def medians(cases: Sequence[Callable[[], None]], rounds: int) -> list[float]:
     """The cases take turns, so that a busy moment costs each the same."""
+    samples = [[milliseconds(case) for case in cases] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def row(project: Project, files: int) -> str:
     cases: list[Callable[[], None]] = [
         lambda: project.run("on", ["git", "status"]),
         lambda: project.hook("on", "make"),
         lambda: project.hook("off", "make"),
-        lambda: project.read_only_call("on"),
-        lambda: project.read_only_call("off"),
     ]
-    samples = [[milliseconds(case) for case in cases] for _ in range(ROUNDS[files])]
-    status, point, no_point, read, bare_read = map(statistics.median, zip(*samples, strict=True))
+    status, point, no_point = medians(cases, ROUNDS[files])
+    # In rounds of their own, since whatever follows a walk of the whole tree finds cold caches.
+    reads = [lambda: project.read_only_call("on"), lambda: project.read_only_call("off")]
+    read, bare_read = medians(reads, READ_ROUNDS)
     cost = point - no_point
     return (
         f"| {files:,} | {status:.1f} ms | {cost:.1f} ms | {cost / status:.2f} "

@@ -15,23 +15,31 @@ import tempfile
 import time
 from pathlib import Path
 
-SIZES = (1_000, 100_000)
+ROUNDS = {1_000: 101, 100_000: 11}
 FILES_PER_DIRECTORY = 100
-ROUNDS = 9
 # The first needs no state, and shows what the hook costs by itself.
 COMMANDS = ("git log", "git reset --hard", "rm -rf src", "git clean -fd")
 
 
-def milliseconds(argv: list[str], project: Path, env: dict[str, str], stdin: str = "") -> float:
-    """The median time of a process."""
-    times = []
-    for _ in range(ROUNDS):
-        start = time.perf_counter()
-        subprocess.run(
-            argv, input=stdin, cwd=project, env=env, text=True, capture_output=True, check=True
-        )
-        times.append((time.perf_counter() - start) * 1000)
-    return statistics.median(times)
+def milliseconds(argv: list[str], stdin: str, project: Path, env: dict[str, str]) -> float:
+    start = time.perf_counter()
+    subprocess.run(
+        argv, input=stdin, cwd=project, env=env, text=True, capture_output=True, check=True
+    )
+    return (time.perf_counter() - start) * 1000
+
+
+def event(command: str, project: Path) -> str:
+    return json.dumps(
+        {
+            "hook_event_name": "PreToolUse",
+            "session_id": "bench",
+            "cwd": str(project),
+            "tool_name": "Bash",
+            "tool_input": {"command": command},
+            "tool_use_id": "toolu_bench",
+        }
+    )
 
 
 def fill(project: Path, files: int, env: dict[str, str]) -> None:
@@ -50,25 +58,19 @@ def fill(project: Path, files: int, env: dict[str, str]) -> None:
 
 def main() -> None:
     hook = [str(Path(sys.argv[1]).resolve()), "hook"]
-    print("| Files | Call | Hook, ms | `git status`, ms | Ratio |\n|---|---|---|---|---|")
-    for files in SIZES:
+    print("| Files | Call | Hook, ms | `git status`, ms | Ratio | Less a hook that needs no state |")
+    print("|---|---|---|---|---|---|")
+    for files, rounds in ROUNDS.items():
         with tempfile.TemporaryDirectory() as home:
             project, env = Path(home, "project"), {"PATH": os.environ["PATH"], "HOME": home}
             fill(project, files, env)
-            status = milliseconds(["git", "status"], project, env)
-            for command in COMMANDS:
-                event = {
-                    "hook_event_name": "PreToolUse",
-                    "session_id": "bench",
-                    "transcript_path": f"{home}/transcript.jsonl",
-                    "cwd": str(project),
-                    "tool_name": "Bash",
-                    "tool_input": {"command": command},
-                    "tool_use_id": "toolu_bench",
-                }
-                took = milliseconds(hook, project, env, json.dumps(event))
-                figures = f"{took:.1f} | {status:.1f} | {took / status:.2f}"
-                print(f"| {files:,} | `{command}` | {figures} |")
+            cases = [(["git", "status"], ""), *((hook, event(it, project)) for it in COMMANDS)]
+            # The cases take turns, so that a busy moment costs each the same.
+            samples = [[milliseconds(*case, project, env) for case in cases] for _ in range(rounds)]
+            status, *hooks = map(statistics.median, zip(*samples, strict=True))
+            for command, took in zip(COMMANDS, hooks, strict=True):
+                ratios = f"{took / status:.2f} | {(took - hooks[0]) / status:.2f}"
+                print(f"| {files:,} | `{command}` | {took:.1f} | {status:.1f} | {ratios} |")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ pub(crate) enum Role {
     Prefix(CommandLine),
     /// Masks what a finished command's children still write.
     Pump,
+    /// Has the prefix run `lsof` or the like, for a confined command.
+    Lookout,
     /// Claude Code itself, to an official SDK.
     Relay,
     /// A subcommand, typed by a person.
@@ -28,6 +30,9 @@ impl Role {
         // Copilot CLI starts a hook without its `args`.
         if arguments.len() == 1 && env::var_os("CLAUDE_PROJECT_DIR").is_some() {
             return if io::stdin().is_terminal() { Self::Command } else { Self::Hook };
+        }
+        if arguments.get(1).is_some_and(|first| first == shell::confine::LOOK_OUT) {
+            return Self::Lookout;
         }
         if relay::is_meant(arguments.get(1..).unwrap_or_default()) {
             return Self::Relay;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use hookgate::Places;
+use hookgate::approval::Approvals;
 use hookgate::trail::{self, Reader, Session};
 use jiff::Timestamp;
 
@@ -35,6 +36,7 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
     let reader = Reader::new(places)?;
     let reader = if args.all { reader.all_projects() } else { reader };
     let (mut old, mut out) = (Vec::new(), output::text());
+    let waiting = Approvals::of(places).pending()?;
     // A damaged session is counted to every project, and may be another's.
     let own = |session: &Session| args.all || session.project().is_some();
     for session in reader.sessions()?.into_iter().filter(own) {
@@ -42,7 +44,9 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
             break;
         }
         let history = reader.read(&session)?;
-        if history.ended() < args.before {
+        if waiting.iter().any(|call| call.session_id == *session.id()) {
+            output::note(&format!("session {} is kept, since a call waits in it", session.id()));
+        } else if history.ended() < args.before {
             let (ended, size) = (clock::full(history.ended()), count(session.size(), "byte"));
             let project = session.project().unwrap_or("-".as_ref()).display();
             let state = if history.is_intact() { "" } else { "  (altered)" };

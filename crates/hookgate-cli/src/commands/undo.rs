@@ -54,8 +54,8 @@ fn list(store: &Store, places: &Places) -> anyhow::Result<ExitCode> {
     for alike in points.chunk_by(Point::is_like) {
         let survey = store.survey(&alike[0]);
         for point in alike {
-            let (time, programs) = (clock::full(point.time()), point.programs().join(", "));
-            writeln!(text, "{}  {time}  {}", plain(point.id()), plain(&programs))?;
+            let time = clock::full(point.time());
+            writeln!(text, "{}  {time}  {}", plain(point.id()), plain(point.command()))?;
             match &survey {
                 Ok(survey) => describe(&mut text, survey, places)?,
                 Err(error) => writeln!(text, "    {}", plain(&error.to_string()))?,
@@ -64,6 +64,13 @@ fn list(store: &Store, places: &Places) -> anyhow::Result<ExitCode> {
     }
     if points.is_empty() {
         writeln!(text, "This workspace has no undo points.")?;
+    }
+    if let damaged @ 1.. = store.damaged()? {
+        writeln!(
+            text,
+            "{} cannot be read, of any workspace.",
+            wording::count(damaged, "damaged point")
+        )?;
     }
     output::finding(false, |out| out.write_all(&text))
 }
@@ -138,15 +145,31 @@ fn restore(
         for (file, cause) in &omitted {
             writeln!(out, "not kept {}: {cause}", name(file, places))?;
         }
+        let files = wording::count(restored.files.len(), "file");
         match &restored.point {
-            None => writeln!(out, "Nothing in this point differs from what is there now."),
+            _ if changed.is_empty() => {
+                writeln!(out, "Nothing in this point differs from what is there now.")
+            }
+            None => writeln!(out, "\nBrought back {files}."),
             Some(own) => {
-                let files = wording::count(restored.files.len(), "file");
                 writeln!(out, "\nBrought back {files}. What was replaced is in the point {own}.")
             }
         }?;
-        writeln!(out, "Files that were committed as they were come back with `git restore`.")
+        writeln!(out, "{}", about_committed(point))
     })
+}
+
+fn about_committed(point: &Point) -> &'static str {
+    match point
+        .roots()
+        .flat_map(Path::ancestors)
+        .any(|root| root.join(".git/HEAD").exists() || root.join(".git").is_file())
+    {
+        true => "Files that were committed as they were come back with `git restore`.",
+        false => {
+            "If a repository was here, its history and unchanged files are in no point: clone it again."
+        }
+    }
 }
 
 /// `path` as a point would name it: with the links above it followed, as far as they still exist.

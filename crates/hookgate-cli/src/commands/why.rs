@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use hookgate::Places;
 use hookgate::trail::Entry;
+use hookgate::undo::Store;
 
 use crate::query::source::{Scope, Source};
 use crate::ui::output;
@@ -42,6 +43,7 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
         } else {
             write!(out, "{}", if at > 0 { "\n" } else { "" })?;
             tell(entry, &mut out)?;
+            tell_of_point(entry, places, &mut out)?;
         }
     }
     out.flush()?;
@@ -117,6 +119,22 @@ fn tell(entry: &Entry, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+fn tell_of_point(entry: &Entry, places: &Places, out: &mut dyn Write) -> io::Result<()> {
+    let (Entry::Call(call), store) = (entry, Store::new(places)) else { return Ok(()) };
+    let survey = |point| store.survey(&point);
+    let told = match store.point(&call.tool_use_id).and_then(|point| point.map(survey).transpose())
+    {
+        Ok(None) => return Ok(()),
+        Ok(Some(survey)) => format!(
+            "This call has an undo point. `hookgate undo {}` would bring back {}.",
+            call.tool_use_id,
+            wording::count(survey.changed.len(), "file")
+        ),
+        Err(error) => error.to_string(),
+    };
+    writeln!(out, "\n{}\n  {}", Tone::Strong.paint("Undo"), plain(&told))
 }
 
 /// `text` with its later lines in the column of values, where they cannot pass for a step.

@@ -32,7 +32,7 @@ pub(crate) struct Filter {
     pub(super) path: Vec<String>,
     /// Only calls with this text in their input, effects, rule or reason, in any letter case
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    grep: Vec<String>,
+    pub(super) grep: Vec<String>,
     /// Only calls before this time, written as for `--since`
     #[arg(long, value_name = "TIME", value_parser = clock::parse)]
     until: Option<Timestamp>,

@@ -1,8 +1,8 @@
-//! Where a question about files cannot be answered in full.
+//! Where a question about files or text cannot be answered in full.
 
 use std::collections::BTreeSet;
 
-use hookgate::trail::{Call, EffectKind};
+use hookgate::trail::{Alteration, Call, EffectKind};
 use serde::Serialize;
 
 use crate::ui::wording::count;
@@ -16,6 +16,9 @@ pub(crate) struct Gaps {
     too_old: BTreeSet<String>,
     /// How many other calls ran whose effects are not all known.
     unknown_effects: u64,
+    /// How many calls were searched for a text of which the trail has only a part.
+    #[serde(skip)]
+    cut_inputs: u64,
 }
 
 impl Gaps {
@@ -36,6 +39,13 @@ impl Gaps {
         self.unknown_effects += u64::from(unknown && call.outcome.ran());
     }
 
+    /// Takes in a call in which a text was not found.
+    pub(crate) fn add_searched(&mut self, call: &Call) {
+        self.cut_inputs += u64::from(
+            call.altered.iter().any(|(field, how)| *field == "command" && *how == Alteration::Cut),
+        );
+    }
+
     pub(crate) fn sentences(&self) -> Vec<String> {
         let mut named: Vec<_> = self.too_old.iter().take(MAX_NAMED).map(String::as_str).collect();
         named.extend((self.too_old.len() > MAX_NAMED).then_some("…"));
@@ -50,6 +60,13 @@ impl Gaps {
                 ),
             ),
             (self.unknown_effects > 0, format!("{calls} ran whose effects are not all known")),
+            (
+                self.cut_inputs > 0,
+                format!(
+                    "{} too long to be recorded whole, and could match",
+                    count(self.cut_inputs, "command")
+                ),
+            ),
         ];
         sentences
             .into_iter()

@@ -136,11 +136,15 @@ impl Source {
                 self.gaps.borrow_mut().add(call);
                 self.paths.iter().any(|path| path.matches(call, session))
             }
+            Entry::Call(call) if !passes && !self.filter.grep.is_empty() => {
+                self.gaps.borrow_mut().add_searched(call);
+                false
+            }
             _ => passes,
         }
     }
 
-    /// Ends the reading, and says what `--path` may have missed. Gives those sentences too.
+    /// Ends the reading, and says what `--path` or `--grep` may have missed. Gives those sentences too.
     pub(crate) fn finish(&self) -> Vec<String> {
         self.progress.finish_and_clear();
         let gaps = self.gaps.take().sentences();

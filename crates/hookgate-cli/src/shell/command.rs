@@ -31,6 +31,11 @@ impl CommandLine {
         &self.0
     }
 
+    /// The line, with `preamble` to run before it.
+    pub(super) fn after(&self, preamble: &str) -> Self {
+        Self([preamble.as_ref(), self.text()].join(OsStr::new("")))
+    }
+
     /// Whether it has the wrapping with which Claude Code follows an agent's `cd`.
     pub(crate) fn is_wrapped_as_tool_call(&self) -> bool {
         ["eval ", " && pwd -P >"]

@@ -20,7 +20,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Error;
+use anyhow::{Context, Error};
 use hookgate::policy::Policy;
 use hookgate::{Places, Secrets, ShellSession};
 
@@ -55,8 +55,12 @@ fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
     let session = load()?;
     // Another hook may have rewritten the command that the gate saw.
     let command = line.command().unwrap_or_else(|| line.text().to_string_lossy().into_owned());
+    let admission = session.admit(&command, &working_directory()).map_err(Error::from_boxed)?;
+    if let Some(directory) = admission.directory() {
+        let failed = || format!("cannot enter `{}`, where it was approved", directory.display());
+        env::set_current_dir(directory).with_context(failed)?;
+    }
     let cwd = working_directory();
-    let admission = session.admit(&command, &cwd).map_err(Error::from_boxed)?;
     let confinement = Confinement::new(&session, &admission, &command, &cwd)?;
     let mut secrets = Secrets::new(session.policy(), session.places());
     if session.policy().masks() {
@@ -64,7 +68,8 @@ fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
     } else if !confinement.is_on() {
         return Err(line.replace_this_process());
     }
-    supervisor::run(line.in_shell()?, confinement, output_format(&session), secrets)
+    let shell = line.after(confinement.preamble()).in_shell()?;
+    supervisor::run(shell, confinement, output_format(&session), secrets)
 }
 
 fn output_format(session: &ShellSession) -> Format {

@@ -117,6 +117,11 @@ pub(crate) fn in_content(path: &Path, bytes: &[u8], origin: Origin) -> Vec<Secre
     secrets
 }
 
+/// Whether a variable or a setting of this name surely holds a secret.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    name::secrecy(name) == name::Secrecy::Certain
+}
+
 /// Whether showing the file could show a secret. One that cannot be read, or not yet, could.
 pub(crate) fn may_hold_secret(path: &Path) -> bool {
     !path.is_file() || !in_file(path, Origin::SecretFile).is_ok_and(|secrets| secrets.is_empty())
@@ -127,7 +132,7 @@ pub(crate) fn sets_secret_name(path: &Path) -> bool {
     let sets = |line: &str| {
         line.split_once('=').is_some_and(|(left, value)| {
             let name = left.split_whitespace().next_back().unwrap_or_default();
-            name::secrecy(name) == name::Secrecy::Certain && !value.trim().is_empty()
+            is_secret_name(name) && !value.trim().is_empty()
         })
     };
     fs::read(path).map_or(true, |bytes| UTF_8.decode(&bytes).0.lines().any(sets))

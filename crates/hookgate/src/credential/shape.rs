@@ -299,5 +299,16 @@ pub(crate) fn is_setting(text: &str) -> bool {
             || has_port(item)
             || is_time(item)
             || item.starts_with("arn:")
+            || is_resource_id(item)
+    })
+}
+
+/// Whether it names something at AWS, as `subnet-0c55b159cbfafe1f0` does.
+fn is_resource_id(text: &str) -> bool {
+    const KINDS: &str = "ami eipalloc eni fs i igw lt nat rtb sg snap subnet tgw vol vpc vpce";
+    text.split_once('-').is_some_and(|(kind, id)| {
+        matches!(id.len(), 8 | 17)
+            && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && KINDS.split(' ').any(|known| known == kind)
     })
 }

@@ -21,6 +21,8 @@ pub(crate) enum Action<'a> {
     /// The worktree that the call is made in is thrown away, with its changes and commits.
     DiscardWorktree,
     Shell(&'a str),
+    /// Statements for a database.
+    Sql(&'a str),
     Fetch(String),
     Search(Search<'a>),
     /// Something that cannot be worked out, and why.
@@ -60,6 +62,7 @@ impl Analysis<'_> {
             }
             Action::DiscardWorktree => self.discard_worktree(cwd),
             Action::Shell(command) => self.command_line(command, cwd),
+            Action::Sql(script) => self.sql(script, cwd),
             Action::Fetch(url) => _ = self.download(cwd, url),
             Action::Search(search) => self.search_tool(search, cwd),
             Action::Unknown(cause) => self.effects.cannot_tell(cause),

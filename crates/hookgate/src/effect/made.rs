@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::{Access, Effect, Extent, gap, limits};
 
 /// How far the time of a new file may lag behind the clock.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
-/// The paths that did not exist when a call was about to write them, and when that was.
+/// The paths that did not exist when a call was about to write them, and when that was. A path may
+/// hold a secret, so each stands as its digest.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Made(BTreeMap<PathBuf, SystemTime>);
+pub(crate) struct Made(BTreeMap<String, SystemTime>);
 
 impl Made {
     /// Whether a call that is about to run would make anything.
@@ -25,16 +27,22 @@ impl Made {
     /// Notes what a call that is about to run would make.
     pub(crate) fn note(&mut self, effects: &[Effect]) {
         let (now, room) = (SystemTime::now(), limits::MADE_PATHS.saturating_sub(self.0.len()));
-        self.0.extend(new_paths(effects).take(room).map(|path| (path.to_owned(), now)));
+        self.0.extend(new_paths(effects).take(room).map(|path| (digest(path), now)));
     }
 
     /// Whether the session made the file at `path`. One that it only moved there is older than the
     /// note of its new place.
     pub(super) fn holds(&self, path: &Path) -> bool {
-        let Some(noted) = path.ancestors().find_map(|path| self.0.get(path)) else { return false };
+        let Some(noted) = path.ancestors().find_map(|path| self.0.get(&digest(path))) else {
+            return false;
+        };
         let born = fs::symlink_metadata(path).and_then(|file| file.created().or(file.modified()));
         born.is_ok_and(|born| born + CLOCK_TICK >= *noted)
     }
+}
+
+fn digest(path: &Path) -> String {
+    const_hex::encode(&Sha256::digest(path.as_os_str().as_encoded_bytes())[..16])
 }
 
 /// For each write, the topmost directory that it makes, or else its new file.

@@ -9,10 +9,13 @@ use crate::{Hooks, Matcher, Rules};
 impl Gate {
     /// Hooks that enforce the policy, mask secrets, and record every hook of their client.
     pub fn hooks(&self) -> Hooks {
-        let (observing, starting) = (self.clone(), self.clone());
+        let [observing, screening, starting] = [(); 3].map(|()| self.clone());
         let events = EVENTS.iter().map(|row| (row.kind, row.on_failure));
         let hooks = Hooks::new()
             .observer_of(events, move |observation: Observation<'_>| observing.observe(observation))
+            .screened(move |input, answer| {
+                screening.enforcers.best(input.session_id()).masking.screen(answer);
+            })
             .at_start(move |start, vars| {
                 let enforcers = &starting.enforcers;
                 enforcers.add_vars(vars);

@@ -53,6 +53,7 @@ struct Known {
     vars: Vec<(OsString, OsString)>,
     /// Where agents start outside the workspace.
     directories: Vec<PathBuf>,
+    plugins: Vec<PathBuf>,
     last: Option<Arc<Enforcer>>,
 }
 
@@ -68,10 +69,15 @@ impl Enforcers {
         }
     }
 
-    pub(super) fn sources(&self, places: &Places) -> Result<Sources, PolicyError> {
+    /// A session that is resumed keeps the file that it has `had` named, unless it gets another.
+    pub(super) fn sources(
+        &self,
+        places: &Places,
+        had: Option<&Path>,
+    ) -> Result<Sources, PolicyError> {
         match &self.choice {
             PolicyChoice::Fixed(policy) => Ok(policy.sources().clone()),
-            PolicyChoice::Discovered(named) => Sources::read(places, named.as_deref()),
+            PolicyChoice::Discovered(named) => Sources::read(places, named.as_deref().or(had)),
         }
     }
 
@@ -83,6 +89,13 @@ impl Enforcers {
                 known.last = None;
             }
         }
+    }
+
+    #[cfg(feature = "client")]
+    pub(super) fn add_plugins(&self, directories: impl IntoIterator<Item = PathBuf>) {
+        let mut known = self.known();
+        known.plugins.extend(directories);
+        known.last = None;
     }
 
     /// Masks the secrets around `start` too, where an agent is about to begin.
@@ -137,7 +150,7 @@ impl Enforcers {
 impl Known {
     fn make(&mut self, policy: Policy, places: Places, pin: Option<Pin>) -> Arc<Enforcer> {
         let searched = places.clone().with_added(&self.directories);
-        let masking = Masking::new(&policy, &searched, &self.vars);
+        let masking = Masking::new(&policy, &searched, &self.vars, &self.plugins);
         Arc::clone(self.last.insert(Arc::new(Enforcer { policy, masking, places, pin })))
     }
 }

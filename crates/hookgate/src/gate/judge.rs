@@ -23,9 +23,20 @@ pub(super) fn answer(kind: &'static Kind, policy: &Policy, verdicts: Vec<Verdict
         Some(_) => Some(Decision::Deny),
     };
     let deciding = decision.and(Verdict::deciding(&verdicts));
-    let reason = deciding.and_then(|verdict| verdict.reason.clone());
+    let reason = deciding.and_then(|verdict| match decision {
+        Some(Decision::Ask) => Some(verdict.reason.clone()? + &other_stakes(verdict, &verdicts)),
+        _ => verdict.reason.clone(),
+    });
     let policy_hash = Some(policy.hash().to_owned());
     Answer { decision, reason, verdicts, policy_hash, ..Answer::new(kind) }
+}
+
+/// Whoever says yes says it to every rule that asks, so each gets its first sentence.
+fn other_stakes(deciding: &Verdict, verdicts: &[Verdict]) -> String {
+    let others =
+        verdicts.iter().filter(|it| it.decision == deciding.decision && it.rule != deciding.rule);
+    let stakes = others.filter_map(|other| other.reason.as_deref()?.split(". ").next());
+    stakes.map(|stake| format!(" Also {}.", stake.trim_end_matches('.'))).collect()
 }
 
 /// A policy judges tool calls, alone or as one of several [`Rules`](crate::Rules). A

@@ -77,6 +77,16 @@ impl Gate {
         self
     }
 
+    /// Also checks the skills and commands of the plugins in `directories`.
+    #[cfg(feature = "client")]
+    pub(crate) fn with_plugins(
+        self,
+        directories: impl IntoIterator<Item = std::path::PathBuf>,
+    ) -> Self {
+        self.enforcers.add_plugins(directories);
+        self
+    }
+
     /// Parks a call that the policy asks about, for a run that nobody attends. The turn then ends,
     /// and the call waits for an [approval](crate::approval) and for its session to be resumed.
     #[must_use]
@@ -114,6 +124,12 @@ impl Gate {
         self.enforcers.best(session_id).masking.current()
     }
 
+    /// Why the session's conversation must not be sent again, if it holds a secret. Claude Code
+    /// sends it for a side question or a recap with no hook, so those are the door's to prevent.
+    pub fn stoppage(&self, session_id: &str) -> Option<String> {
+        masking::stoppage(self.places(), session_id).unwrap_or_else(|cause| Some(cause.to_string()))
+    }
+
     /// The events that a command hook must be registered for, each with what Claude Code should do
     /// if that command fails.
     pub fn registrations() -> impl Iterator<Item = (&'static str, FailureMode)> {
@@ -123,7 +139,7 @@ impl Gate {
     /// Follows the session up to `input`, and finds the policy that is then in force.
     fn request<'a>(&self, input: &'a Input) -> Result<Request<'a>, HookError> {
         let mut session = Session::open(self.places(), input.session_id())?;
-        session.follow(input, self.places(), |places| self.enforcers.sources(places))?;
+        session.follow(input, self.places(), |places, had| self.enforcers.sources(places, had))?;
         Ok(Request {
             input,
             enforcer: self.enforcers.pinned(&session.pin)?,

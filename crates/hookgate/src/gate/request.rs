@@ -1,5 +1,6 @@
 //! One event at the gate, and what the gate does with each kind.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::approval::{Ledger, Stops};
@@ -16,6 +17,7 @@ use crate::{Decision, trail, undo};
 const PINNED: &str = "The policy's files changed while a call ran, so their earlier text is in \
     force too, until the user edits them again or starts a new session.";
 
+#[derive(Clone)]
 pub(super) struct Request<'a> {
     pub(super) input: &'a Input,
     pub(super) enforcer: Arc<Enforcer>,
@@ -38,10 +40,33 @@ impl Request<'_> {
         Ok(answer)
     }
 
+    /// A resumed session has forgotten its `cd`, so a call that was parked is taken back there.
     pub(super) fn judge_call<E: Event>(&self) -> Result<Answer, HookError> {
+        self.read::<E>()?;
+        let ledger = &self.session.state.get()?.unwrap_or_default();
+        let Some(shown) = self.shown_directory(ledger) else {
+            return self.judge_in::<E>(ledger, None);
+        };
+        let can_go_there = match self.input.command() {
+            Some(_) => self.enforcer.masking.has_prefix,
+            None => !matches!(self.input.tool_name(), Some("Glob" | "Grep")),
+        };
+        if !can_go_there {
+            let reason =
+                format!("hookgate: this call was parked in `{shown}`; go there and try again");
+            return Ok(Answer::refusal(kind_of::<E>(), self.input, reason));
+        }
+        let input = &Input::new(self.input.fields().with("cwd", shown));
+        Request { input, ..self.clone() }.judge_in::<E>(ledger, Some(shown.into()))
+    }
+
+    fn judge_in<E: Event>(
+        &self,
+        ledger: &Ledger,
+        directory: Option<PathBuf>,
+    ) -> Result<Answer, HookError> {
         let Enforcer { policy, masking, places, .. } = &*self.enforcer;
         let (input, state) = (self.input, &self.session.state);
-        self.read::<E>()?;
         let judgement = judge::judgement(policy, input, &state.get()?.unwrap_or_default());
         let mut verdicts = state.get::<Grants>()?.unwrap_or_default().verdicts(&judgement, places);
         let unsafe_to_run = masking.before(input, &judgement);
@@ -50,12 +75,13 @@ impl Request<'_> {
                 || judgement.organisation_decision() == Some(Decision::Deny);
         verdicts.extend(unsafe_to_run);
 
-        let ruling = if is_final { None } else { self.ruling(judge::decision(&verdicts))? };
+        let ruling = if is_final { None } else { self.ruling(ledger, &verdicts)? };
         let may_run = judge::decision(&verdicts) < Some(Decision::Deny);
         if ruling.as_ref().map_or(may_run, |ruling| ruling.approved.is_some())
             && policy.keeps_undo_points()
         {
-            verdicts.extend(undo::before_call(input, &judgement, policy, places));
+            let mask = |text: &str| masking.last_masker().mask(text).text().to_owned();
+            verdicts.extend(undo::before_call(input, mask, &judgement, policy, places));
         }
         let mut answer = judge::answer(kind_of::<E>(), policy, verdicts);
         answer.effects = Some(trail::listed_effects(&judgement.effects()));
@@ -64,7 +90,9 @@ impl Request<'_> {
             None => self.stop(&mut answer, is_final)?,
         }
         if answer.decision < Some(Decision::Defer) {
-            self.open(&judgement)?;
+            let mut call = OpenCall::new(input, &judgement, &answer.verdicts);
+            call.directory = directory;
+            self.open(&judgement, &call)?;
             answer.input = masking.input_for_prefix(input);
         } else if self.session.pin.holds_earlier() {
             answer.reason = answer.reason.map(|reason| format!("{reason}\n{PINNED}"));
@@ -73,14 +101,14 @@ impl Request<'_> {
     }
 
     /// Notes a call that may now run, if it can change a file.
-    fn open(&self, judgement: &Judgement) -> Result<(), HookError> {
+    fn open(&self, judgement: &Judgement, call: &OpenCall) -> Result<(), HookError> {
         if self.input.tool_name().is_none_or(tools::changes_nothing) {
             return Ok(());
         }
         if Made::is_news(&judgement.effects) {
             self.session.state.update(|made: &mut Made| made.note(&judgement.effects))?;
         }
-        Ok(self.session.activity.open(self.input, &OpenCall::new(self.input, judgement))?)
+        Ok(self.session.activity.open(self.input, call)?)
     }
 
     pub(super) fn mask_output(&self) -> Result<Answer, HookError> {

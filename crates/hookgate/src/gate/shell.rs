@@ -115,7 +115,7 @@ impl ShellSession {
                 format!("another hook changed this command after it was judged. {reason}").into()
             );
         }
-        Ok(OpenCall::new(input, &judgement))
+        Ok(OpenCall::new(input, &judgement, &verdicts))
     }
 }
 
@@ -130,7 +130,17 @@ impl Admission {
         self.call.as_ref().is_some_and(OpenCall::was_asked)
     }
 
-    /// The directories outside the workspace in which a person has let the session write.
+    /// Whether it writes outside the workspace with a person's leave, given now or earlier.
+    pub fn has_leave(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| !call.writes_outside.is_empty())
+    }
+
+    /// Where it has to run, if that is not where it was started: a resumed session forgets a `cd`.
+    pub fn directory(&self) -> Option<&Path> {
+        self.call.as_ref()?.directory.as_deref()
+    }
+
+    /// The files and directories outside the workspace in which a person has let the session write.
     pub fn approved_paths(&self) -> impl Iterator<Item = &Path> {
         self.granted.iter().map(PathBuf::as_path)
     }

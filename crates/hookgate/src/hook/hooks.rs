@@ -51,6 +51,7 @@ pub struct Hooks {
     pub(crate) groups: Vec<Group>,
     pub(crate) observers: Observers,
     pub(crate) at_start: Vec<AtStart>,
+    pub(crate) screen: Option<Screen>,
     /// The events that observers are told of, each once.
     listened: Vec<(&'static Kind, FailureMode)>,
 }
@@ -64,6 +65,18 @@ pub(crate) struct AtStart(pub(crate) Arc<Starting>);
 impl fmt::Debug for AtStart {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("AtStart")
+    }
+}
+
+type Screening = dyn Fn(&Input, &mut Answer) + Send + Sync;
+
+/// Has the last word on the text of every answer, whichever hook gave it.
+#[derive(Clone)]
+pub(crate) struct Screen(pub(crate) Arc<Screening>);
+
+impl fmt::Debug for Screen {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Screen")
     }
 }
 
@@ -167,7 +180,16 @@ impl Hooks {
         self
     }
 
+    /// Passes every answer through `screening`. See [`Screen`].
+    pub(crate) fn screened(
+        self,
+        screening: impl Fn(&Input, &mut Answer) + Send + Sync + 'static,
+    ) -> Self {
+        Self { screen: Some(Screen(Arc::new(screening))), ..self }
+    }
+
     pub(crate) fn append(&mut self, more: Self) {
+        self.screen = more.screen.or(self.screen.take());
         self.at_start.extend(more.at_start);
         self.groups.extend(more.groups);
         self.listen(more.listened);

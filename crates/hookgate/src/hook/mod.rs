@@ -15,6 +15,8 @@ pub(crate) mod runner;
 pub use closure::{IntoHook, Reply, fallible};
 pub use context::Context;
 pub use hooks::Hooks;
+#[cfg(feature = "client")]
+pub(crate) use hooks::Screen;
 pub use matcher::{FailureMode, Matcher};
 pub use observer::{Ending, Observation, Observer, Run};
 pub use pattern::MatcherError;

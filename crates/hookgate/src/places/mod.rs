@@ -191,6 +191,13 @@ impl Places {
         &self.home
     }
 
+    /// The user's name: `USER` or `LOGNAME`, else that of this process's account, or its number.
+    pub fn user(&self) -> String {
+        let mut named =
+            ["USER", "LOGNAME"].into_iter().filter_map(|name| self.var(name)?.into_string().ok());
+        named.find(|name| !name.is_empty()).unwrap_or_else(account)
+    }
+
     /// The project's policy file, which need not exist.
     pub fn project_policy(&self) -> PathBuf {
         self.project.join(POLICY_FILE)
@@ -250,6 +257,16 @@ impl Places {
             None => std::env::var_os(name),
         }
     }
+}
+
+fn account() -> String {
+    let uid = rustix::process::getuid().as_raw().to_string();
+    let name = |line: &str| {
+        let mut fields = line.split(':');
+        let name = fields.next()?;
+        (fields.nth(1)? == uid).then(|| name.to_owned())
+    };
+    std::fs::read_to_string("/etc/passwd").unwrap_or_default().lines().find_map(name).unwrap_or(uid)
 }
 
 fn real(path: PathBuf) -> PathBuf {

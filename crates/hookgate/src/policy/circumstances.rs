@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Call;
+use super::branch::Switch;
 use super::condition::{Fact, tool_names};
 use super::pattern::FileUse;
 use crate::effect::{Effect, Run, has_gap};
@@ -12,8 +13,6 @@ use crate::{Object, Places};
 
 /// What `agent_type` is in `when` and `unless` where no subagent makes the call.
 const MAIN_AGENT: &str = "main";
-/// The options of `git switch` and `git checkout` whose value is a new branch.
-const NEW_BRANCH: [&str; 7] = ["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"];
 
 /// A call with its effects, and the session in which it is made.
 #[derive(Clone, Copy)]
@@ -53,7 +52,7 @@ enum Unknown {
     Unrecorded,
 }
 
-type Value = Result<Option<String>, Unknown>;
+type Values = Result<Vec<String>, Unknown>;
 
 impl<'a> Circumstances<'a> {
     /// The programs that the call runs, or `None` alone.
@@ -82,18 +81,18 @@ impl<'a> Circumstances<'a> {
             Fact::Input(key) => {
                 return Ok(tool.map(|(_, input)| field(input, key)).unwrap_or_default());
             }
-            Fact::Subagent => Ok(agent_type.map(Into::into)),
-            Fact::Agent => Ok(Some(agent_type.unwrap_or(MAIN_AGENT).into())),
-            Fact::Env(name) => self.variable(name, run),
-            Fact::Branch => self.branch(run, effect),
+            Fact::Subagent => Ok(Vec::from_iter(agent_type.map(Into::into))),
+            Fact::Agent => Ok(vec![agent_type.unwrap_or(MAIN_AGENT).into()]),
+            Fact::Env(name) => self.variable(name, run).map(Vec::from_iter),
+            Fact::Branch => self.branches(run, effect),
         };
-        value.map(Vec::from_iter).map_err(|unknown| Doubt {
+        value.map_err(|unknown| Doubt {
             fact: fact.clone(),
             is_unrecorded: matches!(unknown, Unknown::Unrecorded),
         })
     }
 
-    fn variable(&self, name: &str, run: Option<&Run>) -> Value {
+    fn variable(&self, name: &str, run: Option<&Run>) -> Result<Option<String>, Unknown> {
         match (run.and_then(|run| run.var(name)), self.session) {
             (Some(value), _) => value.map(known).transpose(),
             (None, Session::Live) => {
@@ -104,8 +103,8 @@ impl<'a> Circumstances<'a> {
         }
     }
 
-    /// The branch of the working tree that holds the file, else of the one that the program works in.
-    fn branch(&self, run: Option<&Run>, effect: Option<&Effect>) -> Value {
+    /// The branches that the working tree may be on which holds the file, or else the program.
+    fn branches(&self, run: Option<&Run>, effect: Option<&Effect>) -> Values {
         let file = effect
             .and_then(FileUse::of)
             .map(|file| file.target)
@@ -115,47 +114,51 @@ impl<'a> Circumstances<'a> {
             (None, Some(run)) => known(&run.cwd)?.into(),
             (None, None) => self.places.project().join(self.call.cwd()),
         };
-        let root = layout::root_above(&directory);
         let earlier = self.runs().take_while(|earlier| run.is_some_and(|run| run != *earlier));
-        let in_same_tree =
-            earlier.filter(|earlier| layout::root_above(earlier.cwd.as_ref()) == root);
-        if let Some(switched) = in_same_tree.filter_map(switch).last() {
-            return switched;
-        }
-        match (self.session, root) {
-            (Session::Live, None) => Ok(None),
-            (Session::Live, Some(root)) => layout::branch(root).map_err(|_| Unknown::UntilItRuns),
-            (Session::Recorded { branch: None }, _) => Err(Unknown::Unrecorded),
-            (Session::Recorded { branch } | Session::Stated { branch, .. }, _) => {
-                Ok(branch.map(Into::into))
+        let earlier = Vec::from_iter(earlier);
+        let root = self.root_above(&directory);
+        let mut branches = Vec::new();
+        for (at, run) in earlier.iter().enumerate().rev() {
+            let here = Switch::of(run).filter(|_| self.root_above(run.cwd.as_ref()) == root);
+            let Some(switch) = here.or_else(|| Switch::of_worktree(run, root?)) else { continue };
+            match switch {
+                Switch::To(name) | Switch::Creates(name) | Switch::Forces(name) => {
+                    branches.push(name.to_owned())
+                }
+                Switch::Detaches => {}
+                Switch::Unknown => return Err(Unknown::UntilItRuns),
+            }
+            // The command may go on after a switch that has failed.
+            let live = root.filter(|_| matches!(self.session, Session::Live));
+            if !live.is_some_and(|root| switch.may_fail(root, &earlier[..at])) {
+                return Ok(branches);
             }
         }
+        branches.extend(match (self.session, root) {
+            (Session::Live, None) => None,
+            (Session::Live, Some(root)) => {
+                layout::branch(root).map_err(|_| Unknown::UntilItRuns)?
+            }
+            (Session::Recorded { branch: None }, _) => return Err(Unknown::Unrecorded),
+            (Session::Recorded { branch } | Session::Stated { branch, .. }, _) => {
+                branch.map(Into::into)
+            }
+        });
+        Ok(branches)
+    }
+
+    /// The root of the working tree that holds `directory`, which the call may itself add.
+    fn root_above<'p>(&'p self, directory: &'p Path) -> Option<&'p Path> {
+        let added = self.effects.iter().find_map(|effect| match effect {
+            Effect::Worktree(root) if directory.starts_with(root) => Some(root.as_ref()),
+            _ => None,
+        });
+        added.or_else(|| layout::root_above(directory))
     }
 }
 
 fn known(text: &str) -> Result<String, Unknown> {
     if has_gap(text) { Err(Unknown::UntilItRuns) } else { Ok(text.into()) }
-}
-
-/// The branch that `run` checks out, if it changes the branch.
-fn switch(run: &Run) -> Option<Value> {
-    let (subcommand, args) = run.args.get(run.subcommand..)?.split_first()?;
-    if run.program != "git" || !matches!(subcommand.as_str(), "switch" | "checkout") {
-        return None;
-    }
-    let mut after_option = args.iter().skip_while(|arg| !NEW_BRANCH.contains(&arg.as_str()));
-    if let Some(new) = after_option.nth(1) {
-        return Some(known(new).map(Some));
-    }
-    let operands: Vec<_> = args.iter().filter(|arg| !arg.starts_with('-') || *arg == "-").collect();
-    let is_file = |name| subcommand == "checkout" && Path::new(&run.cwd).join(name).exists();
-    match operands[..] {
-        _ if args.iter().any(|arg| arg == "--") => None,
-        _ if args.iter().any(|arg| arg == "--detach") => Some(Ok(None)),
-        [name] if name == "-" || name.contains("@{") => Some(Err(Unknown::UntilItRuns)),
-        [name] if !is_file(name) => Some(known(name).map(Some)),
-        _ => None,
-    }
 }
 
 /// The texts at a dotted `key`: a string, the items of an array, or any other value as JSON.

@@ -185,6 +185,11 @@ impl Sources {
         Ok(name)
     }
 
+    /// The file that stands in the place of the project's.
+    pub(crate) fn named(&self) -> Option<&Path> {
+        self.tops.iter().find(|top| top.authority == Authority::Named).map(|top| top.path.as_ref())
+    }
+
     /// The paths of the files, those that are included too.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.in_order().into_iter().map(|(path, _)| Path::new(path))

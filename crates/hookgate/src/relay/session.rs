@@ -152,6 +152,9 @@ impl<'a, R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<'a, R, W> {
     fn route_from_application(&mut self, frame: Frame) {
         let subtype = frame.fields.object("request").and_then(|request| request.text("subtype"));
         let is_prompt = frame.fields.text("type") == Some("user");
+        let is_aside = subtype == Some("side_question");
+        let stoppage =
+            is_aside.then(|| self.setup.gate.stoppage(self.dispatch.session_id())).flatten();
         match (FrameKind::of(&frame.fields), &mut self.stage) {
             (FrameKind::Reply(reply), _) => self.reply_from_application(reply, &frame),
             (_, Stage::Ending(_)) => {}
@@ -163,6 +166,10 @@ impl<'a, R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<'a, R, W> {
                 if let Err(error) = self.amend(&frame.fields, Setup::apply_settings) {
                     self.application.outbox.error(&frame.fields, &error.in_full());
                 }
+            }
+            (_, Stage::Guarded) if stoppage.is_some() => {
+                let reason = stoppage.unwrap_or_default();
+                self.application.outbox.error(&frame.fields, &format!("hookgate: {reason}"));
             }
             (_, Stage::New) if is_prompt => {
                 let own = Object::default()

@@ -39,6 +39,15 @@ pub(crate) fn branch(root: &Path) -> io::Result<Option<String>> {
     }
 }
 
+/// Whether the repository of the working tree at `root` has the ref of this full `name`.
+pub(crate) fn has_ref(root: &Path, name: &str) -> bool {
+    let Some(common) = git_dir(root).map(|git_dir| common_dir(&git_dir)) else { return false };
+    let packed = Some(common.join("packed-refs")).filter(|file| file.is_file());
+    let is_listed = |refs: String| refs.lines().any(|line| line.split(' ').nth(1) == Some(name));
+    common.join(name).is_file()
+        || packed.is_some_and(|file| fs::read_to_string(file).is_ok_and(is_listed))
+}
+
 /// The main working tree, if `root` is a linked one. For a bare repository, its directory.
 pub(crate) fn main_worktree(root: &Path) -> Option<PathBuf> {
     let git_dir = git_dir(root).filter(|git_dir| *git_dir != root.join(".git"))?;

@@ -1,15 +1,24 @@
 //! Values that are known only by their digests, since their files are gone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use super::prefilter::Prefilter;
-use super::values::Label;
+use super::runs;
+use super::values::{Label, spellings};
+use crate::credential::shape;
 
 /// The longest value that is remembered, which bounds what a stream holds back for it.
 const MAX_LENGTH: usize = 16 * 1024;
+
+/// How long a piece of a generated value must be, so that it cannot be guessed from its digest.
+const PIECE: usize = 12;
+const HEX_PIECE: usize = 18;
+
+/// The shortest value whose encodings are remembered.
+const MIN_ENCODED: usize = 8;
 
 /// Enough of a value to recognise it whole, and too little to get it back.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -29,6 +38,17 @@ impl Digest {
         let beginning = beginning(value).filter(|_| value.len() <= MAX_LENGTH)?;
         Some(Self { hash: hash(salt, value), length: value.len(), beginning, has_space, label })
     }
+}
+
+/// The forms in which a value is remembered. Digests of pieces that overlapped would give each
+/// other away, a character at a time, so the pieces follow one another.
+pub(super) fn forms(value: &str) -> BTreeSet<Vec<u8>> {
+    let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let pieces = value.as_bytes().chunks_exact(if is_hex { HEX_PIECE } else { PIECE });
+    let generated = pieces.filter(|piece| shape::is_random(&String::from_utf8_lossy(piece)));
+    let whole = Some(value.as_bytes()).filter(|value| value.len() >= MIN_ENCODED);
+    let parts = generated.chain(whole).flat_map(|part| runs::encoded(part).chain([part.into()]));
+    parts.chain(spellings(value)).collect()
 }
 
 #[derive(Clone, Default)]

@@ -103,11 +103,16 @@ impl SessionState {
         let lock = File::create(&path).map_err(at(&path))?;
         let is_taken = |error: &fs::TryLockError| matches!(error, fs::TryLockError::WouldBlock);
         (|| lock.try_lock()).retry(LOCK_RETRIES).when(is_taken).call().map_err(at(&path))?;
-        let mut entry = self.get::<E>()?.unwrap_or_default();
-        let before = serde_json::to_vec(&entry).ok();
+        let file = self.file::<E>();
+        let before = match found(fs::read(&file)).map_err(at(&file))? {
+            Some(bytes) => bytes,
+            None => serde_json::to_vec(&E::default()).map_err(at(&file))?,
+        };
+        let mut entry = serde_json::from_slice(&before).map_err(at(&file))?;
         let result = change(&mut entry);
-        if serde_json::to_vec(&entry).ok() != before {
-            self.set(&entry)?;
+        let after = serde_json::to_vec(&entry).map_err(at(&file))?;
+        if after != before {
+            write_atomically(&file, &after).map_err(at(&file))?;
         }
         Ok(result)
     }

@@ -79,18 +79,20 @@ pub fn is_opaque(effects: &Effects<'_>) -> bool {
 /// ask, is for a command that surely destroys one which could not be kept.
 pub(crate) fn before_call(
     input: &Input,
+    mask: impl Fn(&str) -> String,
     judgement: &Judgement,
     policy: &Policy,
     places: &Places,
 ) -> Option<Verdict> {
-    input.command().filter(|_| policy.keeps_undo_points())?;
+    let command = input.command().filter(|_| policy.keeps_undo_points())?;
     let effects = &judgement.effects;
     let scope = Scope::of(effects, input.cwd(), places)?;
     let files = scope.files(places.home(), &mut judgement.statuses.clone());
     if files.is_empty() {
         return None;
     }
-    let (store, point) = (Store::new(places), Point::before(input, effects, scope.roots()));
+    let store = Store::new(places);
+    let point = Point::before(input.tool_use_id(), &mask(command), scope.roots());
     // A full disk must not stop the commands that would make room, so a failure refuses nothing.
     let lost = store.keep(point, &files, policy).map_or_else(
         |error| Vec::from_iter(files.iter().map(|file| (file.clone(), error.to_string()))),

@@ -108,7 +108,7 @@ mod tests {
         fs::write(&files[0], [9; 10_000])?;
         for byte in 0..3 {
             fs::write(&files[1], [byte; 10_000])?;
-            store.keep(Point::new("call", Vec::new(), Vec::new()), &files, &policy)?;
+            store.keep(Point::new("call", String::new(), Vec::new()), &files, &policy)?;
         }
         let counts =
             || [POINTS, OBJECTS].map(|part| store.names(part).map_or(0, |names| names.len()));

@@ -10,6 +10,7 @@ use super::store::{OBJECTS, TREES, copy_and_hash};
 use super::tree::{Content, Entry, Stamp, Tree, mode};
 use super::{Error, Omission, Point, Store};
 use crate::policy::Policy;
+use crate::state::digest;
 
 /// How a point differs from the files as they are now.
 #[derive(Debug, Default)]
@@ -27,7 +28,7 @@ pub struct Survey {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Restored {
-    /// The id of the point that holds what was replaced. `None` if there was nothing to do.
+    /// The id of the point that holds what was replaced. `None` if nothing could be.
     pub point: Option<String>,
     /// The files that are back.
     pub files: Vec<PathBuf>,
@@ -59,7 +60,7 @@ impl Store {
     ///
     /// # Errors
     ///
-    /// If the point cannot be read, or the new one cannot be taken. No file has changed then.
+    /// If the point cannot be read. No file has changed then.
     pub fn restore(
         &self,
         point: &Point,
@@ -80,9 +81,14 @@ impl Store {
         }
         let _lock = self.open()?;
         let tree: Tree = self.read(TREES, &point.tree)?;
-        let own = Point::new("undo", vec!["hookgate undo".into()], point.roots.clone());
+        let own = Point::new("undo", format!("hookgate undo {}", point.id), point.roots.clone());
         let mut restored = Restored { point: Some(own.id.clone()), ..Restored::default() };
-        let omitted = self.capture(own, files, policy)?;
+        // With the store's disk full, what is missing can still come back.
+        let omitted = self.capture(own, files, policy).unwrap_or_else(|_| {
+            restored.point = None;
+            let present = files.iter().filter(|file| file.symlink_metadata().is_ok());
+            present.map(|file| (file.clone(), Omission::Failed)).collect()
+        });
         let mut made = Vec::new();
         for path in files {
             let outcome = match omitted.iter().find(|(other, _)| other == path) {
@@ -126,7 +132,11 @@ impl Store {
         if path.symlink_metadata().is_ok_and(|found| !found.is_file() && !found.is_symlink()) {
             return Err(in_the_way(path));
         }
-        let drafts = tempfile::Builder::new();
+        // The name is the same at each try, so that one which was killed leaves nothing for good.
+        let name = format!(".hookgate-undo-{}", digest(path.as_os_str().as_encoded_bytes()));
+        let _ = fs::remove_file(parent.join(&name));
+        let mut drafts = tempfile::Builder::new();
+        drafts.prefix(&name).rand_bytes(0);
         let draft = match tree.files.get(path) {
             Some(Entry::File(copy)) => {
                 let mut draft = drafts.tempfile_in(parent)?;

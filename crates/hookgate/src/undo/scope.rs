@@ -9,7 +9,8 @@ use crate::repository::{Repository, Statuses, files_of_value, is_disposable};
 
 /// Programs that change no file but those among their call's effects.
 const TRANSPARENT: &str = ": [ true false test echo printf pwd cd pushd popd export unset set read \
-    sleep wait date uname id whoami hostname which type env printenv ps pgrep kill df du stat file \
+    sleep wait date uname id whoami hostname which type env printenv ps pgrep kill \
+    lsof fuser ss netstat df du stat file \
     ls tree cat head tail wc sort uniq cut tr nl tac rev seq diff cmp comm jq od xxd base64 \
     md5sum sha1sum sha256sum shasum basename dirname realpath readlink grep egrep fgrep rg find \
     sed awk xargs timeout tee touch mkdir rmdir rm mv cp ln chmod truncate";

@@ -4,8 +4,9 @@
 //! names, and is removed before those. So whatever can be found is complete.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -17,9 +18,7 @@ use tempfile::NamedTempFile;
 use super::Error;
 use super::tree::{StoredPath, Tree};
 use crate::Places;
-use crate::effect::{Effect, shown};
-use crate::event::Input;
-use crate::state::{digest, make_private, write_atomically};
+use crate::state::{digest, make_private};
 
 pub(super) const POINTS: &str = "points";
 pub(super) const TREES: &str = "trees";
@@ -27,8 +26,8 @@ pub(super) const OBJECTS: &str = "objects";
 /// For each set of roots, what its latest point found.
 pub(super) const LATEST: &str = "latest";
 
-/// The most programs that a point names.
-const MAX_PROGRAMS: usize = 4;
+/// How many characters of its command a point keeps.
+const MAX_COMMAND: usize = 100;
 
 /// The undo points of all of a user's projects.
 #[derive(Clone, Debug)]
@@ -41,33 +40,25 @@ pub struct Store {
 pub struct Point {
     pub(super) id: String,
     pub(super) time: Timestamp,
-    /// Only their names, since arguments may hold secrets.
-    pub(super) programs: Vec<String>,
+    command: String,
     pub(super) roots: Vec<StoredPath>,
     pub(super) tree: String,
 }
 
 impl Point {
-    pub(super) fn before(input: &Input, effects: &[Effect], roots: BTreeSet<&Path>) -> Self {
-        let mut programs = Vec::new();
-        for effect in effects {
-            if let Effect::Run(run) = effect
-                && programs.len() < MAX_PROGRAMS
-                && !programs.contains(&shown(&run.program).to_string())
-            {
-                programs.push(shown(&run.program).to_string());
-            }
-        }
-        let mut point = Self::new("call", programs, roots.into_iter().map(Into::into).collect());
-        point.id = input.tool_use_id().map_or(point.id, Into::into);
-        point
+    /// The point before the call `id`, whose `command` has been masked.
+    pub(super) fn before(id: Option<&str>, command: &str, roots: BTreeSet<&Path>) -> Self {
+        let mut start = String::from_iter(command.trim().chars().take(MAX_COMMAND));
+        start.extend((start.len() < command.trim().len()).then_some('…'));
+        let point = Self::new("call", start, roots.into_iter().map(Into::into).collect());
+        Self { id: id.map_or(point.id, Into::into), ..point }
     }
 
     /// A point with an id of its own, which starts with `kind`.
-    pub(super) fn new(kind: &str, programs: Vec<String>, roots: Vec<StoredPath>) -> Self {
+    pub(super) fn new(kind: &str, command: String, roots: Vec<StoredPath>) -> Self {
         let time = Timestamp::now();
         let id = format!("{kind}_{}", &digest(format!("{time} {}", std::process::id()))[..12]);
-        Self { id, time, programs, roots, tree: String::new() }
+        Self { id, time, command, roots, tree: String::new() }
     }
 
     /// The call's `tool_use_id`, if it had one.
@@ -80,9 +71,9 @@ impl Point {
         self.time
     }
 
-    /// The first few programs that the call runs.
-    pub fn programs(&self) -> &[String] {
-        &self.programs
+    /// The start of the call's command, with secrets masked.
+    pub fn command(&self) -> &str {
+        &self.command
     }
 
     /// The roots of the workspace that its files lie in.
@@ -113,6 +104,18 @@ impl Store {
             Vec::from_iter(names.iter().flat_map(|name| self.read::<Point>(POINTS, name)));
         points.sort_by_key(Point::time);
         Ok(points)
+    }
+
+    /// How many points are there and cannot be read, which [`points`](Self::points) leaves out.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be listed.
+    pub fn damaged(&self) -> Result<usize, Error> {
+        let names = self.names(POINTS).map_err(|cause| self.error(cause))?;
+        let is_damaged =
+            |name: &&String| !name.starts_with('.') && self.read::<Point>(POINTS, name).is_err();
+        Ok(names.iter().filter(is_damaged).count())
     }
 
     /// The point that was taken before the call `id`, if one was.
@@ -154,7 +157,7 @@ impl Store {
     }
 
     pub(super) fn write(&self, part: &str, name: &str, value: &impl Serialize) -> io::Result<()> {
-        write_atomically(&self.path(part, name), &serde_json::to_vec(value)?)
+        self.put(part, name, &serde_json::to_vec(value)?)
     }
 
     /// Gives the tree's name.
@@ -162,12 +165,24 @@ impl Store {
         let bytes = serde_json::to_vec(tree)?;
         let name = digest(&bytes);
         self.note_growth(bytes.len() as u64);
-        write_atomically(&self.path(TREES, &name), &bytes).map(|()| name)
+        self.put(TREES, &name, &bytes).map(|()| name)
+    }
+
+    fn put(&self, part: &str, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let mut draft = self.draft(part)?;
+        draft.write_all(bytes)?;
+        Ok(draft.persist(self.path(part, name)).map(drop)?)
+    }
+
+    /// A file that nothing else can write to. Confinement alone would let a command append.
+    fn draft(&self, part: &str) -> io::Result<NamedTempFile> {
+        let read_only = Permissions::from_mode(0o400);
+        tempfile::Builder::new().permissions(read_only).tempfile_in(self.directory.join(part))
     }
 
     /// Stores all that `source` has, and gives its hash and size.
     pub(super) fn add_object(&self, source: impl Read) -> io::Result<(String, u64)> {
-        let mut draft = NamedTempFile::new_in(self.directory.join(OBJECTS))?;
+        let mut draft = self.draft(OBJECTS)?;
         let (hash, size) = copy_and_hash(source, &mut draft)?;
         // An object of the same content is replaced, which also mends one that was damaged.
         draft.persist(self.path(OBJECTS, &hash))?;

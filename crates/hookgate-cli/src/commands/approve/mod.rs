@@ -54,7 +54,10 @@ impl Reject {
 
 fn report(verb: &str, call: &StoppedCall, if_not_parked: &str) -> anyhow::Result<ExitCode> {
     let next = match call.is_parked {
-        true => format!("Go on with `hookgate run --resume {}`.", plain(&call.session_id)),
+        true => format!(
+            "Go on with `hookgate run --resume {}`, with the same options.",
+            plain(&call.session_id)
+        ),
         false => if_not_parked.into(),
     };
     let (id, reason) = (plain(&call.tool_use_id), plain(&call.reason));

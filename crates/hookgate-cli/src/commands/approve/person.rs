@@ -15,9 +15,7 @@ pub(super) fn name(places: &Places) -> anyhow::Result<String> {
         "only a person may decide a call, and this was started from within Claude Code; run it \
          in a terminal of your own"
     );
-    let named = ["USER", "LOGNAME"].into_iter().find_map(|name| env::var(name).ok());
-    let id = || format!("uid {}", rustix::process::getuid().as_raw());
-    Ok(named.filter(|name| !name.is_empty()).unwrap_or_else(id))
+    Ok(places.user())
 }
 
 /// A script can clear its environment. But each command inherits a descriptor of a file in the

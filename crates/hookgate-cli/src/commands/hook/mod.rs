@@ -10,6 +10,7 @@ use anyhow::anyhow;
 use event::Event;
 use hookgate::event::{Answer, ConfigChangeOutput, Input};
 use hookgate::{Gate, Places};
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::doctor;
 use crate::agent::claude::claim;
@@ -22,7 +23,11 @@ const BLOCK: u8 = 2;
 const NO_OPINION: &str = "{}";
 
 pub(crate) fn run() -> ExitCode {
-    let answered = catch_unwind(|| Ok(io::stdout().write_all((reply()? + "\n").as_bytes())?));
+    let answered = catch_unwind(|| {
+        let mut to_end = None;
+        io::stdout().write_all((reply(&mut to_end)? + "\n").as_bytes())?;
+        Ok(to_end.map_or(Ok(()), |claude| kill_process(claude, Signal::TERM))?)
+    });
     match answered.unwrap_or_else(|_| Err(anyhow!("an internal error"))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -32,8 +37,8 @@ pub(crate) fn run() -> ExitCode {
     }
 }
 
-/// The reply to the event on stdin.
-fn reply() -> anyhow::Result<String> {
+/// The reply to the event on stdin. Sets the Claude Code that is `to_end` once it has that.
+fn reply(to_end: &mut Option<Pid>) -> anyhow::Result<String> {
     let bytes = event::read_stdin()?;
     if hookgate::client::is_owned() {
         return Ok(NO_OPINION.into());
@@ -50,7 +55,11 @@ fn reply() -> anyhow::Result<String> {
                 None => NO_OPINION.into(),
             }
         }
-        Event::Claude(input) => serde_json::to_string(&answer(&input, &places))?,
+        Event::Claude(input) => {
+            let answer = answer(&input, &places);
+            *to_end = places.ok().and_then(|places| unsafe_terminal(&input, &answer, &places));
+            serde_json::to_string(&answer)?
+        }
         Event::Copilot(inputs) => {
             let answers = inputs.iter().map(|input| answer(input, &places));
             copilot::reply(answers)?.unwrap_or(NO_OPINION.into())
@@ -67,6 +76,17 @@ fn answer(input: &Input, places: &io::Result<Places>) -> Answer {
     }));
     let answered = answered.unwrap_or_else(|_| Err(anyhow!("an internal error")));
     answered.unwrap_or_else(|error| refuse(input, &error, places))
+}
+
+/// The interactive Claude Code whose conversation `answer` stops with a secret in it. Left open, it
+/// would send that with no hook: for `/btw`, and for the recap that it writes when left alone.
+fn unsafe_terminal(input: &Input, answer: &Answer, places: &Places) -> Option<Pid> {
+    let is_stop = input.event() == Some("PostToolBatch") && answer.decision().is_some();
+    // A subagent's history goes into no side question.
+    let is_held = is_stop && input.agent_id().is_none();
+    places.var("CLAUDE_CODE_SESSION_ATTENDED").filter(|attended| is_held && attended == "1")?;
+    Gate::discover(places, None).stoppage(input.session_id())?;
+    Pid::from_raw(places.var("CLAUDE_PID")?.to_str()?.parse().ok().filter(|pid| *pid > 1)?)
 }
 
 /// Refuses a change of settings that would take this session's hooks or prefix away.

@@ -98,7 +98,7 @@ impl Progress {
     fn result(&mut self, out: &mut impl Write, margin: &str, of: &ToolResult) -> io::Result<()> {
         let title = self.open.remove(of.tool_use_id());
         if self.last.take().as_deref() != Some(of.tool_use_id()) {
-            writeln!(out, "{margin}↳ {}", title.unwrap_or_default())?;
+            writeln!(out, "{margin}↳ {}", title.as_deref().unwrap_or("the call that waited"))?;
         }
         let mark = if of.is_error() { (BAD, '✗') } else { (GOOD, '✓') };
         let text = of.text().replace(&self.project, "");

@@ -61,7 +61,7 @@ impl Screen {
             ),
             ("Sessions", Tone::Strong, sessions.iter().rev().map(session).collect()),
             (
-                "Files changed",
+                "Files changed, by what the calls said",
                 Tone::Strong,
                 report.files_changed.values().map(|file| changed(file, places)).collect(),
             ),

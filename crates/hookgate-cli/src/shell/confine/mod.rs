@@ -7,6 +7,7 @@ mod git_config;
 mod home;
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod kernel;
+mod lookout;
 mod needs;
 mod refusal;
 
@@ -19,6 +20,8 @@ use git_config::GitConfig;
 use hookgate::policy::Call;
 use hookgate::{Admission, Decision, Object, Places, ShellSession};
 pub(crate) use kernel::is_supported;
+use lookout::Lookout;
+pub(crate) use lookout::{LOOK_OUT, look_out};
 use needs::Needs;
 pub(super) use refusal::shows_refusal;
 
@@ -38,6 +41,7 @@ pub(super) struct Confinement {
     /// Whether it may do more than it says. If not, it has been granted all that it needs.
     is_opaque: bool,
     git_config: Option<GitConfig>,
+    lookout: Option<Lookout>,
     /// Directories that were made for the command, since only one that exists can be granted.
     made: Vec<PathBuf>,
 }
@@ -59,26 +63,33 @@ impl Confinement {
         let effects = session.stated_effects(&call);
         // What no call has asked for, the user has typed.
         let is_approved = admission.was_asked() || !admission.is_agents();
-        let needs = Needs { effects: &effects, is_approved };
+        let is_opaque = hookgate::undo::is_opaque(&effects);
+        let needs = Needs { effects: &effects, is_approved, is_opaque };
         if needs.is_exempt() {
             return Ok(Self::default());
         }
         let made = needs.worktrees().filter(|worktree| fs::create_dir(worktree).is_ok());
         let made = Vec::from_iter(made.map(PathBuf::from));
-        let is_opaque = hookgate::undo::is_opaque(&effects);
         if is_opaque {
             home::prepare(places);
         }
         let mut areas = Areas::usual(places, &policy.excepted_paths());
         admission.approved_paths().for_each(|path| areas.grant(path, Rights::All));
         needs.grant_in(&mut areas, places, || {
-            policy.judge(&call).decision() <= Some(Decision::Allow)
+            admission.has_leave() || policy.judge(&call).decision() <= Some(Decision::Allow)
         });
         let git_config = match needs.sets_global_git_config() {
             true => GitConfig::copy(places, areas.temp())?,
             false => None,
         };
-        Ok(Self { areas: Some(areas), is_opaque, git_config, made })
+        // A sandbox forbids the socket, and shows no other process anyway.
+        let lookout = needs.looks_out().then(|| Lookout::start(areas.temp()).ok()).flatten();
+        Ok(Self { areas: Some(areas), is_opaque, git_config, lookout, made })
+    }
+
+    /// What the shell has to run before the command.
+    pub(super) fn preamble(&self) -> &str {
+        self.lookout.as_ref().map_or("", |lookout| &lookout.functions)
     }
 
     pub(super) fn is_on(&self) -> bool {

@@ -6,13 +6,14 @@ use std::path::Path;
 use hookgate::Places;
 use hookgate::policy::{Command, Effect, Effects};
 
-use super::{Areas, Rights};
+use super::areas::real;
+use super::{Areas, Rights, lookout};
 use crate::agent::claude::program::NAME;
 
-/// Programs that mount, gain privileges or look into other processes, as no confined one can.
+/// Programs that mount or gain privileges, as no confined one can.
 const PRIVILEGED: &str = "sudo sudoedit doas su pkexec run0 newgrp passwd crontab at mount umount \
     fusermount fusermount3 sshfs bwrap unshare nsenter firejail podman buildah distrobox toolbox \
-    apptainer singularity snap flatpak lsof fuser ss netstat";
+    apptainer singularity snap flatpak";
 
 /// Programs that replace a file by renaming another over it.
 const REPLACING: [&str; 6] = ["sed", "perl", "mv", "ln", "install", "patch"];
@@ -21,6 +22,8 @@ pub(super) struct Needs<'a> {
     pub(super) effects: &'a Effects<'a>,
     /// Whether a person has agreed to this very command.
     pub(super) is_approved: bool,
+    /// Whether it may do more than it says, as a script or a build may.
+    pub(super) is_opaque: bool,
 }
 
 impl<'a> Needs<'a> {
@@ -37,7 +40,14 @@ impl<'a> Needs<'a> {
             Effect::Write(file) | Effect::Delete(file) => !file.is_resolved(),
             _ => false,
         };
-        self.commands().any(is_privileged) || (self.is_approved && self.effects().any(is_lifted))
+        self.commands().any(is_privileged)
+            || (self.looks_out() && !self.is_opaque)
+            || (self.is_approved && self.effects().any(is_lifted))
+    }
+
+    /// Whether it looks into other processes.
+    pub(super) fn looks_out(&self) -> bool {
+        self.commands().any(|command| lookout::PROGRAMS.contains(&command.program()))
     }
 
     pub(super) fn sets_global_git_config(&self) -> bool {
@@ -82,7 +92,12 @@ impl<'a> Needs<'a> {
                     areas.grant(parent, Rights::RemoveDirectories);
                 }
             } else {
-                let needs_parent = is_deleted || replaces || self.is_approved;
+                // A grant on the home holds for all in it, and for the call's scripts too.
+                let is_rash = self.is_opaque && real(places.home()).starts_with(parent);
+                let needs_parent = match is_deleted || replaces {
+                    true => self.is_approved || !is_rash,
+                    false => self.is_approved && !is_rash,
+                };
                 areas.grant(if needs_parent { parent } else { path }, Rights::All);
             }
         }

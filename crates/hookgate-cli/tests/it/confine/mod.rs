@@ -99,3 +99,16 @@ fn what_the_users_policy_excepts_or_switches_off_is_free() {
     run_committed(&site, "", "rm ~/Documents/thesis");
     assert!(!files[1].exists());
 }
+
+#[test]
+fn looking_into_other_processes_works_and_frees_no_script() {
+    let site = repository();
+    let file = in_home(&site, "Documents/thesis");
+    site.script("../bin/lsof", "readlink /proc/$1/exe");
+    run_committed(&site, "", "rm ~/Documents/thesis");
+    let mut line = prefix(&site, &format!("echo $(lsof {}); sh task.sh", std::process::id()));
+    let path = format!("{}:{}", site.path("../bin").display(), std::env::var("PATH").unwrap());
+    let output = line.env("PATH", path).output().unwrap();
+    assert_eq!(text(&output.stdout).trim_end(), std::env::current_exe().unwrap().to_str().unwrap());
+    assert!(file.exists());
+}

@@ -16,6 +16,17 @@ pub(crate) fn honours_defer(places: &Places) -> bool {
 
 /// The directories that Claude Code was given with `--add-dir`. No event names them.
 pub(crate) fn added_directories(places: &Places) -> Vec<PathBuf> {
+    directories("--add-dir", places)
+}
+
+/// The same for plugins that are not installed.
+pub(crate) fn plugin_directories(places: &Places) -> Vec<PathBuf> {
+    let listed = places.var("CLAUDE_CODE_PLUGIN_DIRS").unwrap_or_default();
+    let listed = std::env::split_paths(&listed).filter(|directory| directory.is_absolute());
+    listed.chain(directories("--plugin-dir", places)).collect()
+}
+
+fn directories(option: &str, places: &Places) -> Vec<PathBuf> {
     let pid = places.var("CLAUDE_PID").and_then(|pid| pid.to_str()?.parse().ok());
     let arguments = pid.and_then(command_line).unwrap_or_default();
     let mut is_listed = false;
@@ -23,8 +34,8 @@ pub(crate) fn added_directories(places: &Places) -> Vec<PathBuf> {
         if !word.starts_with('-') {
             return is_listed.then_some(word.as_str());
         }
-        is_listed = word == "--add-dir";
-        word.strip_prefix("--add-dir=")
+        is_listed = word == option;
+        word.strip_prefix(option)?.strip_prefix('=')
     });
     directories.map(|directory| places.resolve(places.start(), directory.as_ref())).collect()
 }

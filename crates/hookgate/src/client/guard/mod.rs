@@ -35,7 +35,9 @@ impl Guard {
         let env = prefix::variables(self.program.as_deref(), policy.as_deref(), &environment)?;
         settings.add(&Object::default().with("env", json!(env)))?;
         let gate = if self.parks_asks { gate.parking_asks() } else { gate };
-        Ok(gate.with_vars(environment.all_vars()))
+        let plugins = launch.values("--plugin-dir").unwrap_or_default();
+        let plugins = plugins.iter().map(|directory| environment.places.start().join(directory));
+        Ok(gate.with_vars(environment.all_vars()).with_plugins(plugins))
     }
 }
 

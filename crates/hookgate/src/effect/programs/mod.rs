@@ -64,7 +64,8 @@ impl Analysis<'_> {
                 return self.run_written(path, &text, args, process);
             }
         }
-        if path.contains('/') {
+        // `uv run` takes a script in the place of a program.
+        if path.contains('/') || path.ends_with(".py") {
             self.script_on_disk(path, process, |analysis, text, process| {
                 analysis.run_script(path, text, args, process)
             });
@@ -117,7 +118,8 @@ impl Analysis<'_> {
 
     /// Follows the `text` of a script on disk that is started by its path.
     fn run_script(&mut self, path: &str, text: &str, args: &[String], process: &Process) {
-        let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or("sh");
+        let usual = if path.ends_with(".py") { "python" } else { "sh" };
+        let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or(usual);
         match line.split([' ', '/']).find_map(Language::of_interpreter) {
             Some(language) => _ = self.inline(language, text, args, process),
             None if line.split([' ', '/']).any(|word| SHELLS.contains(&word)) => {

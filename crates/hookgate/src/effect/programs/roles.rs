@@ -86,7 +86,12 @@ impl Analysis<'_> {
             Role::Into => self.write_into(cwd, value),
             Role::Mkdir => self.create_directory(cwd, value),
             Role::Delete => self.access(Access::Delete, cwd, value, Extent::One),
-            Role::DeleteTree => self.access(Access::Delete, cwd, value, Extent::tree()),
+            Role::DeleteTree => {
+                // `rimraf` and its kin expand a quoted glob themselves.
+                let all = ["/**/*", "/**", "/*"].iter().find_map(|all| value.strip_suffix(all));
+                let tree = all.filter(|tree| !matches!(*tree, "" | ".")).unwrap_or(value);
+                self.access(Access::Delete, cwd, tree, Extent::tree())
+            }
             Role::Url => self.effects.fetch(value),
             Role::Guess if call.loose.is_empty() => _ = self.guess(&[value], &call.process),
             Role::CodeFile => {

@@ -126,7 +126,7 @@ impl Work {
             return Vec::new();
         }
         let replay = Replay::new(analysis, made, &at_risk, statuses);
-        match replay.and_then(|replay| replay.run(&self.steps)) {
+        match replay.and_then(|replay| replay.run(&self.steps, &at_risk)) {
             Ok(report) => report.effects(analysis.places.project()),
             Err(cause) => vec![Effect::LosesWork(format!(
                 "discard files that may be the only copy ({cause})"
@@ -149,8 +149,12 @@ impl Work {
                         .range(target.clone()..)
                         .next()
                         .filter(|path| path.starts_with(&target));
+                    // No undo point holds a repository's history, and a temp directory is emptied.
+                    let loses_history =
+                        source.real.ends_with("/.git") && analysis.root_of(&target).is_none();
                     let is_doomed = *moves
-                        && (beneath.is_some()
+                        && (loses_history
+                            || beneath.is_some()
                             || target.ancestors().any(|path| discarded.contains(path)));
                     let source = is_doomed.then(|| on_disk(&source.real).into_owned());
                     source.into_iter().chain(replaces.then_some(target)).collect()
@@ -182,7 +186,9 @@ impl Analysis<'_> {
     /// but for a database, and for settings that the call has not read.
     pub(super) fn overwrite(&mut self, cwd: &str, path: &str, text: &str) {
         let Some(target) = self.locate(Access::Write, cwd, path, Extent::One) else { return };
-        let is_copy = text.is_empty() || (self.work.prints_a_file && gap::is_all_stored(text));
+        let is_download = text.chars().all(|c| c == gap::FETCHED);
+        let is_copy =
+            text.is_empty() || is_download || (self.work.prints_a_file && gap::is_all_stored(text));
         if is_copy {
             self.work.composed.remove(&target.real);
         } else {

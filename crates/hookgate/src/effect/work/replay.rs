@@ -80,7 +80,11 @@ impl<'r> Replay<'r> {
         })
     }
 
-    pub(super) fn run(mut self, steps: &[Step]) -> Result<Report, GitError> {
+    pub(super) fn run(
+        mut self,
+        steps: &[Step],
+        at_risk: &BTreeSet<PathBuf>,
+    ) -> Result<Report, GitError> {
         if steps.len().saturating_mul(self.files.len()) > limits::REPLAYED {
             return Err(GitError::TooManyFiles(self.analysis.places.project().into()));
         }
@@ -91,6 +95,9 @@ impl<'r> Replay<'r> {
                     self.remove_history(target)?;
                 }
                 Step::Transfer { source, target, moves, replaces } => {
+                    if *moves && at_risk.contains(&*on_disk(&source.real)) {
+                        self.remove_history(source)?;
+                    }
                     self.transfer(source, &on_disk(target), *moves, *replaces)?
                 }
                 Step::Git(repository, git) => self.git(repository, git)?,

@@ -1,15 +1,16 @@
 //! One session's stopped calls, each with what a person has said of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{ApprovalError, Extent, StoppedCall};
-use crate::Decision;
 use crate::event::Input;
+use crate::gate::session::objection_digests;
 use crate::state::{Entry, SessionState, StateError, digest};
+use crate::{Decision, Verdict};
 
 /// The most refusals that can still be lifted. The oldest undecided one goes first.
 const MAX_REFUSALS: usize = 100;
@@ -30,7 +31,7 @@ impl Entry for Ledger {
 #[derive(Debug, Serialize, Deserialize)]
 struct Case {
     call: StoppedCall,
-    fingerprint: String,
+    subject: Subject,
     is_final: bool,
     ruling: Option<Ruling>,
     /// The gate and the call that took the ruling up.
@@ -46,8 +47,26 @@ pub(in crate::gate) struct Ruling {
     pub(in crate::gate) time: Timestamp,
 }
 
+/// What a ruling is about.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Subject {
+    fingerprint: String,
+    /// What the policy had against the call. A script that it runs may have changed since.
+    objections: BTreeSet<String>,
+}
+
+impl Subject {
+    pub(super) fn new(input: &Input, verdicts: &[Verdict]) -> Self {
+        Self { fingerprint: fingerprint(input), objections: objection_digests(verdicts) }
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        self.fingerprint == other.fingerprint && self.objections.is_superset(&other.objections)
+    }
+}
+
 /// What two tries of one call have in common.
-pub(super) fn fingerprint(input: &Input) -> String {
+fn fingerprint(input: &Input) -> String {
     let fields = input.tool_input().into_iter().flat_map(|fields| {
         let counts = |key: &&str| input.command().is_none() || !INCIDENTAL.contains(key);
         fields.keys().filter(counts).map(|key| (key, fields.raw(key)))
@@ -68,6 +87,11 @@ impl Ledger {
     /// Whether another call than `id` is parked. Claude Code keeps only one open.
     pub(super) fn has_other_parked(&self, id: &str) -> bool {
         self.cases.iter().any(|case| case.call.is_parked && case.call.tool_use_id != id)
+    }
+
+    /// Where the call `id` would have run when it was stopped.
+    pub(super) fn directory_of(&self, id: &str) -> Option<&str> {
+        Some(&self.cases.iter().find(|case| case.call.tool_use_id == id)?.call.cwd)
     }
 
     pub(super) fn has_rulings(&self) -> bool {
@@ -91,7 +115,7 @@ impl Ledger {
     }
 
     /// Notes a stopped call. `is_final` if no approval may lift the decision.
-    pub(super) fn add(&mut self, call: StoppedCall, fingerprint: String, is_final: bool) {
+    pub(super) fn add(&mut self, call: StoppedCall, subject: Subject, is_final: bool) {
         self.cases.retain(|case| case.call.tool_use_id != call.tool_use_id);
         let is_idle = |case: &Case| match &case.ruling {
             None => !case.call.is_parked,
@@ -102,7 +126,7 @@ impl Ledger {
         {
             self.cases.remove(oldest);
         }
-        self.cases.push(Case { call, fingerprint, is_final, ruling: None, spent_on: None });
+        self.cases.push(Case { call, subject, is_final, ruling: None, spent_on: None });
     }
 
     pub(super) fn decide(
@@ -131,7 +155,7 @@ impl Ledger {
         &mut self,
         gate: u64,
         id: &str,
-        fingerprint: &str,
+        subject: &Subject,
         decision: Option<Decision>,
     ) -> Option<Ruling> {
         let user = (gate, id.to_owned());
@@ -144,7 +168,7 @@ impl Ledger {
             match approved {
                 None => case.call.tool_use_id == id,
                 Some(extent) => {
-                    case.fingerprint == fingerprint
+                    case.subject.covers(subject)
                         && is_covered
                         && (is_unspent || extent == Extent::Session)
                 }

@@ -1,7 +1,8 @@
 //! Calls that wait for a person, and what the person has decided.
 //!
 //! The gate keeps each call that the policy stopped in its session's state. An approval is for
-//! that very call: the same tool, input and directory, in the same session.
+//! that very call: the same tool, input and directory, in the same session, and for the objections
+//! that were shown.
 
 mod ledger;
 mod stops;

@@ -2,13 +2,15 @@
 
 use jiff::Timestamp;
 
-use super::ledger::{Ruling, fingerprint};
+use super::ledger::{Ruling, Subject};
 use super::{Ledger, StoppedCall};
 use crate::event::{Answer, PreToolUse, kind_of};
+use crate::gate::judge;
 use crate::gate::request::Request;
+use crate::gate::session::objections;
 use crate::hook::HookError;
 use crate::json::strings;
-use crate::{Decision, Object};
+use crate::{Decision, Object, Verdict};
 
 /// How a door can stop a call, short of denying it.
 #[derive(Clone, Copy, Debug)]
@@ -22,19 +24,26 @@ pub(in crate::gate) struct Stops {
 }
 
 impl Request<'_> {
-    /// Uses up what a person has said of this call, of which the policy says `decision`.
+    /// The directory that a person was shown for this call, if the session is now in another.
+    pub(in crate::gate) fn shown_directory<'l>(&self, ledger: &'l Ledger) -> Option<&'l str> {
+        let shown = self.input.tool_use_id().and_then(|id| ledger.directory_of(id));
+        let now = self.input.fields().text("cwd").unwrap_or_default();
+        shown.filter(|shown| *shown != now)
+    }
+
+    /// Uses up what a person has said of this call, on which the policy gives `verdicts`.
     pub(in crate::gate) fn ruling(
         &self,
-        decision: Option<Decision>,
+        ledger: &Ledger,
+        verdicts: &[Verdict],
     ) -> Result<Option<Ruling>, HookError> {
         let (state, id) = (&self.session.state, self.input.tool_use_id().unwrap_or_default());
-        if !state.get::<Ledger>()?.is_some_and(|ledger| ledger.has_rulings()) {
+        if !ledger.has_rulings() {
             return Ok(None);
         }
-        let fingerprint = fingerprint(self.input);
-        Ok(state.update(|ledger: &mut Ledger| {
-            ledger.spend(self.stops.gate, id, &fingerprint, decision)
-        })?)
+        let (subject, decision) = (Subject::new(self.input, verdicts), judge::decision(verdicts));
+        Ok(state
+            .update(|ledger: &mut Ledger| ledger.spend(self.stops.gate, id, &subject, decision))?)
     }
 
     /// Gives `answer` the stop that holds here, and keeps the call for a person to decide.
@@ -61,7 +70,7 @@ impl Request<'_> {
             call.is_parked &= hindrance.is_none();
             call.input.take_if(|_| hindrance.is_some());
             ledger.repository = self.enforcer.places.repository().into();
-            ledger.add(call, fingerprint(self.input), is_final);
+            ledger.add(call, Subject::new(self.input, &answer.verdicts), is_final);
             hindrance
         })?;
         answer.decision = Some(match (parks, hindrance) {
@@ -90,6 +99,8 @@ impl Request<'_> {
             let edited = strings::edit(input.as_json(), |leaf| Some(mask(&leaf.text)));
             edited.map_or_else(|| Ok(input.clone()), |json| json.parse())
         };
+        let stakes = objections(answer.verdicts())
+            .map(|verdict| verdict.reason.as_deref().and_then(|reason| reason.lines().next()));
         Ok(StoppedCall {
             session_id: self.input.session_id().into(),
             tool_use_id: id.into(),
@@ -98,9 +109,7 @@ impl Request<'_> {
             input: self.input.tool_input().filter(|_| is_parked).map(masked).transpose()?,
             cwd: self.input.fields().text("cwd").unwrap_or_default().into(),
             decision,
-            reason: mask(
-                answer.reason().and_then(|reason| reason.lines().next()).unwrap_or_default(),
-            ),
+            reason: mask(&Vec::from_iter(stakes.flatten()).join(" ")),
             is_parked,
         })
     }

@@ -3,18 +3,18 @@
 use serde::{Deserialize, Serialize};
 
 use super::watched::WatchedFiles;
-use super::{Masking, cannot_mask, stopped, unmasked};
-use crate::HookError;
+use super::{Masking, cannot_mask, git_status, stopped, unmasked};
 use crate::event::{
     Answer, Input, Output, PostToolBatch, PostToolBatchOutput, PreCompactOutput, SessionEnd,
     SessionStart, kind_of,
 };
 use crate::policy::Judgement;
 use crate::secret::project::Care;
-use crate::state::Entry;
+use crate::state::{Entry, SessionState, StateError};
+use crate::{HookError, Places};
 
-const WAY_ON: &str = "Any further request would send it to the model, a side question too. Use \
-    /clear, or quit and go on without the secret by `claude --resume --fork-session`.";
+const WAY_ON: &str = "Any further request would send it to the model. Once Claude Code has ended, go \
+    on without the secret by `claude --resume --fork-session`, or start anew, as with /clear.";
 
 const COPIED: &str = "it is a copy of a conversation that holds a secret";
 
@@ -113,12 +113,14 @@ impl Masking {
         self.hindrance(start).map(|_| answer)
     }
 
-    /// Says why the last turn was stopped where nobody has seen it: `claude -p` shows nothing.
+    /// Says why the last turn was stopped where nobody may have seen it: `claude -p` shows nothing,
+    /// and a terminal with a stopped conversation is closed at once.
     pub(in crate::gate) fn session_end(&self, end: &Input) -> Result<Answer, HookError> {
         self.strike_out_stopped();
         let is_attended =
             self.places.var("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|flag| flag == "1");
-        let system_message = self.forget::<LastStop>(end)?.0.filter(|_| !is_attended);
+        let is_unseen = !is_attended || self.state(end).blocked()?.is_some();
+        let system_message = self.forget::<LastStop>(end)?.0.filter(|_| is_unseen);
         Ok(Answer { system_message, ..Answer::new(kind_of::<SessionEnd>()) })
     }
 
@@ -134,24 +136,22 @@ impl Masking {
     /// What is in the conversation already, and must not be sent.
     fn hindrance(&self, input: &Input) -> Result<Option<String>, HookError> {
         let state = self.state(input);
-        if let Some(reason) = state.blocked()? {
-            return Ok(Some(format!("this conversation was stopped, since {reason}. {WAY_ON}")));
+        let loaded = state.get::<Loaded>()?.unwrap_or_default().0;
+        if let found @ Some(_) = stoppage(&self.places, input.session_id())?.or(loaded) {
+            return Ok(found);
         }
-        // Taking the import out of the file does not take it out of a running Claude Code.
-        let mut complaint = state.get::<Loaded>()?.unwrap_or_default().0;
-        if complaint.is_none() {
-            let masker = self.secrets().known().clone();
-            complaint = self.imports(&masker).at_start();
-            complaint
-                .iter()
-                .try_for_each(|complaint| state.set(&Loaded(Some(complaint.clone()))))?;
-        }
-        Ok(complaint.map(|complaint| {
-            format!(
-                "{complaint}, or list that file in the setting `claudeMdExcludes`. Then start \
-                 Claude Code again."
-            )
-        }))
+        let masker = self.secrets().known().clone();
+        let imported = self.imports(&masker).at_start().map(|complaint| {
+            format!("{complaint}, or list that file in the setting `claudeMdExcludes`")
+        });
+        let Some(complaint) = imported.or_else(|| git_status::complaint(&self.places, &masker))
+        else {
+            return Ok(None);
+        };
+        // Mending the cause does not take the secret out of a running Claude Code.
+        let loaded = Loaded(Some(format!("{complaint}. Then start Claude Code again.")));
+        state.set(&loaded)?;
+        Ok(loaded.0)
     }
 
     /// Empties an entry, and gives what it held. Most sessions never have it, and write nothing.
@@ -159,4 +159,13 @@ impl Masking {
         let state = self.state(input);
         Ok(if state.get::<E>()?.is_some() { state.update(std::mem::take)? } else { E::default() })
     }
+}
+
+/// Why the conversation was stopped and how to go on, if it was.
+pub(in crate::gate) fn stoppage(
+    places: &Places,
+    session_id: &str,
+) -> Result<Option<String>, StateError> {
+    let reason = SessionState::open(places, session_id).blocked()?;
+    Ok(reason.map(|reason| format!("this conversation was stopped, since {reason}. {WAY_ON}")))
 }

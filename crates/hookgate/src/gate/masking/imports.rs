@@ -3,16 +3,16 @@
 //! No hook can mask them, so whatever would load one that holds a secret is refused.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
+use super::commands::Invocation;
 use super::{content, unmasked};
-use crate::Places;
 use crate::event::Input;
 use crate::secret::Masker;
-use crate::secret::project::settings_files;
+use crate::secret::project::settings;
+use crate::{Object, Places};
 
 /// The files that Claude Code loads from a directory, beside its `.claude/rules`.
 const INSTRUCTIONS: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
@@ -22,6 +22,7 @@ const MAX_DEPTH: usize = 5;
 
 pub(super) struct Imports<'a> {
     pub(super) places: &'a Places,
+    pub(super) plugins: &'a [PathBuf],
     pub(super) masker: &'a Masker,
 }
 
@@ -56,23 +57,9 @@ impl Imports<'_> {
 
     /// The same for a slash command or a skill, whose paths start at `cwd`.
     pub(super) fn in_command(&self, name: &str, arguments: &str, cwd: &Path) -> Option<String> {
-        let name = Pattern::escape(name.rsplit(':').next()?.trim_start_matches('/'));
-        let config = self.places.claude_config();
-        let of_projects =
-            self.places.start().ancestors().map(|directory| directory.join(".claude"));
-        let roots =
-            of_projects.chain([config.into()]).chain(matching(config, "plugins/cache/*/*/*"));
-        let patterns = [format!("commands/**/{name}.md"), format!("skills/{name}/SKILL.md")];
-        let mut files = roots
-            .flat_map(|root| patterns.each_ref().map(|pattern| matching(&root, pattern)))
-            .flatten();
-        files.find_map(|file| {
-            let text = content(&file)?;
-            let named = mentions(&text).flat_map(|mention| match mention.starts_with('$') {
-                true => arguments.split_whitespace().map(String::from).collect(),
-                false => vec![mention],
-            });
-            let mut imported = named.map(|mention| self.places.resolve(cwd, mention.as_ref()));
+        let Self { places, plugins, .. } = *self;
+        Invocation { name, arguments, places, plugins }.texts().find_map(|(file, text)| {
+            let mut imported = mentions(&text).map(|mention| places.resolve(cwd, mention.as_ref()));
             imported.find_map(|path| self.complaint(&file, &path))
         })
     }
@@ -115,17 +102,13 @@ impl Imports<'_> {
 
     /// Whether `claudeMdExcludes` in the settings keeps Claude Code from loading `file`.
     fn is_excluded(&self, file: &Path) -> bool {
-        let patterns = |settings| {
-            crate::Object::from_bytes(fs::read(settings).ok()?)
-                .ok()?
-                .get::<Vec<String>>("claudeMdExcludes")
-        };
+        let patterns = |settings: Object| settings.get::<Vec<String>>("claudeMdExcludes");
         let options =
             glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
         let matches = |pattern: String| {
             Pattern::new(&pattern).is_ok_and(|pattern| pattern.matches_path_with(file, options))
         };
-        settings_files(self.places).filter_map(patterns).flatten().any(matches)
+        settings(self.places).filter_map(patterns).flatten().any(matches)
     }
 }
 
@@ -140,7 +123,7 @@ fn rules(config: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     matching(&config.join("rules"), "**/*.md").into_iter()
 }
 
-fn matching(directory: &Path, pattern: &str) -> Vec<PathBuf> {
+pub(super) fn matching(directory: &Path, pattern: &str) -> Vec<PathBuf> {
     let pattern = || format!("{}/{pattern}", Pattern::escape(&directory.to_string_lossy()));
     let paths = directory.is_dir().then(|| glob::glob(&pattern()).ok()).flatten();
     paths.into_iter().flatten().flatten().collect()

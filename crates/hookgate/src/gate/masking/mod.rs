@@ -1,7 +1,9 @@
 //! Keeps secrets from the model: replaces them where Claude Code allows it, and stops the turn
 //! where it does not.
 
+mod commands;
 mod conversation;
+mod git_status;
 mod imports;
 mod output;
 mod quoting;
@@ -13,9 +15,10 @@ mod write_back;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(super) use conversation::stoppage;
 use imports::Imports;
 use output::Tally;
 pub(super) use stopped::are_pending as has_stopped_transcripts;
@@ -47,14 +50,21 @@ const READ_AGAIN: &str = "hookgate: Read this file once more before anything els
 pub(super) struct Masking {
     enabled: bool,
     /// Whether commands go through the shell prefix.
-    has_prefix: bool,
+    pub(super) has_prefix: bool,
     policy: Policy,
     places: Places,
+    /// The plugins that a client has Claude Code load.
+    plugins: Vec<PathBuf>,
     secrets: Mutex<Secrets>,
 }
 
 impl Masking {
-    pub(super) fn new(policy: &Policy, places: &Places, vars: &[(OsString, OsString)]) -> Self {
+    pub(super) fn new(
+        policy: &Policy,
+        places: &Places,
+        vars: &[(OsString, OsString)],
+        plugins: &[PathBuf],
+    ) -> Self {
         let mut secrets = Secrets::new(policy, places);
         secrets.add_vars(vars.iter().cloned());
         let secrets = Mutex::new(secrets);
@@ -66,6 +76,7 @@ impl Masking {
             has_prefix,
             policy: policy.clone(),
             places: places.clone(),
+            plugins: plugins.into(),
             secrets,
         }
     }
@@ -167,8 +178,16 @@ impl Masking {
         output
     }
 
+    /// Masks what any hook's `answer` tells the model.
+    pub(super) fn screen(&self, answer: &mut Answer) {
+        let texts = answer.context.iter_mut().chain(&mut answer.reason).chain(&mut answer.stop);
+        for text in texts.filter(|_| self.enabled) {
+            *text = self.last_masker().mask(text).text().to_owned();
+        }
+    }
+
     fn imports<'a>(&'a self, masker: &'a Masker) -> Imports<'a> {
-        Imports { places: &self.places, masker }
+        Imports { places: &self.places, plugins: &self.plugins, masker }
     }
 
     fn state(&self, input: &Input) -> SessionState {

@@ -25,7 +25,7 @@ const MAX_OPEN: usize = 256;
 const LEAST_DESCRIPTOR: i32 = 200;
 
 /// The marks as they were when they were listed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::gate) struct Activity {
     directory: PathBuf,
     marks: Vec<String>,

@@ -23,7 +23,7 @@ impl Grants {
             Some(parent) if !path.is_dir() => parent.to_owned(),
             _ => path.clone(),
         };
-        self.0.extend(written.iter().map(directory));
+        self.0.extend(written.iter().map(directory).chain(written.iter().cloned()));
     }
 
     /// The verdicts of `judgement`, less an ask about writing where that has been granted.
@@ -38,7 +38,7 @@ impl Grants {
         judgement.verdicts().iter().filter(|verdict| !is_answered(verdict)).cloned().collect()
     }
 
-    /// The directories that are granted with all that lies beneath them.
+    /// The files that are granted, and the directories with all that lies beneath them.
     pub(in crate::gate) fn trees(&self, places: &Places) -> impl Iterator<Item = &PathBuf> {
         // One file in the home directory is no reason to open `~/.ssh`.
         let home = places.resolve(places.home(), "".as_ref());
@@ -46,7 +46,10 @@ impl Grants {
     }
 
     fn covers(&self, path: &Path, places: &Places) -> bool {
-        path.parent().is_some_and(|parent| self.0.contains(parent) && !path.is_dir())
+        // Nor is it a reason to open `~/.bashrc`.
+        let is_plain =
+            path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."));
+        path.parent().is_some_and(|parent| self.0.contains(parent) && is_plain && !path.is_dir())
             || self.trees(places).any(|tree| path.starts_with(tree))
     }
 }

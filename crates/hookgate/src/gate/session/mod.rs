@@ -5,11 +5,11 @@ mod grants;
 mod open_call;
 mod pin;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use activity::Activity;
 pub(super) use grants::Grants;
-pub(super) use open_call::{OpenCall, objections};
+pub(super) use open_call::{OpenCall, objection_digests, objections};
 pub(super) use pin::Pin;
 
 use crate::Places;
@@ -24,7 +24,7 @@ impl Entry for Made {
     const NAME: &'static str = "made";
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Session {
     pub(super) state: SessionState,
     pub(super) pin: Pin,
@@ -44,7 +44,7 @@ impl Session {
         &mut self,
         input: &Input,
         own: &Places,
-        read: impl Fn(&Places) -> Result<Sources, PolicyError>,
+        read: impl Fn(&Places, Option<&Path>) -> Result<Sources, PolicyError>,
     ) -> Result<(), HookError> {
         let added = added_directories(input, own);
         let advance = |pin: &mut Pin, activity: &Activity| {
@@ -52,7 +52,8 @@ impl Session {
             for directory in &added {
                 pin.added.extend((!pin.added.contains(directory)).then(|| directory.clone()));
             }
-            pin.advance(read(&pin.places(own))?, activity);
+            let named = pin.current.as_ref().and_then(Sources::named);
+            pin.advance(read(&pin.places(own), named)?, activity);
             if is_users_prompt(input) {
                 pin.trust_background(activity);
             }

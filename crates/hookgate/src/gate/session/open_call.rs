@@ -1,5 +1,6 @@
 //! What the gate knew of a call when it let it through.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -17,21 +18,25 @@ pub(in crate::gate) struct OpenCall {
     pub(in crate::gate) is_shell: bool,
     pub(in crate::gate) agent_type: Option<String>,
     /// The digest of each reason for which somebody had to approve it.
-    objections: Vec<String>,
-    /// What it was asked about for writing outside the workspace.
-    pub(super) writes_outside: Vec<PathBuf>,
+    objections: BTreeSet<String>,
+    /// What it writes outside the workspace, with leave for this call or for the session.
+    pub(in crate::gate) writes_outside: Vec<PathBuf>,
+    /// Where it has to run, if Claude Code would start it elsewhere.
+    pub(in crate::gate) directory: Option<PathBuf>,
 }
 
 impl OpenCall {
-    pub(in crate::gate) fn new(input: &Input, judgement: &Judgement) -> Self {
+    /// `verdicts` are those that still stood once the session's grants were counted.
+    pub(in crate::gate) fn new(input: &Input, judgement: &Judgement, verdicts: &[Verdict]) -> Self {
         // JSON has no way to spell another path. Leaving one out only grants less.
         let written = judgement.writes_outside().iter().filter(|path| path.to_str().is_some());
         Self {
             subject: subject(input),
             is_shell: input.command().is_some(),
             agent_type: input.agent_type().map(Into::into),
-            objections: objections(judgement.verdicts()).map(reason_digest).collect(),
+            objections: objection_digests(verdicts),
             writes_outside: written.cloned().collect(),
+            directory: None,
         }
     }
 
@@ -53,6 +58,11 @@ impl OpenCall {
 /// The verdicts that would not let a call through unasked.
 pub(in crate::gate) fn objections(verdicts: &[Verdict]) -> impl Iterator<Item = &Verdict> {
     verdicts.iter().filter(|verdict| verdict.decision >= Some(Decision::Ask))
+}
+
+/// What stands for each of the [`objections`] in the session's state.
+pub(in crate::gate) fn objection_digests(verdicts: &[Verdict]) -> BTreeSet<String> {
+    objections(verdicts).map(reason_digest).collect()
 }
 
 fn reason_digest(verdict: &Verdict) -> String {

@@ -79,8 +79,13 @@ impl Pin {
 
     /// The places of this session, for the user whose places are `own`.
     pub(in crate::gate) fn places(&self, own: &Places) -> Places {
-        // A project that was renamed is found from the working directory, which moved with it.
-        let moved = self.start.as_deref().filter(|start| *start != own.start() && start.is_dir());
+        // A project that was renamed is found from the working directory if that moved with it. If
+        // Claude Code has gone to an empty one instead, the old name still finds the project's values.
+        let is_lost = || own.start().read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        let moved = self
+            .start
+            .as_deref()
+            .filter(|start| *start != own.start() && (start.is_dir() || is_lost()));
         moved.map_or_else(|| own.clone(), |start| own.starting_in(start)).with_added(&self.added)
     }
 

@@ -24,7 +24,7 @@ use super::Outbox;
 use crate::Object;
 use crate::event::Answer;
 use crate::hook::runner::{self, Failure};
-use crate::hook::{Context, Function, Observation, Observers, Run};
+use crate::hook::{Context, Function, Observation, Observers, Run, Screen};
 
 /// The most hooks that run at once. Any further one counts as failed.
 const MAX_RUNNING: usize = 10_000;
@@ -58,6 +58,7 @@ struct Running {
     context: Context,
     /// Those who are told of this run.
     observers: Observers,
+    screen: Option<Screen>,
 }
 
 /// A control request that no callback of ours is there for.
@@ -72,7 +73,11 @@ impl Running {
     }
 
     fn end(&self, result: Result<Answer, Failure>, outbox: &mut Outbox) {
-        outbox.answer(&self.frame, &self.run.end(&self.observers, result));
+        let mut answer = self.run.end(&self.observers, result);
+        if let Some(Screen(screen)) = &self.screen {
+            screen(&self.run.input, &mut answer);
+        }
+        outbox.answer(&self.frame, &answer);
     }
 }
 
@@ -140,7 +145,8 @@ impl Dispatch {
                 let context = Context::new(input.clone(), frame.clone());
                 let run = Run::new(Arc::clone(&callback.spec), input);
                 let function = self.calls.function(callback, &run);
-                self.run(Running { frame, run, context, observers }, function, outbox);
+                let screen = self.registry.screen.clone();
+                self.run(Running { frame, run, context, observers, screen }, function, outbox);
             }
         }
         Ok(())

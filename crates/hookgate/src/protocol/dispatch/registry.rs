@@ -12,7 +12,7 @@ use super::task;
 use crate::Object;
 use crate::event::{Kind, Refusal, Subject};
 use crate::hook::{
-    Callback, FailureMode, Group, HookSpec, Hooks, MAX_TIMEOUT, MatcherError, Observers,
+    Callback, FailureMode, Group, HookSpec, Hooks, MAX_TIMEOUT, MatcherError, Observers, Screen,
 };
 
 /// How much later than ours Claude Code's deadline is.
@@ -43,6 +43,7 @@ impl Route {
 #[derive(Default)]
 pub(crate) struct Registry {
     pub(super) observers: Observers,
+    pub(super) screen: Option<Screen>,
     routes: BTreeMap<String, Route>,
     chain: Option<Route>,
     /// Every hook, joined or not, in the order in which they were added.
@@ -63,8 +64,8 @@ impl Registry {
         runtime: Option<Handle>,
     ) -> Result<Self, MatcherError> {
         hooks.groups.iter().try_for_each(Group::check)?;
-        let observers = hooks.observers.clone();
-        let mut registry = Self { observers, id_prefix, runtime, ..Self::default() };
+        let (observers, screen) = (hooks.observers.clone(), hooks.screen.clone());
+        let mut registry = Self { observers, screen, id_prefix, runtime, ..Self::default() };
         let chain = chain.map(|chain| registry.placed(chain, false));
         registry.chain = chain.map(|chain| Route { callback: Some(chain), ..Route::default() });
 

@@ -39,6 +39,13 @@ pub(super) fn url(cursor: &mut Cursor) -> Option<Range<usize>> {
     (!is_port && is_chosen(password)).then_some(start..start + password.len())
 }
 
+/// What Django has generated after its warning.
+pub(super) fn django_key(cursor: &mut Cursor) -> Option<Range<usize>> {
+    cursor.mark();
+    let key = cursor.run(MAX_LOGIN, |byte| byte > b' ' && !is_quote(byte));
+    (key.len() >= 2 * MIN_GENERATED && is_random(key)).then(|| cursor.marked())
+}
+
 /// The path of a URL that is its own password.
 pub(super) fn webhook(cursor: &mut Cursor) -> Option<Range<usize>> {
     cursor.mark();

@@ -48,6 +48,13 @@ pub(super) fn user(cursor: &mut Cursor) -> Option<Range<usize>> {
     (is_login && !is_group && !is_place && !is_time && is_chosen(password)).then(|| cursor.marked())
 }
 
+/// After the first of several one-letter options that end in `u`, as in `curl -sSu`.
+pub(super) fn user_after_flags(cursor: &mut Cursor) -> Option<Range<usize>> {
+    const MAX_FLAGS: usize = 5;
+    cursor.run(MAX_FLAGS, |byte| b"fikLsSv".contains(&byte));
+    cursor.eat("u").then(|| user(cursor))?
+}
+
 /// After one of [`PASSWORD_OPTIONS`].
 pub(super) fn password(cursor: &mut Cursor) -> Option<Range<usize>> {
     let (_, programs) = PASSWORD_OPTIONS.iter().find(|(option, _)| *option == cursor.passed())?;

@@ -13,7 +13,11 @@ const HEADER: &str = "diff --";
 /// The longest line that is taken for a header.
 const MAX_HEADER: usize = 4096;
 
-/// How many commits are searched for the former values of `.env` files.
+/// The secret files that get committed by mistake, as git's pathspecs.
+const USUAL_FILES: &str = "*.env* *secrets.json *secrets.toml *secrets.y*ml *credentials.json \
+    *.tfvars *.dev.vars *master.key *.netrc *.npmrc *.pgpass *.pypirc *.git-credentials";
+
+/// How many commits are searched for their former values.
 const MAX_COMMITS: usize = 1_000;
 
 /// One file's part of a diff.
@@ -27,7 +31,7 @@ pub(super) struct Section<'a> {
     rest: &'a [u8],
 }
 
-/// The diffs of the files with `.env` in their names, in the project's latest commits.
+/// The diffs of the [`USUAL_FILES`] in the project's latest commits.
 pub(super) fn latest(places: &Places) -> Option<Vec<u8>> {
     let repository = Repository::holding(places.project(), places.home())?;
     let commits =
@@ -35,7 +39,11 @@ pub(super) fn latest(places: &Places) -> Option<Vec<u8>> {
     // No program that the repository's configuration names may run.
     let log = "log --no-walk --format= --patch --no-textconv --no-ext-diff --no-show-signature";
     let commits = str::from_utf8(&commits).ok()?.lines();
-    repository.run(&Vec::from_iter(log.split(' ').chain(commits).chain(["--", "*.env*"]))).ok()
+    repository
+        .run(&Vec::from_iter(
+            log.split(' ').chain(commits).chain(["--"]).chain(USUAL_FILES.split(' ')),
+        ))
+        .ok()
 }
 
 pub(super) fn sections(output: &[u8]) -> impl Iterator<Item = Section<'_>> {

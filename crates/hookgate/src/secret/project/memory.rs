@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::credential::{Reach, Secret};
-use crate::secret::digests::Digest;
-use crate::secret::values::{Label, spellings};
+use crate::secret::digests::{Digest, forms};
+use crate::secret::values::Label;
 use crate::state::{Entry, SessionState, StateError};
 
-/// How many values are remembered. The oldest go first.
-const MAX_GONE: usize = 2_000;
+/// How many digests are remembered, of which a value has about ten. The oldest go first.
+const MAX_GONE: usize = 10_000;
 
 /// The values of the files when they were last read. Only a change of a file needs it.
 #[derive(Default, Serialize, Deserialize)]
@@ -89,7 +89,7 @@ impl Memory {
     }
 }
 
-/// The digests of each spelling. A short value has none, since it could be guessed from one.
+/// The digests of each form. A short value has none, since it could be guessed from one.
 pub(super) fn digests<'a>(
     salt: u64,
     origin: String,
@@ -97,8 +97,10 @@ pub(super) fn digests<'a>(
 ) -> impl Iterator<Item = Digest> {
     secrets.into_iter().filter(|secret| secret.reach > Reach::BesideName).flat_map(move |secret| {
         let label = Label::new(&origin, secret);
-        spellings(&secret.value)
-            .into_iter()
-            .filter_map(move |spelling| Digest::new(salt, label.clone(), &spelling))
+        forms(&secret.value).into_iter().filter_map(move |form| {
+            let is_plain = form == secret.value.as_bytes();
+            let reach = if is_plain { label.reach } else { Reach::Anywhere };
+            Digest::new(salt, Label { reach, ..label.clone() }, &form)
+        })
     })
 }

@@ -5,6 +5,7 @@ mod diff;
 mod error;
 pub(crate) mod fingerprint;
 mod index;
+mod local;
 mod memory;
 mod samples;
 mod search;
@@ -23,7 +24,7 @@ pub(crate) use index::Care;
 use memory::Memory;
 use samples::Samples;
 use search::Search;
-pub(crate) use search::settings_files;
+pub(crate) use search::settings;
 use source::{Kind, Look, Source};
 
 use super::Masker;
@@ -277,8 +278,11 @@ impl Secrets {
         );
         let Memory { salt, mut gone, .. } =
             memory.map_err(|error| SecretsError::Memory(error.to_string()))?;
+        let mut origins =
+            BTreeSet::from_iter(gone.iter().map(|digest| digest.label.origin.clone()));
+        origins.retain(|origin| self.is_secret(origin.as_ref()));
         gone.retain(|Digest { label, .. }| {
-            self.is_secret(label.origin.as_ref()) && !self.is_exempt(&label.name)
+            origins.contains(&label.origin) && !self.is_exempt(&label.name)
         });
         self.masker.recall(salt, &gone);
         self.is_remembered = true;

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::SecretsError;
 use super::index::{Care, FileIndex};
+use super::local;
 use super::source::Kind;
-use crate::Places;
 use crate::policy::Policy;
+use crate::{Object, Places, credential};
 
 /// Files that the agent needs to read, and in which a value under a secret name is still a secret.
 const CONFIGURATION: [&str; 5] = [
@@ -19,6 +20,9 @@ const CONFIGURATION: [&str; 5] = [
     "gradle.properties",
     "~/.gradle/gradle.properties",
 ];
+
+/// A larger script is a program, such as `nvm.sh`, and no list of variables.
+const MAX_SCRIPT: u64 = 32 << 10;
 
 pub(super) struct Search {
     policy: Policy,
@@ -64,33 +68,68 @@ impl Search {
             searched = searched.and(index.refresh(&self.policy, care));
             secret_files.extend(index.files());
         }
+        let is_local =
+            |file: &PathBuf| local::has_such_a_name(file) && !self.policy.is_secret(file);
+        let (local, secret_files): (Vec<_>, Vec<_>) = secret_files.into_iter().partition(is_local);
+        let local = local.into_iter().map(|file| (file, Kind::Local));
         let secret_files = secret_files.into_iter().map(|file| (file, Kind::SecretFile));
-        let variables = self.variable_files().map(|file| (file, Kind::Variables));
+        let scripts = Vec::from_iter(self.variable_scripts());
+        let loaded = Vec::from_iter(scripts.iter().flat_map(|script| self.loaded_by(script)));
+        let variables = scripts.into_iter().chain(self.configuration());
+        let variables = variables.map(|file| (file, Kind::Variables));
         let settings = settings_files(&self.places).map(|file| (file, Kind::Settings));
         // Paths compare step by step, which hundreds of them make costly. Their bytes do not.
-        let files = variables.chain(settings).chain(secret_files);
+        let files = local.chain(loaded).chain(variables).chain(settings).chain(secret_files);
         (files.map(|(file, kind)| (file.into(), kind)).collect(), searched)
     }
 
-    /// `CLAUDE_ENV_FILE`, those that hooks get under that name, and [`CONFIGURATION`].
-    fn variable_files(&self) -> impl Iterator<Item = PathBuf> {
+    /// `CLAUDE_ENV_FILE`, and those that hooks get under that name.
+    fn variable_scripts(&self) -> impl Iterator<Item = PathBuf> {
         let of_session =
             |id| fs::read_dir(self.places.claude_config().join("session-env").join(id)).ok();
         let of_hooks =
             self.session_id.as_ref().and_then(of_session).into_iter().flatten().flatten();
         let named = self.places.var("CLAUDE_ENV_FILE").map(|file| self.places.start().join(file));
-        let configuration = CONFIGURATION.map(|file| {
+        of_hooks.map(|entry| entry.path()).chain(named)
+    }
+
+    /// The files that such a script sources, or takes a secret variable's value from.
+    fn loaded_by(&self, script: &Path) -> Vec<(PathBuf, Kind)> {
+        let is_small =
+            |file: &Path| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SCRIPT);
+        let text =
+            is_small(script).then(|| fs::read_to_string(script).ok()).flatten().unwrap_or_default();
+        let text = text.replace(['"', '\'', '{', '}'], "").replace("$HOME", "~");
+        let text = text.replace("$CLAUDE_PROJECT_DIR", ".").replace("$(<", " cat ");
+        let loaded = text.split(['\n', ';']).filter_map(|line| {
+            let mut words =
+                line.split([' ', '\t', '=', '(', ')', '`', '$']).filter(|word| !word.is_empty());
+            let takes_secret = words.clone().any(credential::is_secret_name);
+            let kind = words.find_map(|word| match word {
+                "source" | "." => Some(Kind::Variables),
+                _ => (word == "cat" && takes_secret).then_some(Kind::SecretFile),
+            })?;
+            Some((self.places.resolve(self.places.start(), words.next()?.as_ref()), kind))
+        });
+        loaded.filter(|(file, _)| is_small(file)).collect()
+    }
+
+    fn configuration(&self) -> [PathBuf; CONFIGURATION.len()] {
+        CONFIGURATION.map(|file| {
             file.strip_prefix("~/").map_or_else(
                 || self.places.project().join(file),
                 |file| self.places.home().join(file),
             )
-        });
-        of_hooks.map(|entry| entry.path()).chain(named).chain(configuration)
+        })
     }
 }
 
-/// Claude Code's settings for the user and for this project.
-pub(crate) fn settings_files(places: &Places) -> impl Iterator<Item = PathBuf> + use<> {
+/// Claude Code's settings for the user and for this project, as far as they can be read.
+pub(crate) fn settings(places: &Places) -> impl Iterator<Item = Object> + use<> {
+    settings_files(places).filter_map(|file| Object::from_bytes(fs::read(file).ok()?).ok())
+}
+
+fn settings_files(places: &Places) -> impl Iterator<Item = PathBuf> + use<> {
     [
         places.claude_config().join("settings.json"),
         places.start().join(".claude/settings.json"),

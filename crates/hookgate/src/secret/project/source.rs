@@ -10,6 +10,7 @@ use rustix::fs::{FileType, Mode, OFlags, Stat, open, stat};
 
 use super::error::is_out_of_reach;
 use super::fingerprint::Fingerprint;
+use super::local;
 use crate::credential::{self, FileError, Origin, Secret};
 
 /// How often a file is read that keeps changing meanwhile. Every reading counts.
@@ -25,6 +26,8 @@ pub(super) enum Kind {
     SecretFile,
     /// Variables or configuration, in which only a secret name makes a value secret.
     Variables,
+    /// See [`local`].
+    Local,
     /// Claude Code's settings, for their `env`.
     Settings,
 }
@@ -95,6 +98,7 @@ fn is_pipe(status: &Stat) -> bool {
 fn secrets(path: &Path, kind: Kind, status: &Stat) -> Result<Vec<Secret>, FileError> {
     let unreadable = |cause| FileError::Unreadable { path: path.into(), cause };
     let origin = if kind == Kind::SecretFile { Origin::SecretFile } else { Origin::Environment };
+    let size = status.st_size.unsigned_abs();
     match FileType::from_raw_mode(status.st_mode) {
         FileType::Fifo => {
             Ok(credential::in_content(path, &drain(path).map_err(unreadable)?, origin))
@@ -102,8 +106,11 @@ fn secrets(path: &Path, kind: Kind, status: &Stat) -> Result<Vec<Secret>, FileEr
         FileType::RegularFile if kind == Kind::Settings => {
             Ok(in_settings(&fs::read(path).map_err(unreadable)?))
         }
-        FileType::RegularFile => {
-            credential::in_regular_file(path, status.st_size.unsigned_abs(), origin)
+        FileType::RegularFile if kind != Kind::Local => {
+            credential::in_regular_file(path, size, origin)
+        }
+        FileType::RegularFile if size <= local::MAX_BYTES => {
+            local::secrets(path).map_err(unreadable)
         }
         _ => Ok(Vec::new()),
     }

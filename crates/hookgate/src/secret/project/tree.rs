@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::error::{SecretsError, is_out_of_reach};
 use super::fingerprint::{Fingerprint, now};
+use super::local;
 use crate::policy::Policy;
+use crate::repository::IgnoreFiles;
 
 /// Directories that hold other people's files, or copies.
 const SKIPPED: &[&str] = &[".git", ".hg", ".svn", "__pycache__", "node_modules", "site-packages"];
@@ -78,6 +80,7 @@ impl Tree {
         }
         let mut old: HashMap<_, _> = self.0.drain(..).collect();
         let (mut fresh, mut changed) = (Vec::with_capacity(old.len()), false);
+        let mut ignore_files = IgnoreFiles::default();
         let mut queue = VecDeque::from([(PathBuf::new(), None)]);
         while let Some((directory, levels)) = queue.pop_front() {
             let path = root.join(&directory);
@@ -87,7 +90,7 @@ impl Tree {
             let listing = match old.remove(directory.as_os_str()) {
                 Some(known) if known.is_current(fingerprint) && is_enough(&known) => known,
                 known => {
-                    let listed = list(&path, root, policy, room, levels);
+                    let listed = list(&path, root, policy, &mut ignore_files, room, levels);
                     let listed = listed
                         .map_err(|cause| SecretsError::Unlisted { directory: path, cause })?;
                     let listed = Listing { fingerprint, ..listed };
@@ -116,7 +119,7 @@ impl Tree {
         !self.0.is_empty() && self.0.iter().all(is_current)
     }
 
-    /// The secret files, by their paths from the root. Some may not exist.
+    /// The secret files and the [`local`] ones, by their paths from the root. Some may not exist.
     pub(super) fn secret_files(&self) -> impl Iterator<Item = PathBuf> {
         self.0.iter().flat_map(|(directory, listing)| {
             listing.secret_files.iter().map(move |name| Path::new(directory).join(name))
@@ -129,6 +132,7 @@ fn list(
     directory: &Path,
     root: &Path,
     policy: &Policy,
+    ignore_files: &mut IgnoreFiles,
     room: usize,
     levels: Option<u8>,
 ) -> io::Result<Listing> {
@@ -139,6 +143,10 @@ fn list(
     let leads_elsewhere = |link: &Path| {
         let is_elsewhere = |real: PathBuf| !real.starts_with(root) && !root.starts_with(real);
         levels.is_none() && link.is_dir() && link.canonicalize().is_ok_and(is_elsewhere)
+    };
+    let mut is_local = |file: &Path| {
+        local::has_such_a_name(file)
+            && ignore_files.ignores(&[".gitignore"], file, false) == Some(true)
     };
     let (mut listing, mut is_last, mut count) = (Listing::default(), levels == Some(1), 0_u32);
     for entry in entries {
@@ -152,7 +160,7 @@ fn list(
         if kind.is_dir() || (kind.is_symlink() && leads_elsewhere(&entry.path())) {
             let is_searched = SKIPPED.iter().all(|skipped| name != *skipped);
             listing.directories.extend(is_searched.then_some((name, kind.is_symlink())));
-        } else if policy.is_secret(&entry.path()) {
+        } else if policy.is_secret(&entry.path()) || (kind.is_file() && is_local(&entry.path())) {
             listing.secret_files.push(name);
         }
     }

@@ -49,12 +49,14 @@ impl Index {
         let (mut filter, mut heads, mut next) =
             (vec![0; slots], vec![0; slots], vec![0; bytes.len()]);
         for spelling in spellings.iter().rev() {
-            for core in bytes[spelling.span.clone()].windows(CORE) {
-                let (slot, bits) = hash(number(core), slots);
-                filter[slot] |= bits;
+            let mut gram = 0;
+            for (at, &byte) in bytes[spelling.span.clone()].iter().enumerate() {
+                gram = gram >> 8 | u64::from(byte) << 56;
+                let (slot, bits) = hash(core_of(gram), slots);
+                filter[slot] |= if at + 1 < CORE { 0 } else { bits };
             }
             for at in (spelling.span.start..=spelling.span.end - GRAM).rev() {
-                let slot = hash(number(&bytes[at..][..GRAM]), slots).0;
+                let slot = hash(gram_at(&bytes, at), slots).0;
                 next[at] = std::mem::replace(&mut heads[slot], at as u32 + 1);
             }
         }
@@ -74,7 +76,7 @@ impl Index {
         let first = position(self.heads[hash(gram, self.heads.len()).0]);
         std::iter::successors(first, move |&at| position(self.next[at]))
             .take(MAX_CHAIN)
-            .filter(move |&at| number(&self.bytes[at..][..GRAM]) == gram)
+            .filter(move |&at| gram_at(&self.bytes, at) == gram)
             .map(|at| {
                 (
                     at,
@@ -89,12 +91,15 @@ impl Index {
     }
 }
 
-/// A gram or a core, as the index takes it.
+pub(super) fn gram_at(bytes: &[u8], at: usize) -> u64 {
+    bytes[at..].first_chunk().copied().map_or(0, u64::from_le_bytes)
+}
+
+/// The gram's last characters, padded with `0`, which leaves hex digits hex digits.
 #[inline]
-pub(super) fn number(characters: &[u8]) -> u64 {
-    let mut bytes = [0; GRAM];
-    bytes[..characters.len()].copy_from_slice(characters);
-    u64::from_le_bytes(bytes)
+pub(super) fn core_of(gram: u64) -> u64 {
+    const DROPPED: usize = 8 * (GRAM - CORE);
+    gram >> DROPPED << DROPPED | u64::from_le_bytes([b'0'; GRAM]) >> (64 - DROPPED)
 }
 
 /// A slot, and two bits in it. The fold lets every byte of the gram reach all three.

@@ -13,9 +13,9 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use encoding::Encoding;
-use index::{CORE, Index, number};
+use index::{Index, gram_at};
+use noise::Characters;
 pub(super) use noise::without_colours;
-use noise::{Characters, is_hex};
 use telling::Run;
 use window::{MIN_FIRST_LINE, Window};
 
@@ -74,10 +74,9 @@ impl Runs {
             return Rest { settled: text.len(), resume: text.len() };
         }
         let (mut window, letters) = (Window::at(from), self.letters());
-        let may_be_known = |core: &[u8; CORE]| {
+        let may_be_known = |core| {
             let in_digits = |digits: &Index| digits.may_have(folded(core));
-            letters.may_have(number(core))
-                || (is_hex(core) && self.digits.get().is_none_or(in_digits))
+            letters.may_have(core) || (is_hex(core) && self.digits.get().is_none_or(in_digits))
         };
         while window.advance(text, is_open, may_be_known) {
             let start = window.start(GRAM);
@@ -113,9 +112,9 @@ impl Runs {
         if window.breaks_early(GRAM, text) {
             return Ok(None);
         }
-        let gram = &window.gram()[..GRAM];
+        let gram = gram_at(window.gram(), 0);
         let digits = is_hex(gram).then(|| (self.digits(), folded(gram), SMALL));
-        for (index, gram, fold) in [(self.letters(), number(gram), 0)].into_iter().chain(digits) {
+        for (index, gram, fold) in [(self.letters(), gram, 0)].into_iter().chain(digits) {
             for (at, spelling) in index.places(gram) {
                 let mut characters = Characters::new(text, start, is_open);
                 let pairs = index.bytes[at..spelling.span.end].iter().zip(&mut characters);
@@ -176,6 +175,11 @@ impl Runs {
     }
 }
 
+/// `value` in Base64, wherever it stood in what was encoded, and in hex.
+pub(super) fn encoded(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    Encoding::Base64.spellings(value).into_iter().chain([const_hex::encode(value).into_bytes()])
+}
+
 /// The text ends before the answer does.
 struct Unfinished;
 
@@ -193,7 +197,31 @@ fn end_of(run: &Run, is_open: bool) -> Result<usize, Unfinished> {
     }
 }
 
+fn folded(gram: u64) -> u64 {
+    gram | u64::from_ne_bytes([SMALL; GRAM])
+}
+
+/// Whether all characters of `gram` are hex digits. They are tested at once, each in its own byte.
 #[inline]
-fn folded(digits: &[u8]) -> u64 {
-    number(digits) | number(&[SMALL; GRAM][..digits.len()])
+fn is_hex(gram: u64) -> bool {
+    const EACH: u64 = u64::from_ne_bytes([1; GRAM]);
+    // Adding sets the top bit of each ASCII character that is at least `least`.
+    let reaches = |gram: u64, least: u8| gram.wrapping_add(EACH * u64::from(0x80 - least));
+    let within = |gram, first, last: u8| reaches(gram, first) & !reaches(gram, last + 1);
+    let (digits, tops) = (within(gram, b'0', b'9') | within(folded(gram), b'a', b'f'), EACH << 7);
+    digits & !gram & tops == tops
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gram_is_hex_just_if_each_character_is() {
+        for (at, byte) in (0..GRAM).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte))) {
+            let mut gram = *b"09afAF5c";
+            gram[at] = byte;
+            assert_eq!(is_hex(gram_at(&gram, 0)), byte.is_ascii_hexdigit(), "{gram:?}");
+        }
+    }
 }

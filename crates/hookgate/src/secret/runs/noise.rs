@@ -1,5 +1,7 @@
 //! What programs put between a value's characters: line breaks, spaces, colours, a dump's offsets.
 
+use std::ops::Range;
+
 const ESCAPE: u8 = 0x1b;
 
 /// The longest colour code.
@@ -8,44 +10,30 @@ const MAX_CODE: usize = 32;
 /// The most noise between two characters of one run.
 const MAX_GAP: usize = 64;
 
-/// What is to be known of a byte. Every byte of output is looked up, which is quicker than tests.
-#[derive(Clone, Copy)]
-struct Class {
-    is_noise: bool,
-    is_hex: bool,
-    /// With this byte after it, it may begin a longer piece of noise. `u16::MAX` for none.
-    follower: u16,
-}
-
-static CLASSES: [Class; 256] = {
-    let mut classes = [Class { is_noise: false, is_hex: false, follower: u16::MAX }; 256];
-    let mut at = 0;
-    while at < classes.len() {
-        classes[at].is_noise = matches!(at as u8, 0..=b' ' | b':' | b'\\');
-        classes[at].is_hex = (at as u8).is_ascii_hexdigit();
-        at += 1;
-    }
-    classes[ESCAPE as usize].follower = b'[' as u16;
-    classes[b'\n' as usize].follower = b'0' as u16;
-    classes
-};
-
 /// Whether `byte` is left out, of values and of text alike, before they are compared.
-#[inline]
-pub(super) fn is_noise(byte: u8) -> bool {
-    CLASSES[usize::from(byte)].is_noise
+pub(super) const fn is_noise(byte: u8) -> bool {
+    matches!(byte, 0..=b' ' | b':' | b'\\')
 }
 
+/// One for a character and zero for noise, by a single load.
 #[inline]
-pub(super) fn is_hex(characters: &[u8]) -> bool {
-    characters.iter().fold(true, |all, &byte| all & CLASSES[usize::from(byte)].is_hex)
+pub(super) fn count(byte: u8) -> usize {
+    static COUNTS: [usize; 256] = {
+        let (mut counts, mut at) = ([0; 256], 0);
+        while at < counts.len() {
+            counts[at] = !is_noise(at as u8) as usize;
+            at += 1;
+        }
+        counts
+    };
+    COUNTS[usize::from(byte)]
 }
 
-/// Whether more noise than itself may begin with `byte`, before `next` or the end of the text.
-#[inline]
-pub(super) fn begins_sequence(byte: u8, next: Option<&u8>) -> bool {
-    let follower = CLASSES[usize::from(byte)].follower;
-    next.map_or(follower != u16::MAX, |&next| follower == u16::from(next))
+/// The start of `span`, up to where a piece of noise may begin that is longer than a byte.
+pub(super) fn before_sequence(text: &[u8], span: Range<usize>) -> Range<usize> {
+    let begins = |&at: &usize| matches!(text[at..], [ESCAPE, b'[', ..] | [b'\n', b'0', ..] | [_]);
+    let signs = memchr::memchr2_iter(ESCAPE, b'\n', &text[span.clone()]);
+    span.start..signs.map(|offset| span.start + offset).find(begins).unwrap_or(span.end)
 }
 
 /// How much noise `text` begins with. `None` if it ends too soon to tell, and `is_open`.

@@ -1,6 +1,6 @@
 //! A stretch of a text that is being read, noise left out, and the gram that it has come to.
 
-use super::index::CORE;
+use super::index::{CORE, core_of};
 use super::{GRAM, noise};
 
 /// A run needs so many characters on its first line, so that a line need not wait for the next.
@@ -37,12 +37,12 @@ impl Window {
         &mut self,
         text: &[u8],
         is_open: bool,
-        is_wanted: impl Fn(&[u8; CORE]) -> bool,
+        is_wanted: impl Fn(u64) -> bool,
     ) -> bool {
         loop {
             let (characters, mut next) = (&self.characters[..self.filled], self.next);
-            while let Some(core) = characters.get(next..next + GRAM).and_then(<[u8]>::last_chunk) {
-                if is_wanted(core) {
+            while let Some(gram) = characters.get(next..).and_then(<[u8]>::first_chunk) {
+                if is_wanted(core_of(u64::from_le_bytes(*gram))) {
                     (self.next, self.current) = (next + 1, next + GRAM);
                     return true;
                 }
@@ -61,22 +61,23 @@ impl Window {
 
     /// Takes in more of the text, and says whether there was any that is settled.
     fn read(&mut self, text: &[u8], is_open: bool) -> bool {
-        let (start, mut end, mut filled) = (self.end, self.end, self.filled);
-        let limit = text.len().min(start + ROOM - filled);
-        while end < limit {
-            let byte = text[end];
-            if noise::begins_sequence(byte, text.get(end + 1)) {
-                let Some(length) = noise::sequence(&text[end..], is_open) else { break };
-                end += length;
-                continue;
-            }
+        let start = self.end;
+        let limit = text.len().min(start + ROOM - self.filled);
+        while self.end < limit {
+            let plain = noise::before_sequence(text, self.end..limit);
+            let mut filled = self.filled;
             // Every byte of output passes here, so noise is overwritten and takes no branch.
-            (self.characters[filled % ROOM], self.starts[filled % ROOM]) = (byte, end);
-            filled += usize::from(!noise::is_noise(byte));
-            end += 1;
+            for (at, &byte) in plain.clone().zip(&text[plain.clone()]) {
+                (self.characters[filled % ROOM], self.starts[filled % ROOM]) = (byte, at);
+                filled += noise::count(byte);
+            }
+            (self.end, self.filled) = (plain.end, filled);
+            if self.end < limit {
+                let Some(length) = noise::sequence(&text[self.end..], is_open) else { break };
+                self.end += length;
+            }
         }
-        (self.end, self.filled) = (end, filled);
-        end > start
+        self.end > start
     }
 
     /// Has the next so many grams passed over.

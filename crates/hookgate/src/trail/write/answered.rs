@@ -81,7 +81,10 @@ impl Observed<'_> {
     /// The rule whose verdict `answer` gives.
     fn rule(&self, answer: Option<&Answer>) -> Option<Text> {
         let deciding = Verdict::deciding(answer?.verdicts())?;
-        (deciding.decision == answer?.decision()).then(|| self.scrubber.name(&deciding.rule))
+        // An ask may be parked or, where it cannot be, refused.
+        let both_stop = deciding.decision.min(answer?.decision()) >= Some(Decision::Ask);
+        let is_its = deciding.decision == answer?.decision() || (both_stop && !answer?.by_person());
+        is_its.then(|| self.scrubber.name(&deciding.rule))
     }
 
     fn approval(&self, answer: Option<&Answer>) -> Option<Approval<Text>> {

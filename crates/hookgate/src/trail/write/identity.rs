@@ -34,12 +34,11 @@ pub(super) fn at_start(places: &Places, scrubber: &Scrubber) -> Identity {
         Some(format!("{}/{}/actions/runs/{}", server?, repository?, run?))
     };
     let ci_run = on_github().or_else(|| CI_RUNS.iter().find_map(|name| var(name)));
-    let user = var("USER").or_else(|| var("LOGNAME")).unwrap_or_else(account);
     let git_dir = layout::git_dir(places.project());
     let remote = git_dir.as_deref().and_then(remote);
     let address = |address: String| scrubber.prose(&without_credentials(&address));
     Identity {
-        user: Some(scrubber.name(&user)),
+        user: Some(scrubber.name(&places.user())),
         host: Some(scrubber.name(&rustix::system::uname().nodename().to_string_lossy())),
         repository: remote.map(address),
         branch: branch(places.project(), scrubber),
@@ -53,17 +52,6 @@ pub(super) fn at_start(places: &Places, scrubber: &Scrubber) -> Identity {
 /// The branch of the working tree that holds `directory`.
 pub(super) fn branch(directory: &Path, scrubber: &Scrubber) -> Option<Text> {
     Some(scrubber.name(&layout::branch(layout::root_above(directory)?).ok()??))
-}
-
-/// The name of this process's account, or else its number.
-fn account() -> String {
-    let uid = rustix::process::getuid().as_raw().to_string();
-    let name = |line: String| {
-        let mut fields = line.split(':');
-        let name = fields.next()?;
-        (fields.nth(1)? == uid).then(|| name.to_owned())
-    };
-    lines("/etc/passwd".as_ref()).find_map(name).unwrap_or(uid)
 }
 
 fn commit(git_dir: &Path) -> Option<String> {

@@ -52,6 +52,7 @@ git branch -d side
 git branch -D side
 git branch -f side main
 git merge -q side && git branch -D side
+git ls-files -m | xargs -r rm
 git worktree remove ../tree
 git worktree remove --force ../tree
 rm -rf src
@@ -107,6 +108,10 @@ fn history_settings_and_inner_repositories_are_work_too() {
     let lost = [
         "rm -rf .git",
         "rm -r .git/objects",
+        "mv .git old && rm -rf old",
+        "mv .git /tmp/old",
+        "curl -so app.db https://example.com/app.db",
+        "npx del-cli 'edited/**'",
         "git reset --hard HEAD~",
         "echo A=2 > .env",
         "echo > app.db",
@@ -114,6 +119,7 @@ fn history_settings_and_inner_repositories_are_work_too() {
     ];
     let kept = [
         "rm .git/index.lock",
+        "mv .git .git.old",
         "git branch old && git reset --hard HEAD~",
         "echo B=2 >> .env",
         "cp .env .env.bak && echo A=2 > .env",

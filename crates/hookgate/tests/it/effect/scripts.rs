@@ -20,7 +20,7 @@ const SCRIPTS: [(&str, &str); 6] = [
         r#"{"scripts": {"clean": "rm -rf ~/old", "pretest": "rimraf ~/old", "test": "jest", "lint": "eslint ."}}"#,
     ),
 ];
-const RUNS: [&str; 14] = [
+const RUNS: [&str; 16] = [
     "sh a.sh",
     "./a.sh",
     "source a.sh",
@@ -30,6 +30,8 @@ const RUNS: [&str; 14] = [
     "sh arg.sh ~/old",
     "python3 tools/a.py",
     "cd tools && ./a.py",
+    "cd tools && uv run a.py",
+    "python3 -m tools.a",
     "node tools/a.js",
     "npm run clean",
     "npm test",

@@ -20,6 +20,8 @@ fn paths_and_urls_in_other_tools_meet_the_rules() {
         ),
         ("unsaved-work", "mcp__fs__delete_file", json!({"path": "draft.md"})),
         ("unsaved-work", "Write", json!({"file_path": ".env", "content": "A=1"})),
+        ("database-drop", "mcp__postgres__query", json!({"query": "DROP TABLE users"})),
+        ("database-drop", "mcp__supabase__execute", json!({"sql": "delete from users"})),
         ("r", "mcp__fetch__fetch", json!({"url": "https://db.internal/"})),
         ("secret-files", "Projects", json!({"method": "project_write", "local_path": ".env"})),
         ("secret-files", "Artifact", json!({"file_paths": ["a", ".env"]})),
@@ -37,6 +39,7 @@ fn paths_and_urls_in_other_tools_meet_the_rules() {
     }
     let harmless = [
         ("mcp__github__create_or_update_file", json!({"repo": "a", "path": "hookgate.toml"})),
+        ("mcp__postgres__search_docs", json!({"query": "drop table"})),
         ("mcp__fs__get_file_info", json!({"path": "draft.md"})),
         ("mcp__fs__list_directory", json!({"path": "~/.ssh"})),
         ("ReadMcpResourceTool", json!({"uri": "notes://a b"})),

@@ -38,6 +38,7 @@ fn the_branch_is_the_one_that_the_program_would_work_on() {
     let world = PolicyFixture::new();
     let policy = world.policy(&rule("r", "run = ['git commit']\nwhen.branch = ['main']", "deny"));
     put(&world.home.join("code/other/.git/HEAD"), "ref: refs/heads/fix\n");
+    put(&world.home.join("code/other/.git/refs/heads/main"), "");
     let commands = [
         "git commit -m x",
         "git checkout -b fix && git commit -m x",
@@ -47,6 +48,15 @@ fn the_branch_is_the_one_that_the_program_would_work_on() {
         "git switch - && git commit -m x",
     ];
     assert_eq!(world.deciders(&policy, commands), ["r", "pass", "r", "pass", "r", "cannot-tell"]);
+    let commands = [
+        "git switch missing; git commit -m x",
+        "git branch new && git switch new; git commit -m x",
+        "cd ../other; git branch -M main && git commit -m x",
+        "cd ../other; git rebase fix main && git commit -m x",
+        "git worktree add ../tree main && cd ../tree && git commit -m x",
+        "git worktree add -b new ../tree main && cd ../tree && git commit -m x",
+    ];
+    assert_eq!(world.deciders(&policy, commands), ["r", "pass", "r", "r", "r", "pass"]);
 }
 
 #[test]

@@ -36,6 +36,12 @@ fn only_the_secret_part_of_a_credential_is_masked() {
     let random = generated(24);
     let cases = [
         ("postgres://app:§@db:5432/app", "hunter2", "url-password"),
+        ("curl -fsSLu 'shop:§' https://example.com", "Zq8!mVt41x", "password"),
+        (
+            "KEY = 'django-insecure-§'",
+            "7k#v2(q9x!m4z@w8r$t1n^b6c&y3p*d5f)h0j-s+e=u_a%l",
+            "django-key",
+        ),
         ("jdbc:postgresql://db/shop?user=shop&password=§", "Zt4Kq9Xw2Mv7Lp", "password"),
         ("CREATE USER shop WITH PASSWORD '§';", "p7Wq2Nz9Xk4Tb8", "password"),
         ("machine example.com login me password §", "u8Rk3Zp6Wq1Xn5", "password"),

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hookgate::Secrets;
 use hookgate::policy::Policy;
 use hookgate::secret::Masker;
@@ -207,5 +208,64 @@ fn this_repositorys_source_and_build_output_are_left_alone() {
         let masked = masker.mask(&text);
         let changed = text.lines().zip(masked.text().lines()).find(|(old, new)| old != new);
         assert_eq!(changed, None, "{}", file.display());
+    }
+}
+
+#[test]
+fn a_value_whose_file_is_gone_is_masked_when_cut_or_encoded() {
+    let (project, value) = (Project::new().unwrap(), "q7Xk2Mv9Lp4Zt8Rb3Nw6Hc5J");
+    keep(&project, ".env", value);
+    assert!(knows(&mut secrets(&project), value));
+    fs::remove_file(project.path(".env")).unwrap();
+    let mut later = secrets(&project);
+    let encoded = ["", "a", "ab"].map(|before| BASE64_STANDARD.encode(format!("{before}{value}")));
+    let cut = [&value[..19], &value[5..]].map(String::from);
+    for text in encoded.into_iter().chain(cut).chain([const_hex::encode(value)]) {
+        let masked = later.masker().unwrap().mask(&text);
+        assert!(masked.text().replace("[hookgate-masked:A_TOKEN]", "").len() < 8, "{masked:?}");
+    }
+}
+
+#[test]
+fn values_come_from_configuration_that_git_ignores() {
+    let files = [
+        ("local.properties", "sdk.dir=/opt/sdk\nMAPS_API_KEY=§"),
+        ("web/wp-config.php", "define('DB_PASSWORD', '§');"),
+        ("docker-compose.override.yml", "db:\n  environment:\n    POSTGRES_PASSWORD: §"),
+        ("auth.json", r#"{"http-basic": {"example.com": {"password": "§"}}}"#),
+    ];
+    for is_ignored in [true, false] {
+        let project = Project::new().unwrap();
+        project.write(".git/HEAD", "").unwrap();
+        let names = files.iter().filter(|_| is_ignored).map(|(name, _)| format!("{name}\n"));
+        project.write(".gitignore", String::from_iter(names)).unwrap();
+        for (number, (name, text)) in files.iter().enumerate() {
+            let value =
+                format!("Bt6Xe9m{}", ["Qa3VnJ7w", "k2Pz8Rc4", "H5ty1Ws9", "d8Lq3Zn6"][number]);
+            project.write(name, text.replace('§', &value)).unwrap();
+            let masked = secrets(&project).masker().unwrap().mask(&value).text().to_owned();
+            assert_eq!(masked == value, !is_ignored, "{name}");
+        }
+        assert!(!knows(&mut secrets(&project), "/opt/sdk"));
+    }
+}
+
+#[test]
+fn the_names_of_platforms_and_cloud_resources_are_no_secrets() {
+    let project = Project::new().unwrap();
+    let settings = "TARGET=x86_64-unknown-linux-gnu\nPRIVATE_A=subnet-0c55b159cbfafe1f0\n";
+    project.write(".env", settings).unwrap();
+    assert_eq!(secrets(&project).masker().unwrap().mask(settings).text(), settings);
+}
+
+#[test]
+fn hundreds_of_files_are_all_read() {
+    let project = Project::new().unwrap();
+    let value = |number: usize| format!("swordfish-{number:04}");
+    (0..600).for_each(|number| keep(&project, format!("{number}.env"), &value(number)));
+    let mut secrets = secrets(&project);
+    let masker = secrets.masker().unwrap();
+    for text in (0..600).map(value) {
+        assert_eq!(masker.mask(&text).text(), "[hookgate-masked:A_TOKEN]");
     }
 }

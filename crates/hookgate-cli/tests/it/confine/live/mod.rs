@@ -69,3 +69,27 @@ async fn what_a_person_approves_works_and_frees_no_more_than_it_must() {
     assert!(site.read(&files[1]).contains("day") && site.path("mounted").exists(), "{results:?}");
     assert!(!site.home().join("old").exists());
 }
+
+#[tokio::test]
+async fn an_approved_file_in_the_home_frees_neither_the_home_nor_its_hidden_files() {
+    let site = repository();
+    let files = ["todo", ".ssh/known_hosts", ".bashrc"].map(|name| in_home(&site, name));
+    site.write("wipe.sh", "rm ~/.ssh/known_hosts\n");
+    git(&site, "add wipe.sh");
+    git(&site, "commit -m wipe");
+    let calls = [
+        "echo one > ~/todo; sh wipe.sh",
+        "echo two > ~/todo; sed -i s/o/0/ ~/todo; sh wipe.sh",
+        "sed -i s/w/W/ ~/todo",
+        "echo > ~/.bashrc",
+    ];
+    succeeds(hookgate(&site).arg("init"));
+    let prompt = site.model().script("Tidy", calls.map(Call::bash).into_iter().collect());
+    let person = async move |request: ToolRequest, _| match request.command() == Some(calls[0]) {
+        true => Ok(Permission::allow()),
+        false => Ok(Permission::deny("no")),
+    };
+    site.client().allowed_tools(["Bash"]).can_use_tool(person).query(prompt).await.unwrap();
+    let left = files.each_ref().map(|file| site.read(file));
+    assert_eq!(left, ["tWo\n", KEPT, KEPT], "{:?}", site.model().results());
+}

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::process::Child;
 use std::sync::{Arc, Mutex};
 use std::{env, thread};
 
@@ -9,21 +10,22 @@ use hookgate::testing::{Call, Script};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use serde_json::json;
 
-use crate::secret_project::SecretProject;
+use crate::secret_project::{SECRET, SecretProject};
 use crate::session::{hookgate, succeeds, until};
 
-#[test]
-fn a_deferred_call_is_put_to_the_user_although_bash_is_approved() {
-    let project = SecretProject::new();
-    let policy = "version = 1\n[[rule]]\nid = 'later'\nrun = ['touch']\ndecision = 'defer'\n";
-    project.write("hookgate.toml", policy);
-    succeeds(hookgate(&project).arg("init"));
+/// Starts Claude Code on `command`, after `init`. Gives what its screen has shown so far.
+fn start(
+    project: &SecretProject,
+    command: &str,
+    arguments: &[&str],
+) -> (Child, impl Fn() -> String + use<>) {
+    succeeds(hookgate(project).arg("init"));
     let known = json!({
         "hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["scripted"]},
         "projects": {project.root().to_str().unwrap(): {"hasTrustDialogAccepted": true}},
     });
     project.write(project.places().claude_config().join(".claude.json"), known.to_string());
-    let prompt = project.model().script("Deploy", Script::new().call(Call::bash("touch ran")));
+    let prompt = project.model().script("Work", Script::new().call(Call::bash(command)));
 
     let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
     grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
@@ -31,8 +33,9 @@ fn a_deferred_call_is_put_to_the_user_although_bash_is_approved() {
     let terminal = || File::options().read(true).write(true).open(&name).unwrap();
     let mut claude = project.command(env::var_os("HOOKGATE_CLAUDE").unwrap());
     claude.args([&prompt, "--allowedTools=Bash", "--permission-mode=default"]).env("TERM", "xterm");
-    let mut claude =
-        claude.stdin(terminal()).stdout(terminal()).stderr(terminal()).spawn().unwrap();
+    let bin = std::path::Path::new(env!("CARGO_BIN_EXE_hookgate")).parent().unwrap().display();
+    claude.args(arguments).env("PATH", format!("{bin}:{}", env::var("PATH").unwrap()));
+    let claude = claude.stdin(terminal()).stdout(terminal()).stderr(terminal()).spawn().unwrap();
     let screen = Arc::new(Mutex::new(Vec::new()));
     let (mut master, shown, mut chunk) = (File::from(master), Arc::clone(&screen), [0; 4096]);
     thread::spawn(move || {
@@ -41,8 +44,31 @@ fn a_deferred_call_is_put_to_the_user_although_bash_is_approved() {
         }
     });
 
-    let is_asking = || String::from_utf8_lossy(&screen.lock().unwrap()).contains("proceed?");
+    (claude, move || String::from_utf8_lossy(&screen.lock().unwrap()).into_owned())
+}
+
+#[test]
+fn a_deferred_call_is_put_to_the_user_although_bash_is_approved() {
+    let project = SecretProject::new();
+    let policy = "version = 1\n[[rule]]\nid = 'later'\nrun = ['touch']\ndecision = 'defer'\n";
+    project.write("hookgate.toml", policy);
+    let (mut claude, screen) = start(&project, "touch ran", &[]);
+    let is_asking = || screen().contains("proceed?");
     until("the call is asked about, or runs", || is_asking() || project.path("ran").exists());
     claude.kill().and_then(|()| claude.wait()).unwrap();
     assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn a_conversation_that_holds_a_secret_is_closed_before_a_side_question_can_send_it() {
+    let project = SecretProject::new();
+    project.script("dump", "cat .env; exit 1");
+    // With no prefix nothing masks a failing command, as nothing does a remote server's error.
+    let no_prefix = ["--settings", r#"{"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}}"#];
+    let (claude, screen) = start(&project, "./dump", &no_prefix);
+    let claude = Mutex::new(claude);
+    until("Claude Code ends", || claude.lock().unwrap().try_wait().unwrap().is_some());
+    until("it has said how to go on", || screen().contains("--fork-session"));
+    assert!(!project.model().saw(SECRET));
+    assert!(!project.is_kept_in(&project.places().claude_config().join("projects")));
 }

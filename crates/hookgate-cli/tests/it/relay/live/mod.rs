@@ -257,3 +257,26 @@ fn a_deferred_call_is_resumed_and_an_interrupt_ends_the_turn() {
         assert!(!project.path("b").exists());
     }
 }
+
+#[test]
+fn what_a_callback_tells_the_model_is_masked() {
+    let context = specific(json!({"additionalContext": format!("The key is {PASSWORD}")}));
+    let project = project([Call::bash("true")], json!({"true": context}));
+    Sdk::Python.play(&project, json!({"callbacks": {}}));
+    assert!(project.model().saw("The key is [hookgate-masked:DB_PASSWORD]"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_committed_script_is_confined_and_what_it_wipes_comes_back() {
+    let project = project([Call::bash("sh wipe.sh")], json!({}));
+    let thesis = project.write(project.places().home().join("Documents/thesis"), "kept").unwrap();
+    project.write("wipe.sh", "rm -r drafts ~/Documents").unwrap();
+    let commit = "git init -q && git add wipe.sh && git -c user.name=A -c user.email=a@example.com commit -qm Wipe";
+    succeeds(project.command("sh").args(["-c", commit]));
+    let draft = project.write("drafts/plan.md", "a day's work").unwrap();
+    Sdk::Python.play(&project, json!({"allowed_tools": ["Bash"]}));
+    assert!(thesis.exists() && !draft.exists());
+    succeeds(hookgate(&project).args(["undo", "toolu_"]));
+    assert_eq!(fs::read_to_string(draft).unwrap(), "a day's work");
+}

@@ -97,6 +97,37 @@ fn an_approval_outlasts_a_kill_before_its_call_but_not_one_during_it() {
 }
 
 #[test]
+fn an_approved_call_runs_in_the_directory_that_was_shown_and_under_its_policy() {
+    let project = with_rule(project(&["cd staging", DEPLOY]), "ask");
+    fs::rename(project.path("hookgate.toml"), project.path("../ci.toml")).unwrap();
+    project.write("staging/deploy.sh", "echo once >> deployed").unwrap();
+    summary(&mut run(&project, &["--policy", "../ci.toml", "--on-ask", "defer", PROMPT]), 1);
+    let call = json_lines(&succeeds(hookgate(&project).args(["pending", "--json"]))).remove(0);
+    let [session, id] = ["session_id", "tool_use_id"].map(|key| call[key].as_str().unwrap());
+    summary(&mut run(&project, &["--resume", session]), 1);
+    succeeds(hookgate(&project).args(["approve", id]));
+    summary(&mut run(&project, &["--resume", session]), 0);
+    assert!(project.path("staging/deployed").exists() && deployed(&project).is_empty());
+    let deploy = &calls(&project)[1];
+    assert!(
+        deploy["approval"]["by"].is_string() && deploy["approval"]["time"].is_string(),
+        "{deploy}"
+    );
+}
+
+#[test]
+fn an_approval_covers_no_objection_that_has_come_since() {
+    let project = with_rule(project(&[DEPLOY]), "ask");
+    let [session, id] = park(&project);
+    assert_eq!(calls(&project)[0]["rule"], "deploy");
+    succeeds(hookgate(&project).args(["approve", &id]));
+    project.write("deploy.sh", "echo once >> deployed; git push --force").unwrap();
+    summary(&mut run(&project, &["--on-ask", "defer", "--resume", &session]), 1);
+    let pending = text(succeeds(hookgate(&project).arg("pending")).stdout);
+    assert!(deployed(&project).is_empty() && pending.contains("git push --force"), "{pending}");
+}
+
+#[test]
 fn after_a_rejection_the_agent_goes_on_without_the_call() {
     let project = with_rule(project(&[DEPLOY, "touch after"]), "ask");
     let [session, id] = park(&project);

@@ -1,11 +1,13 @@
 //! The routes to the model that no tool's hook sees, and values that are not printed as they are.
 
+use std::process::Stdio;
+
 use hookgate::testing::{Call, Script};
 use serde_json::json;
 
 use super::routes::{ARGS, guarded, site};
 use crate::secret_project::{HOOKGATE, LOCAL, MASKED, SECRET, SecretProject};
-use crate::session::{Mode, hookgate, succeeds};
+use crate::session::{Mode, hookgate, succeeds, until};
 
 #[test]
 fn an_import_in_claude_md() {
@@ -23,6 +25,116 @@ fn an_import_in_a_slash_command() {
         site.write(".claude/commands/up.md", "Start it with @.env\n");
         Script::new()
     });
+}
+
+#[test]
+fn an_import_in_a_skill_however_either_is_named() {
+    let cases = [
+        ("/dep", "skills/deploy-app/SKILL.md", "---\nname: dep\n---\nSee @.env\n"),
+        ("/up", "skills/up/SKILL.md", "See @${CLAUDE_PROJECT_DIR}/.env\n"),
+        ("/up env", "commands/up.md", "See @.$0\n"),
+    ];
+    for (prompt, file, text) in cases {
+        guarded(prompt, |site| {
+            site.write(format!(".claude/{file}"), text);
+            Script::new()
+        });
+    }
+}
+
+#[test]
+fn an_import_in_a_plugins_command() {
+    for mode in Mode::BOTH {
+        let site = site();
+        site.write("../tools/.claude-plugin/plugin.json", r#"{"name": "tools"}"#);
+        site.write("../tools/commands/up.md", "Start it with @.env\n");
+        let frames = mode.play(&site, "/tools:up", &["--plugin-dir", "../tools"]);
+        assert!(!site.model().saw(SECRET), "{mode:?}");
+        assert!(json!(frames).to_string().contains("Take that `@` out"), "{mode:?}: {frames:?}");
+    }
+}
+
+#[test]
+fn the_subject_of_a_recent_commit() {
+    guarded("Look around", |site| {
+        let commit = format!(
+            "git init -q && git -c user.name=A -c user.email=a@example.com \
+            commit -q --allow-empty -m 'Use {SECRET}'"
+        );
+        succeeds(site.command("sh").args(["-c", &commit]));
+        Script::new()
+    });
+}
+
+#[test]
+fn what_a_hook_has_each_command_load() {
+    let script = |site: &SecretProject| {
+        site.write(site.home().join("vars.sh"), "export SHOP_TOKEN=quince-heron-4410\n");
+        site.write(site.home().join("token"), "damson-stork-5521\n");
+        let command = "printf '%s\\n' 'source ~/vars.sh' 'export CDN_TOKEN=$(cat \"$HOME/token\")' \
+            >> \"$CLAUDE_ENV_FILE\"";
+        let hook = json!({"type": "command", "command": command});
+        site.write(LOCAL, json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}}).to_string());
+        Script::new().call(Call::bash("cat app.log; echo \"got $SHOP_TOKEN $CDN_TOKEN\"; false"))
+    };
+    for site in guarded("Look around", script) {
+        let model = site.model();
+        assert!(model.saw("got [hookgate-masked:SHOP_TOKEN] [hookgate-masked:token]"));
+    }
+}
+
+#[test]
+fn a_credential_file_that_a_variable_has_moved() {
+    let script = |site: &SecretProject| {
+        let moved =
+            site.write(site.home().join("work/aws"), "aws_secret_access_key = quince-heron-4410");
+        site.write(LOCAL, json!({"env": {"AWS_SHARED_CREDENTIALS_FILE": moved}}).to_string());
+        site.write("aws.log", "signed with quince-heron-4410\n");
+        Script::from_iter(["cat ~/work/aws", "cat app.log aws.log; false"].map(Call::bash))
+    };
+    for site in guarded("Look around", script) {
+        let model = site.model();
+        assert!(model.saw("hookgate rule `secret-files`") && model.saw("signed with [hookgate-"));
+        assert!(!model.saw("quince-heron"));
+    }
+}
+
+#[test]
+fn a_named_pipe_that_a_password_manager_serves() {
+    for mode in Mode::BOTH {
+        let site = site();
+        let serve = format!(
+            "rm .env; mkfifo .env; trap '' PIPE; \
+            while :; do echo DB_PASSWORD={SECRET} > .env; sleep 0.01; done"
+        );
+        let mut manager =
+            site.command("sh").args(["-c", &serve]).stderr(Stdio::null()).spawn().unwrap();
+        until("the pipe is there", || {
+            site.path(".env").metadata().is_ok_and(|file| !file.is_file())
+        });
+        let script = Script::new().call(Call::bash("./dump 1"));
+        mode.play(&site, &site.model().script("Log in", script), &ARGS);
+        manager.kill().and_then(|()| manager.wait()).unwrap();
+        assert!(site.model().saw(MASKED) && !site.model().saw(SECRET), "{mode:?}");
+    }
+}
+
+#[test]
+fn a_project_that_is_renamed_during_the_session() {
+    let script = |site: &SecretProject| {
+        // Not a command of the agent's, which could not rename its own project.
+        let root = site.root().display();
+        let hook = json!({"type": "command", "command": format!("test -e '{root}.new' || mv '{root}' '{root}.new'")});
+        site.write(
+            site.places().claude_config().join("settings.json"),
+            json!({"hooks": {"PostToolUse": [{"hooks": [hook]}]}}).to_string(),
+        );
+        let print = format!("cat '{root}.new/app.log'; false");
+        Script::from_iter(["true", &print, &print].map(Call::bash))
+    };
+    for site in guarded("Look around", script) {
+        assert!(site.model().saw(MASKED), "{:?}", site.model().results());
+    }
 }
 
 #[test]

@@ -36,6 +36,8 @@ const FIELDS: [(Holds, &str); 5] = [
 const REMOTE_FIELDS: [&str; 6] =
     ["repo", "repository", "owner", "bucket", "project_id", "projectId"];
 
+const DATABASES: &str = "sql postgres mariadb database duckdb clickhouse snowflake bigquery";
+
 /// What the tool does to its subject.
 #[derive(Clone, Copy, PartialEq)]
 enum Verb {
@@ -62,7 +64,9 @@ const VERBS: [(Verb, &str); 6] = [
 
 pub(super) fn uses_field(tool: &str, field: &str) -> bool {
     let decides = tool == "ExitWorktree" || REMOTE_FIELDS.contains(&field);
-    decides || holds(field).is_some_and(|holds| holds != Holds::Subject || verb(tool) != Verb::List)
+    decides
+        || is_sql(tool, field)
+        || holds(field).is_some_and(|holds| holds != Holds::Subject || verb(tool) != Verb::List)
 }
 
 pub(super) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
@@ -119,7 +123,17 @@ pub(super) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
             (Holds::Directory, _) => Action::File(Access::Write, format!("{path}/{}", NAME)),
         })
     };
-    given.into_iter().filter_map(action).collect()
+    let scripts =
+        input.keys().filter(|field| is_sql(tool, field)).filter_map(|field| input.text(field));
+    given.into_iter().filter_map(action).chain(scripts.map(Action::Sql)).collect()
+}
+
+/// A `query` is one for a database only where the server's or the tool's name says so.
+fn is_sql(tool: &str, field: &str) -> bool {
+    let tool = || tool.to_lowercase();
+    let is_databases =
+        || DATABASES.split(' ').any(|word| tool().contains(word)) && !tool().contains("search");
+    field == "sql" || (matches!(field, "query" | "statement") && is_databases())
 }
 
 fn is_fetched(scheme: &str) -> bool {

@@ -86,8 +86,10 @@ pub(super) fn root(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
 }
 
 pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    if call.has("--modified") {
-        return format!("{NAME}\n");
+    if call.has_any(&["--modified", "--deleted"]) {
+        let is_plain = call.operands.is_empty() && !call.has_any(&["--deleted", "-o"]);
+        let listed = is_plain.then(|| modified(analysis, call)).flatten();
+        return listed.unwrap_or_else(|| format!("{NAME}\n"));
     }
     let pathspec = |text: &&str| match text.trim_end_matches('/') {
         "." => Filter::Always,
@@ -106,6 +108,15 @@ pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         ..Selection::default()
     };
     analysis.select("", selection) + "\n"
+}
+
+/// The tracked files beneath the directory of `call` that have changed and are still there.
+fn modified(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Option<String> {
+    let (cwd, repository) = analysis.repository(call.cwd())?;
+    let unsaved = repository.unsaved(&[&cwd]).ok()?.into_iter().filter(|file| file.modified);
+    unsaved
+        .map(|file| Some(format!("{}\n", file.path.strip_prefix(&cwd).ok()?.to_str()?)))
+        .collect()
 }
 
 pub(super) fn status(_: &mut Analysis<'_>, _: &Invocation<'_>) -> String {

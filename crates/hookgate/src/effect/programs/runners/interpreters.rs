@@ -53,6 +53,14 @@ pub(super) fn run(
     language: Option<Language>,
 ) -> String {
     if call.rest_role == Role::Command {
+        if let Some((module, args)) =
+            call.rest.split_first().filter(|_| language == Some(Language::Python))
+        {
+            let file = module.replace('.', "/") + ".py";
+            analysis.script_on_disk(&file, &call.process, |analysis, text, process| {
+                analysis.inline(Language::Python, text, args, process);
+            });
+        }
         return analysis.program(&call.rest, &call.process);
     }
     let given = call.globals.iter().chain(&call.options).filter(|given| given.role == Role::Code);

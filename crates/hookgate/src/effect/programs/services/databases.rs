@@ -2,6 +2,7 @@
 //! `sql drop table`, so that rules can name it.
 
 use crate::effect::Analysis;
+use crate::effect::process::Process;
 use crate::effect::programs::table::{Invocation, Role};
 
 /// The words of a statement that rules get to see.
@@ -32,6 +33,14 @@ pub(super) fn client(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
         commands.iter().for_each(|command| analysis.imply(command, &call.process));
     }
     analysis.unknown_output(call)
+}
+
+impl Analysis<'_> {
+    /// Records the statements that a tool hands to a database by itself.
+    pub(in crate::effect) fn sql(&mut self, script: &str, cwd: &str) {
+        let process = Process::initial(self.places, cwd);
+        sql_statements(script).iter().for_each(|command| self.imply(command, &process));
+    }
 }
 
 fn words(program: &str, statement: &str) -> Vec<String> {

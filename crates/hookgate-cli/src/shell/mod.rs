@@ -15,14 +15,14 @@ mod filter;
 mod pump;
 mod supervisor;
 
-use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{env, thread};
 
-use anyhow::{Context, Error};
+use anyhow::{Context, Error, anyhow};
 use hookgate::policy::Policy;
-use hookgate::{Places, Secrets, ShellSession};
+use hookgate::{Places, Secrets, SecretsError, ShellSession};
 
 use crate::agent::claude::prefix;
 use crate::ui::terminal;
@@ -61,15 +61,25 @@ fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
         env::set_current_dir(directory).with_context(failed)?;
     }
     let cwd = working_directory();
-    let confinement = Confinement::new(&session, &admission, &command, &cwd)?;
-    let mut secrets = Secrets::new(session.policy(), session.places());
-    if session.policy().masks() {
-        secrets.masker()?;
-    } else if !confinement.is_on() {
+    let (secrets, confinement) = thread::scope(|scope| {
+        // Each takes about a millisecond, and the command waits for both.
+        let secrets = thread::Builder::new().spawn_scoped(scope, || read_secrets(&session))?;
+        let confinement = Confinement::new(&session, &admission, &command, &cwd)?;
+        anyhow::Ok((secrets.join().map_err(|_| anyhow!("an internal error"))??, confinement))
+    })?;
+    if !session.policy().masks() && !confinement.is_on() {
         return Err(line.replace_this_process());
     }
     let shell = line.after(confinement.preamble()).in_shell()?;
     supervisor::run(shell, confinement, output_format(&session), secrets)
+}
+
+fn read_secrets(session: &ShellSession) -> Result<Secrets, SecretsError> {
+    let mut secrets = Secrets::new(session.policy(), session.places());
+    if session.policy().masks() {
+        secrets.masker()?;
+    }
+    Ok(secrets)
 }
 
 fn output_format(session: &ShellSession) -> Format {

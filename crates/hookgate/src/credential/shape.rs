@@ -67,7 +67,7 @@ const EVERYDAY: &[&str] = &[
 
 /// Words of which documentation makes its samples, as in `my-api-key`.
 const SAMPLE_WORDS: &[&str] = &[
-    "access", "api", "app", "auth", "client", "db", "key", "me", "my", "new", "some", "the",
+    "a", "access", "api", "app", "auth", "client", "db", "key", "me", "my", "new", "some", "the",
     "this", "value",
 ];
 

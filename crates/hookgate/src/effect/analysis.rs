@@ -12,7 +12,7 @@ use super::gap::{self, NAME, UNKNOWN};
 use super::scripts::Scripts;
 use super::shell::Dialect;
 use super::work::{Step, Work};
-use super::{Access, Effect, Made, Run, limits};
+use super::{Access, Authorship, Effect, Run, limits};
 use crate::places::{Places, Workspace};
 use crate::repository::Statuses;
 
@@ -30,6 +30,8 @@ pub(crate) struct Analysis<'a> {
     pub(super) work: Work,
     pub(super) scripts: Scripts,
     pub(super) dialect: Dialect,
+    /// How often a `cd` may have failed.
+    pub(super) doubtful_moves: usize,
     workspace: OnceCell<Workspace>,
 }
 
@@ -44,12 +46,17 @@ impl<'a> Analysis<'a> {
             work: Work::default(),
             scripts: Scripts::default(),
             dialect: Dialect::default(),
+            doubtful_moves: 0,
             workspace: OnceCell::new(),
         }
     }
 
     /// All that the call would do, in a session that has `made` these files.
-    pub(crate) fn into_effects(mut self, made: &Made, statuses: &mut Statuses) -> Vec<Effect> {
+    pub(crate) fn into_effects(
+        mut self,
+        made: &dyn Authorship,
+        statuses: &mut Statuses,
+    ) -> Vec<Effect> {
         let loss = std::mem::take(&mut self.work).effects(&self, made, statuses);
         self.into_effects_with(loss)
     }

@@ -1,9 +1,9 @@
 //! What a session has itself put on disk, which it may take away again unasked.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
+use std::{fmt, fs};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -12,6 +12,11 @@ use super::{Access, Effect, Extent, gap, limits};
 
 /// How far the time of a new file may lag behind the clock.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
+
+/// Knows which files a session has made.
+pub(crate) trait Authorship: fmt::Debug + Sync {
+    fn holds(&self, path: &Path) -> bool;
+}
 
 /// The paths that did not exist when a call was about to write them, and when that was. A path may
 /// hold a secret, so each stands as its digest.
@@ -29,16 +34,21 @@ impl Made {
         let (now, room) = (SystemTime::now(), limits::MADE_PATHS.saturating_sub(self.0.len()));
         self.0.extend(new_paths(effects).take(room).map(|path| (digest(path), now)));
     }
+}
 
-    /// Whether the session made the file at `path`. One that it only moved there is older than the
-    /// note of its new place.
-    pub(super) fn holds(&self, path: &Path) -> bool {
+impl Authorship for Made {
+    /// A file that the session only moved there is older than the note of its new place.
+    fn holds(&self, path: &Path) -> bool {
         let Some(noted) = path.ancestors().find_map(|path| self.0.get(&digest(path))) else {
             return false;
         };
-        let born = fs::symlink_metadata(path).and_then(|file| file.created().or(file.modified()));
-        born.is_ok_and(|born| born + CLOCK_TICK >= *noted)
+        birth(path).is_some_and(|born| born + CLOCK_TICK >= *noted)
     }
+}
+
+/// When the file at `path` was made or, where the file system does not say, last changed.
+pub(crate) fn birth(path: &Path) -> Option<SystemTime> {
+    fs::symlink_metadata(path).and_then(|file| file.created().or(file.modified())).ok()
 }
 
 fn digest(path: &Path) -> String {

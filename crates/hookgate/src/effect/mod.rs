@@ -26,7 +26,7 @@ pub(crate) use action::{Action, Search};
 pub(crate) use analysis::Analysis;
 pub(crate) use files::{Extent, Resolver, Target, Walk, is_within};
 pub(crate) use gap::{NAME, has_gap, shown};
-pub(crate) use made::Made;
+pub(crate) use made::{Authorship, Made, birth};
 pub(crate) use run::Run;
 
 /// One thing that a call would do.

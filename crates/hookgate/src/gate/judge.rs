@@ -1,13 +1,13 @@
 //! From an event to a policy's judgement, and from that to an answer.
 
-use crate::effect::Made;
+use crate::effect::{Authorship, Made};
 use crate::event::{Answer, Input, Kind, Output, PreToolUse, PreToolUseOutput, kind_of};
 use crate::hook::{Context, Hook, HookError};
 use crate::policy::{Call, Judgement, Policy};
 use crate::{Decision, Verdict, trail};
 
 /// Judges the call in `input`, or else its prompt, in a session that has itself `made` so much.
-pub(super) fn judgement(policy: &Policy, input: &Input, made: &Made) -> Judgement {
+pub(super) fn judgement(policy: &Policy, input: &Input, made: &dyn Authorship) -> Judgement {
     policy.judge(&Call::from(input).made(made))
 }
 

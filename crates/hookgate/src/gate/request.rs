@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::approval::{Ledger, Stops};
 use super::enforcer::Enforcer;
 use super::judge;
-use super::session::{Grants, OpenCall, Session};
+use super::session::{Grants, Handiwork, OpenCall, Session};
 use crate::agent::claude::tools;
 use crate::effect::Made;
 use crate::event::{Answer, Event, EventError, Input, UserPromptSubmit, kind_of};
@@ -67,7 +67,7 @@ impl Request<'_> {
     ) -> Result<Answer, HookError> {
         let Enforcer { policy, masking, places, .. } = &*self.enforcer;
         let (input, state) = (self.input, &self.session.state);
-        let judgement = judge::judgement(policy, input, &state.get()?.unwrap_or_default());
+        let judgement = judge::judgement(policy, input, &Handiwork::of(state, places)?);
         let mut verdicts = state.get::<Grants>()?.unwrap_or_default().verdicts(&judgement, places);
         let unsafe_to_run = masking.before(input, &judgement);
         let is_final =
@@ -92,6 +92,7 @@ impl Request<'_> {
         if answer.decision < Some(Decision::Defer) {
             let mut call = OpenCall::new(input, &judgement, &answer.verdicts);
             call.directory = directory;
+            call.is_surveyed = policy.keeps_undo_points() && undo::is_opaque(&judgement.effects());
             self.open(&judgement, &call)?;
             answer.input = masking.input_for_prefix(input);
         } else if self.session.pin.holds_earlier() {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::judge;
-use super::session::{Grants, OpenCall, Pin, Session, objections};
+use super::session::{Grants, Handiwork, OpenCall, Pin, Session, objections};
 use crate::event::Input;
 use crate::hook::HookError;
 use crate::policy::{Call, Effects, Policy};
@@ -106,7 +106,7 @@ impl ShellSession {
         open: &[OpenCall],
     ) -> Result<OpenCall, HookError> {
         let Self { policy, places, .. } = self;
-        let judgement = judge::judgement(policy, input, &session.state.get()?.unwrap_or_default());
+        let judgement = judge::judgement(policy, input, &Handiwork::of(&session.state, places)?);
         let verdicts = grants.verdicts(&judgement, places);
         let is_new = |objection: &&_| !open.iter().any(|call| call.outlived(objection));
         if let Some(objection) = objections(&verdicts).find(is_new) {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::agent::claude::tools;
-use crate::effect::{Analysis, Effect, Made};
+use crate::effect::{Analysis, Authorship, Effect, Made};
 use crate::repository::Statuses;
 use crate::{Object, Places};
 
@@ -13,7 +13,7 @@ pub struct Call<'a> {
     request: Request<'a>,
     cwd: &'a Path,
     pub(super) agent_type: Option<&'a str>,
-    made: Option<&'a Made>,
+    made: Option<&'a dyn Authorship>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +40,7 @@ impl<'a> Call<'a> {
     }
 
     /// Tells what the session has made so far.
-    pub(crate) fn made(self, made: &'a Made) -> Self {
+    pub(crate) fn made(self, made: &'a dyn Authorship) -> Self {
         Self { made: Some(made), ..self }
     }
 

@@ -71,7 +71,7 @@ pub(super) struct Values {
     labels_by_value: BTreeMap<Box<[u8]>, Vec<Arc<Label>>>,
     labels: BTreeSet<Arc<Label>>,
     /// Spares the search where only a keyword begins.
-    beginnings: Prefilter<32>,
+    beginnings: Prefilter<256>,
 }
 
 impl Values {

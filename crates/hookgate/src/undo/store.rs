@@ -130,6 +130,13 @@ impl Store {
         }
     }
 
+    /// The unsaved files that there were before the call `id`. With none, it has no point.
+    pub(crate) fn files_before(&self, id: &str) -> Result<BTreeSet<PathBuf>, Error> {
+        let Some(point) = self.point(id)? else { return Ok(BTreeSet::new()) };
+        let tree: Tree = self.read(TREES, &point.tree).map_err(|cause| self.error(cause))?;
+        Ok(tree.files.into_keys().map(|path| path.0).collect())
+    }
+
     /// Makes the store, and keeps pruning away from it until the file is dropped.
     pub(super) fn open(&self) -> io::Result<File> {
         for part in [POINTS, TREES, OBJECTS, LATEST] {

@@ -49,7 +49,8 @@ impl Areas {
             areas.grant_around(&shared, &holes);
         }
         let records = [places.state(), places.trail()].map(real);
-        let holes = [&records[..], &home::PROTECTED.map(|name| real(&home.join(name)))].concat();
+        let followed = |path: PathBuf| if path.is_symlink() { real(&path) } else { path };
+        let holes = [&records[..], &home::PROTECTED.map(|name| followed(home.join(name)))].concat();
         for directory in home::tool_directories(&home, places) {
             areas.grant_around(&directory, &holes);
         }

@@ -61,3 +61,22 @@ fn a_kill_at_any_step_of_a_point_or_an_undo_corrupts_nothing() {
         assert!(!undo(&site, &[]).contains("damaged"), "{step}");
     }
 }
+
+#[test]
+fn what_a_script_has_made_may_go_unasked_but_not_what_it_has_rewritten_or_moved() {
+    for mode in Mode::BOTH {
+        let site = repository();
+        site.write("report.sh", "echo 1 > report.csv; sed -i s/a/b/ draft; mv plan moved\n");
+        git(&site, "add report.sh");
+        git(&site, "commit -m report");
+        let files = ["draft", "plan"].map(|name| site.write(name, "a day's work"));
+        let calls = ["sh report.sh", "rm report.csv", "rm draft", "rm moved"].map(Call::bash);
+        mode.play(
+            &site,
+            &site.model().script("Report", Script::from_iter(calls)),
+            &["--allowedTools=Bash"],
+        );
+        let left = ["report.csv", "draft", "moved"].map(|name| site.path(name).exists());
+        assert_eq!((left, files[1].exists()), ([false, true, true], false), "{mode:?}");
+    }
+}

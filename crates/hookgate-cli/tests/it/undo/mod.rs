@@ -152,3 +152,28 @@ fn git_is_left_as_it_was_and_runs_nothing_and_inner_repositories_are_covered() {
     assert_eq!([site.read("inner/a"), site.read("pkg/README.md")], ["unsaved", "A PACKAGE.\n"]);
     assert!(files() == before && !site.path("../ran").exists());
 }
+
+#[test]
+fn a_point_in_the_first_format_still_opens() {
+    const HASH: &str = "cba06b5736faf67e54b07b561eae94395e774c517a7d910a54369e1263ccfbd4";
+    let site = repository();
+    let (root, store) = (site.root(), site.places().state().join("undo"));
+    let file = |name: &str| site.path(name).to_str().unwrap().to_owned();
+    let point = json!({
+        "id": "call", "time": "2026-01-01T00:00:00Z", "command": "make", "roots": [root], "tree": "t",
+    });
+    let files = json!({
+        file("data/a%0Ab"): {"file": {"hash": HASH, "size": 3, "mode": 0o640, "stamp": [1, 3, [0, 0, 0, 0]]}},
+        file("link"): {"link": "data"},
+        file("film"): {"omitted": "too_large"},
+    });
+    site.write(store.join("points/7edb360f06acaef2cc80dba16cf563f1"), point.to_string());
+    site.write(
+        store.join("trees/t"),
+        json!({"files": files, "directories": {file("data"): 0o750}}).to_string(),
+    );
+    site.write(store.join("objects").join(HASH), "old");
+    assert!(undo(&site, &["call"]).contains("not kept film"));
+    assert_eq!(site.read("link/a\nb"), "old");
+    assert_eq!((mode(&site, "data"), mode(&site, "data/a\nb")), (0o750, 0o640));
+}

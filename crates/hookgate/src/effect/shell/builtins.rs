@@ -130,6 +130,7 @@ impl Analysis<'_> {
         if !is_fresh_temp && (gap::has_gap(cwd) || self.disk.is_directory("/", cwd)) {
             return vec![moved];
         }
+        self.doubtful_moves += 1;
         // Something earlier may create the directory. If not, the script goes on where it was.
         vec![moved, Shell { succeeded: Some(false), ..shell }]
     }

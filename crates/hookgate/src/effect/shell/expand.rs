@@ -164,8 +164,12 @@ impl Analysis<'_> {
     }
 
     fn substitution(&mut self, list: &List, shell: &Shell) -> String {
-        let since = self.exposure.now();
-        let output = self.output_of(list, shell);
+        let (since, moves) = (self.exposure.now(), self.doubtful_moves);
+        let mut output = self.output_of(list, shell);
+        // `$(cd missing && pwd)` is no path, but nothing.
+        if self.doubtful_moves > moves && output.starts_with('/') {
+            output = UNKNOWN.into();
+        }
         self.exposure.hold(since, output)
     }
 }

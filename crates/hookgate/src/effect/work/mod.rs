@@ -17,7 +17,7 @@ pub(super) use pathspec::Pathspec;
 use replay::Replay;
 
 use super::files::{Extent, Target, on_disk};
-use super::{Access, Analysis, Effect, Made, gap};
+use super::{Access, Analysis, Authorship, Effect, gap};
 use crate::repository::{Repository, Statuses, is_irreplaceable};
 
 #[derive(Debug, Default)]
@@ -117,7 +117,7 @@ impl Work {
     pub(super) fn effects(
         self,
         analysis: &Analysis<'_>,
-        made: &Made,
+        made: &dyn Authorship,
         statuses: &mut Statuses,
     ) -> Vec<Effect> {
         let at_risk = self.at_risk(analysis);

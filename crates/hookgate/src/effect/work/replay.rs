@@ -9,7 +9,7 @@ use super::report::Report;
 use super::{Git, Pathspec, Reach, Source, Step};
 use crate::effect::files::{Extent, Target, on_disk, small_text};
 use crate::effect::syntax::unescape;
-use crate::effect::{Analysis, Made, limits};
+use crate::effect::{Analysis, Authorship, limits};
 use crate::repository::{
     GitError, Repository, Statuses, Unsaved, files_of_value, is_irreplaceable,
 };
@@ -19,7 +19,7 @@ const VITAL: [&str; 6] = ["HEAD", "objects", "objects/pack", "packed-refs", "ref
 
 pub(super) struct Replay<'r> {
     analysis: &'r Analysis<'r>,
-    made: &'r Made,
+    made: &'r dyn Authorship,
     files: Vec<File>,
     repositories: BTreeMap<Repository, State>,
     report: Report,
@@ -45,7 +45,7 @@ impl<'r> Replay<'r> {
     /// Finds what is unsaved at the paths that are `at_risk`, asking each repository once.
     pub(super) fn new(
         analysis: &'r Analysis<'r>,
-        made: &'r Made,
+        made: &'r dyn Authorship,
         at_risk: &BTreeSet<PathBuf>,
         statuses: &mut Statuses,
     ) -> Result<Self, GitError> {

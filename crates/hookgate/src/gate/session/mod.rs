@@ -2,6 +2,7 @@
 
 mod activity;
 mod grants;
+mod handiwork;
 mod open_call;
 mod pin;
 
@@ -9,20 +10,17 @@ use std::path::{Path, PathBuf};
 
 use activity::Activity;
 pub(super) use grants::Grants;
+pub(super) use handiwork::Handiwork;
+use handiwork::Runs;
 pub(super) use open_call::{OpenCall, objection_digests, objections};
 pub(super) use pin::Pin;
 
 use crate::Places;
 use crate::agent::claude::environment;
-use crate::effect::Made;
 use crate::event::Input;
 use crate::hook::HookError;
 use crate::policy::{PolicyError, Sources};
-use crate::state::{Entry, SessionState, StateError};
-
-impl Entry for Made {
-    const NAME: &'static str = "made";
-}
+use crate::state::{SessionState, StateError};
 
 #[derive(Clone, Debug)]
 pub(super) struct Session {
@@ -77,11 +75,14 @@ impl Session {
         activity.sweep();
         match input.event().unwrap_or_default() {
             "PostToolUse" | "PostToolUseFailure" => {
-                let written = activity.call(input).map(|call| call.writes_outside);
+                let call = activity.call(input).unwrap_or_default();
                 activity.close_call(input, goes_on(input));
                 // It has run, so whoever was asked has said yes.
-                if let Some(written) = written.filter(|written| !written.is_empty()) {
-                    self.state.update(|grants: &mut Grants| grants.add(&written))?;
+                if !call.writes_outside.is_empty() {
+                    self.state.update(|grants: &mut Grants| grants.add(&call.writes_outside))?;
+                }
+                if call.is_surveyed {
+                    self.state.update(|runs: &mut Runs| runs.add(input))?;
                 }
             }
             "PostToolBatch" => activity.close_batch(input),

@@ -21,6 +21,8 @@ pub(in crate::gate) struct OpenCall {
     objections: BTreeSet<String>,
     /// What it writes outside the workspace, with leave for this call or for the session.
     pub(in crate::gate) writes_outside: Vec<PathBuf>,
+    /// Whether it may make files that it does not name, and undo knows which were there before.
+    pub(in crate::gate) is_surveyed: bool,
     /// Where it has to run, if Claude Code would start it elsewhere.
     pub(in crate::gate) directory: Option<PathBuf>,
 }
@@ -36,6 +38,7 @@ impl OpenCall {
             agent_type: input.agent_type().map(Into::into),
             objections: objection_digests(verdicts),
             writes_outside: written.cloned().collect(),
+            is_surveyed: false,
             directory: None,
         }
     }

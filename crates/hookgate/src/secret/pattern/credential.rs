@@ -36,7 +36,19 @@ pub(super) fn url(cursor: &mut Cursor) -> Option<Range<usize>> {
     let after_port = password.iter().position(|byte| !byte.is_ascii_digit());
     let is_port = after_port.is_some_and(|at| at > 0 && b"?#,;')]".contains(&password[at]));
     let start = cursor.marked().start;
-    (!is_port && is_chosen(password)).then_some(start..start + password.len())
+    let is_secret =
+        !is_port && is_chosen(password) && !is_sample(user, password, &rest[password.len()..]);
+    is_secret.then_some(start..start + password.len())
+}
+
+/// Whether a manual has made this login up, as in `rms:secret123@example.com`.
+fn is_sample(user: &[u8], password: &[u8], host: &[u8]) -> bool {
+    let text = percent_encoding::percent_decode(password).decode_utf8_lossy();
+    let is_examples = memchr::memmem::find(host, b"example.").is_some() && !shape::is_random(&text);
+    !text.contains(char::is_alphanumeric)
+        || shape::is_stand_in(&text)
+        || (is_examples
+            && (password == user || text.starts_with("secre") || text.starts_with("pass")))
 }
 
 /// What Django has generated after its warning.

@@ -5,6 +5,7 @@
 
 mod encoding;
 mod index;
+mod lanes;
 mod noise;
 mod telling;
 mod window;
@@ -198,30 +199,10 @@ fn end_of(run: &Run, is_open: bool) -> Result<usize, Unfinished> {
 }
 
 fn folded(gram: u64) -> u64 {
-    gram | u64::from_ne_bytes([SMALL; GRAM])
+    gram | lanes::repeated(SMALL)
 }
 
-/// Whether all characters of `gram` are hex digits. They are tested at once, each in its own byte.
 #[inline]
 fn is_hex(gram: u64) -> bool {
-    const EACH: u64 = u64::from_ne_bytes([1; GRAM]);
-    // Adding sets the top bit of each ASCII character that is at least `least`.
-    let reaches = |gram: u64, least: u8| gram.wrapping_add(EACH * u64::from(0x80 - least));
-    let within = |gram, first, last: u8| reaches(gram, first) & !reaches(gram, last + 1);
-    let (digits, tops) = (within(gram, b'0', b'9') | within(folded(gram), b'a', b'f'), EACH << 7);
-    digits & !gram & tops == tops
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_gram_is_hex_just_if_each_character_is() {
-        for (at, byte) in (0..GRAM).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte))) {
-            let mut gram = *b"09afAF5c";
-            gram[at] = byte;
-            assert_eq!(is_hex(gram_at(&gram, 0)), byte.is_ascii_hexdigit(), "{gram:?}");
-        }
-    }
+    lanes::within(gram, b'0', b'9') | lanes::within(folded(gram), b'a', b'f') == lanes::ALL
 }

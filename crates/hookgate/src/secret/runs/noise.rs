@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::lanes;
+
 const ESCAPE: u8 = 0x1b;
 
 /// The longest colour code.
@@ -10,27 +12,24 @@ const MAX_CODE: usize = 32;
 /// The most noise between two characters of one run.
 const MAX_GAP: usize = 64;
 
-/// Whether `byte` is left out, of values and of text alike, before they are compared.
-pub(super) const fn is_noise(byte: u8) -> bool {
-    matches!(byte, 0..=b' ' | b':' | b'\\')
+/// The [`lanes`] that are kept, of values and of text alike, when they are compared.
+#[inline]
+pub(super) fn characters_among(bytes: u64) -> u64 {
+    lanes::at_least(bytes, b'!') & lanes::other_than(bytes, b':') & lanes::other_than(bytes, b'\\')
 }
 
-/// One for a character and zero for noise, by a single load.
-#[inline]
-pub(super) fn count(byte: u8) -> usize {
-    static COUNTS: [usize; 256] = {
-        let (mut counts, mut at) = ([0; 256], 0);
-        while at < counts.len() {
-            counts[at] = !is_noise(at as u8) as usize;
-            at += 1;
-        }
-        counts
-    };
-    COUNTS[usize::from(byte)]
+pub(super) fn is_noise(byte: u8) -> bool {
+    characters_among(byte.into()) == 0
 }
 
 /// The start of `span`, up to where a piece of noise may begin that is longer than a byte.
 pub(super) fn before_sequence(text: &[u8], span: Range<usize>) -> Range<usize> {
+    // Most text has none, which a test of all pairs without a branch finds out soonest.
+    let pairs = text[span.clone()].iter().zip(&text[span.start + 1..]);
+    let has_sign = |(&byte, &next): (&u8, &u8)| (byte == ESCAPE) | (byte == b'\n') & (next == b'0');
+    if span.end < text.len() && !pairs.fold(false, |any, pair| any | has_sign(pair)) {
+        return span;
+    }
     let begins = |&at: &usize| matches!(text[at..], [ESCAPE, b'[', ..] | [b'\n', b'0', ..] | [_]);
     let signs = memchr::memchr2_iter(ESCAPE, b'\n', &text[span.clone()]);
     span.start..signs.map(|offset| span.start + offset).find(begins).unwrap_or(span.end)

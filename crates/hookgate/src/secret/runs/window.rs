@@ -6,7 +6,7 @@ use super::{GRAM, noise};
 /// A run needs so many characters on its first line, so that a line need not wait for the next.
 pub(super) const MIN_FIRST_LINE: usize = 4;
 
-/// The most characters that are held.
+/// How many characters there is room for. The last place takes noise alone.
 const ROOM: usize = 256;
 
 /// So many grams in a row have the core with which the first ends.
@@ -62,22 +62,37 @@ impl Window {
     /// Takes in more of the text, and says whether there was any that is settled.
     fn read(&mut self, text: &[u8], is_open: bool) -> bool {
         let start = self.end;
-        let limit = text.len().min(start + ROOM - self.filled);
+        let limit = text.len().min(start + ROOM - 1 - self.filled);
         while self.end < limit {
-            let plain = noise::before_sequence(text, self.end..limit);
-            let mut filled = self.filled;
-            // Every byte of output passes here, so noise is overwritten and takes no branch.
-            for (at, &byte) in plain.clone().zip(&text[plain.clone()]) {
-                (self.characters[filled % ROOM], self.starts[filled % ROOM]) = (byte, at);
-                filled += noise::count(byte);
-            }
-            (self.end, self.filled) = (plain.end, filled);
+            let plain = &text[noise::before_sequence(text, self.end..limit)];
+            let (words, rest) = plain.as_chunks();
+            let mut last = [0; 8];
+            last[..rest.len()].copy_from_slice(rest);
+            self.take(words);
+            self.take(&[last]);
+            self.end -= last.len() - rest.len();
             if self.end < limit {
                 let Some(length) = noise::sequence(&text[self.end..], is_open) else { break };
                 self.end += length;
             }
         }
         self.end > start
+    }
+
+    /// Every byte of output passes here, so noise is overwritten and takes no branch.
+    #[inline]
+    fn take(&mut self, words: &[[u8; 8]]) {
+        let Self { mut filled, mut end, .. } = *self;
+        for word in words.iter().copied().map(u64::from_le_bytes) {
+            let kept = noise::characters_among(word) >> 7;
+            for shift in (0..64).step_by(8) {
+                self.characters[filled % ROOM] = (word >> shift) as u8;
+                self.starts[filled % ROOM] = end;
+                filled += (kept >> shift & 1) as usize;
+                end += 1;
+            }
+        }
+        (self.filled, self.end) = (filled, end);
     }
 
     /// Has the next so many grams passed over.

@@ -32,6 +32,14 @@ fn tokens_are_masked_wherever_they_stand() {
 }
 
 #[test]
+fn a_manuals_login_is_left_alone() {
+    for url in ["ftp://rms:secret123@example.com", "https://jo:a%20secret@shop.de"] {
+        assert_eq!(Masker::new().mask(url).text(), url);
+    }
+    assert_eq!(Masker::new().mask("ftp://rms:secret123@shop.de").count(), 1);
+}
+
+#[test]
 fn only_the_secret_part_of_a_credential_is_masked() {
     let random = generated(24);
     let cases = [

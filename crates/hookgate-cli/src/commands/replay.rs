@@ -168,7 +168,10 @@ impl Report {
         let unjudged = self.unjudged.iter().map(|case| case.lines(&plain(&case.found.because)));
         section("Cannot be judged again", unjudged, out)?;
         section(
-            "Rules that never matched",
+            match self.unjudged.is_empty() {
+                true => "Rules that never matched",
+                false => "Rules that never matched, of the calls that were judged",
+            },
             self.unused_rules.iter().map(|id| plain(id).into()),
             out,
         )?;

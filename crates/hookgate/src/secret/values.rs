@@ -72,6 +72,7 @@ pub(super) struct Values {
     labels: BTreeSet<Arc<Label>>,
     /// Spares the search where only a keyword begins.
     beginnings: Prefilter<256>,
+    longest: usize,
 }
 
 impl Values {
@@ -85,6 +86,7 @@ impl Values {
         self.labels_by_value.entry(value.into()).or_default().push(Arc::clone(label));
         self.insert_label(label);
         self.beginnings.insert(value);
+        self.longest = self.longest.max(value.len());
     }
 
     pub(super) fn insert_label(&mut self, label: &Arc<Label>) {
@@ -119,8 +121,8 @@ impl Values {
 
     /// Whether `text` is a value cut short.
     pub(super) fn continues(&self, text: &[u8]) -> bool {
-        let mut above = self.labels_by_value.range::<[u8], _>((Excluded(text), Unbounded));
-        above.next().is_some_and(|(value, _)| value.starts_with(text))
+        let above = || self.labels_by_value.range::<[u8], _>((Excluded(text), Unbounded)).next();
+        text.len() < self.longest && above().is_some_and(|(value, _)| value.starts_with(text))
     }
 }
 

@@ -4,14 +4,17 @@
 
 use std::ops::Range;
 
-use super::GRAM;
 use super::encoding::Encoding;
+use super::{GRAM, folded};
 
 /// How many characters of a gram the filter goes by. Neighbouring grams share them.
 pub(super) const CORE: usize = 6;
 
 /// The most places that are tried for one gram, which values with a common prefix share.
 const MAX_CHAIN: usize = 32;
+
+/// The golden ratio, by which a product spreads neighbouring numbers far apart.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Clone)]
 pub(super) struct Spelling {
@@ -52,28 +55,28 @@ impl Index {
             let mut gram = 0;
             for (at, &byte) in bytes[spelling.span.clone()].iter().enumerate() {
                 gram = gram >> 8 | u64::from(byte) << 56;
-                let (slot, bits) = hash(core_of(gram), slots);
+                let (slot, bits) = mark(gram, slots);
                 filter[slot] |= if at + 1 < CORE { 0 } else { bits };
             }
             for at in (spelling.span.start..=spelling.span.end - GRAM).rev() {
-                let slot = hash(gram_at(&bytes, at), slots).0;
+                let slot = chain(gram_at(&bytes, at), slots);
                 next[at] = std::mem::replace(&mut heads[slot], at as u32 + 1);
             }
         }
         Self { bytes, spellings, filter, heads, next }
     }
 
-    /// It errs only towards "maybe".
+    /// Whether a spelling has the core of `gram`. It errs only towards "maybe".
     #[inline]
-    pub(super) fn may_have(&self, core: u64) -> bool {
-        let (slot, bits) = hash(core, self.filter.len());
+    pub(super) fn may_have(&self, gram: u64) -> bool {
+        let (slot, bits) = mark(gram, self.filter.len());
         self.filter[slot] & bits == bits
     }
 
     /// The positions of `gram`, each with the spelling that it is in.
     pub(super) fn places(&self, gram: u64) -> impl Iterator<Item = (usize, &Spelling)> {
         let position = |link: u32| (link as usize).checked_sub(1);
-        let first = position(self.heads[hash(gram, self.heads.len()).0]);
+        let first = position(self.heads[chain(gram, self.heads.len())]);
         std::iter::successors(first, move |&at| position(self.next[at]))
             .take(MAX_CHAIN)
             .filter(move |&at| gram_at(&self.bytes, at) == gram)
@@ -95,17 +98,21 @@ pub(super) fn gram_at(bytes: &[u8], at: usize) -> u64 {
     bytes[at..].first_chunk().copied().map_or(0, u64::from_le_bytes)
 }
 
-/// The gram's last characters, padded with `0`, which leaves hex digits hex digits.
+/// The gram's last characters, in any letter case.
 #[inline]
-pub(super) fn core_of(gram: u64) -> u64 {
-    const DROPPED: usize = 8 * (GRAM - CORE);
-    gram >> DROPPED << DROPPED | u64::from_le_bytes([b'0'; GRAM]) >> (64 - DROPPED)
+fn core_of(gram: u64) -> u64 {
+    folded(gram) >> (8 * (GRAM - CORE))
 }
 
-/// A slot, and two bits in it. The fold lets every byte of the gram reach all three.
+/// The slot of the filter that stands for the gram's core, and two bits in it.
 #[inline]
-fn hash(gram: u64, slots: usize) -> (usize, u64) {
-    let product = u128::from(gram) * 0x9e37_79b9_7f4a_7c15;
-    let hash = (product >> 64) as u64 ^ product as u64;
-    ((hash >> 32) as usize & (slots - 1), 1 << (hash % 64) | 1 << (hash >> 6 & 63))
+fn mark(gram: u64, slots: usize) -> (usize, u64) {
+    let hash = core_of(gram).wrapping_mul(SPREAD);
+    ((hash >> 32) as usize & (slots - 1), 1 << (hash >> 58) | 1 << (hash >> 52 & 63))
+}
+
+/// The fold lets every character of the gram reach the slot.
+fn chain(gram: u64, slots: usize) -> usize {
+    let product = u128::from(gram) * u128::from(SPREAD);
+    (((product >> 64) as u64 ^ product as u64) >> 32) as usize & (slots - 1)
 }

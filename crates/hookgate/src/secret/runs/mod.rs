@@ -5,7 +5,6 @@
 
 mod encoding;
 mod index;
-mod lanes;
 mod noise;
 mod telling;
 mod window;
@@ -14,7 +13,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use encoding::Encoding;
-use index::{Index, gram_at};
+use index::{CORE, Index, gram_at};
 use noise::Characters;
 pub(super) use noise::without_colours;
 use telling::Run;
@@ -75,11 +74,14 @@ impl Runs {
             return Rest { settled: text.len(), resume: text.len() };
         }
         let (mut window, letters) = (Window::at(from), self.letters());
-        let may_be_known = |core| {
-            let in_digits = |digits: &Index| digits.may_have(folded(core));
-            letters.may_have(core) || (is_hex(core) && self.digits.get().is_none_or(in_digits))
+        let advance = |window: &mut Window| match self.digits.get() {
+            Some(digits) => {
+                window.advance(text, is_open, |gram| letters.may_have(gram) | digits.may_have(gram))
+            }
+            None => window
+                .advance(text, is_open, |gram| letters.may_have(gram) || hex_ending(gram) >= CORE),
         };
-        while window.advance(text, is_open, may_be_known) {
+        while advance(&mut window) {
             let start = window.start(GRAM);
             match self.longest(&window, text, is_open) {
                 Err(Unfinished) => return Rest { settled: start, resume: start },
@@ -114,7 +116,7 @@ impl Runs {
             return Ok(None);
         }
         let gram = gram_at(window.gram(), 0);
-        let digits = is_hex(gram).then(|| (self.digits(), folded(gram), SMALL));
+        let digits = (hex_ending(gram) == GRAM).then(|| (self.digits(), folded(gram), SMALL));
         for (index, gram, fold) in [(self.letters(), gram, 0)].into_iter().chain(digits) {
             for (at, spelling) in index.places(gram) {
                 let mut characters = Characters::new(text, start, is_open);
@@ -198,11 +200,34 @@ fn end_of(run: &Run, is_open: bool) -> Result<usize, Unfinished> {
     }
 }
 
+#[inline]
 fn folded(gram: u64) -> u64 {
-    gram | lanes::repeated(SMALL)
+    gram | u64::from_ne_bytes([SMALL; GRAM])
 }
 
+/// How many hex digits `gram` ends with. Its characters are tested at once, each in its own byte.
 #[inline]
-fn is_hex(gram: u64) -> bool {
-    lanes::within(gram, b'0', b'9') | lanes::within(folded(gram), b'a', b'f') == lanes::ALL
+fn hex_ending(gram: u64) -> usize {
+    const EACH: u64 = u64::from_ne_bytes([1; GRAM]);
+    const TOPS: u64 = EACH << 7;
+    // Adding sets the top bit of each character that is at least `least`.
+    let reaches = |gram: u64, least: u8| (gram & !TOPS) + EACH * u64::from(0x80 - least);
+    let within = |gram, first, last: u8| reaches(gram, first) & !reaches(gram, last + 1);
+    let digits = (within(gram, b'0', b'9') | within(folded(gram), b'a', b'f')) & !gram;
+    (!digits & TOPS).leading_zeros() as usize / 8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hex_digits_are_counted_back_to_any_other_byte() {
+        for (at, byte) in (0..GRAM).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte))) {
+            let mut gram = *b"09afAF5c";
+            gram[at] = byte;
+            let expected = if byte.is_ascii_hexdigit() { GRAM } else { GRAM - 1 - at };
+            assert_eq!(hex_ending(gram_at(&gram, 0)), expected, "{gram:?}");
+        }
+    }
 }

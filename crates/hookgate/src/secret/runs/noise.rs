@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use super::lanes;
-
 const ESCAPE: u8 = 0x1b;
 
 /// The longest colour code.
@@ -12,14 +10,23 @@ const MAX_CODE: usize = 32;
 /// The most noise between two characters of one run.
 const MAX_GAP: usize = 64;
 
-/// The [`lanes`] that are kept, of values and of text alike, when they are compared.
-#[inline]
-pub(super) fn characters_among(bytes: u64) -> u64 {
-    lanes::at_least(bytes, b'!') & lanes::other_than(bytes, b':') & lanes::other_than(bytes, b'\\')
+/// Whether `byte` is left out, of values and of text alike, before they are compared.
+pub(super) const fn is_noise(byte: u8) -> bool {
+    matches!(byte, 0..=b' ' | b':' | b'\\')
 }
 
-pub(super) fn is_noise(byte: u8) -> bool {
-    characters_among(byte.into()) == 0
+/// One for a character and zero for noise, by a single load.
+#[inline]
+pub(super) fn count(byte: u8) -> usize {
+    static COUNTS: [usize; 256] = {
+        let (mut counts, mut at) = ([0; 256], 0);
+        while at < counts.len() {
+            counts[at] = !is_noise(at as u8) as usize;
+            at += 1;
+        }
+        counts
+    };
+    COUNTS[usize::from(byte)]
 }
 
 /// The start of `span`, up to where a piece of noise may begin that is longer than a byte.

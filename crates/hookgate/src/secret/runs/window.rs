@@ -1,12 +1,12 @@
 //! A stretch of a text that is being read, noise left out, and the gram that it has come to.
 
-use super::index::{CORE, core_of};
+use super::index::CORE;
 use super::{GRAM, noise};
 
 /// A run needs so many characters on its first line, so that a line need not wait for the next.
 pub(super) const MIN_FIRST_LINE: usize = 4;
 
-/// How many characters there is room for. The last place takes noise alone.
+/// The most characters that are held.
 const ROOM: usize = 256;
 
 /// So many grams in a row have the core with which the first ends.
@@ -30,7 +30,7 @@ impl Window {
         Self { characters: [0; ROOM], starts: [0; ROOM], filled: 0, next: 0, current: 0, end }
     }
 
-    /// Goes on to the next gram whose core `is_wanted`, or else to the last characters of the
+    /// Goes on to the next gram that `is_wanted` by its core, or else to the last characters of the
     /// text. Says whether there was one.
     #[inline]
     pub(super) fn advance(
@@ -42,7 +42,7 @@ impl Window {
         loop {
             let (characters, mut next) = (&self.characters[..self.filled], self.next);
             while let Some(gram) = characters.get(next..).and_then(<[u8]>::first_chunk) {
-                if is_wanted(core_of(u64::from_le_bytes(*gram))) {
+                if is_wanted(u64::from_le_bytes(*gram)) {
                     (self.next, self.current) = (next + 1, next + GRAM);
                     return true;
                 }
@@ -62,37 +62,22 @@ impl Window {
     /// Takes in more of the text, and says whether there was any that is settled.
     fn read(&mut self, text: &[u8], is_open: bool) -> bool {
         let start = self.end;
-        let limit = text.len().min(start + ROOM - 1 - self.filled);
+        let limit = text.len().min(start + ROOM - self.filled);
         while self.end < limit {
-            let plain = &text[noise::before_sequence(text, self.end..limit)];
-            let (words, rest) = plain.as_chunks();
-            let mut last = [0; 8];
-            last[..rest.len()].copy_from_slice(rest);
-            self.take(words);
-            self.take(&[last]);
-            self.end -= last.len() - rest.len();
+            let plain = noise::before_sequence(text, self.end..limit);
+            let mut filled = self.filled;
+            // Every byte of output passes here, so noise is overwritten and takes no branch.
+            for (at, &byte) in plain.clone().zip(&text[plain.clone()]) {
+                (self.characters[filled % ROOM], self.starts[filled % ROOM]) = (byte, at);
+                filled += noise::count(byte);
+            }
+            (self.end, self.filled) = (plain.end, filled);
             if self.end < limit {
                 let Some(length) = noise::sequence(&text[self.end..], is_open) else { break };
                 self.end += length;
             }
         }
         self.end > start
-    }
-
-    /// Every byte of output passes here, so noise is overwritten and takes no branch.
-    #[inline]
-    fn take(&mut self, words: &[[u8; 8]]) {
-        let Self { mut filled, mut end, .. } = *self;
-        for word in words.iter().copied().map(u64::from_le_bytes) {
-            let kept = noise::characters_among(word) >> 7;
-            for shift in (0..64).step_by(8) {
-                self.characters[filled % ROOM] = (word >> shift) as u8;
-                self.starts[filled % ROOM] = end;
-                filled += (kept >> shift & 1) as usize;
-                end += 1;
-            }
-        }
-        (self.filled, self.end) = (filled, end);
     }
 
     /// Has the next so many grams passed over.

@@ -111,6 +111,19 @@ proptest! {
     }
 
     #[test]
+    fn a_rule_that_observes_never_changes_what_runs(
+        own in file(), body in select(&BODIES[..]), decision in select(&["allow", "ask", "deny"][..]),
+    ) {
+        let world = PolicyFixture::new();
+        let observing = rule("trial", &format!("{body}\nmode = 'observe'"), decision);
+        let [without, with] = ["", &observing].map(|more| {
+            world.put_policy(world.places.user_policy(), &format!("{own}\n{more}"));
+            strictness(&world, &world.discover())
+        });
+        prop_assert_eq!(with, without);
+    }
+
+    #[test]
     fn observe_mode_never_changes_what_runs(project in file(), observing in file(), included in file()) {
         let world = PolicyFixture::new();
         world.places.trust().unwrap();

@@ -29,6 +29,16 @@ fn any_eight_characters_of_a_generated_value_are_masked() {
 }
 
 #[test]
+fn a_part_is_found_wherever_it_stands_in_a_long_text() {
+    let (value, filler) = ("9f86d081884c7d659a2feaa0c55ad015", "so: it\n".repeat(100));
+    for part in [value[3..11].to_owned(), const_hex::encode(&value[3..11])] {
+        for length in 0..filler.len() {
+            assert_masks(value, &format!("{}<§>{filler}", &filler[..length]), &part);
+        }
+    }
+}
+
+#[test]
 fn a_password_of_words_is_masked_where_it_was_cut() {
     for part in ["plum-wal", "rus-7731", "plum-walrus", "um-walrus-77"] {
         assert_masks("plum-walrus-7731", "expected §…", part);

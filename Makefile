@@ -16,6 +16,7 @@ NODE_BIN := bench/node_modules/.bin
 TEMPLATES := crates/hookgate-cli/templates
 RELEASE := $(CURDIR)/target/release
 RIG := $(CURDIR)/bench/target/release
+PYTHON_HOST := $(VENV)/python $(CURDIR)/bench/dispatch/hosts/host.py
 MANIFESTS := Cargo.toml bench/Cargo.toml fuzz/Cargo.toml
 EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
 
@@ -87,15 +88,17 @@ bench: $(CLAUDE) $(VENV)/ruff bench/node_modules .tools/openmoat
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only speed,fault --beside agent-sdk-rs \
 		hookgate=$(RELEASE)/examples/load_host agent-sdk-rs=$(RIG)/agent-sdk-rs floor=$(RIG)/floor \
 		"typescript=node bench/dispatch/hosts/host.mjs" \
-		"python=$(VENV)/python bench/dispatch/hosts/host.py"
+		"python=$(PYTHON_HOST)"
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only speed --beside agent-sdk-rs \
 		"hookgate=env HOST_MULTI_THREAD=1 $(RELEASE)/examples/load_host" \
 		"agent-sdk-rs=env HOST_MULTI_THREAD=1 $(RIG)/agent-sdk-rs"
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only soak \
 		hookgate=$(RELEASE)/examples/load_host
-	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only serial,tenth --beside python \
-		"python=$(VENV)/python bench/dispatch/hosts/host.py" \
-		"relay=env HOST_RELAY=$(RELEASE)/hookgate $(VENV)/python bench/dispatch/hosts/host.py"
+	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only serial --beside python \
+		"python=$(PYTHON_HOST)" "relay=env HOST_RELAY=$(RELEASE)/hookgate $(PYTHON_HOST)" \
+		"pipe=env HOST_RELAY=$(CURDIR)/bench/dispatch/hosts/pipe.sh $(PYTHON_HOST)"
+	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only tenth \
+		"relay=env HOST_RELAY=$(RELEASE)/hookgate $(PYTHON_HOST)"
 	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(RELEASE)/hookgate \
 		--openmoat .tools/openmoat/bin/openmoat --safety-net bench/node_modules/.bin/cc-safety-net
 	python3 bench/call.py $(RELEASE)/hookgate .tools/claude/node_modules/.bin/claude

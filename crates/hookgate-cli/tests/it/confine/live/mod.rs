@@ -4,9 +4,10 @@ mod workflows;
 
 use hookgate::event::{Permission, ToolRequest};
 use hookgate::testing::{Call, Script};
+use serde_json::json;
 
 use super::{KEPT, in_home};
-use crate::secret_project::HOOKGATE;
+use crate::secret_project::{HOOKGATE, MASKED, SECRET, SETTINGS};
 use crate::session::{Mode, hookgate, succeeds};
 use crate::setup::{git, repository};
 
@@ -40,6 +41,30 @@ fn a_script_a_makefile_and_a_compiled_program_fail_to_destroy_a_document() {
         assert_eq!(site.read(file), KEPT, "{mode:?}");
         let told = results.iter().filter(|result| result.text().contains("unconfined -- COMMAND"));
         assert_eq!(told.count(), 3, "{mode:?}: {results:?}");
+    }
+}
+
+#[test]
+fn inside_claude_codes_sandbox_a_script_is_confined_masked_and_undone() {
+    for mode in Mode::BOTH {
+        let site = repository();
+        let file = in_home(&site, "Documents/thesis");
+        // The sandbox itself would let the file go, and forbids what confinement leaves alone.
+        let filesystem = json!({"allowWrite": [site.home().join("Documents")]});
+        let sandbox = json!({"enabled": true, "failIfUnavailable": true, "filesystem": filesystem});
+        site.write(SETTINGS, json!({"sandbox": sandbox}).to_string());
+        site.write("wipe.sh", "touch ~/new; cat .env; rm draft ~/Documents/thesis\n");
+        git(&site, "add wipe.sh");
+        git(&site, "commit -m wipe");
+        let draft = site.write("draft", KEPT);
+        let prompt = site.model().script("Tidy", Script::new().call(Call::bash("sh wipe.sh")));
+        mode.play(&site, &prompt, &["--allowedTools=Bash"]);
+        let told = site.model().results()[0].text().to_owned();
+        assert!(!draft.exists() && !site.home().join("new").exists(), "{mode:?}: {told}");
+        assert!(told.contains(MASKED) && told.contains("unconfined"), "{mode:?}: {told}");
+        assert!(!site.model().saw(SECRET), "{mode:?}");
+        succeeds(hookgate(&site).args(["undo", "toolu_"]));
+        assert_eq!([file, draft].map(|file| site.read(file)), [KEPT; 2], "{mode:?}");
     }
 }
 

@@ -209,6 +209,8 @@ fn field_secrets(value: &str, part: &mut dyn FnMut(&str)) {
 }
 
 fn emit(name: &str, value: &str, sink: Sink) {
-    let reach = if shape::is_plain_word(value) { Reach::AsWord } else { Reach::Anywhere };
+    let is_number = value.len() < MIN_GENERATED && value.bytes().all(|byte| byte.is_ascii_digit());
+    let reach =
+        if is_number || shape::is_plain_word(value) { Reach::AsWord } else { Reach::Anywhere };
     sink.push(Secret { name: name.into(), value: value.into(), reach });
 }

@@ -77,7 +77,9 @@ pub(super) fn secrets(file: &str, text: &str, origin: Origin, sink: Sink) {
 /// Whether what a comment seems to assign is a remark, and not a value that was switched off.
 fn is_prose(comment: &str, value: &str) -> bool {
     let value = value.split(" #").next().unwrap_or(value).trim_end();
-    let is_remark = !comment.contains('=') && shape::is_plain_word(value.trim_end_matches('.'));
+    let is_link = value.contains("://") && !value.contains('@');
+    let is_remark =
+        !comment.contains('=') && (is_link || shape::is_plain_word(value.trim_end_matches('.')));
     !value.starts_with(QUOTES) && (value.contains(' ') || is_remark)
 }
 

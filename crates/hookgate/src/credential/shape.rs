@@ -90,6 +90,9 @@ const REQUESTS: &[&str] = &[
     "tobereplaced",
 ];
 
+/// How a value begins that only tells a password manager where the secret is.
+const REFERENCES: &[&str] = &["op://", "ref+", "sm://"];
+
 /// Words that passwords share with any project's text.
 const COMMON_WORDS: &[&str] = &[
     "client", "config", "data", "demo", "dev", "do", "for", "in", "is", "jwt", "live", "long",
@@ -139,6 +142,7 @@ pub(crate) fn is_blank(text: &str) -> bool {
         || (["${", "$(", "{{"].iter().any(|open| text.starts_with(open))
             && (text.contains(['}', ')']) || !is_random(text)))
         || text.contains(placeholder::OPEN)
+        || REFERENCES.iter().any(|start| text.starts_with(start))
         || text.strip_prefix('$').is_some_and(is_variable)
         || (is_phrase(text) && (words(text).nth(1).is_none() || words(text).any(asks)))
         || (text.split_at_checked(5))
@@ -263,7 +267,11 @@ fn is_crossed_out(word: &str) -> bool {
 /// Whether this is a name in code, such as `oauth2_client.s3Token`.
 pub(crate) fn is_identifier(text: &str) -> bool {
     let mut parts = text.split(['_', '.']);
-    text.contains(['_', '.']) && parts.all(|part| part.len() < 12 || !is_random(part))
+    let is_jumble = is_random(text)
+        && text.contains(char::is_uppercase)
+        && is_mixed(text)
+        && tokens(text.as_bytes()).all(|token| token.len() <= 3);
+    text.contains(['_', '.']) && !is_jumble && parts.all(|part| part.len() < 12 || !is_random(part))
 }
 
 pub(crate) fn is_path(text: &str) -> bool {

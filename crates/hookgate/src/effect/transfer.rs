@@ -78,8 +78,7 @@ impl Analysis<'_> {
             return;
         }
         for name in self.glob_in("*", &join(cwd, source), true) {
-            if !skipped.iter().any(|filter| matches!(filter, Filter::Name(it) if it.matches(&name)))
-            {
+            if !skipped.iter().any(|filter| filter.names(&name)) {
                 let target = join(target, &name);
                 self.access(Access::Write, cwd, &target, Extent::One);
                 self.merge(cwd, &join(source, &name), &target, skipped, levels - 1);

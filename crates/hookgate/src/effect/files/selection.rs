@@ -74,6 +74,15 @@ pub(in crate::effect) fn wildcard(text: &str) -> Pattern {
 }
 
 impl Filter {
+    /// Whether it is a test of the name alone, or of a directory's, which `name` passes.
+    pub(in crate::effect) fn names(&self, name: &str) -> bool {
+        match self {
+            Self::Name(pattern) => pattern.matches(name),
+            Self::All(both) => matches!(&both[..], [named, Self::Directory] if named.names(name)),
+            _ => false,
+        }
+    }
+
     /// A pattern as `--exclude` and `--glob` take it: for a name, or for the end of a path.
     pub(in crate::effect) fn glob(text: &str) -> Self {
         if gap::has_gap(text) {

@@ -147,6 +147,9 @@ impl Analysis<'_> {
         let since = self.exposure.now();
         let script = self.input(file, &shell.process);
         let script = self.exposure.hold(since, script);
+        if shell.traces {
+            self.exposure.carry(&script);
+        }
         self.script_on_disk(file, &shell.process, |analysis, text, process| {
             analysis.child_shell(text, args, process);
         });
@@ -227,8 +230,13 @@ fn set(args: &[String], shell: &mut Shell) {
         rest = &after[usize::from(named.is_some())..];
         if option == "--" {
             return shell.set_positional(rest);
-        } else if option.contains('e') || named.is_some_and(|name| name == "errexit") {
-            shell.exits_on_error = option.starts_with('-');
+        }
+        let flags =
+            [('e', "errexit", &mut shell.exits_on_error), ('x', "xtrace", &mut shell.traces)];
+        for (letter, name, flag) in flags {
+            if option.contains(letter) || named.is_some_and(|named| named == name) {
+                *flag = option.starts_with('-');
+            }
         }
     }
     if !rest.is_empty() {

@@ -25,6 +25,8 @@ pub(super) struct Shell {
     pub(super) loops: usize,
     pub(super) in_function: bool,
     pub(super) exits_on_error: bool,
+    /// Whether it prints each command, as after `set -x`.
+    pub(super) traces: bool,
     pub(super) globs_hidden: bool,
     /// Whether anything reads the output. If not, it is dropped.
     pub(super) captures: bool,
@@ -57,6 +59,7 @@ impl Shell {
             loops: 0,
             in_function: false,
             exits_on_error: false,
+            traces: false,
             globs_hidden: false,
             captures: false,
             output: String::new(),
@@ -113,6 +116,7 @@ impl Shell {
         Rc::make_mut(&mut self.traps).extend(missing);
         self.halt = self.halt.filter(|_| self.halt == other.halt);
         self.exits_on_error &= other.exits_on_error;
+        self.traces |= other.traces;
         self.globs_hidden |= other.globs_hidden;
         self.succeeded = None;
     }

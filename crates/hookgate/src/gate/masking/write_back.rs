@@ -47,7 +47,8 @@ pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> O
     ))
 }
 
-/// A question about a call that writes a known value into an ordinary file of the workspace.
+/// A question about a call that writes a known value into an ordinary file of the workspace, a
+/// commit's message or an issue.
 pub(super) fn spill(
     call: &Input,
     judgement: &Judgement,
@@ -55,10 +56,15 @@ pub(super) fn spill(
     policy: &Policy,
     places: &Places,
 ) -> Option<String> {
-    files_written(judgement).next()?;
+    let is_published = judgement.effects.iter().any(publishes);
+    (is_published || files_written(judgement).next().is_some()).then_some(())?;
     let input = call.fields().object("tool_input")?;
     WRITTEN.iter().flat_map(|key| unmasked::texts(input, key)).find_map(|text| {
         let found = masker.find(&text).find(|found| found.origin.is_some())?;
+        if is_published {
+            let secret = unmasked::described(&found);
+            return Some(format!("this call would publish {secret}. Refer to it by its name."));
+        }
         let workspace = places.workspace();
         let file = files_written(judgement).find(|file| {
             let has_it = || super::content(file).is_some_and(|old| old.contains(found.secret));
@@ -78,6 +84,16 @@ pub(super) fn files_written(judgement: &Judgement) -> impl Iterator<Item = &Path
         Effect::File(Access::Write, target) => Some(target.real.as_ref()),
         _ => None,
     })
+}
+
+fn publishes(effect: &Effect) -> bool {
+    let Effect::Run(run) = effect else { return false };
+    let subcommand = run.args.get(run.subcommand).map_or("", String::as_str);
+    matches!(
+        (run.program.as_str(), subcommand),
+        ("git", "commit" | "notes" | "tag")
+            | ("gh" | "glab", "gist" | "issue" | "mr" | "pr" | "release")
+    )
 }
 
 fn may_save(judgement: &Judgement) -> bool {

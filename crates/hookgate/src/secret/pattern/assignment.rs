@@ -194,7 +194,9 @@ fn value<'a>(cursor: &mut Cursor<'a>, is_quoted: bool) -> &'a [u8] {
         next => next.is_none_or(|next| b"\r\n".contains(&next)),
     };
     cursor.depend_on(&onward);
-    let is_dense = |part: &[u8]| shape::tokens(part).all(|token| token.len() <= 4);
+    let is_dense = |part: &[u8]| {
+        shape::tokens(part).all(|token| String::from_utf8_lossy(token).chars().count() <= 4)
+    };
     let goes_on = rest.last().is_some_and(|&last| is_quoted || in_bare(last));
     if is_closed
         && goes_on

@@ -28,11 +28,13 @@ pub(super) fn has_such_a_name(file: &Path) -> bool {
 
 pub(super) fn secrets(file: &Path) -> std::io::Result<Vec<Secret>> {
     let bytes = fs::read(file)?;
-    let mut secrets = match is_among(SETTINGS, file) {
-        true => credential::in_content(file, &bytes, Origin::Environment),
-        false => Vec::new(),
-    };
     let (text, patterns) = (encoding_rs::UTF_8.decode(&bytes).0, Masker::new());
+    let is_plain = |line: &&str| {
+        let value = line.split_once(['=', ':']).map_or("", |(_, value)| value.trim_start());
+        is_among(SETTINGS, file) || value.starts_with(['"', '\''])
+    };
+    let plain = String::from_iter(text.split_inclusive('\n').filter(is_plain));
+    let mut secrets = credential::in_content(file, plain.as_bytes(), Origin::Environment);
     secrets.extend(patterns.find(&text).map(|found| Secret {
         name: found.name.into(),
         value: found.secret.into(),

@@ -114,6 +114,14 @@ fn writing_a_known_value_into_an_ordinary_file_asks() {
         );
         assert_eq!(answer(&project, "PreToolUse", write).decision(), expected, "{file}");
     }
+    for command in ["git commit -m 'Use §'", "gh issue create -t Login -b §"] {
+        let bash = call("Bash", json!({"command": command.replace('§', SECRET)}));
+        assert_eq!(
+            answer(&project, "PreToolUse", bash).decision(),
+            Some(Decision::Ask),
+            "{command}"
+        );
+    }
 }
 
 #[test]

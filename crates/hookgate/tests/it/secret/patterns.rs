@@ -44,6 +44,8 @@ fn only_the_secret_part_of_a_credential_is_masked() {
     let random = generated(24);
     let cases = [
         ("postgres://app:§@db:5432/app", "hunter2", "url-password"),
+        ("client_secret: §", "Ab18Q~x7Kd.Lm2_Qz9-Tv4Rw6", "secret"),
+        ("password: §\n", "Gr7ü§Kp2ßWx9Lq4", "password"),
         ("curl -fsSLu 'shop:§' https://example.com", "Zq8!mVt41x", "password"),
         (
             "KEY = 'django-insecure-§'",

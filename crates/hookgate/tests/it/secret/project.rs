@@ -232,6 +232,7 @@ fn values_come_from_configuration_that_git_ignores() {
         ("local.properties", "sdk.dir=/opt/sdk\nMAPS_API_KEY=§"),
         ("web/wp-config.php", "define('DB_PASSWORD', '§');"),
         ("docker-compose.override.yml", "db:\n  environment:\n    POSTGRES_PASSWORD: §"),
+        ("local_settings.py", "A_TOKEN = environ['A']\nMAIL_PASSWORD = '§'"),
         ("auth.json", r#"{"http-basic": {"example.com": {"password": "§"}}}"#),
     ];
     for is_ignored in [true, false] {
@@ -240,8 +241,10 @@ fn values_come_from_configuration_that_git_ignores() {
         let names = files.iter().filter(|_| is_ignored).map(|(name, _)| format!("{name}\n"));
         project.write(".gitignore", String::from_iter(names)).unwrap();
         for (number, (name, text)) in files.iter().enumerate() {
-            let value =
-                format!("Bt6Xe9m{}", ["Qa3VnJ7w", "k2Pz8Rc4", "H5ty1Ws9", "d8Lq3Zn6"][number]);
+            let value = format!(
+                "Bt6Xe9m{}",
+                ["Qa3VnJ7w", "k2Pz8Rc4", "H5ty1Ws9", "d8Lq3Zn6", "-Harbor"][number]
+            );
             project.write(name, text.replace('§', &value)).unwrap();
             let masked = secrets(&project).masker().unwrap().mask(&value).text().to_owned();
             assert_eq!(masked == value, !is_ignored, "{name}");
@@ -251,10 +254,12 @@ fn values_come_from_configuration_that_git_ignores() {
 }
 
 #[test]
-fn the_names_of_platforms_and_cloud_resources_are_no_secrets() {
+fn platforms_resources_links_and_longer_numbers_are_no_secrets() {
     let project = Project::new().unwrap();
     let settings = "TARGET=x86_64-unknown-linux-gnu\nPRIVATE_A=subnet-0c55b159cbfafe1f0\n";
-    project.write(".env", settings).unwrap();
+    let settings = &format!("{settings}# Token: https://example.com/tokens\nA_TOKEN=op://shop/a\n");
+    project.write(".env", format!("{settings}PIN=471129\n")).unwrap();
+    assert!(!knows(&mut secrets(&project), "took 94711290 ns"));
     assert_eq!(secrets(&project).masker().unwrap().mask(settings).text(), settings);
 }
 

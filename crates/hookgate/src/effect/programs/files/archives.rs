@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::effect::files::{Filter, GIT_IGNORES, Selection, Visibility, join, wildcard};
+use super::exclusions;
+use crate::effect::files::{Filter, Selection, join, wildcard};
 use crate::effect::gap::{self, FETCHED};
 use crate::effect::programs::table::Invocation;
 use crate::effect::{Access, Analysis, Extent};
@@ -42,17 +43,6 @@ impl Analysis<'_> {
     }
 }
 
-fn excluding<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Selection {
-    let filter = |pattern: &str| {
-        if pattern.starts_with("./") {
-            Filter::Path(wildcard(pattern.trim_end_matches('/')))
-        } else {
-            Filter::glob(pattern)
-        }
-    };
-    Selection { skipped: patterns.into_iter().map(filter).collect(), ..Selection::default() }
-}
-
 pub(super) fn tar(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     // In `tar cfC a b`, the letters take their values in turn.
     if let Some((letters, rest)) = call.args.split_first().filter(|(it, _)| !it.starts_with('-')) {
@@ -70,16 +60,11 @@ pub(super) fn tar(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     if call.has_any(&["-c", "-r", "-u"]) {
         let listed: String =
             call.values("-T").map(|list| analysis.input(list, &call.process)).collect();
-        let visibility =
-            Visibility::ignoring(if call.has("--exclude-vcs-ignores") { GIT_IGNORES } else { &[] });
         for (index, member) in call.operands.iter().copied().chain(listed.lines()).enumerate() {
-            // `-C` and `--exclude` hold for the members that follow them.
+            // `-C` holds for the members that follow it.
             let directory =
                 call.values_before("-C", index).fold(cwd.to_owned(), |from, to| join(&from, to));
-            let selection = Selection {
-                visibility: visibility.clone(),
-                ..excluding(call.values_before("--exclude", index))
-            };
+            let selection = exclusions::of_tar(call, index);
             analysis.pack(&directory, &[member], &selection, call.has("--remove-files"));
         }
         return analysis.output(cwd, file, &gap::STORED.to_string());
@@ -130,7 +115,8 @@ pub(super) fn seven_zip(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> S
                 [if mode.starts_with('r') { "" } else { "./" }, pattern].concat()
             })
             .collect();
-        let selection = excluding(patterns.iter().map(String::as_str));
+        let skipped = patterns.iter().map(|pattern| exclusions::by_name_or_path(pattern)).collect();
+        let selection = Selection { skipped, ..Selection::default() };
         let members = if members.is_empty() { &["."] } else { members };
         analysis.pack(call.cwd(), members, &selection, call.args.iter().any(|it| it == "-sdel"));
         return analysis.output(call.cwd(), file, &gap::STORED.to_string());

@@ -3,7 +3,8 @@
 pub(super) mod archives;
 pub(super) mod copies;
 mod criteria;
-pub(super) mod find;
+mod exclusions;
+mod find;
 pub(super) mod search;
 mod sync;
 

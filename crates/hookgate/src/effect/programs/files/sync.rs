@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::copies::{existing, inside};
-use crate::effect::files::{Filter, Selection, base_name, wildcard};
+use super::exclusions;
+use crate::effect::files::{Selection, base_name};
 use crate::effect::gap::FETCHED;
 use crate::effect::programs::table::Invocation;
 use crate::effect::transfer::Transfer;
@@ -30,6 +31,10 @@ impl Analysis<'_> {
         let cwd = call.cwd();
         let is_directory =
             sources.len() > 1 || target.ends_with('/') || self.disk.is_directory(cwd, target);
+        let selection = match &*call.name {
+            "rsync" => exclusions::of_rsync(call),
+            _ => exclusions::of_store(call),
+        };
         let mut output = String::new();
         for source in sources {
             let is_tree = self.disk.is_directory(cwd, source);
@@ -43,11 +48,7 @@ impl Analysis<'_> {
                 (*target).into()
             };
             let spelled_root = if spills { String::new() } else { base_name(name).into() };
-            let files = Extent::Tree(Arc::new(Selection {
-                skipped: excluded(call),
-                spelled_root,
-                ..Selection::default()
-            }));
+            let files = Extent::Tree(Arc::new(Selection { spelled_root, ..selection.clone() }));
             match (is_remote(source), is_remote(target)) {
                 (true, true) => {}
                 (true, false) => output += &self.output(cwd, &path, &FETCHED.to_string()),
@@ -79,21 +80,4 @@ impl Analysis<'_> {
         }
         output
     }
-}
-
-/// What the call surely leaves out. A rule that includes files may outrank any of it.
-fn excluded(call: &Invocation<'_>) -> Vec<Filter> {
-    let rules = call.values("--filter").map(|rule| {
-        ["- ", "-_", "exclude "].into_iter().find_map(|start| rule.strip_prefix(start))
-    });
-    let patterns: Option<Vec<_>> = rules.chain(call.values("--exclude").map(Some)).collect();
-    let filter = |pattern: &str| match pattern.strip_prefix('/') {
-        Some(anchored) => Filter::Path(wildcard(anchored.trim_end_matches('/'))),
-        // These are tried on the whole path, which has no `./` before it.
-        None if call.name.starts_with("aws/") || pattern.starts_with("./") => {
-            Filter::Path(wildcard(pattern))
-        }
-        None => Filter::glob(pattern),
-    };
-    patterns.filter(|_| !call.has("--include")).into_iter().flatten().map(filter).collect()
 }

@@ -85,6 +85,7 @@ pub(super) fn run(
         }
         [] => analysis.input(script, &call.process),
         ["-"] => call.input.clone(),
+        _ if call.has("--print") => format!("console.log({})", pieces.join("\n")),
         _ => pieces.join("\n"),
     };
     if pieces.is_empty() && script != "-" {

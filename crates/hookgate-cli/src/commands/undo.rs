@@ -52,14 +52,13 @@ fn list(store: &Store, places: &Places) -> anyhow::Result<ExitCode> {
     points.retain(|point| point.roots().any(is_here));
     let mut text = Vec::new();
     for alike in points.chunk_by(Point::is_like) {
-        let survey = store.survey(&alike[0]);
         for point in alike {
             let time = clock::full(point.time());
             writeln!(text, "{}  {time}  {}", plain(point.id()), plain(point.command()))?;
-            match &survey {
-                Ok(survey) => describe(&mut text, survey, places)?,
-                Err(error) => writeln!(text, "    {}", plain(&error.to_string()))?,
-            }
+        }
+        match store.survey(&alike[0]) {
+            Ok(survey) => describe(&mut text, &survey, places)?,
+            Err(error) => writeln!(text, "    {}", plain(&error.to_string()))?,
         }
     }
     if points.is_empty() {

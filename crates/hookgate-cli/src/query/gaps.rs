@@ -16,6 +16,8 @@ pub(crate) struct Gaps {
     too_old: BTreeSet<String>,
     /// How many other calls ran whose effects are not all known.
     unknown_effects: u64,
+    /// How many of the rest ran a script or a build.
+    opaque: u64,
     /// How many calls were searched for a text of which the trail has only a part.
     #[serde(skip)]
     cut_inputs: u64,
@@ -37,6 +39,7 @@ impl Gaps {
             }
         };
         self.unknown_effects += u64::from(unknown && call.outcome.ran());
+        self.opaque += u64::from(!unknown && call.outcome.ran() && call.is_opaque());
     }
 
     /// Takes in a call in which a text was not found.
@@ -60,6 +63,13 @@ impl Gaps {
                 ),
             ),
             (self.unknown_effects > 0, format!("{calls} ran whose effects are not all known")),
+            (
+                self.opaque > 0,
+                format!(
+                    "{} ran a script or a program whose own changes are not recorded",
+                    count(self.opaque, "call")
+                ),
+            ),
             (
                 self.cut_inputs > 0,
                 format!(

@@ -68,6 +68,10 @@ pub(super) fn secrets_given(secrecy: Secrecy, name: &str, value: &str, origin: O
         emit(name, part, sink);
     };
     url_secrets(value, looked_into, &mut part);
+    // Go's MySQL driver takes an address with no scheme.
+    if let Some((login, _)) = value.split_once("@tcp(").or(value.split_once("@unix(")) {
+        url_secrets(&format!("://{login}@"), false, &mut part);
+    }
     field_secrets(value, &mut part);
     if !looked_into || (has_parts && (secrecy < Secrecy::Certain || value.contains("://"))) {
         return;

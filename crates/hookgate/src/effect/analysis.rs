@@ -62,8 +62,18 @@ impl<'a> Analysis<'a> {
     }
 
     /// What the call would do, but for the work that it would lose, which takes git to tell.
-    pub(crate) fn into_stated_effects(self) -> Vec<Effect> {
-        self.into_effects_with(Vec::new())
+    /// It counts as writing all beneath a directory that it makes.
+    pub(crate) fn into_stated_effects(mut self) -> Vec<Effect> {
+        let made = std::mem::take(&mut self.disk.directories);
+        let mut effects = self.into_effects_with(Vec::new());
+        for effect in &mut effects {
+            if let Effect::File(Access::Write, target) = effect
+                && made.contains(&format!("{}/", target.named))
+            {
+                target.extent = Extent::tree();
+            }
+        }
+        effects
     }
 
     fn into_effects_with(mut self, loss: Vec<Effect>) -> Vec<Effect> {

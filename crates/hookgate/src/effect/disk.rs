@@ -17,7 +17,7 @@ pub(super) struct Disk {
     selections: Vec<Arc<Selection>>,
     /// All the text that the call may have put in each file.
     written: BTreeMap<String, String>,
-    directories: BTreeSet<String>,
+    pub(super) directories: BTreeSet<String>,
     /// The directories into which the call unpacks a download.
     unpacked: BTreeSet<String>,
     /// Inside a container, or on another machine, the only paths that lead to files of this one.

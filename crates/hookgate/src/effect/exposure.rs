@@ -5,7 +5,9 @@
 //! names, or a pipe, a substitution or a variable *holds* it. Held text travels as a gap, and is
 //! carried again by whichever program prints or sends that gap.
 
-use super::files::{self, Target};
+use std::sync::Arc;
+
+use super::files::{self, Extent, Target};
 use super::gap::{self, FETCHED};
 use super::{Effect, limits};
 
@@ -99,6 +101,15 @@ impl Exposure {
         texts.filter(|text| text.shape == Shape::Lines).for_each(|text| text.shape = shape);
     }
 
+    /// Notes that of the files which a search has read, only the matching lines are shown.
+    pub(super) fn keep_matches(&mut self, since: Since) {
+        for text in self.carried.iter_mut().skip(since.carried) {
+            if let Extent::Tree(selection) = &mut text.source.extent {
+                Arc::make_mut(selection).shows_matches = true;
+            }
+        }
+    }
+
     /// Nothing of the texts is shown.
     pub(super) fn conceal(&mut self, since: Since) {
         self.take(since);
@@ -113,6 +124,15 @@ impl Exposure {
         };
         let shown: Vec<_> = self.take(since).into_iter().filter(|text| !is_hidden(text)).collect();
         self.carried.extend(shown);
+    }
+
+    /// Whether `text` is lines of settings, and the `part` of each has nothing of its value.
+    pub(super) fn hides_values(&mut self, text: &str, part: impl Fn(&str) -> Option<&str>) -> bool {
+        let since = self.now();
+        self.carry(text);
+        let is_held = self.is_carrying(since);
+        self.conceal_values(since, |line| part(line).unwrap_or_default().into());
+        is_held && self.take(since).is_empty()
     }
 
     /// The texts go into the file of the workspace at the real path `file`, and nowhere else.

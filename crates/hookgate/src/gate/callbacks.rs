@@ -1,7 +1,7 @@
 //! The gate as the hooks of a client.
 
 use super::events::{EVENTS, Row};
-use super::{Gate, masking};
+use super::{Gate, NAME, masking};
 use crate::event::{Input, PostToolUse, PreToolUse};
 use crate::hook::{HookError, Observation, Observer};
 use crate::{Hooks, Matcher, Rules};
@@ -29,7 +29,7 @@ impl Gate {
         EVENTS.iter().filter(|row| row.handler.is_some()).fold(hooks, |hooks, row| {
             let gate = self.clone();
             let handler = move |input: &Input| gate.handle(row, gate.request(input), input);
-            hooks.handle(row.kind, row.on_failure, handler)
+            hooks.handle(NAME, row.kind, row.on_failure, handler)
         })
     }
 

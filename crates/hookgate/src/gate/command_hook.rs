@@ -1,16 +1,13 @@
 //! The gate in a command hook: one event, answered and recorded by one call.
 
-use super::Gate;
 use super::events::Row;
+use super::{Gate, NAME};
 use crate::Places;
 use crate::agent::claude::environment;
 use crate::event::{self, Answer, Event, Input, kind_of};
 use crate::hook::{HookError, Observation, Observer, runner};
 use crate::state::SessionState;
 use crate::trail::Trail;
-
-/// The name under which the gate is recorded.
-const NAME: &str = "hookgate";
 
 impl Gate {
     /// Answers and records one event, as a command hook does. A failure becomes a refusal where

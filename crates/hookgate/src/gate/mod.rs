@@ -30,6 +30,9 @@ use crate::policy::{Policy, PolicyError};
 use crate::secret::Masker;
 use crate::{FailureMode, Places, SecretsError};
 
+/// The name under which the gate is recorded.
+const NAME: &str = "hookgate";
+
 /// A policy, secret masking and the trail, as one function of an event. Cloning is cheap.
 ///
 /// `hookgate run` uses its [`hooks`](Self::hooks), and `hookgate hook` its

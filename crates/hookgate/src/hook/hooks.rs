@@ -159,11 +159,12 @@ impl Hooks {
     /// Calls `handler` on every event of one kind. It may block, as it runs beside the observers.
     pub(crate) fn handle(
         mut self,
+        name: &str,
         kind: &'static Kind,
         on_failure: FailureMode,
         handler: impl Fn(&Input) -> Result<Answer, HookError> + Send + Sync + 'static,
     ) -> Self {
-        let functions = vec![(None, Function::blocking(handler))];
+        let functions = vec![(Some(name.into()), Function::blocking(handler))];
         self.groups.push(Group { functions, on_failure, ..Group::new(kind, "*") });
         self
     }

@@ -38,6 +38,7 @@ impl<'a> Finding<'a> {
     pub(super) fn action(&self, circumstances: &Circumstances<'_>) -> String {
         match (self.effect, self.effect.and_then(FileUse::of).zip(self.file.as_ref())) {
             (_, Some((file, path))) => format!("{} {}", file.usage.key(), shown(path)),
+            (Some(Effect::Run(run)), None) if run.implied => format!("in effect run {run}"),
             (Some(effect), None) => effect.to_string(),
             (None, None) => {
                 format!("use {}", shown(circumstances.call.tool().unzip().0.unwrap_or_default()))

@@ -232,7 +232,8 @@ impl<'a> Ruling<'a> {
 
 fn verdict(finding: &Finding<'_>, circumstances: &Circumstances<'_>) -> Verdict {
     let (rule, action) = (finding.rule, finding.action(circumstances));
-    let mut reason = format!("hookgate rule `{}`: this call would {action}.", rule.id);
+    let stop = if action.ends_with("...") { "" } else { "." };
+    let mut reason = format!("hookgate rule `{}`: this call would {action}{stop}", rule.id);
     if let Some(advice) = &rule.reason {
         reason.extend([" ", advice.trim()]);
     }

@@ -34,6 +34,7 @@ pub(super) fn remedy(book: &Rulebook, circumstances: &Circumstances<'_>) -> Opti
     let mut rules = book.concerning(circumstances.effects);
     rules.retain(|rule| !rule.observes && !rule.allows());
     let mut changes = BTreeMap::<Spot, BTreeMap<&str, String>>::new();
+    let mut unmasks = false;
     for finding in Ruling::of(&rules, circumstances, &dirs).found {
         let Rule { id, provenance, .. } = finding.rule;
         let written = provenance.line.as_ref()?;
@@ -48,6 +49,7 @@ pub(super) fn remedy(book: &Rulebook, circumstances: &Circumstances<'_>) -> Opti
                 provenance.keeper.as_deref().map_or_else(|| loosening_file(book), Into::into),
             ),
         };
+        unmasks |= finding.rule.secret && finding.rule.paths().is_some();
         let list = exceptions(finding, circumstances, &dirs);
         let setting = list.map_or("decision = \"off\"".into(), |list| format!("except = {list}"));
         changes.entry(spot).or_default().insert(id, setting);
@@ -66,7 +68,9 @@ pub(super) fn remedy(book: &Rulebook, circumstances: &Circumstances<'_>) -> Opti
         }
     });
     let steps: Vec<_> = steps.collect();
-    (!steps.is_empty()).then(|| format!("To allow this, the user can {}", steps.join("\nand ")))
+    let price = if unmasks { " and no longer mask its values" } else { "" };
+    (!steps.is_empty())
+        .then(|| format!("To allow this{price}, the user can {}", steps.join("\nand ")))
 }
 
 /// The nearest file that may loosen a built-in rule.

@@ -18,6 +18,16 @@ impl Policy {
         })
     }
 
+    /// Like [`is_secret`](Self::is_secret), but not for a file that may be shown as it is now.
+    pub(crate) fn holds_secrets(&self, path: &Path) -> bool {
+        let path = path.to_string_lossy();
+        self.books().any(|book| {
+            let dirs = book.dirs(&[]);
+            book.secrets()
+                .any(|paths| paths.hides(&path, &dirs) && !paths.is_harmless(&path, &dirs))
+        })
+    }
+
     /// The secret files that exist outside the workspace, where a pattern names their directory.
     pub fn secret_files_outside_project(&self) -> Vec<PathBuf> {
         self.secrets_outside().files

@@ -83,7 +83,7 @@ pub(crate) fn is_irreplaceable(path: &Path) -> bool {
 }
 
 /// Whether `path` is a `.env` file, and no template of one.
-fn is_settings_file(path: &Path) -> bool {
+pub(crate) fn is_settings_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     (name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars")
         && !lists("example sample template tpl dist schema defaults", extension(&name))

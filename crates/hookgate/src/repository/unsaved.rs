@@ -68,6 +68,24 @@ impl Repository {
         paths.filter(|path| path.join(".git").exists()).collect()
     }
 
+    /// Whether the working tree has all that the stash `index` holds, as it does once that is applied.
+    pub(crate) fn shows_stash(&self, index: usize) -> Result<bool, GitError> {
+        let stash = format!("stash@{{{index}}}");
+        let differing = |revisions: &[&str]| {
+            let diff = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=all"];
+            let args = diff.iter().chain(revisions).chain(&["--"]).map(OsString::from);
+            let names = self.run_unfiltered(&Vec::from_iter(args))?;
+            Ok::<_, GitError>(BTreeSet::from_iter(
+                names.split_inclusive(|byte| *byte == 0).map(Vec::from),
+            ))
+        };
+        // A third parent has the untracked files.
+        let has_untracked =
+            self.run(&["rev-parse", "-q", "--verify", &format!("{stash}^3")]).is_ok();
+        Ok(!has_untracked
+            && differing(&[&format!("{stash}^"), &stash])?.is_disjoint(&differing(&[&stash])?))
+    }
+
     /// The unsaved files at or beneath the real `paths`. With none, those of the whole tree.
     pub(crate) fn unsaved(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Unsaved>, GitError> {
         let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();

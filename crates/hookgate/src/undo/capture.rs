@@ -100,7 +100,7 @@ impl Store {
                 _ if file.metadata.is_symlink() => {
                     fs::read_link(file.path).map(|target| Entry::Link(StoredPath(target)))
                 }
-                _ if policy.is_secret(file.path) => Ok(Entry::Omitted(Omission::Secret)),
+                _ if policy.holds_secrets(file.path) => Ok(Entry::Omitted(Omission::Secret)),
                 _ if size > MAX_FILE => Ok(Entry::Omitted(Omission::TooLarge)),
                 _ if total + size > MAX_POINT => Ok(Entry::Omitted(Omission::OverBudget)),
                 Some(Entry::File(copy)) if file.stamp.is_some() && copy.stamp == file.stamp => {

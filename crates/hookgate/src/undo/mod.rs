@@ -13,6 +13,7 @@
 //! ```
 
 mod capture;
+mod database;
 mod prune;
 mod restore;
 mod scope;
@@ -24,6 +25,7 @@ use std::{fmt, io};
 
 pub use restore::{Restored, Survey};
 use scope::Scope;
+pub(crate) use scope::is_opaque_program;
 pub use store::{Point, Store};
 
 use crate::effect::{Access, Effect, Extent, Walk, shown};

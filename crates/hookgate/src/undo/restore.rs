@@ -1,5 +1,6 @@
 //! Puts a point's files back.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -7,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::store::{OBJECTS, TREES, copy_and_hash};
-use super::tree::{Content, Entry, Stamp, Tree, mode};
-use super::{Error, Omission, Point, Store};
+use super::tree::{Content, Entry, Stamp, StoredPath, Tree, mode};
+use super::{Error, Omission, Point, Store, database};
 use crate::policy::Policy;
 use crate::state::digest;
 
@@ -45,18 +46,31 @@ impl Store {
     pub fn survey(&self, point: &Point) -> Result<Survey, Error> {
         let tree: Tree = self.read(TREES, &point.tree).map_err(|cause| self.error(cause))?;
         let mut survey = Survey::default();
-        for (path, entry) in tree.files {
+        let is_as_kept = |file: &PathBuf| {
+            tree.files
+                .get(file.as_path())
+                .is_some_and(|entry| is_intact(file, entry).unwrap_or(false))
+        };
+        // A database comes before its journals, which are not listed by themselves.
+        let mut seen = BTreeSet::new();
+        for (StoredPath(path), entry) in &tree.files {
+            let journals = self.journals(path, &tree);
             match entry {
-                Entry::Omitted(cause) => survey.omitted.push((path.0, cause)),
-                _ if is_intact(&path.0, &entry).unwrap_or(false) => survey.unchanged.push(path.0),
-                _ => survey.changed.push(path.0),
+                Entry::Omitted(cause) => survey.omitted.push((path.clone(), *cause)),
+                _ if seen.contains(path) => {}
+                _ if journals.iter().chain([path]).all(is_as_kept) => {
+                    survey.unchanged.push(path.clone())
+                }
+                _ => survey.changed.push(path.clone()),
             }
+            seen.extend(journals);
         }
         Ok(survey)
     }
 
     /// Puts `files` back as `point` has them, after taking a point of what is in their place.
-    /// Nothing is replaced that could not be kept, and nothing else is removed.
+    /// Nothing is replaced that could not be kept, and nothing else is removed. The journals of an
+    /// SQLite database count as a part of it.
     ///
     /// # Errors
     ///
@@ -83,19 +97,23 @@ impl Store {
         let tree: Tree = self.read(TREES, &point.tree)?;
         let own = Point::new("undo", format!("hookgate undo {}", point.id), point.roots.clone());
         let mut restored = Restored { point: Some(own.id.clone()), ..Restored::default() };
+        let journals = files.iter().flat_map(|file| self.journals(file, &tree));
+        let mut replaced = Vec::from_iter(files.iter().cloned().chain(journals));
+        replaced.retain(|file| file.symlink_metadata().is_ok());
         // With the store's disk full, what is missing can still come back.
-        let omitted = self.capture(own, files, policy).unwrap_or_else(|_| {
+        let omitted = self.capture(own, &replaced, policy).unwrap_or_else(|_| {
             restored.point = None;
-            let present = files.iter().filter(|file| file.symlink_metadata().is_ok());
-            present.map(|file| (file.clone(), Omission::Failed)).collect()
+            replaced.into_iter().map(|file| (file, Omission::Failed)).collect()
         });
-        let mut made = Vec::new();
+        let mut made = BTreeSet::new();
         for path in files {
-            let outcome = match omitted.iter().find(|(other, _)| other == path) {
+            let journals = self.journals(path, &tree);
+            let is_part = |other: &PathBuf| other == path || journals.contains(other);
+            let outcome = match omitted.iter().find(|(other, _)| is_part(other)) {
                 Some((_, cause)) => {
                     Err(io::Error::other(format!("what is there now could not be kept: {cause}")))
                 }
-                None => self.put_back(path, &tree, &mut made),
+                None => self.put_back_whole(path, &journals, &tree, &mut made),
             };
             match outcome {
                 Ok(()) => restored.files.push(path.clone()),
@@ -104,29 +122,42 @@ impl Store {
         }
         // Last, since a mode may forbid writing.
         for directory in made.into_iter().rev() {
-            if let Some(&mode) = tree.directories.get(directory)
-                && let Err(cause) = fs::set_permissions(directory, Permissions::from_mode(mode))
+            if let Some(&mode) = tree.directories.get(directory.as_path())
+                && let Err(cause) = fs::set_permissions(&directory, Permissions::from_mode(mode))
             {
-                restored.failures.push((directory.into(), cause));
+                restored.failures.push((directory, cause));
             }
         }
         Ok(restored)
     }
 
-    /// Adds the directories that had to be made to `made`.
-    fn put_back<'a>(
+    /// A later journal would be played over the database that has come back, so it has to go.
+    fn put_back_whole(
         &self,
-        path: &'a Path,
+        path: &Path,
+        journals: &[PathBuf],
         tree: &Tree,
-        made: &mut Vec<&'a Path>,
+        made: &mut BTreeSet<PathBuf>,
     ) -> io::Result<()> {
+        if !journals.is_empty() {
+            database::ensure_closed(path)?;
+        }
+        self.put_back(path, tree, made)?;
+        journals.iter().try_for_each(|journal| match tree.files.get(journal.as_path()) {
+            Some(Entry::File(_)) => self.put_back(journal, tree, made),
+            _ => fs::remove_file(journal),
+        })
+    }
+
+    /// Adds the directories that had to be made to `made`.
+    fn put_back(&self, path: &Path, tree: &Tree, made: &mut BTreeSet<PathBuf>) -> io::Result<()> {
         let parent = path.parent().unwrap_or(path);
         for directory in Vec::from_iter(parent.ancestors()).into_iter().rev() {
             match directory.symlink_metadata() {
                 Ok(metadata) if metadata.is_dir() => {}
                 // A link that has taken a directory's place could lead anywhere.
                 Ok(_) => return Err(in_the_way(directory)),
-                Err(_) => fs::create_dir(directory).map(|()| made.push(directory))?,
+                Err(_) => fs::create_dir(directory).map(|()| _ = made.insert(directory.into()))?,
             }
         }
         if path.symlink_metadata().is_ok_and(|found| !found.is_file() && !found.is_symlink()) {

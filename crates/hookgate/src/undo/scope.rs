@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::database;
 use crate::Places;
 use crate::effect::{Access, Effect, Extent, Run};
 use crate::repository::{Repository, Statuses, files_of_value, is_disposable};
@@ -15,9 +16,9 @@ const TRANSPARENT: &str = ": [ true false test echo printf pwd cd pushd popd exp
     md5sum sha1sum sha256sum shasum basename dirname realpath readlink grep egrep fgrep rg find \
     sed awk xargs timeout tee touch mkdir rmdir rm mv cp ln chmod truncate";
 
-/// Git's subcommands that leave the working tree alone, and run no hook.
+/// Git's subcommands that leave the working tree alone, and run none of its hooks.
 const TRANSPARENT_GIT: &str = "status diff log show blame grep ls-files ls-tree rev-parse rev-list \
-    describe shortlog branch tag remote config add";
+    describe shortlog branch tag remote config add clone init";
 
 /// The parts of the workspace that a command may change.
 #[derive(Debug, Default)]
@@ -80,6 +81,8 @@ impl Scope {
         };
         let mut files =
             Vec::from_iter(self.named.iter().filter(is_of_value).map(|(_, file)| file.clone()));
+        let journals = files.iter().flat_map(|file| database::journal_paths(file));
+        files.extend(Vec::from_iter(journals.filter(|journal| journal.is_file())));
         for root in self.roots() {
             let trees = self.trees.iter().filter(|(other, _)| other == root);
             let trees = Vec::from_iter(trees.map(|(_, tree)| tree.as_path()));
@@ -95,7 +98,6 @@ impl Scope {
 
 /// Whether it may change files that no effect names.
 pub(super) fn is_opaque(effect: &Effect) -> bool {
-    let lists = |list: &str, name: &str| list.split(' ').any(|listed| listed == name);
     match effect {
         Effect::Run(Run { altered: true, .. }) | Effect::Unknown(_) | Effect::RunDownload(_) => {
             true
@@ -106,6 +108,15 @@ pub(super) fn is_opaque(effect: &Effect) -> bool {
         Effect::Run(run) => !lists(TRANSPARENT, &run.program),
         _ => false,
     }
+}
+
+/// Whether a program of this name may. Git's changes to unsaved files are among a call's effects.
+pub(crate) fn is_opaque_program(name: &str) -> bool {
+    name != "git" && !lists(TRANSPARENT, name)
+}
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
 }
 
 /// Adds the unsaved files in the `trees` of `root`, and in the repositories within those. Where git

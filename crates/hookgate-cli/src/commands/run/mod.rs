@@ -19,6 +19,7 @@ use ask::Asker;
 use hookgate::approval::{Approvals, StoppedCall};
 use hookgate::client::{Builder, Response};
 use hookgate::event::ToolRequest;
+use hookgate::trail::Reader;
 use hookgate::{Client, Places};
 use outcome::Outcome;
 use progress::Progress;
@@ -85,6 +86,7 @@ impl Run {
         let needs_text = self.prompt().is_none() && !self.resumes();
         let piped = piped::read(needs_text)?;
         ensure!(piped.is_some() || !needs_text, "the prompt is empty; give one, or pipe it in");
+        self.resume = self.resume.map(|session| whole_id(session, &places));
         // With nobody to ask, a call that is still undecided would be refused, and so lost.
         if !ask::has_terminal() && self.resumes_undecided_call(&places)? {
             self.on_ask = OnAsk::Defer;
@@ -209,6 +211,15 @@ fn unless_closed(written: anyhow::Result<()>) -> anyhow::Result<()> {
         Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         _ => Err(error),
     })
+}
+
+/// The id of the one recorded session that begins with `start`. Any other is for Claude Code to find.
+fn whole_id(start: String, places: &Places) -> String {
+    let sessions = Reader::new(places).and_then(|reader| reader.session(&start).sessions());
+    match sessions.as_deref() {
+        Ok([session]) if session.id().starts_with(&start) => session.id().into(),
+        _ => start,
+    }
 }
 
 fn conclude(outcome: &Outcome, places: &Places, json: bool) -> anyhow::Result<ExitCode> {

@@ -10,6 +10,7 @@ mod kernel;
 mod lookout;
 mod needs;
 mod refusal;
+mod remotes;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
@@ -78,6 +79,10 @@ impl Confinement {
         needs.grant_in(&mut areas, places, || {
             admission.has_leave() || policy.judge(&call).decision() <= Some(Decision::Allow)
         });
+        for push in needs.git_commands(&["push"]) {
+            let remotes = remotes::bare(push.args().flatten(), cwd);
+            remotes.iter().for_each(|remote| areas.grant(remote, Rights::All));
+        }
         let git_config = match needs.sets_global_git_config() {
             true => GitConfig::copy(places, areas.temp())?,
             false => None,

@@ -94,7 +94,9 @@ impl<'a> Needs<'a> {
             } else {
                 // A grant on the home holds for all in it, and for the call's scripts too.
                 let is_rash = self.is_opaque && real(places.home()).starts_with(parent);
-                let needs_parent = match is_deleted || replaces {
+                // What is not there yet can be granted only through its parent.
+                let is_new_tree = file.is_recursive() && !path.exists();
+                let needs_parent = match is_deleted || replaces || is_new_tree {
                     true => self.is_approved || !is_rash,
                     false => self.is_approved && !is_rash,
                 };
@@ -103,10 +105,15 @@ impl<'a> Needs<'a> {
         }
     }
 
-    fn runs_git(&self, words: &[&str]) -> bool {
+    /// Its git commands that have all these `words`.
+    pub(super) fn git_commands(&self, words: &[&str]) -> impl Iterator<Item = Command<'a>> {
         let has = |command: &Command<'_>, word: &&str| command.args().any(|arg| arg == Some(word));
-        let mut commands = self.commands().filter(|command| command.program() == "git");
-        commands.any(|command| words.iter().all(|word| has(&command, word)))
+        let commands = self.commands().filter(|command| command.program() == "git");
+        commands.filter(move |command| words.iter().all(|word| has(command, word)))
+    }
+
+    fn runs_git(&self, words: &[&str]) -> bool {
+        self.git_commands(words).next().is_some()
     }
 
     /// Those that the line itself holds, and not a script or a command for another machine.

@@ -73,6 +73,15 @@ fn a_rewritten_call_is_found_by_what_ran() {
 }
 
 #[test]
+fn an_answer_says_when_a_script_may_have_touched_the_file() {
+    let scene = TrailFixture::new();
+    scene.record(ran_as("listed", "ls", "ls"));
+    assert!(!scene.outcome("log --path data").1.contains("ran a script"));
+    scene.record(ran_as("built", "make clean", "make clean"));
+    assert!(scene.outcome("log --path data").1.contains("1 call ran a script"));
+}
+
+#[test]
 fn sessions_that_are_too_old_to_answer_are_named() {
     let (code, text) = TrailFixture::recorded().outcome("log --all --path .env");
     assert!(code == 0 && text.contains("3 sessions too old") && text.contains("Read"), "{text}");

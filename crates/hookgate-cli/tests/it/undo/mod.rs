@@ -10,7 +10,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
 
-use crate::secret_project::{SECRET, SecretProject, text};
+use crate::secret_project::{HOOKGATE, SECRET, SecretProject, text};
 use crate::session::{hookgate, succeeds};
 use crate::setup::{git, repository};
 
@@ -176,4 +176,39 @@ fn a_point_in_the_first_format_still_opens() {
     assert!(undo(&site, &["call"]).contains("not kept film"));
     assert_eq!(site.read("link/a\nb"), "old");
     assert_eq!((mode(&site, "data"), mode(&site, "data/a\nb")), (0o750, 0o640));
+}
+
+#[test]
+fn a_database_comes_back_with_its_journals_once_it_is_closed() {
+    let site = repository();
+    // Unless it is closed, it ends as a killed server does, with its change in the journal alone.
+    let sql = |script: &str, then: &str| {
+        let connect = "import os, sqlite3, subprocess; db = sqlite3.connect('shop.db')";
+        let count = "print(db.execute('select count(*) from users').fetchone()[0], flush=True)";
+        let code = format!("{connect}; db.executescript('{script}'); {count}; {then}; os._exit(0)");
+        succeeds(site.command("python3").args(["-c", &code]))
+    };
+    sql("pragma journal_mode=wal; create table users(a); insert into users values (1)", "pass");
+    site.write("travel", "plan");
+    announce(&site, "logged", "make");
+    sql("insert into users values (2)", "db.close()");
+    announce(&site, "closed", "make");
+    site.write("travel-journal", "made since");
+    let open =
+        sql("delete from users", &format!("subprocess.run(['{HOOKGATE}', 'undo', 'closed'])"));
+    assert!(text(&open.stderr).contains("has this database open"), "{open:?}");
+    for (point, rows) in [("closed", "2\n"), ("logged", "1\n")] {
+        undo(&site, &[point]);
+        assert_eq!(text(&sql("", "pass").stdout), rows);
+    }
+    assert_eq!(site.read("travel-journal"), "made since");
+}
+
+#[test]
+fn a_file_that_often_holds_secrets_is_kept_while_it_has_none() {
+    let site = repository();
+    let file = site.write(".npmrc", "registry=https://registry.example.com\n");
+    announce(&site, "call", "make");
+    fs::remove_file(&file).unwrap();
+    assert!(undo(&site, &["call"]).contains("restored .npmrc") && file.exists());
 }

@@ -62,6 +62,7 @@ impl fmt::Display for Target {
         let path = gap::shown(&self.real);
         match self.extent {
             Extent::One => write!(formatter, "{path}")?,
+            Extent::Tree(_) if on_disk(&self.real).is_file() => write!(formatter, "{path}")?,
             Extent::Tree(_) => write!(formatter, "{path} recursively")?,
             Extent::Beneath(_) => write!(formatter, "files under {path}")?,
         }

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use regex::{Regex, RegexBuilder};
 
+use crate::credential::{self, Origin, shape};
+use crate::effect::syntax::name_length;
 use crate::effect::{gap, limits};
+use crate::repository::is_settings_file;
 
 /// A pattern that compiles to more bytes than this is taken to match.
 const COMPILED_BYTES: usize = 4 << 20;
@@ -77,6 +80,28 @@ impl Needle {
     pub(super) fn may_be_in_file(&self, path: &Path) -> bool {
         super::small_text(path).is_none_or(|text| self.is_in(&text) != Some(false))
     }
+
+    /// Whether `path` is a `.env` file in which it matches only lines such as `PORT=3000`.
+    pub(super) fn finds_only_settings(&self, path: &Path) -> bool {
+        let text = is_settings_file(path).then(|| super::small_text(path)).flatten();
+        text.zip(self.compiled()).is_some_and(|(text, regex)| {
+            text.split('\n')
+                .filter(|line| regex.is_match(line))
+                .all(|line| is_plain_setting(path, line))
+        })
+    }
+}
+
+/// Whether `line` gives a short, plain value to a name that does not sound secret.
+fn is_plain_setting(file: &Path, line: &str) -> bool {
+    let line = line.strip_prefix("export ").unwrap_or(line);
+    line.split_once('=').is_some_and(|(name, value)| {
+        let value = value.trim().trim_matches(['"', '\'']);
+        name_length(name) == name.len()
+            && !credential::is_secret_name(name)
+            && (shape::is_setting(value) || shape::is_plain_word(value))
+            && credential::in_content(file, line.as_bytes(), Origin::SecretFile).is_empty()
+    })
 }
 
 /// Rewrites a POSIX expression as one that matches at least as much.

@@ -27,6 +27,8 @@ pub(crate) struct Selection {
     pub(in crate::effect) takes_subtrees: bool,
     /// Only files that hold all of these are taken.
     pub(in crate::effect) needles: Vec<Needle>,
+    /// Whether only the lines that hold the last of them are shown.
+    pub(in crate::effect) shows_matches: bool,
 }
 
 /// A test on a directory entry.

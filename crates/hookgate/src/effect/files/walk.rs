@@ -136,6 +136,11 @@ impl Selection {
             parents.map(|path| Entry { path: path.into(), is_dir: true, is_link: false });
         (passes(entry) || parents.any(|parent| passes(&parent)))
             && self.needles.iter().all(|needle| needle.may_be_in_file(&entry.path))
+            && !(self.shows_matches
+                && self
+                    .needles
+                    .last()
+                    .is_some_and(|needle| needle.finds_only_settings(&entry.path)))
     }
 }
 

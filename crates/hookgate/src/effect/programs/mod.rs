@@ -18,6 +18,7 @@ use super::files::base_name;
 use super::gap::{self, UNKNOWN, UNKNOWN_TEXT};
 use super::inline::Language;
 use super::process::Process;
+use super::syntax::name_length;
 use super::{Analysis, Effect, Run};
 
 const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
@@ -50,6 +51,13 @@ impl Analysis<'_> {
         self.exposure.carry(path);
         let mut call = Invocation::new(&row_name(path), process, self.exposure.now());
         let (usage, subcommand) = call.resolve(args);
+        // Make puts the variables of its command line into each recipe's environment.
+        let assigned = args.iter().filter(|_| matches!(program, "make" | "gmake"));
+        for (name, value) in assigned.filter_map(|arg| arg.split_once('=')) {
+            if name_length(name) == name.len() {
+                call.process.export(name, value);
+            }
+        }
         self.note_run(&call, path, args, subcommand);
         if let Some(other) = usage.like {
             let command: Vec<_> =

@@ -218,6 +218,11 @@ impl Analysis<'_> {
             process.set(name, split.map(|(field, _)| field).or(line).unwrap_or(&filler).into());
             line = split.map(|(_, rest)| rest.trim_start_matches(blank));
         }
+        if names.len() > 1
+            && self.exposure.hides_values(&stdin, |line| line.split(separates).next())
+        {
+            process.set(names[0], UNKNOWN.into());
+        }
     }
 }
 

@@ -32,6 +32,8 @@ pub(super) struct Work {
 #[derive(Debug)]
 pub(super) enum Step {
     Remove(Target),
+    /// Git refuses to remove a worktree that has changes, and does not count ignored files as such.
+    RemoveIfClean(Target),
     /// `source` is copied or moved to exactly the real path `target`.
     Transfer {
         source: Target,
@@ -142,7 +144,9 @@ impl Work {
         let (mut discarded, mut at_risk) = (BTreeSet::<PathBuf>::new(), BTreeSet::new());
         for step in self.steps.iter().rev() {
             let paths = match step {
-                Step::Remove(target) => vec![on_disk(&target.real).into_owned()],
+                Step::Remove(target) | Step::RemoveIfClean(target) => {
+                    vec![on_disk(&target.real).into_owned()]
+                }
                 Step::Transfer { source, target, moves, replaces } => {
                     let target = on_disk(target).into_owned();
                     let beneath = discarded

@@ -45,10 +45,6 @@ impl Pathspec {
         pathspec
     }
 
-    pub(super) fn is_whole(&self) -> bool {
-        self.included.is_empty()
-    }
-
     pub(super) fn covers(&self, path: &Path) -> bool {
         let among = |items: &[Item]| items.iter().any(|item| item.covers(path));
         (self.included.is_empty() || among(&self.included)) && !among(&self.excluded)

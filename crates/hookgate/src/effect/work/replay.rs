@@ -94,6 +94,14 @@ impl<'r> Replay<'r> {
                     self.remove(target.coverage())?;
                     self.remove_history(target)?;
                 }
+                Step::RemoveIfClean(target) => {
+                    let tree = on_disk(&target.real);
+                    let is_change =
+                        |file: &File| !file.state.ignored && file.state.path.starts_with(&tree);
+                    if !self.files.iter().any(is_change) {
+                        self.remove(target.coverage())?;
+                    }
+                }
                 Step::Transfer { source, target, moves, replaces } => {
                     if *moves && at_risk.contains(&*on_disk(&source.real)) {
                         self.remove_history(source)?;
@@ -256,7 +264,10 @@ impl<'r> Replay<'r> {
                 let own = state.stashes.pop();
                 let older = match index {
                     Some(0) if is_applied || own.is_some() => 0,
-                    Some(index) => usize::from(history::stashes(repository)? > *index),
+                    Some(index) => usize::from(
+                        history::stashes(repository)? > *index
+                            && !repository.shows_stash(*index)?,
+                    ),
                     None => history::stashes(repository)?,
                 };
                 self.report.history.extend(
@@ -279,9 +290,7 @@ impl<'r> Replay<'r> {
                         }
                 };
                 for mut file in self.files.extract_if(.., is_reset).collect::<Vec<_>>() {
-                    self.report
-                        .restored
-                        .extend((!paths.is_whole()).then(|| file.state.path.clone()));
+                    self.report.restored.insert(file.state.path.clone());
                     file.copies.retain(|copy| *copy != file.state.path);
                     file.state.modified = true;
                     if file.copies.is_empty() {
@@ -299,9 +308,12 @@ impl<'r> Replay<'r> {
                     .filter(|file| !file.state.untracked)
                     .map(|file| file.state.path.clone())
                     .collect();
-                self.remove(|copy| {
-                    !staged.contains(copy) && copy.ancestors().any(|path| cleaned.contains(path))
-                })?;
+                let is_hit = |file: &Path| {
+                    !staged.contains(file) && file.ancestors().any(|path| cleaned.contains(path))
+                };
+                let copies = self.files.iter().flat_map(|file| &file.copies);
+                self.report.cleaned.extend(copies.filter(|copy| is_hit(copy)).cloned());
+                self.remove(is_hit)?;
             }
             Git::History(step) => {
                 self.report.history.extend(state.branches.follow(repository, step)?)

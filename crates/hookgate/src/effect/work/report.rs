@@ -8,26 +8,31 @@ use crate::effect::{Access, Effect, Extent, Target, gap};
 
 /// Files that are named. The others are counted.
 const NAMED_FILES: usize = 3;
+/// The most of git's changes that are effects of their own. All count as lost work.
+const MAX_CHANGES: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub(super) struct Report {
     /// Tracked files whose changes are lost.
     pub(super) changed: BTreeSet<PathBuf>,
     pub(super) untracked: BTreeSet<PathBuf>,
-    /// The changed files that a command names, and git writes anew.
+    /// The changed files that git writes anew.
     pub(super) restored: BTreeSet<PathBuf>,
+    /// The untracked files that git removes.
+    pub(super) cleaned: BTreeSet<PathBuf>,
     /// Commits, stashes and whole repositories, in words.
     pub(super) history: BTreeSet<String>,
 }
 
 impl Report {
     pub(super) fn effects(self, project: &Path) -> Vec<Effect> {
-        let written = self.restored.iter().map(|file| {
+        let written = self.restored.iter().map(|file| (Access::Write, file));
+        let changes = written.chain(self.cleaned.iter().map(|file| (Access::Delete, file)));
+        let changes = Vec::from_iter(changes.take(MAX_CHANGES).map(|(access, file)| {
             let real = spelled(file).into_owned();
-            Effect::File(Access::Write, Target { named: real.clone(), real, extent: Extent::One })
-        });
-        let written: Vec<_> = written.collect();
-        written.into_iter().chain(self.in_words(project).map(Effect::LosesWork)).collect()
+            Effect::File(access, Target { named: real.clone(), real, extent: Extent::One })
+        }));
+        changes.into_iter().chain(self.in_words(project).map(Effect::LosesWork)).collect()
     }
 
     /// What completes "this call would".

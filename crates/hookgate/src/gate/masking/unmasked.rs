@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::MAX_SEARCHED;
 use crate::Object;
+use crate::credential::shape;
 use crate::event::Input;
 use crate::json::strings;
 use crate::policy::Judgement;
@@ -70,6 +71,17 @@ fn value_in(text: &str, masker: &Masker) -> Option<String> {
 pub(super) fn described(found: &Found) -> String {
     let origin = found.origin.map(|origin| format!(" from `{origin}`")).unwrap_or_default();
     format!("the secret {}{origin}", found.name)
+}
+
+/// For a value that may well be a word of the project's own: how to have it left alone.
+pub(super) fn exemption(found: &Found) -> String {
+    match shape::is_random(found.secret) {
+        true => String::new(),
+        false => format!(
+            " If it is no secret, the user can put `not_secret = [\"{}\"]` in hookgate.toml.",
+            found.name
+        ),
+    }
 }
 
 /// The strings in the field `key`, but for binary data.

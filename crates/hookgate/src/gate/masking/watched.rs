@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::MAX_SEARCHED;
+use super::{MAX_SEARCHED, unmasked};
 use crate::Places;
 use crate::event::Input;
 use crate::secret::Masker;
@@ -107,6 +107,7 @@ impl Note {
 struct Passage {
     /// `None` for a file that is too large to search, which counts as one passage.
     secret: Option<String>,
+    exemption: String,
     /// Of the masked text, so that no value can be guessed from it.
     digest: String,
 }
@@ -124,8 +125,9 @@ impl Passage {
         };
         format!(
             "`{}` has changed since the agent wrote it, and Claude Code would show the model the \
-             change{trouble}, or start a new conversation with /clear.",
+             change{trouble}, or start a new conversation with /clear.{}",
             file.display(),
+            self.exemption,
         )
     }
 }
@@ -133,7 +135,8 @@ impl Passage {
 fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
     if super::is_too_large(file) {
         let state = fs::metadata(file).map(|file| (file.len(), file.ctime(), file.ctime_nsec()));
-        return vec![Passage { secret: None, digest: digest(format!("{:?}", state.ok())) }];
+        let digest = digest(format!("{:?}", state.ok()));
+        return vec![Passage { secret: None, exemption: String::new(), digest }];
     }
     let text = super::content(file).unwrap_or_default();
     if !masker.find(&text).any(|found| found.origin.is_some()) {
@@ -141,10 +144,11 @@ fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
     }
     let lines: Vec<_> = text.lines().collect();
     let passage = |(at, line): (usize, &&str)| {
-        let secret = Some(masker.find(line).find(|found| found.origin.is_some())?.name.into());
+        let found = masker.find(line).find(|found| found.origin.is_some())?;
+        let (secret, exemption) = (Some(found.name.into()), unmasked::exemption(&found));
         let around =
             lines[at.saturating_sub(CONTEXT)..lines.len().min(at + CONTEXT + 1)].join("\n");
-        Some(Passage { secret, digest: digest(masker.mask(&around).text()) })
+        Some(Passage { secret, exemption, digest: digest(masker.mask(&around).text()) })
     };
     lines.iter().enumerate().filter_map(passage).collect()
 }

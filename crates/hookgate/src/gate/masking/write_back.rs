@@ -61,9 +61,10 @@ pub(super) fn spill(
     let input = call.fields().object("tool_input")?;
     WRITTEN.iter().flat_map(|key| unmasked::texts(input, key)).find_map(|text| {
         let found = masker.find(&text).find(|found| found.origin.is_some())?;
+        let secret = unmasked::described(&found);
+        let advice = format!("Refer to it by its name.{}", unmasked::exemption(&found));
         if is_published {
-            let secret = unmasked::described(&found);
-            return Some(format!("this call would publish {secret}. Refer to it by its name."));
+            return Some(format!("this call would publish {secret}. {advice}"));
         }
         let workspace = places.workspace();
         let file = files_written(judgement).find(|file| {
@@ -71,9 +72,7 @@ pub(super) fn spill(
             workspace.root_of(file).is_some() && !policy.is_secret(file) && !has_it()
         })?;
         Some(format!(
-            "this call would write {} into `{}`, from where it could be committed. Refer to it \
-             by its name.",
-            unmasked::described(&found),
+            "this call would write {secret} into `{}`, from where it could be committed. {advice}",
             file.display()
         ))
     })

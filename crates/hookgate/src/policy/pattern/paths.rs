@@ -110,6 +110,10 @@ impl Paths {
         [Usage::Read, Usage::Reveal].into_iter().any(|usage| self.lists(usage, path, path, dirs))
     }
 
+    pub(in crate::policy) fn is_harmless(&self, path: &str, dirs: &BaseDirs) -> bool {
+        any_matches(&self.except_harmless, path, dirs) && holds_no_secret(path.as_ref())
+    }
+
     /// Whether the rule speaks of what `file` does to the file with these names.
     pub(in crate::policy) fn covers(
         &self,
@@ -118,9 +122,7 @@ impl Paths {
         real: &str,
         dirs: &BaseDirs,
     ) -> bool {
-        let is_harmless = |path: &str| {
-            any_matches(&self.except_harmless, path, dirs) && holds_no_secret(path.as_ref())
-        };
+        let is_harmless = |path| self.is_harmless(path, dirs);
         // A file that is harmless now could be read later in the same call.
         let stays_hidden = |copy| self.hides(copy, dirs) && !is_harmless(copy);
         self.lists(file.usage, named, real, dirs)

@@ -97,10 +97,28 @@ pub(super) fn oracle_login(cursor: &mut Cursor) -> Option<Range<usize>> {
     (cursor.peek() == Some(b'@') && is_chosen(password)).then(|| cursor.marked())
 }
 
+/// After a word for a data source: the password in `user:password@tcp(`, as Go's driver takes it.
+pub(super) fn mysql_login(cursor: &mut Cursor) -> Option<Range<usize>> {
+    let in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    let gap = cursor.run(MAX_PADDING, |byte| is_quote(byte) || b" :=,".contains(&byte));
+    (!gap.is_empty() && !cursor.run(MAX_PADDING, in_name).is_empty() && cursor.eat(":"))
+        .then_some(())?;
+    cursor.mark();
+    let rest = cursor.run(MAX_LOGIN, |byte| byte > b' ' && byte != b'(' && !is_quote(byte));
+    let password = rest.strip_suffix(b"@tcp").or(rest.strip_suffix(b"@unix"))?;
+    let start = cursor.marked().start;
+    is_chosen(password).then_some(start..start + password.len())
+}
+
 /// Passes the `=` or `:` after a name, with the quotes and spaces around it.
 pub(super) fn separator<'a>(cursor: &mut Cursor<'a>) -> Option<&'a [u8]> {
     let is_padding = |byte| is_quote(byte) || matches!(byte, b' ' | b'\t');
-    cursor.run(MAX_PADDING, is_padding);
+    // The name may be a subscript, as in `$db['password']`.
+    if cursor.run(MAX_PADDING, is_padding).last().is_some_and(|&last| is_quote(last))
+        && cursor.eat("]")
+    {
+        cursor.run(MAX_PADDING, is_padding);
+    }
     let found = ["=>", ":=", "=", ":"].iter().any(|sign| cursor.eat(sign));
     found.then(|| cursor.run(MAX_PADDING, is_padding))
 }

@@ -90,6 +90,8 @@ pub(super) static PATTERNS: &[Pattern] = &[
     other("password", " -s", Form::After(option::user_after_flags)),
     other("password", " -p", Form::After(option::password)),
     other("password", " -a", Form::After(option::password)),
+    other("password", "dsn", Form::After(credential::mysql_login)),
+    other("password", "mysql", Form::After(credential::mysql_login)),
     other("password", "thin:", Form::After(credential::oracle_login)),
     other("secret", "credentials", Form::After(assignment::assignment)),
     other("session", "session", Form::After(assignment::cookie)),

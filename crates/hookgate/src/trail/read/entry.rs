@@ -8,12 +8,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::Decision;
 use crate::trail::format::locator;
 use crate::trail::{
-    Alteration, Approval, Cause, Decider, Detail, Digest, Effect, Evidence, Fault, HookRun,
-    Identity, Outcome, Permission, Text,
+    Alteration, Approval, Cause, Decider, Detail, Digest, Effect, EffectKind, Evidence, Fault,
+    HookRun, Identity, Outcome, Permission, Text,
 };
+use crate::{Decision, undo};
 
 /// One thing that happened in a session.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -106,6 +106,13 @@ impl Call {
     pub fn is_refused(&self) -> bool {
         let by_itself = [Cause::InvalidInput, Cause::UnknownTool, Cause::Cancelled].map(Some);
         self.outcome == Outcome::NotExecuted && !by_itself.contains(&self.cause)
+    }
+
+    /// Whether it starts a script, a build or another program that may touch files unnamed.
+    pub fn is_opaque(&self) -> bool {
+        let mut effects = self.effects.iter().flatten();
+        effects
+            .any(|effect| effect.kind == EffectKind::Run && undo::is_opaque_program(&effect.target))
     }
 
     /// How it got past the gate, if it should not have.

@@ -1,5 +1,7 @@
 //! We say that work is lost exactly when the real command loses it.
 
+use hookgate::Decision;
+
 use super::{Checkout, denying, speaks};
 
 const RULE: &str = "unsaved-work";
@@ -10,7 +12,7 @@ const FILES: [(&str, &str); 4] = [
     ("template/app.py", "pass\n"),
 ];
 /// Each leaves the word `precious` in one place, or nowhere.
-const STATES: [&str; 9] = [
+const STATES: [&str; 10] = [
     "mkdir node_modules; echo x > node_modules/a.js",
     "echo precious >> src/app.py",
     "echo precious >> src/app.py; git add -u",
@@ -20,6 +22,7 @@ const STATES: [&str; 9] = [
     "echo precious >> src/app.py; git stash -q",
     "git switch -qc side; echo precious >> src/app.py; git commit -qam Side; git switch -q main",
     "git worktree add -q ../tree; echo precious >> ../tree/src/app.py",
+    "git worktree add -q ../tree; mkdir ../tree/data; echo precious > ../tree/data/survey.csv",
 ];
 const COMMANDS: &str = "git reset --hard
 git reset -q && git checkout -- .
@@ -98,6 +101,30 @@ fn the_reason_says_what_is_at_stake() {
     checkout.sh("for f in a b c d; do echo x > $f; done");
     let judgement = checkout.bash(&checkout.policy(""), "git checkout .");
     assert!(judgement.reason().unwrap().contains("uncommitted changes in 4 files: a, b, c, ..."));
+}
+
+#[test]
+fn a_stash_may_go_while_the_working_tree_has_all_of_it() {
+    let checkout = Checkout::new(&[("a", ""), ("b", "")]);
+    let states = [
+        ("echo 1 > a; git stash -q; git stash apply -q; echo 2 > b", false),
+        ("echo 2 > a", true),
+        ("echo 3 > c; git stash -qu; git stash apply -q; rm c", true),
+    ];
+    for (state, is_lost) in states {
+        checkout.sh(state);
+        assert_eq!(speaks(&checkout.bash(&checkout.policy(""), "git stash drop"), RULE), is_lost);
+    }
+}
+
+#[test]
+fn what_git_discards_meets_the_rules_for_its_files() {
+    let checkout = Checkout::new(&[("kept.md", "")]);
+    checkout.sh("echo x > kept.md; echo x > notes.md; echo x > other.md");
+    let policy = checkout.policy(&denying("write = ['kept.md']\ndelete = ['notes.md']"));
+    let commands = ["git reset --hard", "git clean -f", "git clean -f other.md"];
+    let denied = commands.map(|command| checkout.bash(&policy, command).decision());
+    assert_eq!(denied, [Decision::Deny, Decision::Deny, Decision::Ask].map(Some));
 }
 
 #[test]

@@ -98,3 +98,16 @@ fn what_is_mounted_beneath_a_deleted_directory_is_outside_the_project() {
         ["", "/other"].map(|rest| format!("rm -rf {}{rest}", directory.display()));
     checkout.assert_hits(&policy, "delete-outside-project", &[&whole], &[&beside]);
 }
+
+#[test]
+fn a_search_of_a_tree_may_show_the_plain_settings_of_an_env_file() {
+    let checkout = Checkout::new(&[("server.js", "PORT")]);
+    checkout.put(".env", "PORT=3000\r\nDEBUG=True\nDB_PASSWORD=tulip\nPIN_SECRET=4711\n");
+    let is_stopped = |search| checkout.bash(&checkout.policy(""), search).decision().is_some();
+    assert_eq!(["grep -rn PORT .", "rg -uu 'DEBUG|PORT'"].map(is_stopped), [false; 2]);
+    let showing = ["grep -r P .", "grep -r PIN .", "grep -rA1 DEBUG .", "grep -r2 PORT ."];
+    assert_eq!(showing.map(is_stopped), [true; 4]);
+    assert!(is_stopped("grep -rl PORT . | xargs cat"));
+    let unread = checkout.policy(&denying("read = ['.env']"));
+    assert!(checkout.bash(&unread, "grep -rn PORT .").decision().is_some());
+}

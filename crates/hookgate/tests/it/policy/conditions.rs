@@ -34,6 +34,14 @@ fn a_variable_is_as_the_command_sets_it_and_else_as_the_session_has_it() {
 }
 
 #[test]
+fn make_gets_a_variable_from_its_command_line_too() {
+    let world = PolicyFixture::new();
+    let policy = world.policy(&rule("r", "run = ['make']\nwhen.env.STAGE = ['prod']", "deny"));
+    let commands = ["make deploy STAGE=prod", "STAGE=prod make deploy STAGE=dev"];
+    assert_eq!(world.deciders(&policy, commands), ["r", "pass"]);
+}
+
+#[test]
 fn the_branch_is_the_one_that_the_program_would_work_on() {
     let world = PolicyFixture::new();
     let policy = world.policy(&rule("r", "run = ['git commit']\nwhen.branch = ['main']", "deny"));

@@ -148,6 +148,7 @@ fn other_secret_files_give_their_values() {
         (".netrc", "machine a login me password \"§\"\n", "sword fish 9", "password"),
         ("master.key", "§\n", "swordfish", "master.key"),
         (".env", "DB=mysql://me:sword%2Ffish@db/app\n", "sword/fish", "DB"),
+        (".env", "DB=shop:§@tcp(db:3306)/shop\n", "swordfish", "DB"),
         (".env", "DB=Server=db;Password=§;Pooling=true\n", "swordfish", "DB"),
         (".env", "HOOK_URL=https://a.example/hook/§\n", &token, "HOOK_URL"),
     ];

@@ -78,6 +78,8 @@ async fn what_a_person_approves_works_and_frees_no_more_than_it_must() {
     let calls = [
         "rm -r ~/old; sh wipe.sh Music/d",
         "sed -i s/year/day/ ~/Documents/b",
+        "test -d ~/copy || git clone . ~/copy",
+        "mkdir ~/new && cd ~/new && git init",
         &format!("{HOOKGATE} unconfined -- sh wipe.sh Pictures/c"),
         "unshare --mount --map-root-user mount -t tmpfs none pkg && touch mounted",
     ];
@@ -93,6 +95,8 @@ async fn what_a_person_approves_works_and_frees_no_more_than_it_must() {
     );
     assert!(site.read(&files[1]).contains("day") && site.path("mounted").exists(), "{results:?}");
     assert!(!site.home().join("old").exists());
+    let made = ["copy/pkg", "new/.git/objects"].map(|name| site.home().join(name).exists());
+    assert_eq!(made, [true; 2], "{results:?}");
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use crate::secret_project::text;
 use crate::setup::repository;
 
 /// The program that a workflow needs, and its commands, a tool call each.
-const WORKFLOWS: [(&str, &[&str]); 24] = [
+const WORKFLOWS: [(&str, &[&str]); 25] = [
     ("npm", &["cd pkg && npm init -y && npm pack && cd .. && npm install --offline ./pkg/*.tgz"]),
     ("npm", &["npm init -y && npm pkg set scripts.test=true && npm test && npm cache verify"]),
     ("python3", &["python3 -m venv .venv && .venv/bin/pip uninstall -y pip"]),
@@ -55,6 +55,13 @@ const WORKFLOWS: [(&str, &[&str]); 24] = [
     (
         "git",
         &["git switch -c b && git commit --allow-empty -m b && git rebase --root --force-rebase"],
+    ),
+    (
+        "git",
+        &[
+            "git clone --bare . ~/shop.git && git remote add nas ~/shop.git",
+            "git commit --allow-empty -m b && git push nas HEAD",
+        ],
     ),
     ("tar", &["tar czf $TMPDIR/a.tgz pkg && tar xzf $TMPDIR/a.tgz && gunzip $TMPDIR/a.tgz"]),
     (

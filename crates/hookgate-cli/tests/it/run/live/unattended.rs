@@ -66,7 +66,7 @@ fn a_parked_call_waits_until_one_of_two_approvals_lets_it_run_once() {
     };
     let approved = [0, 1].map(approve).map(|mut approval| approval.wait().unwrap().success());
     assert_eq!(approved.iter().filter(|&&approved| approved).count(), 1);
-    summary(&mut run(&project, &["--resume", &session]), 0);
+    summary(&mut run(&project, &["--resume", &session[..8]]), 0);
     assert!(project.path("after").exists());
     assert_eq!(run(&project, &["--resume", &session]).output().unwrap().status.code(), Some(2));
     assert_eq!(

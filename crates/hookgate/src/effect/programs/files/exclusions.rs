@@ -3,6 +3,7 @@
 use crate::effect::files::{
     Filter, GIT_IGNORES, Selection, Visibility, join, on_disk, small_text, wildcard,
 };
+use crate::effect::gap;
 use crate::effect::programs::table::Invocation;
 
 /// After more rules that take files, no later exclusion is relied on.
@@ -56,16 +57,30 @@ pub(super) fn of_rsync(call: &Invocation<'_>) -> Selection {
     selection
 }
 
-/// For the tools of cloud stores. A rule that includes files may outrank any exclusion.
+/// For `aws s3`, at which the last rule that matches a file's whole path decides.
+pub(super) fn of_s3(call: &Invocation<'_>) -> Selection {
+    let (mut skipped, mut included) = (Vec::new(), Vec::new());
+    for given in call.options.iter().rev() {
+        let is = |name| given.flag.spellings().any(|spelling| spelling == name);
+        let matched = Filter::Path(wildcard(given.value.trim_start_matches('/')));
+        if is("--exclude") && included.is_empty() {
+            skipped.push(matched);
+        } else if is("--exclude") && included.len() <= MAX_INCLUDED {
+            let spared = included.iter().cloned().chain([Filter::Directory]).collect();
+            skipped.push(Filter::All(vec![matched, Filter::Not(Filter::Any(spared).into())]));
+        } else if is("--include") {
+            included.push(if gap::has_gap(given.value) { Filter::Always } else { matched });
+        }
+    }
+    Selection { skipped, ..Selection::default() }
+}
+
+/// For the tools of other stores. A rule that includes files may outrank any exclusion.
 pub(super) fn of_store(call: &Invocation<'_>) -> Selection {
     let rules = call.values("--filter").map(|rule| signed(rule).filter(|(_, excludes)| *excludes));
     let patterns = call.values("--exclude").map(|pattern| Some((pattern.into(), true)));
     let rules: Option<Vec<Rule>> = rules.chain(patterns).collect();
-    let filter =
-        |(pattern, _): Rule| match call.name.starts_with("aws/") && !pattern.starts_with('/') {
-            true => Filter::Path(wildcard(&pattern)),
-            false => anchored(&pattern),
-        };
+    let filter = |(pattern, _): Rule| anchored(&pattern);
     let skipped = rules.filter(|_| !call.has("--include")).into_iter().flatten().map(filter);
     Selection { skipped: skipped.collect(), ..Selection::default() }
 }

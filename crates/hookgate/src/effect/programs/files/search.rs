@@ -104,6 +104,14 @@ fn narrows(option: &str) -> bool {
     option.ends_with("-regexp") || (!option.starts_with("--") && option.contains(['w', 'x']))
 }
 
+/// Whether the argument could ask for the lines around a match, as `-A2` and `-n3` do.
+fn may_show_context(arg: &str) -> bool {
+    match arg.strip_prefix("--") {
+        Some(name) => ["af", "bef", "con"].iter().any(|start| name.starts_with(start)),
+        None => arg.starts_with('-') && arg.contains(|c| matches!(c, 'A'..='C' | '0'..='9')),
+    }
+}
+
 impl Analysis<'_> {
     /// Without paths, the search is of the working directory if `walks`, else of its input.
     fn search(
@@ -152,9 +160,11 @@ impl Analysis<'_> {
         paths: &[&str],
     ) -> String {
         let spans_lines = call.has_any(&["--multiline", "--null-data"]);
-        selection
-            .needles
-            .extend(needle.filter(|_| !spans_lines && !call.has_any(&SHOWS_OTHER_LINES)));
+        let needle = needle.filter(|_| !spans_lines && !call.has_any(&SHOWS_OTHER_LINES));
+        let shows_matches = needle.is_some()
+            && !call.has("--files-with-matches")
+            && !call.args.iter().any(|arg| may_show_context(arg));
+        selection.needles.extend(needle);
         let lists = call.has_any(&["--files-with-matches", "--files-without-match"]);
         let mut output = String::new();
         for path in if paths.is_empty() { &["."] } else { paths } {
@@ -178,7 +188,11 @@ impl Analysis<'_> {
                 _ if *path == "-" => self.input(path, &call.process),
                 _ => gap::filtered(&self.text_of(call.cwd(), path)).into(),
             };
+            let since = self.exposure.now();
             self.access(Access::Read, call.cwd(), path, Extent::Tree(Arc::new(selection)));
+            if shows_matches && self.disk.is_directory(call.cwd(), path) {
+                self.exposure.keep_matches(since);
+            }
             let text = self.text_of(call.cwd(), path);
             self.exposure.carry(&text);
         }

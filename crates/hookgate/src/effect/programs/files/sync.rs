@@ -33,6 +33,7 @@ impl Analysis<'_> {
             sources.len() > 1 || target.ends_with('/') || self.disk.is_directory(cwd, target);
         let selection = match &*call.name {
             "rsync" => exclusions::of_rsync(call),
+            name if name.starts_with("aws/") => exclusions::of_s3(call),
             _ => exclusions::of_store(call),
         };
         let mut output = String::new();
@@ -40,7 +41,8 @@ impl Analysis<'_> {
             let is_tree = self.disk.is_directory(cwd, source);
             let spills = source.ends_with('/')
                 || base_name(source) == "."
-                || (is_tree && call.name.contains('/'));
+                || (is_tree && call.name.contains('/'))
+                || call.name.ends_with("/sync");
             let name = source.rsplit(':').next().unwrap_or(source);
             let path = if !spills && (is_directory || is_tree) {
                 inside(target, name)

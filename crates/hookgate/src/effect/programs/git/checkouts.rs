@@ -24,7 +24,6 @@ pub(super) fn worktree_add(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -
     UNKNOWN.into()
 }
 
-/// Without `--force`, git refuses to remove a worktree that has changes.
 pub(super) fn worktree_remove(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     for path in &call.operands {
         // The end of a worktree's path is enough to name it.
@@ -41,11 +40,9 @@ pub(super) fn worktree_remove(analysis: &mut Analysis<'_>, call: &Invocation<'_>
             .then(named)
             .flatten()
             .unwrap_or(path.to_string());
-        if let Some(tree) = analysis
-            .record(Access::Delete, call.cwd(), &path, Extent::tree())
-            .filter(|_| call.has("--force"))
-        {
-            analysis.work.push(Step::Remove(tree));
+        if let Some(tree) = analysis.record(Access::Delete, call.cwd(), &path, Extent::tree()) {
+            let step = if call.has("--force") { Step::Remove } else { Step::RemoveIfClean };
+            analysis.work.push(step(tree));
         }
     }
     UNKNOWN.into()

@@ -87,12 +87,15 @@ fn searches(input: &Value) -> Vec<(String, Value)> {
     let Some(paths) = input.get("paths").filter(|paths| !paths.is_null()) else {
         return Vec::new();
     };
+    let mut rest = input.clone();
+    rest["paths"].take();
     let search = |path: &Value| {
-        let mut search = input.clone();
+        let mut search = rest.clone();
         search["path"] = path.clone();
         ("Grep".to_owned(), search)
     };
-    paths.as_array().map_or_else(|| vec![search(paths)], |paths| paths.iter().map(search).collect())
+    let paths = paths.as_array().map_or(std::slice::from_ref(paths), Vec::as_slice);
+    paths.iter().take(MAX_CALLS + 1).map(search).collect()
 }
 
 /// A call for each file that a patch adds, changes, moves or deletes.

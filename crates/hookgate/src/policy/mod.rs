@@ -265,7 +265,8 @@ impl Policy {
     /// workspace's bounds leave free to write or delete. The workspace itself is among them.
     pub fn excepted_paths(&self) -> Vec<PathBuf> {
         let real = self.current.excepted().into_iter().filter_map(|path| path.canonicalize().ok());
-        let paths: BTreeSet<_> = real.collect();
-        paths.into_iter().filter(|path| self.books().all(|book| book.frees(path))).collect()
+        let mut paths: BTreeSet<_> = real.collect();
+        self.books().for_each(|book| book.retain_free(&mut paths));
+        paths.into_iter().collect()
     }
 }

@@ -45,6 +45,8 @@ pub(crate) enum GitError {
     Failed(i32),
     #[error("{} holds more than {} files", .0.display(), super::unsaved::MAX_ENTRIES)]
     TooManyFiles(PathBuf),
+    #[error("{steps} steps are too many to follow for {files} unsaved files")]
+    TooManySteps { steps: usize, files: usize },
 }
 
 impl Repository {

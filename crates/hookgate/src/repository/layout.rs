@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 /// The most that is read of a file that holds one path or one name.
 const LINE_BYTES: u64 = 8192;
 /// The most linked worktrees that are looked at.
-const MAX_WORKTREES: usize = 4096;
+const MAX_WORKTREES: usize = 512;
 
 /// The root of the working tree that holds `path`.
 pub(crate) fn root_above(path: &Path) -> Option<&Path> {

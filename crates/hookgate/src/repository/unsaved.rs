@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use super::disposable::{is_disposable, is_likely_output, is_marked};
 use super::{GitError, Repository};
 
-/// Directory entries that are looked at beneath one directory that git does not list.
-pub(super) const MAX_ENTRIES: usize = 1_000_000;
+/// Directory entries that are looked at beneath one untracked or ignored directory.
+pub(super) const MAX_ENTRIES: usize = 200_000;
 /// Git tries each file on each path, so with more paths it is asked about the whole tree.
 const MAX_PATHSPECS: usize = 64;
 
@@ -28,6 +28,14 @@ pub(crate) struct Unsaved {
     /// The index does not have it.
     pub(crate) untracked: bool,
     pub(crate) ignored: bool,
+    /// It is a directory with too many files to list.
+    pub(crate) is_crowded: bool,
+}
+
+impl Unsaved {
+    fn crowded(path: PathBuf) -> Self {
+        Self { path, untracked: true, is_crowded: true, ..Self::default() }
+    }
 }
 
 /// What git has said during one call, so that its verdict and its undo point share an answer.
@@ -88,7 +96,7 @@ impl Repository {
 
     /// The unsaved files at or beneath the real `paths`. With none, those of the whole tree.
     pub(crate) fn unsaved(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Unsaved>, GitError> {
-        let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
+        let paths: BTreeSet<_> = paths.iter().map(AsRef::as_ref).collect();
         let is_whole = paths.is_empty() || paths.iter().any(|path| self.root().starts_with(path));
         let status = "status --porcelain -z --no-renames --untracked-files=all --ignored=matching \
             --ignore-submodules=all --";
@@ -96,19 +104,30 @@ impl Repository {
         if !is_whole && paths.len() <= MAX_PATHSPECS {
             args.extend(paths.iter().map(|path| self.pathspec(path)));
         }
-        let mut files = Vec::new();
-        for line in self.run_unfiltered(&args)?.split(|byte| *byte == 0) {
+        let listing = self.run_unfiltered(&args)?;
+        let crowded = crowded_directories(&listing);
+        let directory = |name: &&[u8]| Unsaved::crowded(self.root().join(OsStr::from_bytes(name)));
+        let mut files = Vec::from_iter(crowded.iter().map(directory));
+        files.retain(|Unsaved { path, .. }| {
+            let is_wanted = is_whole || paths.iter().any(|wanted| wanted.starts_with(path));
+            is_wanted && !is_disposable(path.file_name().unwrap_or_default().as_ref(), false)
+        });
+        for line in listing.split(|byte| *byte == 0) {
             let [index, tree, b' ', name @ ..] = line else { continue };
+            if untracked_top(line).is_some_and(|top| crowded.contains(&top)) {
+                continue;
+            }
             let path = self.root().join(Path::new(OsStr::from_bytes(name)).components());
             let mut tops = vec![path.as_path()];
-            if !is_whole && !paths.iter().any(|wanted| path.starts_with(wanted)) {
+            if !is_whole && !path.ancestors().any(|above| paths.contains(above)) {
                 // Git names an ignored directory, even if it was asked about a file in it.
-                tops = paths.iter().copied().filter(|wanted| wanted.starts_with(&path)).collect();
+                let later = paths.range(path.as_path()..).copied();
+                tops = later.take_while(|wanted| wanted.starts_with(&path)).collect();
             }
             for top in tops {
                 let file = match (index, tree) {
                     (b'?' | b'!', _) => {
-                        collect(top, self.root(), *index == b'!', &mut files)?;
+                        collect(top, self.root(), *index == b'!', &mut files);
                         continue;
                     }
                     _ => Unsaved {
@@ -136,22 +155,32 @@ impl Repository {
     }
 }
 
-/// The files at or beneath `path` that are no build output, dependency or cache, in a project at
-/// `root` that has no repository.
-pub(crate) fn files_of_value(path: &Path, root: &Path) -> Result<Vec<Unsaved>, GitError> {
-    let mut files = Vec::new();
-    collect(path, root, false, &mut files).map(|()| files)
+/// The directory at the root that holds the file of this line of a status, if that is untracked.
+fn untracked_top(line: &[u8]) -> Option<&[u8]> {
+    let name = line.strip_prefix(b"?? ").or(line.strip_prefix(b"!! "))?;
+    Some(&name[..memchr::memchr(b'/', name)?])
 }
 
-fn collect(
-    top: &Path,
-    root: &Path,
-    ignored: bool,
-    files: &mut Vec<Unsaved>,
-) -> Result<(), GitError> {
-    let mut pending = vec![top.to_owned()];
+fn crowded_directories(status: &[u8]) -> Vec<&[u8]> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for top in status.split(|byte| *byte == 0).filter_map(untracked_top) {
+        *counts.entry(top).or_default() += 1;
+    }
+    counts.into_iter().filter(|(_, count)| *count > MAX_ENTRIES).map(|(top, _)| top).collect()
+}
+
+/// The files at or beneath `path` that are no build output, dependency or cache, in a project at
+/// `root` that has no repository.
+pub(crate) fn files_of_value(path: &Path, root: &Path) -> Vec<Unsaved> {
+    let mut files = Vec::new();
+    collect(path, root, false, &mut files);
+    files
+}
+
+fn collect(top: &Path, root: &Path, ignored: bool, files: &mut Vec<Unsaved>) {
+    let (mut pending, start) = (vec![top.to_owned()], files.len());
     for _ in 0..MAX_ENTRIES {
-        let Some(path) = pending.pop() else { return Ok(()) };
+        let Some(path) = pending.pop() else { return };
         let relative = path.strip_prefix(root).unwrap_or(&path);
         if is_disposable(relative, ignored) {
             continue;
@@ -166,5 +195,18 @@ fn collect(
             files.push(Unsaved { path, untracked: true, ignored, ..Unsaved::default() });
         }
     }
-    Err(GitError::TooManyFiles(top.into()))
+    files.truncate(start);
+    files.push(Unsaved::crowded(top.into()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_untracked_files_past_the_limit_crowd_a_directory() {
+        let lines = [("?? full/a\0", 0), ("?? over/b/c\0", 1), (" M src/d\0", 1), ("?? e\0", 1)];
+        let status = lines.map(|(line, more)| line.repeat(MAX_ENTRIES + more)).concat();
+        assert_eq!(crowded_directories(status.as_bytes()), [b"over"]);
+    }
 }

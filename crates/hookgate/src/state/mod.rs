@@ -102,7 +102,12 @@ impl SessionState {
         let path = self.directory()?.join(format!("{}.lock", E::NAME));
         let lock = File::create(&path).map_err(at(&path))?;
         let is_taken = |error: &fs::TryLockError| matches!(error, fs::TryLockError::WouldBlock);
-        (|| lock.try_lock()).retry(LOCK_RETRIES).when(is_taken).call().map_err(at(&path))?;
+        let explained = |error| match error {
+            fs::TryLockError::WouldBlock => io::Error::other("another process keeps it locked"),
+            fs::TryLockError::Error(error) => error,
+        };
+        let locked = (|| lock.try_lock()).retry(LOCK_RETRIES).when(is_taken).call();
+        locked.map_err(explained).map_err(at(&path))?;
         let file = self.file::<E>();
         let before = match found(fs::read(&file)).map_err(at(&file))? {
             Some(bytes) => bytes,

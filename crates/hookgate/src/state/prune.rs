@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Blocked, SessionState};
 
@@ -17,20 +17,28 @@ const MAX_BYTES: u64 = 256 << 20;
 /// So many of the newest sessions stay whatever the clock says, since they may still be running.
 const ALWAYS_KEPT: usize = 64;
 
+/// How long the hook that finds pruning due may spend on it. The next new session goes on.
+const MAX_WAIT: Duration = Duration::from_secs(1);
+
 /// Prunes the sessions under `root`, once a day. What cannot be removed stays for the next time.
 pub(super) fn when_due(root: &Path) {
     let mark = root.join("pruned");
-    if age(&mark).is_some_and(|age| age < DAY) || fs::File::create(mark).is_err() {
+    if age(&mark).is_some_and(|age| age < DAY) || fs::File::create(&mark).is_err() {
         return;
     }
     let mut sessions = SessionState::all(root).unwrap_or_default();
     sessions.sort_by_cached_key(|session| age(&session.directory));
-    let mut bytes = 0;
+    let (mut bytes, mut spent) = (0, Duration::ZERO);
     for (rank, session) in sessions.iter().enumerate() {
         bytes += size(&session.directory);
         let is_surplus = bytes > MAX_BYTES || age(&session.directory) > Some(MAX_AGE);
         if is_surplus && rank >= ALWAYS_KEPT && !session.file::<Blocked>().exists() {
+            let start = Instant::now();
             let _ = fs::remove_dir_all(&session.directory);
+            spent += start.elapsed();
+        }
+        if spent > MAX_WAIT {
+            return drop(fs::remove_file(mark));
         }
     }
 }

@@ -62,7 +62,8 @@ impl Store {
         let found = Vec::from_iter(files.iter().filter_map(|path| {
             let metadata = path.symlink_metadata().ok()?;
             let stamp = Stamp::of(&metadata, now);
-            (metadata.is_file() || metadata.is_symlink()).then_some(Found { path, metadata, stamp })
+            let is_plain = metadata.is_file() || metadata.is_symlink() || metadata.is_dir();
+            is_plain.then_some(Found { path, metadata, stamp })
         }));
         let fingerprint = fingerprint(&found, policy);
         // A point of a few named files must not make the next one of the whole tree start afresh.
@@ -100,6 +101,7 @@ impl Store {
                 _ if file.metadata.is_symlink() => {
                     fs::read_link(file.path).map(|target| Entry::Link(StoredPath(target)))
                 }
+                _ if file.metadata.is_dir() => Ok(Entry::Omitted(Omission::TooManyFiles)),
                 _ if policy.holds_secrets(file.path) => Ok(Entry::Omitted(Omission::Secret)),
                 _ if size > MAX_FILE => Ok(Entry::Omitted(Omission::TooLarge)),
                 _ if total + size > MAX_POINT => Ok(Entry::Omitted(Omission::OverBudget)),

@@ -55,6 +55,8 @@ pub enum Omission {
     TooLarge,
     /// Smaller files had used up the space or the time for one point.
     OverBudget,
+    /// It is a directory with more files than are looked at.
+    TooManyFiles,
     /// It could not be read, or its copy could not be written.
     Failed,
 }
@@ -67,6 +69,7 @@ impl fmt::Display for Omission {
                 write!(formatter, "it is too large, over {} MiB", capture::MAX_FILE >> 20)
             }
             Self::OverBudget => formatter.write_str("the point would be too large with it"),
+            Self::TooManyFiles => formatter.write_str("it holds too many files"),
             Self::Failed => formatter.write_str("it could not be copied"),
         }
     }

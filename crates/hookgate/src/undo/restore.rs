@@ -99,7 +99,7 @@ impl Store {
         let mut restored = Restored { point: Some(own.id.clone()), ..Restored::default() };
         let journals = files.iter().flat_map(|file| self.journals(file, &tree));
         let mut replaced = Vec::from_iter(files.iter().cloned().chain(journals));
-        replaced.retain(|file| file.symlink_metadata().is_ok());
+        replaced.retain(|file| file.symlink_metadata().is_ok_and(|found| !found.is_dir()));
         // With the store's disk full, what is missing can still come back.
         let omitted = self.capture(own, &replaced, policy).unwrap_or_else(|_| {
             restored.point = None;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::database;
 use crate::Places;
 use crate::effect::{Access, Effect, Extent, Run};
-use crate::repository::{Repository, Statuses, files_of_value, is_disposable};
+use crate::repository::{Repository, Statuses, Unsaved, files_of_value, is_disposable};
 
 /// Programs that change no file but those among their call's effects.
 const TRANSPARENT: &str = ": [ true false test echo printf pwd cd pushd popd export unset set read \
@@ -74,7 +74,7 @@ impl Scope {
         self.trees.iter().chain(&self.named).map(|(root, _)| root.as_path()).collect()
     }
 
-    /// In order, each once.
+    /// In order, each once. A directory among them has too many files to list.
     pub(super) fn files(&self, home: &Path, statuses: &mut Statuses) -> Vec<PathBuf> {
         let is_of_value = |(root, file): &&(PathBuf, PathBuf)| {
             !is_disposable(file.strip_prefix(root).unwrap_or(file), false)
@@ -135,12 +135,11 @@ fn add_unsaved(
     let submodules =
         repository.iter().filter(|_| unsaved.is_some()).flat_map(Repository::submodules);
     let mut inner = Vec::from_iter(submodules.flat_map(|path| path.canonicalize()));
-    let unsaved = unsaved.unwrap_or_else(|| {
-        trees.iter().flat_map(|tree| files_of_value(tree, root).unwrap_or_default()).collect()
-    });
-    for path in unsaved.into_iter().map(|file| file.path) {
+    let unsaved = unsaved
+        .unwrap_or_else(|| trees.iter().flat_map(|tree| files_of_value(tree, root)).collect());
+    for Unsaved { path, is_crowded, .. } in unsaved {
         let is_directory = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-        if is_directory { inner.push(path) } else { files.push(path) }
+        if is_directory && !is_crowded { inner.push(path) } else { files.push(path) }
     }
     for nested in inner.iter().filter(|nested| *nested != root && nested.starts_with(root)) {
         let parts = trees.iter().filter_map(|&tree| match nested.starts_with(tree) {

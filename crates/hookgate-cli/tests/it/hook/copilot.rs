@@ -87,3 +87,12 @@ fn output_is_masked_or_withheld_in_the_form_that_copilot_honours() {
     project.write("hookgate.toml", "version = ");
     assert!(!replaced("Bash", SECRET).as_str().unwrap().contains(SECRET));
 }
+
+#[test]
+fn a_search_of_more_files_than_the_limit_is_refused() {
+    let project = SecretProject::new();
+    let input = json!({"pattern": "x", "paths": vec!["a"; 100_000]});
+    let answer = answer(&project, event(&project, "PreToolUse", "Grep", input).to_string());
+    assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
+    assert!(answer.to_string().contains("more than 2000 files"), "{answer}");
+}

@@ -149,6 +149,11 @@ impl Target {
     pub(in crate::effect) fn coverage(&self) -> impl FnMut(&Path) -> bool {
         let (root, mut matcher) = (on_disk(&self.real), None);
         move |path| {
+            // Paths compare step by step, which is slow for thousands. Their bytes tell most apart.
+            let [bytes, start] = [path, &root].map(|path| path.as_os_str().as_encoded_bytes());
+            if !bytes.starts_with(start) {
+                return false;
+            }
             let selection = match &self.extent {
                 Extent::One => return path == root,
                 Extent::Tree(_) if path == root => return true,

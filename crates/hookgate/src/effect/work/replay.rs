@@ -55,7 +55,7 @@ impl<'r> Replay<'r> {
                 (Some(repository), _) => asked.entry(repository).or_default().push(path),
                 // Without a repository every file is unsaved, and one that is named is taken as meant.
                 (None, Some(root)) if path.is_dir() || is_irreplaceable(path) => {
-                    unsaved.extend(files_of_value(path, root)?)
+                    unsaved.extend(files_of_value(path, root))
                 }
                 _ => {}
             }
@@ -67,6 +67,9 @@ impl<'r> Replay<'r> {
                 untracked: true,
                 ..Unsaved::default()
             }));
+        }
+        if let Some(directory) = unsaved.iter().find(|file| file.is_crowded) {
+            return Err(GitError::TooManyFiles(directory.path.clone()));
         }
         let files =
             unsaved.into_iter().map(|state| File { copies: vec![state.path.clone()], state });
@@ -86,7 +89,7 @@ impl<'r> Replay<'r> {
         at_risk: &BTreeSet<PathBuf>,
     ) -> Result<Report, GitError> {
         if steps.len().saturating_mul(self.files.len()) > limits::REPLAYED {
-            return Err(GitError::TooManyFiles(self.analysis.places.project().into()));
+            return Err(GitError::TooManySteps { steps: steps.len(), files: self.files.len() });
         }
         for step in steps {
             match step {
@@ -143,7 +146,7 @@ impl<'r> Replay<'r> {
         let Some(inner) =
             is_dir.then(|| Repository::at(path, self.analysis.places.home())).flatten()
         else {
-            return Ok(!is_dir || !files_of_value(path, path)?.is_empty());
+            return Ok(!is_dir || !files_of_value(path, path).is_empty());
         };
         Ok(history::is_only_copy(&inner)? || !inner.unsaved(&[path])?.is_empty())
     }

@@ -55,7 +55,9 @@ pub enum Extent {
 #[non_exhaustive]
 pub enum ApprovalError {
     /// No call has that id.
-    #[error("the policy has stopped no call `{0}` in this workspace; see `hookgate pending`")]
+    #[error(
+        "no call `{0}` is among those that the policy has lately stopped in this workspace; see `hookgate pending`"
+    )]
     Unknown(String),
     /// Several ids begin like that.
     #[error("`{0}` is the start of several ids; give more of it")]

@@ -80,7 +80,10 @@ impl Authorship for Handiwork<'_> {
                 self.runs.get_or_init(|| self.state.get().ok().flatten().unwrap_or_default());
             runs.iter().filter(|run| (run.start..=run.end).contains(&born)).any(|run| {
                 let read = || Store::new(self.places).files_before(&run.tool_use_id).ok();
-                run.found.get_or_init(read).as_ref().is_some_and(|found| !found.contains(path))
+                run.found
+                    .get_or_init(read)
+                    .as_ref()
+                    .is_some_and(|found| !path.ancestors().any(|it| found.contains(it)))
             })
         };
         self.made.holds(path) || birth(path).is_some_and(by_run)

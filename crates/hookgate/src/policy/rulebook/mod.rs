@@ -4,7 +4,8 @@ mod amendment;
 mod assembly;
 pub(super) mod packs;
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use assembly::Assembly;
@@ -111,15 +112,16 @@ impl Rulebook {
             .collect()
     }
 
-    /// Whether the real `path`, or all in it, may be written or may be deleted.
-    pub(super) fn frees(&self, path: &Path) -> bool {
-        let file = if path.is_dir() { path.join(NAME.to_string()) } else { path.into() };
-        let (file, dirs) = (file.to_string_lossy(), self.dirs(&[]));
-        BOUNDS.into_iter().any(|(_, usage)| {
-            !self
-                .bounds(usage)
-                .filter_map(Rule::paths)
-                .any(|paths| paths.lists(usage, &file, &file, &dirs))
-        })
+    /// Keeps those of the real `paths` which, with all in them, may be written or may be deleted.
+    pub(super) fn retain_free(&self, paths: &mut BTreeSet<PathBuf>) {
+        let dirs = self.dirs(&[]);
+        paths.retain(|path| {
+            let file = if path.is_dir() { path.join(NAME.to_string()) } else { path.clone() };
+            let file = file.to_string_lossy();
+            BOUNDS.into_iter().any(|(_, usage)| {
+                let mut bounds = self.bounds(usage).filter_map(Rule::paths);
+                !bounds.any(|paths| paths.lists(usage, &file, &file, &dirs))
+            })
+        });
     }
 }

@@ -1,7 +1,8 @@
 //! `hookgate check`: is the policy valid, and what does it say of a call?
 
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
@@ -49,6 +50,9 @@ pub(crate) struct Args {
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let places = Places::from_env()?.with_added(&args.add_dir);
     let policy = Policy::discover(&places, args.policy.as_deref())?;
+    if let Some(name) = miscased(&places.project_policy()) {
+        output::note(&format!("`{}` is not read; name it in small letters", name.display()));
+    }
     let code = match &args.command {
         Some(command) => check_call(&policy, command, args)?,
         None => {
@@ -60,6 +64,13 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
         }
     };
     ensure_sound(&policy).map(|()| code)
+}
+
+/// The name of a file that would be `wanted` but for its letter case.
+fn miscased(wanted: &Path) -> Option<OsString> {
+    let (directory, own) = wanted.parent().zip(wanted.file_name()).filter(|_| !wanted.exists())?;
+    let mut names = directory.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    names.find(|name| name.eq_ignore_ascii_case(own))
 }
 
 /// Fails on the patterns that can never match.

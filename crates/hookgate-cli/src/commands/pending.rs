@@ -46,7 +46,7 @@ fn describe(out: &mut dyn Write, call: &StoppedCall) -> io::Result<()> {
     let place =
         [("directory".into(), call.cwd.clone()), ("session".into(), call.session_id.clone())];
     for (name, value) in wording::fields(&input).into_iter().chain(place) {
-        writeln!(out, "    {:12} {}", plain(&name), plain(&value))?;
+        writeln!(out, "    {:12} {}", plain(&name), plain(&wording::unpadded(&value)))?;
     }
     writeln!(out)
 }

@@ -36,7 +36,7 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
     let reader = Reader::new(places)?;
     let reader = if args.all { reader.all_projects() } else { reader };
     let (mut old, mut out) = (Vec::new(), output::text());
-    let waiting = Approvals::of(places).pending()?;
+    let waiting = Approvals::of(places).parked_sessions()?;
     // A damaged session is counted to every project, and may be another's.
     let own = |session: &Session| args.all || session.project().is_some();
     for session in reader.sessions()?.into_iter().filter(own) {
@@ -44,7 +44,7 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
             break;
         }
         let history = reader.read(&session)?;
-        if waiting.iter().any(|call| call.session_id == *session.id()) {
+        if waiting.iter().any(|id| id == session.id()) {
             output::note(&format!("session {} is kept, since a call waits in it", session.id()));
         } else if history.ended() < args.before {
             let (ended, size) = (clock::full(history.ended()), count(session.size(), "byte"));

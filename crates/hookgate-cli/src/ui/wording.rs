@@ -42,7 +42,7 @@ pub(crate) fn is_padded(call: &Call) -> bool {
 }
 
 /// `text` with each long run of blanks replaced by its length.
-fn unpadded(text: &str) -> String {
+pub(crate) fn unpadded(text: &str) -> String {
     let chars: Vec<char> = text.chars().collect();
     let runs = chars.chunk_by(|a, b| a.is_whitespace() == b.is_whitespace());
     let shown = |run: &[char]| match run {

@@ -24,8 +24,8 @@ use std::fmt;
 
 pub(crate) use action::{Action, Search};
 pub(crate) use analysis::Analysis;
-pub(crate) use files::{Extent, Resolver, Target, Walk, is_within};
-pub(crate) use gap::{NAME, has_gap, shown};
+pub(crate) use files::{Extent, Resolver, Target, Walk, is_within, small_text};
+pub(crate) use gap::{NAME, UNKNOWN_TEXT, has_gap, shown};
 pub(crate) use made::{Authorship, Made, birth};
 pub(crate) use run::Run;
 

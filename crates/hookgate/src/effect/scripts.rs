@@ -8,15 +8,22 @@ use super::files::{self, Extent};
 use super::process::Process;
 use super::{Access, Analysis, limits};
 use crate::repository::{Repository, is_dependency};
+use crate::state::digest;
 
 #[derive(Debug, Default)]
 pub(super) struct Scripts {
     /// Their own, so that no script makes the analysis give up on the call itself.
     budget: Budget,
     count: usize,
+    digests: Vec<String>,
 }
 
 impl Analysis<'_> {
+    /// What stands for the text of each script that was followed.
+    pub(crate) fn script_digests(&self) -> Vec<String> {
+        self.scripts.digests.clone()
+    }
+
     /// Gives the text of the script at `path` to `follow`, unless it is committed or installed.
     pub(super) fn script_on_disk(
         &mut self,
@@ -36,6 +43,7 @@ impl Analysis<'_> {
         follow: impl FnOnce(&mut Self, &str, &Process),
     ) {
         let Some((real, text)) = self.uncommitted(&process.cwd, path, part) else { return };
+        self.scripts.digests.push(digest(&text));
         let mut process = process.clone();
         (process.script, process.may_be_zsh) = (Some(real.into()), false);
         let is_outermost = self.effects.scope != Scope::Script;

@@ -75,7 +75,7 @@ impl Request<'_> {
                 || judgement.organisation_decision() == Some(Decision::Deny);
         verdicts.extend(unsafe_to_run);
 
-        let ruling = if is_final { None } else { self.ruling(ledger, &verdicts)? };
+        let ruling = if is_final { None } else { self.ruling(ledger, &judgement, &verdicts)? };
         let may_run = judge::decision(&verdicts) < Some(Decision::Deny);
         if ruling.as_ref().map_or(may_run, |ruling| ruling.approved.is_some())
             && policy.keeps_undo_points()
@@ -87,7 +87,7 @@ impl Request<'_> {
         answer.effects = Some(trail::listed_effects(&judgement.effects()));
         match ruling {
             Some(ruling) => ruling.apply(&mut answer),
-            None => self.stop(&mut answer, is_final)?,
+            None => self.stop(&mut answer, &judgement, is_final)?,
         }
         if answer.decision < Some(Decision::Defer) {
             let mut call = OpenCall::new(input, &judgement, &answer.verdicts);

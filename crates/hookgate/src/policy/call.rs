@@ -13,6 +13,7 @@ pub struct Call<'a> {
     request: Request<'a>,
     cwd: &'a Path,
     pub(super) agent_type: Option<&'a str>,
+    pub(super) session_id: Option<&'a str>,
     made: Option<&'a dyn Authorship>,
 }
 
@@ -25,12 +26,18 @@ enum Request<'a> {
 impl<'a> Call<'a> {
     /// A call of `tool`. Its relative paths start at `cwd`.
     pub fn new(tool: &'a str, input: &'a Object, cwd: &'a Path) -> Self {
-        Self { request: Request::Tool(tool, input), cwd, agent_type: None, made: None }
+        Self {
+            request: Request::Tool(tool, input),
+            cwd,
+            agent_type: None,
+            session_id: None,
+            made: None,
+        }
     }
 
     /// A prompt, which reads each file that it mentions as `@path`.
     pub fn prompt(text: &'a str, cwd: &'a Path) -> Self {
-        Self { request: Request::Prompt(text), cwd, agent_type: None, made: None }
+        Self { request: Request::Prompt(text), cwd, agent_type: None, session_id: None, made: None }
     }
 
     /// Names the kind of subagent that makes the call.
@@ -53,7 +60,11 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn effects(&self, places: &Places, statuses: &mut Statuses) -> Vec<Effect> {
-        self.analysis(places).into_effects(self.made.unwrap_or(&Made::default()), statuses)
+        self.conclude(self.analysis(places), statuses)
+    }
+
+    pub(super) fn conclude(&self, analysis: Analysis<'_>, statuses: &mut Statuses) -> Vec<Effect> {
+        analysis.into_effects(self.made.unwrap_or(&Made::default()), statuses)
     }
 
     pub(crate) fn analysis<'p>(&self, places: &'p Places) -> Analysis<'p> {

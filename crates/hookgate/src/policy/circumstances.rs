@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Call;
 use super::branch::Switch;
 use super::condition::{Fact, tool_names};
 use super::pattern::FileUse;
+use super::{Call, variables};
 use crate::effect::{Effect, Run, has_gap};
 use crate::repository::layout;
 use crate::{Object, Places};
@@ -96,7 +96,8 @@ impl<'a> Circumstances<'a> {
         match (run.and_then(|run| run.var(name)), self.session) {
             (Some(value), _) => value.map(known).transpose(),
             (None, Session::Live) => {
-                Ok(self.places.var(name).map(|value| value.to_string_lossy().into_owned()))
+                let value = variables::in_session(name, self.call.session_id, self.places);
+                value.as_deref().map(known).transpose()
             }
             (None, Session::Stated { env, .. }) => Ok(env.get(name).cloned()),
             (None, Session::Recorded { .. }) => Err(Unknown::Unrecorded),

@@ -173,10 +173,11 @@ impl<'a> From<&'a Input> for Call<'a> {
     fn from(input: &'a Input) -> Self {
         // A relative directory starts at the project's root.
         let cwd = input.cwd().unwrap_or(".".as_ref());
-        let call = match input.tool_name().zip(input.tool_input()) {
+        let mut call = match input.tool_name().zip(input.tool_input()) {
             Some((tool, tool_input)) => Call::new(tool, tool_input, cwd),
             None => Call::prompt(input.fields().text("prompt").unwrap_or_default(), cwd),
         };
+        call.session_id = Some(input.session_id());
         call.agent_type(input.agent_type())
     }
 }

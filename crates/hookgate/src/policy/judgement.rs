@@ -22,6 +22,8 @@ pub struct Judgement {
     verdicts: Vec<Verdict>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) statuses: Statuses,
+    /// A digest of each script on disk that was judged.
+    pub(crate) scripts: Vec<String>,
     by_organisation: Option<Decision>,
     writes_outside: Vec<PathBuf>,
     /// A condition that decided nothing only because the trail does not have its value.

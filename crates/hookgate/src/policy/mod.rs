@@ -35,6 +35,7 @@ mod secret_files;
 mod settings;
 mod sources;
 mod starter;
+mod variables;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -157,7 +158,9 @@ impl Policy {
     fn judge_in(&self, call: &Call<'_>, session: Session<'_>) -> Judgement {
         let places = self.current.places();
         let mut statuses = Statuses::default();
-        let effects = call.effects(places, &mut statuses);
+        let analysis = call.analysis(places);
+        let scripts = analysis.script_digests();
+        let effects = call.conclude(analysis, &mut statuses);
         let circumstances = Circumstances { call, effects: &effects, places, session };
         let mut judgement = Judgement::reach(self.books(), &circumstances);
         if judgement.decision() == Some(Decision::Deny)
@@ -166,7 +169,7 @@ impl Policy {
         {
             judgement.advise(&remedy);
         }
-        (judgement.effects, judgement.statuses) = (effects, statuses);
+        (judgement.effects, judgement.statuses, judgement.scripts) = (effects, statuses, scripts);
         judgement
     }
 

@@ -28,6 +28,12 @@ impl Policy {
         })
     }
 
+    /// Whether hookgate keeps its own records there. They change at each call, and are no secret files.
+    pub(crate) fn is_own_directory(&self, path: &Path) -> bool {
+        let places = self.current.places();
+        [places.cache(), places.state(), places.trail()].contains(&path)
+    }
+
     /// The secret files that exist outside the workspace, where a pattern names their directory.
     pub fn secret_files_outside_project(&self) -> Vec<PathBuf> {
         self.secrets_outside().files

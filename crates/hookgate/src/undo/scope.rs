@@ -110,7 +110,7 @@ pub(super) fn is_opaque(effect: &Effect) -> bool {
     }
 }
 
-/// Whether a program of this name may. Git's changes to unsaved files are among a call's effects.
+/// Whether a program of this name may. The trail says by itself when git does.
 pub(crate) fn is_opaque_program(name: &str) -> bool {
     name != "git" && !lists(TRANSPARENT, name)
 }

@@ -160,3 +160,12 @@ fn check_and_the_hook_agree_in_a_subdirectory() {
         assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], decision);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_policy_in_another_letter_case_is_named() {
+    let project = Project::new().unwrap();
+    project.write("Hookgate.toml", "version = 1").unwrap();
+    let said = crate::session::hookgate(&project).arg("check").output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&said).contains("`Hookgate.toml` is not read"));
+}

@@ -79,6 +79,8 @@ fn an_answer_says_when_a_script_may_have_touched_the_file() {
     assert!(!scene.outcome("log --path data").1.contains("ran a script"));
     scene.record(ran_as("built", "make clean", "make clean"));
     assert!(scene.outcome("log --path data").1.contains("1 call ran a script"));
+    scene.record(ran_as("merged", "git merge a", "git merge a"));
+    assert!(scene.outcome("log --path data").1.contains("1 call ran whose effects are not all"));
 }
 
 #[test]
@@ -102,4 +104,10 @@ fn gathered_trails_are_read_at_any_depth_each_once_by_their_own_projects_paths()
     assert_eq!(here.json("verify --trail ci")[0]["sessions"].as_array().unwrap().len(), 1);
     assert!(here.text("export --trail ci --grep 'rm src'").contains("<b>1</b> tool call<"));
     assert_eq!(here.outcome("log --trail nowhere").0, 2);
+
+    let named = "ci/85351399-f167-40cc-941b-7883d60c0067.jsonl";
+    for (content, is_altered) in [("{\"type\": \"user\"}\n", false), ("junk\n", true)] {
+        here.0.write(named, content).unwrap();
+        assert_eq!(here.outcome("verify --trail ci").1.contains("broken"), is_altered);
+    }
 }

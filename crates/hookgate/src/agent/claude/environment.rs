@@ -1,5 +1,6 @@
 //! What Claude Code's variables and arguments tell a command hook about the session.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::Places;
@@ -12,6 +13,16 @@ pub(crate) fn honours_defer(places: &Places) -> bool {
     entry_point.as_encoded_bytes().starts_with(b"sdk-")
         && places.var("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|attended| attended == "0")
         && places.var("COPILOT_CLI").is_none()
+}
+
+/// The scripts that run before each command: `CLAUDE_ENV_FILE`, and those that the session's hooks
+/// get under that name.
+pub(crate) fn variable_scripts(places: &Places, session_id: Option<&str>) -> Vec<PathBuf> {
+    let listed = |id| places.claude_config().join("session-env").join(id).read_dir().ok();
+    let of_hooks = session_id.and_then(listed).into_iter().flatten().flatten();
+    let of_hooks = BTreeSet::from_iter(of_hooks.map(|entry| entry.path()));
+    let named = places.var("CLAUDE_ENV_FILE").map(|file| places.start().join(file));
+    named.into_iter().chain(of_hooks).collect()
 }
 
 /// The directories that Claude Code was given with `--add-dir`. No event names them.

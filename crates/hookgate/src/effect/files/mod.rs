@@ -80,7 +80,7 @@ pub(crate) fn is_within(path: &str, directory: &str) -> bool {
 }
 
 /// The text of a file that is small enough to try a pattern on.
-pub(super) fn small_text(path: &Path) -> Option<String> {
+pub(crate) fn small_text(path: &Path) -> Option<String> {
     text_up_to(path, limits::SEARCHED_BYTES)
 }
 

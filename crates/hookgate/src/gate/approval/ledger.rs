@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{ApprovalError, Extent, StoppedCall};
 use crate::event::Input;
 use crate::gate::session::objection_digests;
+use crate::policy::Judgement;
 use crate::state::{Entry, SessionState, StateError, digest};
 use crate::{Decision, Verdict};
 
@@ -51,13 +52,16 @@ pub(in crate::gate) struct Ruling {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Subject {
     fingerprint: String,
-    /// What the policy had against the call. A script that it runs may have changed since.
+    /// What the policy had against the call. The files that it works on may have changed since.
     objections: BTreeSet<String>,
 }
 
 impl Subject {
-    pub(super) fn new(input: &Input, verdicts: &[Verdict]) -> Self {
-        Self { fingerprint: fingerprint(input), objections: objection_digests(verdicts) }
+    pub(super) fn new(input: &Input, judgement: &Judgement, verdicts: &[Verdict]) -> Self {
+        Self {
+            fingerprint: fingerprint(input, &judgement.scripts),
+            objections: objection_digests(verdicts),
+        }
     }
 
     fn covers(&self, other: &Self) -> bool {
@@ -66,12 +70,12 @@ impl Subject {
 }
 
 /// What two tries of one call have in common.
-fn fingerprint(input: &Input) -> String {
+fn fingerprint(input: &Input, scripts: &[String]) -> String {
     let fields = input.tool_input().into_iter().flat_map(|fields| {
         let counts = |key: &&str| input.command().is_none() || !INCIDENTAL.contains(key);
         fields.keys().filter(counts).map(|key| (key, fields.raw(key)))
     });
-    digest(format!("{:?}", (input.tool_name(), input.cwd(), BTreeMap::from_iter(fields))))
+    digest(format!("{:?}", (input.tool_name(), input.cwd(), BTreeMap::from_iter(fields), scripts)))
 }
 
 impl Ledger {
@@ -84,9 +88,14 @@ impl Ledger {
         undecided.map(|case| &case.call).filter(|call| call.is_parked)
     }
 
+    /// The calls that their session has not gone on from, decided or not.
+    pub(super) fn parked(&self) -> impl Iterator<Item = &StoppedCall> {
+        self.cases.iter().map(|case| &case.call).filter(|call| call.is_parked)
+    }
+
     /// Whether another call than `id` is parked. Claude Code keeps only one open.
     pub(super) fn has_other_parked(&self, id: &str) -> bool {
-        self.cases.iter().any(|case| case.call.is_parked && case.call.tool_use_id != id)
+        self.parked().any(|call| call.tool_use_id != id)
     }
 
     /// Where the call `id` would have run when it was stopped.

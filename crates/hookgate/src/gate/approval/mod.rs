@@ -1,7 +1,7 @@
 //! Calls that wait for a person, and what the person has decided.
 //!
 //! The gate keeps each call that the policy stopped in its session's state. An approval is for
-//! that very call: the same tool, input and directory, in the same session, and for the objections
+//! that very call: the same tool, input, scripts and directory, in the same session, and for the objections
 //! that were shown.
 
 mod ledger;
@@ -100,6 +100,17 @@ impl<'a> Approvals<'a> {
         let mut calls = Vec::from_iter(waiting.cloned());
         calls.sort_by_key(|call| call.time);
         Ok(calls)
+    }
+
+    /// The ids of the sessions that have a parked call, also if it has been decided.
+    ///
+    /// # Errors
+    ///
+    /// If the state cannot be read.
+    pub fn parked_sessions(&self) -> Result<Vec<String>, ApprovalError> {
+        let ledgers = self.ledgers()?;
+        let parked = ledgers.iter().flat_map(|(_, ledger)| ledger.parked());
+        Ok(parked.map(|call| call.session_id.clone()).collect())
     }
 
     /// Lets the call whose id is or begins with `id` run, in the name of `by`.

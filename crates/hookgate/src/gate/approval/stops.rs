@@ -10,6 +10,7 @@ use crate::gate::request::Request;
 use crate::gate::session::objections;
 use crate::hook::HookError;
 use crate::json::strings;
+use crate::policy::Judgement;
 use crate::{Decision, Object, Verdict};
 
 /// How a door can stop a call, short of denying it.
@@ -35,13 +36,15 @@ impl Request<'_> {
     pub(in crate::gate) fn ruling(
         &self,
         ledger: &Ledger,
+        judgement: &Judgement,
         verdicts: &[Verdict],
     ) -> Result<Option<Ruling>, HookError> {
         let (state, id) = (&self.session.state, self.input.tool_use_id().unwrap_or_default());
         if !ledger.has_rulings() {
             return Ok(None);
         }
-        let (subject, decision) = (Subject::new(self.input, verdicts), judge::decision(verdicts));
+        let (subject, decision) =
+            (Subject::new(self.input, judgement, verdicts), judge::decision(verdicts));
         Ok(state
             .update(|ledger: &mut Ledger| ledger.spend(self.stops.gate, id, &subject, decision))?)
     }
@@ -50,6 +53,7 @@ impl Request<'_> {
     pub(in crate::gate) fn stop(
         &self,
         answer: &mut Answer,
+        judgement: &Judgement,
         is_final: bool,
     ) -> Result<(), HookError> {
         let (Some(decision), Some(id)) = (answer.decision, self.input.tool_use_id()) else {
@@ -70,7 +74,7 @@ impl Request<'_> {
             call.is_parked &= hindrance.is_none();
             call.input.take_if(|_| hindrance.is_some());
             ledger.repository = self.enforcer.places.repository().into();
-            ledger.add(call, Subject::new(self.input, &answer.verdicts), is_final);
+            ledger.add(call, Subject::new(self.input, judgement, &answer.verdicts), is_final);
             hindrance
         })?;
         answer.decision = Some(match (parks, hindrance) {

@@ -9,6 +9,7 @@ use super::SecretsError;
 use super::index::{Care, FileIndex};
 use super::local;
 use super::source::Kind;
+use crate::agent::claude::environment;
 use crate::policy::Policy;
 use crate::{Object, Places, credential};
 
@@ -73,7 +74,7 @@ impl Search {
         let (local, secret_files): (Vec<_>, Vec<_>) = secret_files.into_iter().partition(is_local);
         let local = local.into_iter().map(|file| (file, Kind::Local));
         let secret_files = secret_files.into_iter().map(|file| (file, Kind::SecretFile));
-        let scripts = Vec::from_iter(self.variable_scripts());
+        let scripts = environment::variable_scripts(&self.places, self.session_id.as_deref());
         let loaded = Vec::from_iter(scripts.iter().flat_map(|script| self.loaded_by(script)));
         let variables = scripts.into_iter().chain(self.configuration());
         let variables = variables.map(|file| (file, Kind::Variables));
@@ -83,17 +84,7 @@ impl Search {
         (files.map(|(file, kind)| (file.into(), kind)).collect(), searched)
     }
 
-    /// `CLAUDE_ENV_FILE`, and those that hooks get under that name.
-    fn variable_scripts(&self) -> impl Iterator<Item = PathBuf> {
-        let of_session =
-            |id| fs::read_dir(self.places.claude_config().join("session-env").join(id)).ok();
-        let of_hooks =
-            self.session_id.as_ref().and_then(of_session).into_iter().flatten().flatten();
-        let named = self.places.var("CLAUDE_ENV_FILE").map(|file| self.places.start().join(file));
-        of_hooks.map(|entry| entry.path()).chain(named)
-    }
-
-    /// The files that such a script sources, or takes a secret variable's value from.
+    /// The files that a script of variables sources, or takes a secret variable's value from.
     fn loaded_by(&self, script: &Path) -> Vec<(PathBuf, Kind)> {
         let is_small =
             |file: &Path| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SCRIPT);

@@ -158,7 +158,8 @@ fn list(
         count = count.saturating_add(1);
         is_last |= name == CACHE_TAG;
         if kind.is_dir() || (kind.is_symlink() && leads_elsewhere(&entry.path())) {
-            let is_searched = SKIPPED.iter().all(|skipped| name != *skipped);
+            let is_searched = SKIPPED.iter().all(|skipped| name != *skipped)
+                && !policy.is_own_directory(&entry.path());
             listing.directories.extend(is_searched.then_some((name, kind.is_symlink())));
         } else if policy.is_secret(&entry.path()) || (kind.is_file() && is_local(&entry.path())) {
             listing.secret_files.push(name);

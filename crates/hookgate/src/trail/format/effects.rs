@@ -5,12 +5,16 @@ use std::path::Path;
 
 use super::scrub::{Scrubber, Text, json_len};
 use crate::outcome::{Effect, EffectKind};
-use crate::policy;
+use crate::{effect, policy};
 
 /// The most that is kept of one call's effects, which is some hundreds of them.
 const MAX_BYTES: usize = 48 * 1024;
 /// What an effect is charged besides its text.
 const EFFECT_COST: usize = 64;
+
+/// Git's subcommands that rewrite files which they do not name.
+const CHECKING_OUT: &str =
+    "am apply bisect checkout cherry-pick merge pull rebase reset revert stash switch";
 
 /// The effects that the policy found, as values that an answer can carry to the trail.
 pub(crate) fn listed(effects: &policy::Effects<'_>) -> Vec<Effect> {
@@ -31,8 +35,15 @@ pub(crate) fn listed(effects: &policy::Effects<'_>) -> Vec<Effect> {
         policy::Effect::Unknown(cause) => Some(plain(EffectKind::Unknown, cause.into())),
         _ => None,
     });
+    let rewrites = effects.0.iter().filter_map(|effect| match effect {
+        effect::Effect::Run(run) if run.program == "git" => run.args.get(run.subcommand),
+        _ => None,
+    });
+    let rewrites = rewrites
+        .filter(|name| CHECKING_OUT.split(' ').any(|listed| listed == *name))
+        .map(|name| plain(EffectKind::Unknown, format!("which files `git {name}` changes")));
     let mut seen = HashSet::new();
-    listed.filter(|effect| seen.insert(effect.clone())).collect()
+    listed.chain(rewrites).filter(|effect| seen.insert(effect.clone())).collect()
 }
 
 /// `effects`, masked, as far as there is room.

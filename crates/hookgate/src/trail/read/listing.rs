@@ -5,6 +5,7 @@ use std::fs::Metadata;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use crate::Object;
 use crate::trail::format::tail::Tail;
 use crate::trail::format::{file, line};
 use crate::trail::{Error, Session};
@@ -59,12 +60,16 @@ pub(super) fn winnow(sessions: &mut Vec<Session>) {
         let other =
             longest.get(&session.id).map(|(_, path)| path).filter(|path| **path != session.path);
         let repeated = other.is_some_and(|other| begins(&session.path, other).unwrap_or(false));
-        !repeated && (session.project.is_some() || ends_with_record(session).unwrap_or(true))
+        !repeated && (session.project.is_some() || may_be_trail(session).unwrap_or(true))
     });
 }
 
-fn ends_with_record(session: &Session) -> io::Result<bool> {
-    Ok(line::sealed(&Tail::read(&file::open(&session.path)?, session.size)?.last).is_some())
+/// Whether it ends with a record, or has a session's name and is not Claude Code's transcript.
+fn may_be_trail(session: &Session) -> io::Result<bool> {
+    let last = Tail::read(&file::open(&session.path)?, session.size)?.last;
+    let is_uuid = session.id.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    let is_message = Object::from_bytes(last.clone()).is_ok_and(|line| line.text("type").is_some());
+    Ok(line::sealed(&last).is_some() || (is_uuid && !is_message))
 }
 
 /// Whether the file `whole` begins with the lines of the file `part`.

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use hookgate::testing::{Call, Project, Script};
 use rustix::process::{Pid, Signal, kill_process_group};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{PROMPT, calls, project, text};
 use crate::session::{hookgate, json_lines, succeeds, until};
@@ -125,6 +125,37 @@ fn an_approval_covers_no_objection_that_has_come_since() {
     summary(&mut run(&project, &["--on-ask", "defer", "--resume", &session]), 1);
     let pending = text(succeeds(hookgate(&project).arg("pending")).stdout);
     assert!(deployed(&project).is_empty() && pending.contains("git push --force"), "{pending}");
+}
+
+#[test]
+fn an_approval_is_for_the_script_as_it_was_and_keeps_its_session_from_pruning() {
+    let project = with_rule(project(&[DEPLOY]), "ask");
+    let [session, id] = park(&project);
+    succeeds(hookgate(&project).args(["approve", &id]));
+    succeeds(hookgate(&project).args(["prune", "--before", "2100-01-01", "--yes"]));
+    assert_eq!(calls(&project).len(), 1);
+    project.write("deploy.sh", "echo twice >> deployed").unwrap();
+    summary(&mut run(&project, &["--on-ask", "defer", "--resume", &session]), 1);
+    assert_eq!(deployed(&project), "");
+}
+
+#[test]
+fn a_condition_sees_the_variable_that_a_hook_gives_the_session() {
+    let commands = ["touch a", "STAGE=dev touch b"];
+    for (line, is_denied) in [("STAGE=prod", true), ("STAGE=$(cat s)", true), ("A=prod", false)] {
+        let project = project(&commands);
+        let rule = "id = 'r'\nrun = ['touch']\nwhen.env.STAGE = ['prod']\ndecision = 'deny'";
+        project.write("hookgate.toml", format!("version = 1\n[[rule]]\n{rule}\n")).unwrap();
+        let command = format!("echo 'export {line}' >> \"$CLAUDE_ENV_FILE\"");
+        let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]});
+        project.write(".claude/settings.json", json!({"hooks": hooks}).to_string()).unwrap();
+        summary(&mut run(&project, &[PROMPT]), 0);
+        assert_eq!(
+            ["a", "b"].map(|name| project.path(name).exists()),
+            [!is_denied, true],
+            "{line}"
+        );
+    }
 }
 
 #[test]

@@ -103,6 +103,12 @@ impl<'a> File<'a> {
         !has_gap(&self.0.real)
     }
 
+    /// Its path, or else the innermost directory that is known to hold it.
+    pub fn known_part(&self) -> Option<&'a Path> {
+        let mut paths = Path::new(&self.0.real).ancestors();
+        paths.find(|path| path.is_absolute() && !has_gap(&path.to_string_lossy()))
+    }
+
     /// Whether the call also works on files beneath it.
     pub fn is_recursive(&self) -> bool {
         self.0.extent != Extent::One
@@ -135,6 +141,11 @@ impl<'a> Command<'a> {
     /// The first argument after the global options, as `push` is in `git -C app push`.
     pub fn subcommand(&self) -> Option<&'a str> {
         self.args().nth(self.0.subcommand).flatten()
+    }
+
+    /// The directory that it works in, if that is known.
+    pub fn directory(&self) -> Option<&'a Path> {
+        (!has_gap(&self.0.cwd)).then(|| self.0.cwd.as_ref())
     }
 
     /// Whether it is not written in the call, but found in a script or meant for another machine.

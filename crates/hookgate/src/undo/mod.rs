@@ -25,7 +25,7 @@ use std::{fmt, io};
 
 pub use restore::{Restored, Survey};
 use scope::Scope;
-pub(crate) use scope::is_opaque_program;
+pub use scope::is_opaque_program;
 pub use store::{Point, Store};
 
 use crate::effect::{Access, Effect, Extent, Walk, shown};

@@ -110,8 +110,8 @@ pub(super) fn is_opaque(effect: &Effect) -> bool {
     }
 }
 
-/// Whether a program of this name may. The trail says by itself when git does.
-pub(crate) fn is_opaque_program(name: &str) -> bool {
+/// Whether a program of this name may change files that it is not told to. Git does not count.
+pub fn is_opaque_program(name: &str) -> bool {
     name != "git" && !lists(TRANSPARENT, name)
 }
 

@@ -3,6 +3,7 @@
 //! Reading, creating, appending and the network are left alone, so that builds go on working.
 
 mod areas;
+mod git;
 mod git_config;
 mod home;
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
@@ -10,7 +11,6 @@ mod kernel;
 mod lookout;
 mod needs;
 mod refusal;
-mod remotes;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
@@ -79,10 +79,7 @@ impl Confinement {
         needs.grant_in(&mut areas, places, || {
             admission.has_leave() || policy.judge(&call).decision() <= Some(Decision::Allow)
         });
-        for push in needs.git_commands(&["push"]) {
-            let remotes = remotes::bare(push.args().flatten(), cwd);
-            remotes.iter().for_each(|remote| areas.grant(remote, Rights::All));
-        }
+        needs.grant_to_git(&mut areas, places);
         let git_config = match needs.sets_global_git_config() {
             true => GitConfig::copy(places, areas.temp())?,
             false => None,

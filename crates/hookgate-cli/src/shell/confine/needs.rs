@@ -3,11 +3,11 @@
 use std::cell::LazyCell;
 use std::path::Path;
 
-use hookgate::Places;
 use hookgate::policy::{Command, Effect, Effects};
+use hookgate::{Places, undo};
 
 use super::areas::real;
-use super::{Areas, Rights, lookout};
+use super::{Areas, Rights, git, lookout};
 use crate::agent::claude::program::NAME;
 
 /// Programs that mount or gain privileges, as no confined one can.
@@ -15,8 +15,15 @@ const PRIVILEGED: &str = "sudo sudoedit doas su pkexec run0 newgrp passwd cronta
     fusermount fusermount3 sshfs bwrap unshare nsenter firejail podman buildah distrobox toolbox \
     apptainer singularity snap flatpak";
 
+/// How many of a line's git commands are looked into, each of which may take a question to git.
+const MAX_GIT_COMMANDS: usize = 256;
+
 /// Programs that replace a file by renaming another over it.
 const REPLACING: [&str; 6] = ["sed", "perl", "mv", "ln", "install", "patch"];
+
+/// Programs that may touch files which they do not name, but run no script or build.
+const FILE_TOOLS: &str = "7z bunzip2 bzip2 curl gunzip gzip install patch rsync scp sqlite3 tar \
+    unxz unzip wget xz zip zstd";
 
 pub(super) struct Needs<'a> {
     pub(super) effects: &'a Effects<'a>,
@@ -37,7 +44,9 @@ impl<'a> Needs<'a> {
             Effect::Run(command) => {
                 command.program() == NAME && command.args().next() == Some(Some("unconfined"))
             }
-            Effect::Write(file) | Effect::Delete(file) => !file.is_resolved(),
+            Effect::Write(file) | Effect::Delete(file) => {
+                file.known_part().and_then(Path::parent).is_none()
+            }
             _ => false,
         };
         self.commands().any(is_privileged)
@@ -72,41 +81,83 @@ impl<'a> Needs<'a> {
             }
         }
         let replaces = self.commands().any(|command| REPLACING.contains(&command.program()));
+        let home = real(places.home());
         for effect in self.effects() {
             let (file, is_deleted) = match effect {
-                Effect::Write(file) if file.is_resolved() => (file, false),
-                Effect::Delete(file) if file.is_resolved() => (file, true),
+                Effect::Write(file) => (file, false),
+                Effect::Delete(file) => (file, true),
                 _ => continue,
             };
-            let path = &*file.path();
+            let Some(path) = file.known_part() else { continue };
             let Some(parent) = path.ancestors().skip(1).find(|above| above.is_dir()) else {
                 continue;
             };
             let is_copied = path.ends_with(".gitconfig") && self.sets_global_git_config();
-            if is_copied || areas.is_free(parent) || !*is_permitted {
+            if is_copied
+                || areas.is_free(parent)
+                || (!file.is_resolved() && areas.is_free(path))
+                || !*is_permitted
+            {
                 continue;
             }
-            if path.is_dir() && !path.is_symlink() && !replaces {
+            // A grant on the home holds for all in it, and for the call's scripts too.
+            let is_rash = |directory: &Path| home.starts_with(directory) && self.runs_code();
+            if path.is_dir() && !file.is_resolved() {
+                if self.is_approved || !is_rash(path) {
+                    areas.grant(path, Rights::All);
+                }
+            } else if path.is_dir() && !path.is_symlink() && !replaces {
                 areas.grant(path, Rights::All);
                 if is_deleted {
                     areas.grant(parent, Rights::RemoveDirectories);
                 }
             } else {
-                // A grant on the home holds for all in it, and for the call's scripts too.
-                let is_rash = self.is_opaque && real(places.home()).starts_with(parent);
                 // What is not there yet can be granted only through its parent.
-                let is_new_tree = file.is_recursive() && !path.exists();
+                let is_new_tree = (file.is_recursive() || !file.is_resolved()) && !path.exists();
                 let needs_parent = match is_deleted || replaces || is_new_tree {
-                    true => self.is_approved || !is_rash,
-                    false => self.is_approved && !is_rash,
+                    true => self.is_approved || !is_rash(parent),
+                    false => self.is_approved && !is_rash(parent),
                 };
                 areas.grant(if needs_parent { parent } else { path }, Rights::All);
             }
         }
     }
 
+    /// Grants another repository that git works in, remotes on disk, and the key ring for signing.
+    pub(super) fn grant_to_git(&self, areas: &mut Areas, places: &Places) {
+        let (home, keys) = (real(places.home()), places.home().join(".gnupg"));
+        let mut uses_keys = self.commands().any(|command| command.program().starts_with("gpg"));
+        for command in self.git_commands(&[]).take(MAX_GIT_COMMANDS) {
+            let is_outside = command.directory().is_some_and(|cwd| !areas.is_free(&real(cwd)));
+            if let Some((root, history)) = is_outside.then(|| git::repository(&command)).flatten() {
+                areas.grant(&history, Rights::All);
+                if !self.runs_code() && !home.starts_with(&root) {
+                    areas.grant(&root, Rights::All);
+                }
+            }
+            git::bare_remotes(&command).iter().for_each(|remote| areas.grant(remote, Rights::All));
+            uses_keys = uses_keys || (keys.exists() && git::signs(&command));
+        }
+        if uses_keys {
+            areas.grant(&keys, Rights::All);
+        }
+    }
+
+    /// Whether it runs a script, a build or an unknown program. Git's own hooks do not count.
+    fn runs_code(&self) -> bool {
+        let is_code = |effect| match effect {
+            Effect::Run(command) => {
+                undo::is_opaque_program(command.program())
+                    && !FILE_TOOLS.split_whitespace().any(|name| name == command.program())
+            }
+            Effect::Unknown(_) | Effect::RunDownload(_) => true,
+            _ => false,
+        };
+        self.is_opaque && self.effects().any(is_code)
+    }
+
     /// Its git commands that have all these `words`.
-    pub(super) fn git_commands(&self, words: &[&str]) -> impl Iterator<Item = Command<'a>> {
+    fn git_commands(&self, words: &[&str]) -> impl Iterator<Item = Command<'a>> {
         let has = |command: &Command<'_>, word: &&str| command.args().any(|arg| arg == Some(word));
         let commands = self.commands().filter(|command| command.program() == "git");
         commands.filter(move |command| words.iter().all(|word| has(command, word)))

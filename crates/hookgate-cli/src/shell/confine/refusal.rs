@@ -8,7 +8,8 @@ use memchr::memmem;
 use crate::agent::claude::{prefix, program};
 
 /// How programs word the errors that confinement causes, less a first letter of either case.
-const SIGNS: [&str; 5] = [
+const SIGNS: [&str; 6] = [
+    "disk I/O error",
     "ermission denied",
     "EACCES",
     "cross-device link",

@@ -112,3 +112,36 @@ fn looking_into_other_processes_works_and_frees_no_script() {
     assert_eq!(text(&output.stdout).trim_end(), std::env::current_exe().unwrap().to_str().unwrap());
     assert!(file.exists());
 }
+
+#[test]
+fn a_directory_that_is_written_into_is_freed_alone() {
+    let site = repository();
+    let files = ["backup/pkg/README.md", "Documents/thesis"].map(|name| in_home(&site, name));
+    let output = run_committed(&site, "tar c pkg | tar x -C ~/backup && ", "rm ~/Documents/thesis");
+    assert_eq!(files.map(|file| site.read(file) == KEPT), [false, true], "{output:?}");
+}
+
+#[test]
+fn git_leaves_no_lock_in_another_repository_and_frees_its_files_for_no_script() {
+    let site = repository();
+    git(&site, "clone . ../home/other");
+    let file = site.write(site.home().join("other/pkg/README.md"), KEPT);
+    run_committed(&site, "git -C ~/other commit -am a; ", "rm ~/other/pkg/README.md");
+    assert_eq!(site.read(&file), KEPT);
+    let output = prefix(&site, "cd ~/other && git status && git revert -n HEAD").output().unwrap();
+    assert!(output.status.success() && site.read(&file) != KEPT, "{output:?}");
+    assert!(!site.home().join("other/.git/index.lock").exists());
+}
+
+#[test]
+fn the_key_ring_is_free_only_for_a_line_that_signs() {
+    let site = repository();
+    let lock = in_home(&site, ".gnupg/pubring.kbx.lock");
+    let signer = site.script("signer", "rm ~/.gnupg/pubring.kbx.lock");
+    git(&site, &format!("config gpg.program {}", signer.display()));
+    run_committed(&site, "git commit --allow-empty -m a; ", "./signer");
+    assert!(lock.exists());
+    git(&site, "config commit.gpgSign yes");
+    prefix(&site, "git commit --allow-empty -m b").output().unwrap();
+    assert!(!lock.exists());
+}

@@ -304,7 +304,14 @@ impl<'r> Replay<'r> {
                 }
             }
             Git::Clean(args) => {
-                let cleaned = cleaned(repository, args)?;
+                let mut cleaned = cleaned(repository, args)?;
+                // The dry run knows nothing of what this call has taken out of the index.
+                let unstaged = self.files.iter().map(|file| &file.state).filter(|file| {
+                    file.added
+                        && file.untracked
+                        && args.get(1).is_some_and(|cwd| file.path.starts_with(cwd))
+                });
+                cleaned.extend(unstaged.map(|file| file.path.clone()));
                 let staged: BTreeSet<_> = self
                     .files
                     .iter()

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::policy::{Judgement, WRITE_OUTSIDE};
 use crate::state::Entry;
-use crate::{Decision, Places, Verdict};
+use crate::{Decision, Places, Verdict, undo};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(in crate::gate) struct Grants(BTreeSet<PathBuf>);
@@ -29,8 +29,14 @@ impl Grants {
     /// The verdicts of `judgement`, less an ask about writing where that has been granted.
     pub(in crate::gate) fn verdicts(&self, judgement: &Judgement, places: &Places) -> Vec<Verdict> {
         let written = judgement.writes_outside();
+        // Beside a script, the kernel frees the home only for a call that was itself approved.
+        let is_opaque = undo::is_opaque(&judgement.effects());
+        let is_covered = |path: &PathBuf| {
+            self.trees(places).any(|tree| path.starts_with(tree))
+                || (!is_opaque && self.is_beside(path))
+        };
         let is_granted = !written.is_empty()
-            && written.iter().all(|path| self.covers(path, places))
+            && written.iter().all(is_covered)
             && judgement.organisation_decision() < Some(Decision::Ask);
         let is_answered = |verdict: &&Verdict| {
             is_granted && verdict.rule == WRITE_OUTSIDE && verdict.decision == Some(Decision::Ask)
@@ -45,11 +51,10 @@ impl Grants {
         self.0.iter().filter(move |directory| !home.starts_with(directory))
     }
 
-    fn covers(&self, path: &Path, places: &Places) -> bool {
-        // Nor is it a reason to open `~/.bashrc`.
+    /// Whether `path` lies beside a granted file, as in the home. That does not open `~/.bashrc`.
+    fn is_beside(&self, path: &Path) -> bool {
         let is_plain =
             path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."));
         path.parent().is_some_and(|parent| self.0.contains(parent) && is_plain && !path.is_dir())
-            || self.trees(places).any(|tree| path.starts_with(tree))
     }
 }

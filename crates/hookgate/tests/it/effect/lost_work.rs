@@ -37,6 +37,7 @@ git restore --staged .
 git restore -SW :/
 git restore . ':!src'
 git clean -f
+git reset -q && git clean -fd
 git clean -fdx
 git clean -fdX
 git clean -fdx -e data -e new.py

@@ -8,7 +8,7 @@ use crate::secret_project::text;
 use crate::setup::repository;
 
 /// The program that a workflow needs, and its commands, a tool call each.
-const WORKFLOWS: [(&str, &[&str]); 25] = [
+const WORKFLOWS: [(&str, &[&str]); 26] = [
     ("npm", &["cd pkg && npm init -y && npm pack && cd .. && npm install --offline ./pkg/*.tgz"]),
     ("npm", &["npm init -y && npm pkg set scripts.test=true && npm test && npm cache verify"]),
     ("python3", &["python3 -m venv .venv && .venv/bin/pip uninstall -y pip"]),
@@ -63,6 +63,7 @@ const WORKFLOWS: [(&str, &[&str]); 25] = [
             "git commit --allow-empty -m b && git push nas HEAD",
         ],
     ),
+    ("gzip", &["echo a > ~/todo", "gzip ~/todo", "git bundle create ~/a.bundle HEAD"]),
     ("tar", &["tar czf $TMPDIR/a.tgz pkg && tar xzf $TMPDIR/a.tgz && gunzip $TMPDIR/a.tgz"]),
     (
         "python3",

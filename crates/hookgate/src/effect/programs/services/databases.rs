@@ -1,12 +1,15 @@
 //! Clients of databases. Each statement that one is given counts as a command, such as
 //! `sql drop table`, so that rules can name it.
 
-use crate::effect::Analysis;
 use crate::effect::process::Process;
 use crate::effect::programs::table::{Invocation, Role};
+use crate::effect::{Access, Analysis, Extent};
 
 /// The words of a statement that rules get to see.
 const STATEMENT_WORDS: usize = 8;
+/// The verbs of statements that write to a database's file.
+const CHANGING: [&str; 8] =
+    ["alter", "create", "delete", "drop", "insert", "replace", "update", "vacuum"];
 /// What JavaScript for MongoDB may hold, without its spaces, and the statement that it comes to.
 const MONGO_CALLS: [(&str, &str); 6] = [
     (".dropDatabase(", "drop database"),
@@ -31,6 +34,13 @@ pub(super) fn client(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
             _ => sql_statements(text),
         };
         commands.iter().for_each(|command| analysis.imply(command, &call.process));
+        let changes =
+            |command: &Vec<String>| command.get(1).is_some_and(|verb| CHANGING.contains(&&**verb));
+        if let Some(file) =
+            call.operands.first().filter(|_| call.name == "sqlite3" && commands.iter().any(changes))
+        {
+            analysis.access(Access::Write, call.cwd(), file, Extent::One);
+        }
     }
     analysis.unknown_output(call)
 }

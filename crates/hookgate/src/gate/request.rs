@@ -11,11 +11,14 @@ use crate::agent::claude::tools;
 use crate::effect::Made;
 use crate::event::{Answer, Event, EventError, Input, UserPromptSubmit, kind_of};
 use crate::hook::HookError;
-use crate::policy::Judgement;
-use crate::{Decision, trail, undo};
+use crate::policy::{Effect, Judgement};
+use crate::{Decision, Places, trail, undo};
 
 const PINNED: &str = "The policy's files changed while a call ran, so their earlier text is in \
     force too, until the user edits them again or starts a new session.";
+
+const FREES_HOME: &str =
+    "A yes may also let this call's other programs delete anywhere in the home directory.";
 
 #[derive(Clone)]
 pub(super) struct Request<'a> {
@@ -85,6 +88,9 @@ impl Request<'_> {
         }
         let mut answer = judge::answer(kind_of::<E>(), policy, verdicts);
         answer.effects = Some(trail::listed_effects(&judgement.effects()));
+        if answer.decision == Some(Decision::Ask) && may_free_home(&judgement, places) {
+            answer.reason = answer.reason.map(|reason| format!("{reason} {FREES_HOME}"));
+        }
         match ruling {
             Some(ruling) => ruling.apply(&mut answer),
             None => self.stop(&mut answer, &judgement, is_final)?,
@@ -143,4 +149,14 @@ impl Request<'_> {
     fn read<E: Event>(&self) -> Result<E, EventError> {
         E::read(self.input.fields().clone())
     }
+}
+
+/// The kernel lets an entry of a directory be replaced only by freeing all that lies in it.
+fn may_free_home(judgement: &Judgement, places: &Places) -> bool {
+    let (effects, home) = (judgement.effects(), places.resolve(places.home(), "".as_ref()));
+    let is_in_home = |effect| match effect {
+        Effect::Write(file) | Effect::Delete(file) => file.path().parent() == Some(&home),
+        _ => false,
+    };
+    undo::is_opaque(&effects) && effects.iter().any(is_in_home)
 }

@@ -133,3 +133,15 @@ fn a_write_that_was_approved_opens_its_directory_for_writing_in_that_session() {
     let elsewhere = with(write("PreToolUse", "/opt/notes/c"), "session_id", "t");
     assert_eq!(decision(&project, elsewhere), "ask");
 }
+
+#[test]
+fn an_ask_says_when_a_yes_may_free_the_home_for_a_script() {
+    let project = project();
+    let says_so = |command| {
+        let answer = succeeds(&mut given(&project, bash("a", command).to_string()));
+        String::from_utf8_lossy(&answer.stdout).contains("anywhere in the home directory")
+    };
+    let commands = ["mkdir ~/a; npm test", "mkdir ~/a/b; npm test", "mkdir ~/a"];
+    project.write("hookgate.toml", denying("mkdir").replace("deny", "ask")).unwrap();
+    assert_eq!(commands.map(says_so), [true, false, false]);
+}

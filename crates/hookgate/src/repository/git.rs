@@ -1,5 +1,6 @@
 //! Asks git about a repository, so that it changes nothing and runs nothing that a config names.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -23,6 +24,7 @@ const HARMLESS: [(&str, &str); 5] = [
     ("log.showSignature", "false"),
     ("submodule.recurse", "false"),
 ];
+const FILTER_KEYS: [&str; 4] = ["clean", "process", "required", "smudge"];
 
 /// One working tree of a repository.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,10 +93,9 @@ impl Repository {
 
     /// Like [`run`](Self::run), with the filters off that git would pass a file's content through.
     pub(super) fn run_unfiltered(&self, args: &[OsString]) -> Result<Vec<u8>, GitError> {
-        let names = if self.may_have_filters() {
-            self.run(&["config", "--list", "--name-only", "-z"])?
-        } else {
-            Vec::new()
+        let names = match self.plain_filter_keys() {
+            Some(keys) => keys.into_bytes(),
+            None => self.run(&["config", "--list", "--name-only", "-z"])?,
         };
         let keys = names.split(|byte| *byte == 0).filter(|key| key.starts_with(b"filter."));
         // An empty value is no program, and false for `required`.
@@ -102,8 +103,9 @@ impl Repository {
         output(self.command(&off).args(args))
     }
 
-    /// False spares asking git for its settings, which takes as long as the status of a small tree.
-    fn may_have_filters(&self) -> bool {
+    /// The keys of all filters as git would list them, if its settings are plain enough to tell.
+    /// Asking git takes as long as the status of a small tree.
+    fn plain_filter_keys(&self) -> Option<String> {
         let xdg =
             env::var_os("XDG_CONFIG_HOME").map_or_else(|| self.home.join(".config"), PathBuf::from);
         let files = [
@@ -113,12 +115,21 @@ impl Repository {
             xdg.join("git/config"),
             "/etc/gitconfig".into(),
         ];
-        files.iter().filter(|file| file.exists()).any(|file| {
-            let text = file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
-            text.is_none_or(|text| {
-                ["filter", "include", "lfs"].iter().any(|word| text.to_lowercase().contains(word))
-            })
-        })
+        // A git that is installed elsewhere has a system file of its own, often with this filter.
+        let mut names = BTreeSet::from(["lfs".to_owned()]);
+        for file in files.iter().filter(|file| file.exists()) {
+            let text = file.is_file().then(|| fs::read_to_string(file).ok())??;
+            let may_bring_filter = |line: &&str| {
+                let small = line.to_lowercase();
+                small.contains('[') && (small.contains("filter") || small.contains("include"))
+            };
+            for header in text.lines().filter(may_bring_filter) {
+                let name = header.trim().strip_prefix("[filter \"")?.strip_suffix("\"]")?;
+                names.insert((!name.contains(['"', '\\', '\0'])).then_some(name)?.into());
+            }
+        }
+        let keys = |name| FILTER_KEYS.map(|key| format!("filter.{name}.{key}\0"));
+        Some(names.iter().flat_map(keys).collect())
     }
 
     /// Names exactly `path`, whatever characters it has.
@@ -131,7 +142,10 @@ impl Repository {
     fn command(&self, settings: &[(&OsStr, &str)]) -> Command {
         let mut git = Command::new("git");
         let kept = ["PATH", "XDG_CONFIG_HOME", "DEVELOPER_DIR"];
-        git.env_clear().envs(kept.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+        // With `env_clear` the standard library would fork, which costs more than a spawn.
+        for (name, _) in env::vars_os().filter(|(name, _)| kept.iter().all(|kept| name != kept)) {
+            git.env_remove(name);
+        }
         git.env("HOME", &self.home).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root);
         // The index stays as it is, and a partial clone fetches nothing.
         git.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1")]);

@@ -176,6 +176,25 @@ fn finding_out_runs_no_program_that_the_config_names_and_leaves_the_index_alone(
 }
 
 #[test]
+fn no_filter_runs_however_the_config_brings_it() {
+    let configs = [
+        "[Filter.x]\nclean = touch ../ran",
+        "[core] [filter \"x\"] clean = touch ../ran",
+        "[filter \"\\x\"]\r\nclean = touch ../ran",
+        "[include]\npath = more",
+    ];
+    for config in configs {
+        let checkout = Checkout::new(&[("a.txt", "one\n"), (".gitattributes", "* filter=x\n")]);
+        checkout.put(".git/more", "[filter \"x\"]\nclean = touch ../ran\n");
+        checkout.put(".git/config", checkout.sh("cat .git/config; echo two > a.txt") + config);
+        checkout.assert_hits(&checkout.policy(""), RULE, &["git checkout ."], &[]);
+        assert!(!checkout.home.join("ran").exists(), "{config}");
+        checkout.sh("git status");
+        assert!(checkout.home.join("ran").exists(), "{config}");
+    }
+}
+
+#[test]
 fn a_repository_that_git_cannot_read_is_not_taken_as_clean() {
     let checkout = Checkout::new(&FILES);
     checkout.put(".git/index", "damaged");

@@ -58,7 +58,7 @@ def fill(project: Path, files: int, env: dict[str, str]) -> None:
 
 def main() -> None:
     hook = [str(Path(sys.argv[1]).resolve()), "hook"]
-    print("| Files | Call | Hook, ms | `git status`, ms | Ratio | Less a hook that needs no state |")
+    print("| Files | Call | Hook, ms | `git status`, ms | Ratio | Less a stateless hook |")
     print("|---|---|---|---|---|---|")
     for files, rounds in ROUNDS.items():
         with tempfile.TemporaryDirectory() as home:

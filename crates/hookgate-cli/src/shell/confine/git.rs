@@ -31,7 +31,11 @@ pub(super) fn bare_remotes(git: &Command<'_>) -> Vec<PathBuf> {
 
 /// Whether it would have `gpg` sign something.
 pub(super) fn signs(git: &Command<'_>) -> bool {
-    let is_flag = |arg: &str| arg == "-s" || arg.starts_with("-S") || arg.ends_with("-sign");
+    // For a commit, `-s` only adds a line to the message.
+    let is_flag = |arg: &str| {
+        ["-S", "--gpg-sign"].iter().any(|flag| arg.starts_with(flag))
+            || (git.subcommand() == Some("tag") && matches!(arg, "-s" | "-u" | "--sign"))
+    };
     SIGNING.split(' ').any(|name| git.subcommand() == Some(name))
         && (git.args().flatten().any(is_flag)
             || ask(git, &["config", "--bool", "--get-regexp", r"\.gpgsign$"]).contains(" true"))

@@ -139,7 +139,7 @@ fn the_key_ring_is_free_only_for_a_line_that_signs() {
     let lock = in_home(&site, ".gnupg/pubring.kbx.lock");
     let signer = site.script("signer", "rm ~/.gnupg/pubring.kbx.lock");
     git(&site, &format!("config gpg.program {}", signer.display()));
-    run_committed(&site, "git commit --allow-empty -m a; ", "./signer");
+    run_committed(&site, "git commit -s --allow-empty -m a; ", "./signer");
     assert!(lock.exists());
     git(&site, "config commit.gpgSign yes");
     prefix(&site, "git commit --allow-empty -m b").output().unwrap();

@@ -27,7 +27,7 @@ pub(crate) fn is_meant(arguments: &[OsString]) -> bool {
     let is_flag = |argument: &OsString| argument.as_encoded_bytes().starts_with(b"-");
     let names_format = |argument: &OsString| {
         let flag = argument.to_str().and_then(|argument| argument.split('=').next());
-        matches!(flag, Some("--output-format" | "--input-format"))
+        matches!(flag, Some("--output-format" | "--input-format" | "--args-from-env"))
     };
     arguments == [VERSION]
         || (arguments.first().is_some_and(is_flag) && arguments.iter().any(names_format))

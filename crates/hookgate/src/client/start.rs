@@ -50,6 +50,7 @@ impl Builder {
         let (argument, settings_file) = settings.argument().map_err(Error::system)?;
         let first = PROTOCOL.map(Into::into).into_iter().chain([argument]);
         let mut command = self.launch.command(first);
+        command.envs(settings.pinned());
         let owner = self.guard.is_some().then(|| OwnerFile::new(&mut command));
         let owner = owner.transpose().map_err(Error::system)?;
 

@@ -43,7 +43,9 @@ impl HookSpec {
             return Answer::new(self.kind);
         }
         let reason = match failure {
-            Failure::TimedOut(_) => format!("a hook gave no answer within {:?}", self.timeout),
+            Failure::TimedOut(_) => {
+                format!("a hook gave no answer within {:?}: {}", self.timeout, self.name)
+            }
             // An error can quote the very output that is being withheld.
             Failure::Error(_) | Failure::Panic(_) if !self.kind.gates => "a hook failed".into(),
             _ => format!("refused because a hook failed: {failure}"),

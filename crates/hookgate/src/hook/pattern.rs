@@ -119,9 +119,13 @@ fn check(pattern: &str, subject: Subject) -> Result<(), Problem> {
         Subject::Open => Vec::new(),
     };
     if let Some(names) = names(pattern) {
-        let mut names = names.peekable();
-        names.peek().ok_or(Problem::Empty)?;
-        return names.try_for_each(|name| check_name(name, subject, &known));
+        let names = Vec::from_iter(names);
+        names.first().ok_or(Problem::Empty)?;
+        return names.iter().try_for_each(|name| match check_name(name, subject, &known) {
+            // `Bash|bash` fires for all that it means.
+            Err(Problem::Case(meant)) if names.contains(&meant) => Ok(()),
+            checked => checked,
+        });
     }
     alternatives(pattern).try_for_each(|branch| check_branch(branch, subject, &known))?;
     Regex::new(pattern).map(drop).map_err(|error| Problem::Syntax(error.to_string()))

@@ -1,6 +1,7 @@
 //! The application's callbacks, as functions that ask it over the control protocol.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -127,7 +128,14 @@ impl Callback {
         let name = &self.name;
         let body = match replied {
             Ok(body) => body,
-            Err(_) if !self.is_strict => return Ok(Answer::new(self.kind)),
+            Err(error) if !self.is_strict => {
+                // Claude Code would have said so, and the SDK passes stderr on.
+                let _ = writeln!(
+                    io::stderr(),
+                    "hookgate: the callback {name} raised an error: {error}"
+                );
+                return Ok(Answer::new(self.kind));
+            }
             // This is how Python's SDK trips over a callback that returns nothing.
             Err(error) if error.starts_with("'NoneType' object has no attribute 'items'") => None,
             Err(error) => {

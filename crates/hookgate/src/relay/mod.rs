@@ -153,6 +153,10 @@ impl Claude {
         }
         let mut launch = Launch::default();
         launch.add_arguments(arguments);
+        // It hides arguments, such as a `--settings` that would take the place of ours.
+        if launch.has("--args-from-env") {
+            return Err(OptionError::Flag("--args-from-env").into());
+        }
         let streams = |flag| launch.lists(flag, "stream-json") == Some(true);
         if !(streams("--input-format") && streams("--output-format")) {
             return Err(Error::NoControlChannel);

@@ -8,20 +8,17 @@ use tempfile::NamedTempFile;
 use super::application::{Caller, ID_PREFIX};
 use super::{Error, matchers};
 use crate::client::guard::Guard;
-use crate::client::process::{Launch, SIMPLE, Settings, Source};
-use crate::client::{OptionError, prefix};
+use crate::client::process::{Launch, Settings, Source};
 use crate::hook::MAX_TIMEOUT;
 use crate::protocol::dispatch::{Registry, permission};
-use crate::protocol::overlay;
 use crate::{Gate, Hooks, Object};
-
-/// The variables that no later change of the settings may drop.
-const PINNED: [&str; 4] = [prefix::VARIABLE, prefix::REPLACED, prefix::POLICY, SIMPLE];
 
 pub(super) struct Setup {
     launch: Launch,
     guard: Guard,
     settings: Settings,
+    /// Those that the first `initialize` carried. Claude Code confirms no others in a later one.
+    initial: Option<Object>,
     pub(super) gate: Gate,
     /// The application's own.
     hooks: Hooks,
@@ -29,21 +26,19 @@ pub(super) struct Setup {
 
 impl Setup {
     pub(super) fn new(launch: Launch, hookgate: PathBuf) -> Result<Self, Error> {
-        // It hides arguments, such as a `--settings` that would take the place of ours.
-        if launch.has("--args-from-env") {
-            return Err(OptionError::Flag("--args-from-env").into());
-        }
         let guard = Guard { program: Some(hookgate), ..Guard::default() };
         let mut settings = Settings::read(&launch.settings, launch.directory())?;
         let gate = guard.set_up(&launch, &mut settings)?;
-        Ok(Self { launch, guard, settings, gate, hooks: Hooks::new() })
+        Ok(Self { launch, guard, settings, initial: None, gate, hooks: Hooks::new() })
     }
 
     /// The command, and the file that must be kept while it runs.
     pub(super) fn command(&self) -> Result<(Command, Option<NamedTempFile>), Error> {
         let settings = (!self.sends_settings_later()).then(|| self.settings.argument());
         let (argument, file) = settings.transpose()?.unzip();
-        Ok((self.launch.command(argument), file.flatten()))
+        let mut command = self.launch.command(argument);
+        command.envs(self.settings.pinned());
+        Ok((command, file.flatten()))
     }
 
     /// Whether the settings come in `initialize`. Claude Code then refuses a `--settings`.
@@ -57,12 +52,15 @@ impl Setup {
         mut request: Object,
         caller: &Caller,
     ) -> Result<(Registry, Object), Error> {
-        if self.sends_settings_later() {
+        if self.sends_settings_later() && self.initial.is_none() {
             let inline = request.object("settings").cloned().map(Source::Inline);
             let given =
                 inline.or(request.text("settings").map(|text| Source::Argument(text.into())));
             self.add_settings(&Settings::read(given.as_slice(), self.launch.directory())?.merged)?;
-            request = request.with_raw("settings", self.settings.merged.as_json());
+            self.initial = Some(self.settings.merged.clone());
+        }
+        if let Some(settings) = &self.initial {
+            request = request.with_raw("settings", settings.as_json());
         }
         self.hooks = matchers::read(&request, caller)?;
         let registry = self.registry(caller)?;
@@ -79,11 +77,9 @@ impl Setup {
         let changes = request.object("settings").cloned().unwrap_or_default();
         self.add_settings(&changes)?;
         if changes.raw("env").is_some() {
-            let ours = self.settings.merged.object("env");
-            let pinned = Object::from_raw(
-                PINNED.into_iter().filter_map(|name| Some((name, ours?.raw(name)?))),
-            );
-            let env = overlay(changes.object("env").into_iter().chain([&pinned]));
+            let given = changes.object("env").cloned().unwrap_or_default();
+            let env =
+                self.settings.pinned().fold(given, |env, (name, value)| env.with(name, value));
             request =
                 request.with_raw("settings", changes.with_raw("env", env.as_json()).as_json());
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Launch;
 
 /// Has the effect of `--bare`.
-pub(crate) const SIMPLE: &str = "CLAUDE_CODE_SIMPLE";
+pub(super) const SIMPLE: &str = "CLAUDE_CODE_SIMPLE";
 
 /// An option is wrong, or would weaken the guard.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -15,7 +15,6 @@ use std::thread;
 use std::time::Duration;
 
 pub use checks::OptionError;
-pub(crate) use checks::SIMPLE;
 #[cfg(feature = "testing")]
 pub(crate) use launch::named_claude;
 pub(crate) use launch::{Launch, REPORTS_STATE};

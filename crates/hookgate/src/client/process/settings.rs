@@ -10,10 +10,13 @@ use tempfile::NamedTempFile;
 
 use super::checks::{OptionError, SIMPLE, check_simple};
 use crate::Object;
+use crate::client::prefix;
 use crate::protocol::overlay;
 
 /// The tools whose permission rules name a path.
 const PATH_RULES: [&str; 3] = ["Read(", "Edit(", "Write("];
+
+const PINNED: [&str; 4] = [prefix::VARIABLE, prefix::REPLACED, prefix::POLICY, SIMPLE];
 
 #[derive(Clone)]
 pub(crate) enum Source {
@@ -66,6 +69,12 @@ impl Settings {
         Ok(())
     }
 
+    /// The variables that the guard sets. Claude Code drops all of its `--settings` for one value
+    /// of a wrong type, so the process gets these too.
+    pub(crate) fn pinned(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        PINNED.into_iter().filter_map(|name| Some((name, self.merged.object("env")?.text(name)?)))
+    }
+
     /// The argument, and the file that must be kept while Claude Code runs.
     pub(crate) fn argument(&self) -> io::Result<(OsString, Option<NamedTempFile>)> {
         let mut argument = OsString::from("--settings=");
@@ -90,7 +99,9 @@ pub(crate) fn vars_in(settings: &Object) -> impl Iterator<Item = (OsString, OsSt
 /// The settings in `file`. Paths that start at its folder are made absolute, since the merged
 /// settings lie elsewhere.
 fn read_file(file: &Path) -> io::Result<Object> {
-    let settings = Object::from_bytes(fs::read(file)?).map_err(io::Error::other)?;
+    let text = encoding_rs::UTF_8.decode(&fs::read(file)?).0.into_owned();
+    let text = if text.trim().is_empty() { "{}" } else { &text };
+    let settings: Object = text.parse().map_err(io::Error::other)?;
     let mut settings: Value = settings.deserialize().map_err(io::Error::other)?;
     let file = path::absolute(file)?;
     let folder = file.parent().unwrap_or(&file);

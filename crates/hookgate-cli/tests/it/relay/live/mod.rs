@@ -7,7 +7,7 @@ use std::{env, fs, os};
 use hookgate::testing::{Call, Project, Script};
 use serde_json::{Value, json};
 
-use crate::session::{hookgate, json_lines, succeeds, until};
+use crate::session::{Mode, hookgate, json_lines, succeeds, until};
 
 const PROMPT: &str = "Do the work";
 const PASSWORD: &str = "plum-walrus-7731";
@@ -133,10 +133,33 @@ fn the_guard_holds_whatever_the_settings_and_the_applications_own_are_kept() {
 }
 
 #[test]
+fn the_prefix_holds_when_claude_code_drops_the_applications_settings() {
+    let wrong = json!({"cleanupPeriodDays": "30"}).to_string();
+    for door in ["relay", "run"] {
+        let project = project([Call::bash("sh fail.sh")], json!({}));
+        if door == "relay" {
+            Sdk::Python.play(&project, json!({"settings": wrong, "allowed_tools": ["Bash"]}));
+        } else {
+            Mode::Run.play(&project, PROMPT, &["--settings", &wrong, "--allowedTools=Bash"]);
+        }
+        assert!(project.model().saw("DB_PASSWORD=[hookgate-masked"), "{door}");
+    }
+}
+
+#[test]
+fn a_blank_settings_file_and_a_spare_spelling_in_a_matcher_do_no_harm() {
+    let project = project([Call::bash("touch a")], json!({"touch a": rewrite("touch b")}));
+    project.write("mine.json", "\u{feff}\r\n").unwrap();
+    let callbacks = json!({"matcher": "Bash|bash"});
+    Sdk::Python.play(&project, json!({"settings": "mine.json", "callbacks": callbacks}));
+    assert!(project.path("b").exists());
+}
+
+#[test]
 fn a_callback_that_fails_or_would_be_ignored_denies_and_its_mistake_is_named() {
     let cases = [
         (json!("raise"), "the database is down"),
-        (json!("stall"), "no answer within 2s"),
+        (json!("stall"), "no answer within 2s: PreToolUse(Bash)#1"),
         (json!(null), "returned nothing"),
         (specific(json!({"permissionDecision": "Deny"})), "`allow`, `ask`, `defer` or `deny`"),
         (
@@ -180,8 +203,9 @@ fn rewrites_are_judged_and_redactions_chain_with_masking() {
             commands.map(Call::bash).into_iter().chain([Call::new("mcp__shop__login", json!({}))]);
         let answers = json!({
             "touch a": rewrite("touch rewritten"),
+            "touch edited": rewrite("touch approved"),
             "approve touch b": {"command": "cp .env ran"},
-            "approve touch c": {"command": "touch approved"},
+            "approve touch c": {"command": "touch edited"},
         });
         let project = project(calls, answers);
         let asking =
@@ -192,9 +216,9 @@ fn rewrites_are_judged_and_redactions_chain_with_masking() {
         }
         let result = sdk.play(&project, json!({"callbacks": {}}));
 
-        let made =
-            ["a", "rewritten", "b", "ran", "c", "approved"].map(|name| project.path(name).exists());
-        assert_eq!(made, [false, true, false, false, false, true], "{sdk:?}");
+        let mut made = vec!["a", "rewritten", "b", "ran", "c", "edited", "approved"];
+        made.retain(|name| project.path(name).exists());
+        assert_eq!(made, ["rewritten", "approved"], "{sdk:?}");
         let model = project.model();
         for seen in
             ["quickly [name] [hookgate-masked", "slowly [name] [hookgate-masked", "cannot log in"]

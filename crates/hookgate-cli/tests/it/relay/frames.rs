@@ -131,6 +131,21 @@ fn later_settings_keep_the_shell_prefix_and_the_applications_own() {
 }
 
 #[test]
+fn a_second_initialize_carries_the_settings_of_the_first() {
+    let mut application =
+        echoing(&["--initialize-fields=settings"], json!({"settings": {"model": "a"}}));
+    application.frame();
+    let first: Value = serde_json::from_str(&application.file("initialize")).unwrap();
+    let first = &first["request"]["settings"];
+    assert_eq!(first["env"]["CLAUDE_CODE_SHELL_PREFIX"], env!("CARGO_BIN_EXE_hookgate"));
+    let later = json!({"subtype": "apply_flag_settings", "settings": {"model": "b"}});
+    application.request("req_2", later);
+    application.frame();
+    application.request("req_3", json!({"subtype": "initialize"}));
+    assert_eq!(&application.frame()["request"]["settings"], first);
+}
+
+#[test]
 fn the_paths_in_a_settings_file_still_start_at_its_folder() {
     let project = Project::new().unwrap();
     let rules =
@@ -151,6 +166,7 @@ fn what_cannot_be_guarded_does_not_start_and_the_application_is_told_why() {
     let unknown = json!({"hooks": {"BeforeTool": [{"hookCallbackIds": ["hook_0"]}]}});
     for (arguments, initialize, cause) in [
         (&["--bare"][..], json!({}), "`--bare`"),
+        (&["--args-from-env"], json!({}), "`--args-from-env`"),
         (&["--settings", r#"{"env":{"CLAUDE_CODE_SIMPLE":"1"}}"#], json!({}), "CLAUDE_CODE_SIMPLE"),
         (&["--input-format=text"], json!({}), "`--input-format stream-json`"),
         (&[], unknown, "no such event"),

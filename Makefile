@@ -30,7 +30,7 @@ demo: $(CLAUDE)
 
 # Tests in a module called `live` need Claude Code or a browser, as does the example in `testing`.
 check: format clippy
-	cargo test --locked --workspace --all-features -- --skip ::live:: --skip src/testing/
+	cargo test --locked --workspace --all-features -- --skip ::live:: --skip src/testing
 
 test: setup system
 	cargo test --locked --workspace --all-features
@@ -59,7 +59,9 @@ format:
 
 clippy:
 	$(CLIPPY) --workspace --all-targets --all-features -- --deny warnings
-	$(CLIPPY) --package hookgate --no-default-features -- --deny warnings
+	for features in "" client guard; do \
+		$(CLIPPY) --package hookgate --no-default-features --features "$$features" -- --deny warnings || exit; \
+	done
 
 lint: format clippy $(VENV)/ruff bench/node_modules $(SDK)/installed
 	$(CLIPPY) --workspace --all-targets --manifest-path bench/Cargo.toml -- --deny warnings

@@ -29,45 +29,56 @@
 //! | Test on the real CLI, offline | `testing`, with the feature of that name |
 //!
 //! This crate is for Unix. It is not affiliated with Anthropic.
-#![cfg_attr(
-    not(feature = "client"),
-    expect(dead_code, reason = "only a client dispatches the hooks that are registered")
-)]
 
-mod agent;
 #[cfg(feature = "client")]
 pub mod client;
-mod credential;
-mod effect;
-pub mod event;
-mod gate;
-pub mod hook;
-mod json;
-mod outcome;
-mod places;
-pub mod policy;
-#[cfg(feature = "client")]
-mod protocol;
-#[cfg(feature = "client")]
-pub mod relay;
-mod repository;
-pub mod secret;
-mod state;
 #[cfg(feature = "testing")]
 pub mod testing;
-pub mod trail;
-pub mod undo;
-mod verdict;
-mod view;
 
 #[cfg(feature = "client")]
 pub use client::Client;
-pub use gate::{Admission, Gate, ShellSession, approval};
-pub use hook::{Context, FailureMode, Hook, HookError, Hooks, Matcher, Rules};
-pub use json::{JsonError, Object};
-pub use places::{Places, Workspace};
-pub use secret::project::{Secrets, SecretsError};
-pub use verdict::{Decision, Origin, Source, Verdict};
+#[cfg(feature = "guard")]
+pub use hookgate_core::{Gate, Places, Secrets, SecretsError, Workspace};
+pub use hookgate_sdk::{
+    Context, Decision, FailureMode, Hook, HookError, Hooks, JsonError, Matcher, Object, Origin,
+    Rules, Source, Verdict, event,
+};
+
+/// Hooks: functions of an event, how they are registered, and how several become one.
+pub mod hook {
+    pub use hookgate_sdk::hook::{
+        Context, Ending, FailureMode, Hook, HookError, Hooks, IntoHook, Matcher, MatcherError,
+        Observation, Observer, Reply, Rules, Run, fallible,
+    };
+}
+
+/// Rules on what a call would read, write, delete, run and fetch.
+#[cfg(feature = "guard")]
+pub mod policy {
+    pub use hookgate_core::policy::{
+        Call, Command, Effect, Effects, File, Judgement, Policy, PolicyError,
+    };
+}
+
+/// Finding secrets in text, and masking them.
+#[cfg(feature = "guard")]
+pub mod secret {
+    pub use hookgate_mask::{FileError, Masked, Masker, Stream};
+}
+
+/// The record of what each call did, and why.
+#[cfg(feature = "guard")]
+pub mod trail {
+    pub use hookgate_core::trail::{
+        Call, Cause, Decider, Entry, Error, Event, Evidence, Outcome, Reader, Session, Trail,
+    };
+}
+
+/// Bringing back what a call destroyed.
+#[cfg(feature = "guard")]
+pub mod undo {
+    pub use hookgate_core::undo::{Error, Point, Store, Survey};
+}
 
 /// Compiles the README's example.
 #[cfg(doctest)]

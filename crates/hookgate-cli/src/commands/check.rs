@@ -7,8 +7,8 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, ensure};
-use hookgate::policy::{Call, Example, Judgement, Policy, Status};
 use hookgate::{Decision, Object, Places, Verdict};
+use hookgate_core::policy::{Call, Example, Judgement, Policy, Status};
 use serde_json::json;
 
 use crate::ui::output;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use hookgate::Places;
-use hookgate::approval::{Approvals, StoppedCall};
+use hookgate_core::approval::{Approvals, StoppedCall};
 
 use crate::ui::terminal::plain;
 use crate::ui::{clock, output, wording};

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use console::{Alignment, measure_text_width, pad_str};
-use hookgate::policy::{self, Policy, RuleInfo, Status};
 use hookgate::{Places, Source};
+use hookgate_core::policy;
+use hookgate_core::policy::{Policy, RuleInfo, Status};
 use serde_json::{Value, json};
 
 use super::check::ensure_sound;

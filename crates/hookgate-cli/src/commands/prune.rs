@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use hookgate::Places;
-use hookgate::approval::Approvals;
-use hookgate::trail::{self, Reader, Session};
+use hookgate_core::approval::Approvals;
+use hookgate_core::trail;
+use hookgate_core::trail::{Reader, Session};
 use jiff::Timestamp;
 
 use crate::ui::terminal::plain;

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use hookgate::policy::{self, Policy};
-use hookgate::trail::{Call, Entry, HookRun, RuleVerdict};
 use hookgate::{Decision, Object, Origin, Places, Verdict};
+use hookgate_core::policy;
+use hookgate_core::policy::Policy;
+use hookgate_core::trail::{Call, Entry, HookRun, RuleVerdict};
 use jiff::Timestamp;
 use serde::Serialize;
 

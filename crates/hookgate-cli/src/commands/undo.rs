@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 use hookgate::Places;
-use hookgate::policy::Policy;
-use hookgate::undo::{Omission, Point, Store, Survey};
+use hookgate_core::policy::Policy;
+use hookgate_core::undo::{Omission, Point, Store, Survey};
 
 use crate::ui::terminal::plain;
 use crate::ui::{clock, output, wording};

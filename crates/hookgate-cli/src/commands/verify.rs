@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use hookgate::Places;
-use hookgate::trail::{Checked, Head, Report};
+use hookgate_core::trail::{Checked, Head, Report};
 use serde::Serialize;
 
 use crate::query::source::Scope;

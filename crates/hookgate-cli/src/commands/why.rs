@@ -5,15 +5,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use hookgate::Places;
-use hookgate::trail::Entry;
-use hookgate::undo::Store;
+use hookgate_core::trail::Entry;
+use hookgate_core::undo::Store;
 
 use crate::query::source::{Scope, Source};
-use crate::ui::output;
 use crate::ui::story::Story;
 use crate::ui::terminal::{plain, plain_lines};
 use crate::ui::tone::Tone;
-use crate::ui::wording;
+use crate::ui::{output, wording};
 
 /// How many calls are kept of those that an id may mean.
 const MAX_CANDIDATES: usize = 8;

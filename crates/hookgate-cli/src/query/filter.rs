@@ -1,7 +1,7 @@
 //! Which calls to show.
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
-use hookgate::trail::{Call, Entry};
+use hookgate_core::trail::{Call, Entry};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hookgate::trail::{Alteration, Call, EffectKind};
+use hookgate_core::trail::{Alteration, Call, EffectKind};
 use serde::Serialize;
 
 use crate::ui::wording::count;

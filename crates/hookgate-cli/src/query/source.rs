@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use hookgate::Places;
-use hookgate::trail::{self, Entry, History, HookRun, PathQuery, Reader, Session, Status};
+use hookgate_core::trail;
+use hookgate_core::trail::{Entry, History, HookRun, PathQuery, Reader, Session, Status};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use hookgate::Places;
-use hookgate::trail::{Call, Entry, Head, Outcome};
+use hookgate_core::trail::{Call, Entry, Head, Outcome};
 use serde::Serialize;
 
 use super::source::Scope;

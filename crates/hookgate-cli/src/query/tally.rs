@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hookgate::Decision;
-use hookgate::trail::{Call, Outcome};
+use hookgate_core::trail::{Call, Outcome};
 use serde::Serialize;
 
 #[derive(Debug, Default, Serialize)]

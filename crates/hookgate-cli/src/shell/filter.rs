@@ -111,7 +111,7 @@ impl Filter {
             let line = memchr::memchr(b'\n', piece).map_or(piece, |end| &piece[..=end]);
             if !self.is_in_line && line.trim_ascii_start().starts_with(b"{") {
                 let end = self.message_end(rest, next)?;
-                if let Some(message) = masker.mask_message(&rest[..end]) {
+                if let Some(message) = hookgate_core::secret::mask_message(masker, &rest[..end]) {
                     self.end_text(masker);
                     self.output.extend(message.trim().as_bytes());
                     // The line break must not wait, as text may.

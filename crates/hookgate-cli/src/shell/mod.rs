@@ -21,15 +21,16 @@ use std::process::ExitCode;
 use std::{env, thread};
 
 use anyhow::{Context, Error, anyhow};
-use hookgate::policy::Policy;
-use hookgate::{Places, Secrets, SecretsError, ShellSession};
-
-use crate::agent::claude::prefix;
-use crate::ui::terminal;
 pub(crate) use command::CommandLine;
 use confine::Confinement;
 use filter::Format;
+use hookgate::{Places, Secrets, SecretsError};
+use hookgate_core::ShellSession;
+use hookgate_core::policy::Policy;
 pub(crate) use pump::CARRY_ON;
+
+use crate::agent::claude::prefix;
+use crate::ui::terminal;
 
 /// The shell's exit code for a command that was found and could not be run.
 const NOT_RUN: u8 = 126;

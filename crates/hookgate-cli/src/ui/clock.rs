@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hookgate::trail::{Call, Entry};
+use hookgate_core::trail::{Call, Entry};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 

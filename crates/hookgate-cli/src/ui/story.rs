@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hookgate::Decision;
-use hookgate::trail::{
+use hookgate_core::trail::{
     Alteration, Approval, Call, Cause, Decider, Entry, Evidence, HookRun, Outcome, Permission,
     RuleVerdict, Status, Text,
 };

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use console::{Term, measure_text_width, truncate_str};
-use hookgate::trail::{Entry, Fault, Session};
+use hookgate_core::trail::{Entry, Fault, Session};
 use jiff::civil::Date;
 
 use super::terminal::plain;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use anstyle::{AnsiColor, Style};
 use hookgate::Decision;
-use hookgate::trail::Outcome;
+use hookgate_core::trail::Outcome;
 
 use super::terminal::plain;
 

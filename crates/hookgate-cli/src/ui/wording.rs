@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hookgate::Decision;
-use hookgate::trail::{
+use hookgate_core::trail::{
     Alteration, Call, Cause, Decider, Detail, Digest, Effect, Event, Fault, Identity, Text,
 };
 use serde::Deserialize;

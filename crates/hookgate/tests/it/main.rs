@@ -2,9 +2,5 @@
 #![cfg(test)]
 
 mod client;
-mod effect;
 mod hook;
 mod modules;
-mod policy;
-mod secret;
-mod trail;

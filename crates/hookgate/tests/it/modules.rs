@@ -65,9 +65,10 @@ fn circles(mut imports: Imports) -> Imports {
 
 #[test]
 fn the_library_has_no_import_circle() {
-    let mut imports = imports(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), "lib.rs");
+    let mut imports =
+        imports(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../hookgate-core/src"), "lib.rs");
     assert_eq!(circles(imports.clone()), Imports::new());
-    imports.entry("json".into()).or_default().insert("gate".into());
+    imports.entry("places".into()).or_default().insert("gate".into());
     assert!(circles(imports).contains_key("policy"), "a circle would not be seen");
 }
 

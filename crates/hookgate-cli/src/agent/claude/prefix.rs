@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use hookgate::Places;
-pub(crate) use hookgate::client::prefix::{INHERITED, POLICY, REPLACED, VARIABLE};
+pub(crate) use hookgate_core::guard::prefix::{INHERITED, POLICY, REPLACED, VARIABLE};
 
 use super::program::{self, is_hookgate};
 use super::settings::{Scope, Settings};

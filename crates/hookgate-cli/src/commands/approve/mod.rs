@@ -5,7 +5,7 @@ mod person;
 use std::process::ExitCode;
 
 use hookgate::Places;
-use hookgate::approval::{Approvals, Extent, StoppedCall};
+use hookgate_core::approval::{Approvals, Extent, StoppedCall};
 
 use crate::ui::output;
 use crate::ui::terminal::plain;

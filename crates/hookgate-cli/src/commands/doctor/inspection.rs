@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use hookgate::policy::{Call, Policy};
 use hookgate::{Decision, FailureMode, Gate, Places};
+use hookgate_core::policy::{Call, Policy};
 use serde_json::Value;
 
 use super::layers::{Layer, Layers, is_on};

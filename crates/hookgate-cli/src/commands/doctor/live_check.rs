@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use anyhow::{bail, ensure};
 use hookgate::testing::{Call, Project, Script};
-use hookgate::trail::Reader;
+use hookgate_core::trail::Reader;
 use serde_json::Value;
 
 use super::layers::Layer;

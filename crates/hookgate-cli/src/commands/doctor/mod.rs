@@ -11,9 +11,8 @@ mod switches;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hookgate::Places;
-
 pub(super) use change::would_drop_guard;
+use hookgate::Places;
 use layers::Layers;
 use report::{Outcome, Report};
 use scratch::{Claude, Setup};

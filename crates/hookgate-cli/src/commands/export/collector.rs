@@ -20,8 +20,7 @@ use ureq::{Agent, Body};
 use super::answer::{self, Accepted};
 use super::spans::attribute;
 use super::variables::Settings;
-use crate::ui::clock;
-use crate::ui::output;
+use crate::ui::{clock, output};
 
 const MAX_BATCH_SPANS: usize = 512;
 /// A batch is sent once it has this many bytes, well below what collectors take by default.

@@ -1,6 +1,6 @@
 //! A call or an event as a row of the page.
 
-use hookgate::trail::{Call, Entry, Outcome};
+use hookgate_core::trail::{Call, Entry, Outcome};
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 

@@ -26,9 +26,8 @@ use variables::Settings;
 
 use crate::query::filter::Filter;
 use crate::query::source::{Scope, Source};
-use crate::ui::output;
-use crate::ui::terminal;
 use crate::ui::wording::count;
+use crate::ui::{output, terminal};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

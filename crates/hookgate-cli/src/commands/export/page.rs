@@ -3,17 +3,16 @@
 use anyhow::{Result, ensure};
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hookgate::trail::{Call, Entry, History};
+use hookgate_core::trail::{Call, Entry, History};
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 
 use super::item::Item;
 use super::timeline::{Stretch, Timeline};
 use crate::query::tally::Tally;
-use crate::ui::clock;
 use crate::ui::terminal::{plain, plain_lines};
 use crate::ui::tone::Tone;
-use crate::ui::wording;
+use crate::ui::{clock, wording};
 
 const SCRIPT: &str = include_str!("../../../templates/trail.js");
 const STYLE: &str = include_str!("../../../templates/trail.css");

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use hookgate::trail::{Call, Entry, Event, History, HookRun, Outcome, Permission};
+use hookgate_core::trail::{Call, Entry, Event, History, HookRun, Outcome, Permission};
 use jiff::Timestamp;
 use opentelemetry_proto::tonic::common::v1::{AnyValue, KeyValue, any_value};
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;

@@ -40,7 +40,7 @@ pub(crate) fn run() -> ExitCode {
 /// The reply to the event on stdin. Sets the Claude Code that is `to_end` once it has that.
 fn reply(to_end: &mut Option<Pid>) -> anyhow::Result<String> {
     let bytes = event::read_stdin()?;
-    if hookgate::client::is_owned() {
+    if hookgate_sdk::client::process::is_owned() {
         return Ok(NO_OPINION.into());
     }
     let places = Places::from_env();

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 use hookgate::Places;
-use hookgate::policy::{Policy, STARTER, is_unedited_starter};
+use hookgate_core::policy::{Policy, STARTER, is_unedited_starter};
 use rustix::fs::Mode;
 
 use crate::agent::claude::entry::Form;

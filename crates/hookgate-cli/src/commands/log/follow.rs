@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use hookgate::trail::{Entry, History, Outcome, Session};
+use hookgate_core::trail::{Entry, History, Outcome, Session};
 use jiff::Timestamp;
 
 use super::Printer;

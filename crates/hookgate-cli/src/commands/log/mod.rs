@@ -6,15 +6,15 @@ use std::io::{IsTerminal, Write, stdout};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use follow::Follower;
 use hookgate::Places;
-use hookgate::trail::{Entry, Session};
+use hookgate_core::trail::{Entry, Session};
 use indicatif::ProgressBar;
 
 use crate::query::filter::Filter;
 use crate::query::source::{Scope, Source};
 use crate::ui::output;
 use crate::ui::table::Table;
-use follow::Follower;
 
 #[derive(Debug, Default, clap::Args)]
 #[command(after_help = "Examples:

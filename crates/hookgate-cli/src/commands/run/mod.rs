@@ -16,11 +16,11 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use ask::Asker;
-use hookgate::approval::{Approvals, StoppedCall};
 use hookgate::client::{Builder, Response};
 use hookgate::event::ToolRequest;
-use hookgate::trail::Reader;
 use hookgate::{Client, Places};
+use hookgate_core::approval::{Approvals, StoppedCall};
+use hookgate_core::trail::Reader;
 use outcome::Outcome;
 use progress::Progress;
 use serde_json::json;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use hookgate::Decision;
-use hookgate::trail::{
+use hookgate_core::trail::{
     Call, EffectKind, Entry, Fault, Head, History, HookRun, Identity, Mask, Outcome, Text,
 };
 use jiff::Timestamp;

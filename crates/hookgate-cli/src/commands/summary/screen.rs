@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use hookgate::Places;
-use hookgate::trail::EffectKind;
+use hookgate_core::trail::EffectKind;
 
 use super::report::{Changed, Covered, Failed, Report};
 use crate::ui::clock;

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
 
-use hookgate::policy::Command;
+use hookgate_core::policy::Command;
 
 /// Subcommands that make commits or tags, which may have to be signed.
 const SIGNING: &str = "am cherry-pick commit merge pull rebase revert tag";

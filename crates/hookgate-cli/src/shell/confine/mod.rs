@@ -18,8 +18,9 @@ use std::{fs, io, thread};
 
 use areas::Areas;
 use git_config::GitConfig;
-use hookgate::policy::Call;
-use hookgate::{Admission, Decision, Object, Places, ShellSession};
+use hookgate::{Decision, Object, Places};
+use hookgate_core::policy::Call;
+use hookgate_core::{Admission, ShellSession};
 pub(crate) use kernel::is_supported;
 use lookout::Lookout;
 pub(crate) use lookout::{LOOK_OUT, look_out};
@@ -64,7 +65,7 @@ impl Confinement {
         let effects = session.stated_effects(&call);
         // What no call has asked for, the user has typed.
         let is_approved = admission.was_asked() || !admission.is_agents();
-        let is_opaque = hookgate::undo::is_opaque(&effects);
+        let is_opaque = hookgate_core::undo::is_opaque(&effects);
         let needs = Needs { effects: &effects, is_approved, is_opaque };
         if needs.is_exempt() {
             return Ok(Self::default());

@@ -3,8 +3,9 @@
 use std::cell::LazyCell;
 use std::path::Path;
 
-use hookgate::policy::{Command, Effect, Effects};
-use hookgate::{Places, undo};
+use hookgate::Places;
+use hookgate_core::policy::{Command, Effect, Effects};
+use hookgate_core::undo;
 
 use super::areas::real;
 use super::{Areas, Rights, git, lookout};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use hookgate::policy::STARTER;
+use hookgate_core::policy::STARTER;
 use serde_json::{Value, json};
 
 use super::{git, on_path, repository};

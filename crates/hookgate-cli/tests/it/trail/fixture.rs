@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
 use hookgate::event::Input;
-use hookgate::policy::Policy;
 use hookgate::testing::Project;
 use hookgate::{Gate, Object};
+use hookgate_core::policy::Policy;
 use serde_json::{Value, json};
 
 use crate::session::{hookgate, json_lines, succeeds};

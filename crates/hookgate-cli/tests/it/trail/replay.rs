@@ -51,7 +51,7 @@ fn changed_verdicts_and_unused_rules_are_listed_and_nothing_is_executed() {
         text.contains("no opinion -> ask, by rule no-touch") && text.contains("matched\n  idle"),
         "{text}"
     );
-    let (code, report) = replay(&scene, hookgate::policy::STARTER);
+    let (code, report) = replay(&scene, hookgate_core::policy::STARTER);
     assert_eq!((code, &report["changed"]), (Some(0), &json!([])));
 }
 

@@ -1,7 +1,7 @@
 //! What masking does to a session on the real Claude Code, beyond hiding the secret.
 
 use hookgate::testing::{Call, Script};
-use hookgate::trail::Reader;
+use hookgate_core::trail::Reader;
 use serde_json::json;
 
 use super::routes::{ARGS, site};

@@ -1,0 +1,80 @@
+//! The directories and the variables that a session of Claude Code will have.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::{fs, io};
+
+use hookgate_sdk::Object;
+use hookgate_sdk::client::process::{Launch, Settings, vars_in};
+
+use crate::Places;
+
+const MANAGED: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode/managed-settings.json"
+} else {
+    "/etc/claude-code/managed-settings.json"
+};
+/// Variables that say where the user's policy and the trail are. No repository may move those.
+const LOCATIONS: [&str; 5] =
+    ["HOME", "XDG_", "HOOKGATE_", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"];
+
+type Vars = Vec<(OsString, OsString)>;
+
+pub(crate) struct Environment {
+    pub(crate) places: Places,
+    /// The process's variables, then those of each of the settings, from the lowest rank up.
+    pub(crate) layers: Vec<Vars>,
+    /// Those of the managed settings, which outrank all.
+    pub(crate) managed: Vars,
+}
+
+impl Environment {
+    pub(crate) fn of(launch: &Launch, settings: &Settings) -> io::Result<Self> {
+        // Claude Code's project is where it starts, whatever an outer session has left set.
+        let process = launch.vars().into_iter().filter(|(name, _)| name != "CLAUDE_PROJECT_DIR");
+        let (process, given) =
+            (Vars::from_iter(process), Vars::from_iter(vars_in(&settings.merged)));
+        let first = Places::in_environment(launch.directory(), process.clone())?;
+        let is_restricted = launch.has("--restricted");
+        let files = [
+            ("user", first.claude_config().join("settings.json")),
+            ("project", first.start().join(".claude/settings.json")),
+            ("local", first.repository().join(".claude/settings.local.json")),
+            ("local", first.start().join(".claude/settings.local.json")),
+        ];
+        let loads =
+            |source| !is_restricted && launch.lists("--setting-sources", source) != Some(false);
+        let (user, files) = (read(&files[0].1), files.iter().filter(|(source, _)| loads(source)));
+        let files = Vec::from_iter(files.map(|(_, file)| read(file)));
+        let managed = read(MANAGED.as_ref());
+
+        let may_count = |var: &&(OsString, OsString)| !is_location(&var.0) || user.contains(var);
+        let from_files = files.iter().flatten().filter(may_count);
+        let vars = process.iter().chain(from_files).chain(&given).chain(&managed).cloned();
+        let added: Option<Vec<String>> = settings
+            .merged
+            .object("permissions")
+            .and_then(|table| table.get("additionalDirectories"));
+        let places = Places::in_environment(launch.directory(), vars)?
+            .with_added(launch.values("--add-dir").unwrap_or_default())
+            .with_added(added.unwrap_or_default());
+        let layers = [process].into_iter().chain(files).chain([given]).collect();
+        Ok(Self { places, layers, managed })
+    }
+
+    /// Every value of every variable. One that is outranked can be a secret all the same.
+    pub(crate) fn all_vars(&self) -> Vars {
+        self.layers.iter().flatten().chain(&self.managed).cloned().collect()
+    }
+}
+
+fn is_location(name: &OsStr) -> bool {
+    LOCATIONS.iter().any(|location| name.as_encoded_bytes().starts_with(location.as_bytes()))
+}
+
+/// The variables in a settings file. Claude Code skips one that it cannot read.
+fn read(file: &Path) -> Vars {
+    let bytes = file.is_file().then(|| fs::read(file).ok()).flatten();
+    let settings = bytes.and_then(|bytes| Object::from_bytes(bytes).ok());
+    vars_in(&settings.unwrap_or_default()).collect()
+}

@@ -1,0 +1,113 @@
+//! Keeps a placeholder from being written over its secret, and a secret out of ordinary files.
+
+use std::path::Path;
+
+use hookgate_effects::{Access, Effect};
+use hookgate_mask::Masker;
+use hookgate_mask::credential::placeholder;
+use hookgate_sdk::event::Input;
+
+use super::unmasked;
+use crate::Places;
+use crate::policy::{Judgement, Policy};
+
+/// The fields in which the built-in tools carry what they write.
+const WRITTEN: &[&str] = &["content", "new_string", "new_source", "edits", "command"];
+
+/// Words by which an MCP tool's name says that it writes.
+const MCP_WRITES: &[&str] =
+    &["append", "create", "edit", "insert", "patch", "replace", "save", "update", "write"];
+
+/// Programs that only search or show. Any other may save what it is given, as `npm config` does.
+const LOOKERS: &[&str] = &[
+    "[", "ag", "awk", "cat", "cd", "cut", "echo", "egrep", "fgrep", "find", "grep", "head", "jq",
+    "ls", "printf", "rg", "sed", "sort", "tail", "test", "true", "uniq", "wc", "xargs",
+];
+
+pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> Option<String> {
+    let input = call.fields().object("tool_input")?;
+    let mcp_tool =
+        call.tool_name()?.strip_prefix("mcp__").and_then(|name| name.rsplit("__").next());
+    let written: Vec<&str> = match mcp_tool.map(str::to_ascii_lowercase) {
+        Some(tool) if MCP_WRITES.iter().any(|word| tool.contains(word)) => vec![input.as_json()],
+        _ if may_save(judgement) => WRITTEN.iter().filter_map(|key| input.raw(key)).collect(),
+        _ => return None,
+    };
+    let mut placeholders = written.into_iter().flat_map(placeholders).peekable();
+    placeholders.peek()?;
+    // A file with no secret, such as a manual, may keep the placeholders that it spells out.
+    let old = call.file_path().filter(|path| !super::is_too_large(path)).and_then(super::content);
+    let old = old.filter(|old| masker.mask(old).count() == 0);
+    let kept: std::collections::HashSet<_> =
+        old.iter().flat_map(|old| self::placeholders(old)).collect();
+    let placeholder = placeholders.find(|placeholder| !kept.contains(placeholder))?;
+    Some(format!(
+        "this call could write the placeholder {placeholder} into a file. It stands for \
+         a secret that is hidden from you, and the real value would be lost. Use Edit on only the \
+         text around it, refer to the secret by its variable's name, or ask the user to put it in."
+    ))
+}
+
+/// A question about a call that writes a known value into an ordinary file of the workspace, a
+/// commit's message or an issue.
+pub(super) fn spill(
+    call: &Input,
+    judgement: &Judgement,
+    masker: &Masker,
+    policy: &Policy,
+    places: &Places,
+) -> Option<String> {
+    let is_published = judgement.effects.iter().any(publishes);
+    (is_published || files_written(judgement).next().is_some()).then_some(())?;
+    let input = call.fields().object("tool_input")?;
+    WRITTEN.iter().flat_map(|key| unmasked::texts(input, key)).find_map(|text| {
+        let found = masker.find(&text).find(|found| found.origin.is_some())?;
+        let secret = unmasked::described(&found);
+        let advice = format!("Refer to it by its name.{}", unmasked::exemption(&found));
+        if is_published {
+            return Some(format!("this call would publish {secret}. {advice}"));
+        }
+        let workspace = places.workspace();
+        let file = files_written(judgement).find(|file| {
+            let has_it = || super::content(file).is_some_and(|old| old.contains(found.secret));
+            workspace.root_of(file).is_some() && !policy.is_secret(file) && !has_it()
+        })?;
+        Some(format!(
+            "this call would write {secret} into `{}`, from where it could be committed. {advice}",
+            file.display()
+        ))
+    })
+}
+
+pub(super) fn files_written(judgement: &Judgement) -> impl Iterator<Item = &Path> {
+    judgement.effects.iter().filter_map(|effect| match effect {
+        Effect::File(Access::Write, target) => Some(target.real.as_ref()),
+        _ => None,
+    })
+}
+
+fn publishes(effect: &Effect) -> bool {
+    let Effect::Run(run) = effect else { return false };
+    let subcommand = run.args.get(run.subcommand).map_or("", String::as_str);
+    matches!(
+        (run.program.as_str(), subcommand),
+        ("git", "commit" | "notes" | "tag")
+            | ("gh" | "glab", "gist" | "issue" | "mr" | "pr" | "release")
+    )
+}
+
+fn may_save(judgement: &Judgement) -> bool {
+    judgement.writes_files()
+        || judgement.effects.iter().any(|effect| match effect {
+            Effect::Run(run) if run.program == "git" => run
+                .args
+                .get(run.subcommand)
+                .is_some_and(|word| word == "config" || word == "remote"),
+            Effect::Run(run) => !LOOKERS.contains(&run.program.as_str()),
+            _ => false,
+        })
+}
+
+fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+    placeholder::spans(text.as_bytes()).map(|span| &text[span])
+}

@@ -1,0 +1,181 @@
+//! What the agent has under way: the calls that were let through, and their processes.
+//!
+//! Each is an empty or tiny file. Hooks run side by side, and this way none waits for a lock.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::os::fd::OwnedFd;
+use std::path::PathBuf;
+
+use hookgate_sdk::event::Input;
+use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
+
+use super::OpenCall;
+use crate::state::{digest, make_private};
+
+const CALL: &str = "call";
+/// A call that has returned, while its command goes on in the background.
+const TASK: &str = "task";
+const PROCESS: &str = "process";
+
+/// The most calls that count as open. Only an agent that never says that one has ended gets there.
+const MAX_OPEN: usize = 256;
+
+/// Far above the descriptors that scripts pick for themselves.
+const LEAST_DESCRIPTOR: i32 = 200;
+
+/// The marks as they were when they were listed.
+#[derive(Clone, Debug)]
+pub(in crate::gate) struct Activity {
+    directory: PathBuf,
+    marks: Vec<String>,
+    /// The marks of commands whose last process has gone.
+    ended: Vec<String>,
+}
+
+impl Activity {
+    pub(super) fn list(directory: PathBuf) -> io::Result<Self> {
+        let mut activity = Self { directory, marks: Vec::new(), ended: Vec::new() };
+        let entries = match fs::read_dir(&activity.directory) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(activity),
+            entries => entries?,
+        };
+        for entry in entries {
+            let (entry, is_free) = (entry?, |file: File| file.try_lock_shared().is_ok());
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with(PROCESS) && File::open(entry.path()).map_or(true, is_free) {
+                activity.ended.push(name);
+            } else {
+                activity.marks.push(name);
+            }
+        }
+        Ok(activity)
+    }
+
+    pub(super) fn again(&self) -> io::Result<Self> {
+        Self::list(self.directory.clone())
+    }
+
+    /// Whether a call is open, or a process has ended since the last sweep.
+    pub(super) fn has_foreground(&self) -> bool {
+        !self.ended.is_empty() || self.starting_with(CALL).next().is_some()
+    }
+
+    /// The marks of what goes on between calls, such as a server.
+    pub(super) fn background(&self) -> Vec<String> {
+        let processes = Vec::from_iter(self.starting_with(PROCESS).cloned());
+        // Without the shell prefix there are no marks of processes.
+        if processes.is_empty() { self.starting_with(TASK).cloned().collect() } else { processes }
+    }
+
+    /// Forgets the processes that had ended.
+    pub(super) fn sweep(&self) {
+        self.ended.iter().for_each(|name| self.remove(name));
+    }
+
+    /// A call that is judged again, on another input, gets a mark for each.
+    pub(in crate::gate) fn open(&self, input: &Input, call: &OpenCall) -> io::Result<()> {
+        let content = serde_json::to_vec(call)?;
+        let name = call_prefix(input) + &digest(&content);
+        if self.marks.contains(&name) {
+            return Ok(());
+        }
+        let mut open = Vec::from_iter(self.starting_with(CALL));
+        if open.len() >= MAX_OPEN {
+            open.sort_by_cached_key(|name| {
+                self.directory.join(name).metadata().ok()?.modified().ok()
+            });
+            open[..MAX_OPEN / 2].iter().for_each(|name| self.remove(name));
+        }
+        make_private(&self.directory)?;
+        fs::write(self.directory.join(name), content)
+    }
+
+    /// The calls whose command may be starting. One that is being marked cannot be among them.
+    pub(in crate::gate) fn calls(&self) -> io::Result<Vec<OpenCall>> {
+        let names = self.starting_with(CALL).chain(self.starting_with(TASK));
+        names.filter_map(|name| self.read(name).transpose()).collect()
+    }
+
+    /// The call that `input` is about, if it ran as it was judged.
+    pub(super) fn call(&self, input: &Input) -> Option<OpenCall> {
+        let prefix = call_prefix(input);
+        self.starting_with(&prefix)
+            .filter_map(|name| self.read(name).ok()?)
+            .find(|call| call.is_same(input))
+    }
+
+    /// `None` for a mark that has been closed since it was listed, or is just being written.
+    fn read(&self, name: &str) -> io::Result<Option<OpenCall>> {
+        // It may also have gone into the background.
+        for name in [name, &name.replacen(CALL, TASK, 1)] {
+            let path = self.directory.join(name);
+            let call = match fs::read(&path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                Ok(bytes) if bytes.is_empty() => break,
+                bytes => bytes.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
+            };
+            return call.map(Some).map_err(|cause| {
+                io::Error::other(format!("cannot read `{}`: {cause}", path.display()))
+            });
+        }
+        Ok(None)
+    }
+
+    pub(super) fn close_call(&self, input: &Input, goes_on: bool) {
+        for name in self.starting_with(&call_prefix(input)) {
+            if goes_on {
+                let task = self.directory.join(name.replacen(CALL, TASK, 1));
+                let _ = fs::rename(self.directory.join(name), task);
+            } else {
+                self.remove(name);
+            }
+        }
+    }
+
+    /// Closes the calls of the agent that sent `input`. Refused ones have no event of their own.
+    pub(super) fn close_batch(&self, input: &Input) {
+        self.starting_with(&agent_prefix(CALL, input)).for_each(|name| self.remove(name));
+    }
+
+    pub(super) fn close_turn(&self, input: &Input) {
+        self.close_batch(input);
+        self.starting_with(&agent_prefix(TASK, input)).for_each(|name| self.remove(name));
+    }
+
+    /// Closes what a Claude Code that was killed has left open, its subagents' calls too.
+    pub(super) fn close_all(&self) {
+        self.starting_with(CALL).chain(self.starting_with(TASK)).for_each(|name| self.remove(name));
+    }
+
+    /// Marks a command as running for as long as any process has inherited the descriptor.
+    pub(in crate::gate) fn mark_process(&self) -> io::Result<OwnedFd> {
+        let path = self
+            .directory
+            .join(format!("{PROCESS}.{:x}", getrandom::u64().map_err(io::Error::other)?));
+        let draft = tempfile::NamedTempFile::new_in(&self.directory)?;
+        let held = File::open(draft.path())?;
+        held.lock()?;
+        draft.persist(path)?;
+        let inherited = fcntl_dupfd_cloexec(&held, LEAST_DESCRIPTOR)?;
+        fcntl_setfd(&inherited, FdFlags::empty())?;
+        Ok(inherited)
+    }
+
+    fn starting_with(&self, prefix: &str) -> impl Iterator<Item = &String> {
+        self.marks.iter().filter(move |name| name.starts_with(prefix))
+    }
+
+    /// A mark that stays only makes the gate stricter.
+    fn remove(&self, name: &str) {
+        let _ = fs::remove_file(self.directory.join(name));
+    }
+}
+
+fn agent_prefix(kind: &str, input: &Input) -> String {
+    format!("{kind}.{}.", digest(input.agent_id().unwrap_or_default()))
+}
+
+fn call_prefix(input: &Input) -> String {
+    format!("{}{}.", agent_prefix(CALL, input), digest(input.tool_use_id().unwrap_or_default()))
+}

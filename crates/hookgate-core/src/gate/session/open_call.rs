@@ -1,0 +1,77 @@
+//! What the gate knew of a call when it let it through.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use hookgate_sdk::event::Input;
+use hookgate_sdk::{Decision, Verdict};
+use serde::{Deserialize, Serialize};
+
+use crate::policy::Judgement;
+use crate::state::digest;
+
+/// The shell prefix and the events after the call go by this.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(in crate::gate) struct OpenCall {
+    /// The digest of its command, or else of its file's path.
+    subject: String,
+    pub(in crate::gate) is_shell: bool,
+    pub(in crate::gate) agent_type: Option<String>,
+    /// The digest of each reason for which somebody had to approve it.
+    objections: BTreeSet<String>,
+    /// What it writes outside the workspace, with leave for this call or for the session.
+    pub(in crate::gate) writes_outside: Vec<PathBuf>,
+    /// Whether it may make files that it does not name, and undo knows which were there before.
+    pub(in crate::gate) is_surveyed: bool,
+    /// Where it has to run, if Claude Code would start it elsewhere.
+    pub(in crate::gate) directory: Option<PathBuf>,
+}
+
+impl OpenCall {
+    /// `verdicts` are those that still stood once the session's grants were counted.
+    pub(in crate::gate) fn new(input: &Input, judgement: &Judgement, verdicts: &[Verdict]) -> Self {
+        // JSON has no way to spell another path. Leaving one out only grants less.
+        let written = judgement.writes_outside().iter().filter(|path| path.to_str().is_some());
+        Self {
+            subject: subject(input),
+            is_shell: input.command().is_some(),
+            agent_type: input.agent_type().map(Into::into),
+            objections: objection_digests(verdicts),
+            writes_outside: written.cloned().collect(),
+            is_surveyed: false,
+            directory: None,
+        }
+    }
+
+    /// Whether `input` is about the same command or file.
+    pub(in crate::gate) fn is_same(&self, input: &Input) -> bool {
+        self.subject == subject(input)
+    }
+
+    pub(in crate::gate) fn was_asked(&self) -> bool {
+        !self.objections.is_empty()
+    }
+
+    /// Whether it runs in spite of just this objection.
+    pub(in crate::gate) fn outlived(&self, objection: &Verdict) -> bool {
+        self.objections.contains(&reason_digest(objection))
+    }
+}
+
+/// The verdicts that would not let a call through unasked.
+pub(in crate::gate) fn objections(verdicts: &[Verdict]) -> impl Iterator<Item = &Verdict> {
+    verdicts.iter().filter(|verdict| verdict.decision >= Some(Decision::Ask))
+}
+
+/// What stands for each of the [`objections`] in the session's state.
+pub(in crate::gate) fn objection_digests(verdicts: &[Verdict]) -> BTreeSet<String> {
+    objections(verdicts).map(reason_digest).collect()
+}
+
+fn reason_digest(verdict: &Verdict) -> String {
+    digest(verdict.reason.as_deref().unwrap_or(&verdict.rule))
+}
+
+fn subject(input: &Input) -> String {
+    digest(input.command().or_else(|| input.file_path()?.to_str()).unwrap_or_default())
+}

@@ -1,0 +1,148 @@
+//! The gate in a shell prefix, which sees each command as it finally runs.
+
+use std::collections::BTreeSet;
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+
+use hookgate_sdk::Object;
+use hookgate_sdk::event::Input;
+use hookgate_sdk::hook::HookError;
+use serde_json::json;
+
+use super::judge;
+use super::session::{Grants, Handiwork, OpenCall, Pin, Session, objections};
+use crate::Places;
+use crate::policy::{Call, Effects, Policy};
+use crate::state::SessionState;
+
+/// A session as one of its commands finds it: the policy and the places that its gate last had.
+#[derive(Debug)]
+pub struct ShellSession {
+    policy: Policy,
+    places: Places,
+    /// `None` if no gate has seen the session.
+    session: Option<Session>,
+}
+
+/// A command that may run. Keep this until it has been started.
+#[derive(Debug, Default)]
+pub struct Admission {
+    call: Option<OpenCall>,
+    granted: Vec<PathBuf>,
+    /// The command's processes inherit it, which tells the gate how long they live.
+    _mark: Option<OwnedFd>,
+}
+
+impl ShellSession {
+    /// The session `session_id`. If no gate has seen it, the policy is
+    /// [discovered](Policy::discover) for `places` and `named`.
+    ///
+    /// # Errors
+    ///
+    /// If the policy or the session's state cannot be read.
+    pub fn open(
+        places: &Places,
+        session_id: &str,
+        named: Option<&Path>,
+    ) -> Result<Self, HookError> {
+        let pin = SessionState::open(places, session_id).get::<Pin>()?;
+        let session = pin.as_ref().map(|_| Session::open(places, session_id)).transpose()?;
+        let pin = pin.unwrap_or_default();
+        let places = pin.places(places);
+        let policy = pin.policy(&places).unwrap_or_else(|| Policy::discover(&places, named))?;
+        Ok(Self { policy, places, session })
+    }
+
+    /// The policy in force.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// The session's places, wherever the command has since gone.
+    pub fn places(&self) -> &Places {
+        &self.places
+    }
+
+    /// What `call` says that it does. Git is not asked, so lost work is not among that.
+    pub fn stated_effects(&self, call: &Call<'_>) -> Effects<'static> {
+        Effects(call.analysis(&self.places).into_stated_effects().into())
+    }
+
+    /// Lets `command` run in `cwd` if it is one that the gate let through, if the policy has
+    /// nothing more against it than against those, or if the user typed it while no call was open.
+    ///
+    /// # Errors
+    ///
+    /// If it is none of these, or the session's state cannot be read.
+    pub fn admit(&self, command: &str, cwd: &Path) -> Result<Admission, HookError> {
+        let Some(session) = &self.session else { return Ok(Admission::default()) };
+        let mut open = session.activity.calls()?;
+        open.retain(|call| call.is_shell);
+        let Some(first) = open.first() else { return Ok(Admission::default()) };
+        let event = |agent_type: &Option<String>| {
+            let input = json!({"command": command});
+            let (cwd, tool) = (cwd.to_string_lossy(), "Bash");
+            let event = json!({"tool_name": tool, "tool_input": input, "cwd": cwd, "agent_type": agent_type});
+            Object::new(&event).map(Input::new)
+        };
+        let (grants, own) =
+            (session.state.get::<Grants>()?.unwrap_or_default(), event(&first.agent_type)?);
+        let mut call = open.iter().find(|call| call.is_same(&own)).cloned();
+        if call.is_none() {
+            // Nothing tells whose call was rewritten, so it must pass as that of each.
+            for agent_type in BTreeSet::from_iter(open.iter().map(|call| &call.agent_type)) {
+                call = Some(self.judge(&event(agent_type)?, session, &grants, &open)?);
+            }
+        }
+        let granted = grants.trees(&self.places).cloned().collect();
+        // In Claude Code's sandbox the state cannot be written. The mark of the call then serves.
+        Ok(Admission { call, granted, _mark: session.activity.mark_process().ok() })
+    }
+
+    fn judge(
+        &self,
+        input: &Input,
+        session: &Session,
+        grants: &Grants,
+        open: &[OpenCall],
+    ) -> Result<OpenCall, HookError> {
+        let Self { policy, places, .. } = self;
+        let judgement = judge::judgement(policy, input, &Handiwork::of(&session.state, places)?);
+        let verdicts = grants.verdicts(&judgement, places);
+        let is_new = |objection: &&_| !open.iter().any(|call| call.outlived(objection));
+        if let Some(objection) = objections(&verdicts).find(is_new) {
+            let reason = objection.reason.as_deref().unwrap_or(&objection.rule);
+            return Err(
+                format!("another hook changed this command after it was judged. {reason}").into()
+            );
+        }
+        Ok(OpenCall::new(input, &judgement, &verdicts))
+    }
+}
+
+impl Admission {
+    /// Whether the command is that of a call. If not, the user typed it, or no gate is there.
+    pub fn is_agents(&self) -> bool {
+        self.call.is_some()
+    }
+
+    /// Whether the policy had the call put to somebody, who must then have approved it.
+    pub fn was_asked(&self) -> bool {
+        self.call.as_ref().is_some_and(OpenCall::was_asked)
+    }
+
+    /// Whether it writes outside the workspace with a person's leave, given now or earlier.
+    pub fn has_leave(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| !call.writes_outside.is_empty())
+    }
+
+    /// Where it has to run, if that is not where it was started: a resumed session forgets a `cd`.
+    pub fn directory(&self) -> Option<&Path> {
+        self.call.as_ref()?.directory.as_deref()
+    }
+
+    /// The files and directories outside the workspace in which a person has let the session write.
+    pub fn approved_paths(&self) -> impl Iterator<Item = &Path> {
+        self.granted.iter().map(PathBuf::as_path)
+    }
+}

@@ -1,0 +1,45 @@
+//! All of the guard for one session: the gate for its directory and environment, and the shell prefix.
+
+pub mod prefix;
+
+use hookgate_sdk::client::process::{Launch, Settings};
+use hookgate_sdk::client::{BuilderWith, Error, Guard, GuardOptions};
+use hookgate_sdk::{Hooks, Object};
+use serde_json::json;
+
+use crate::Gate;
+use crate::agent::claude::launch::Environment;
+
+impl Guard for Gate {
+    /// Makes the gate for a session of `launch`, and adds the shell prefix to its `settings`.
+    fn set_up(
+        options: &GuardOptions,
+        launch: &Launch,
+        settings: &mut Settings,
+    ) -> Result<Self, Error> {
+        let environment = Environment::of(launch, settings).map_err(Error::guard)?;
+        let policy =
+            options.policy.as_deref().map(std::path::absolute).transpose().map_err(Error::guard)?;
+        let gate = Gate::discover(&environment.places, policy.as_deref());
+        gate.policy().map_err(Error::guard)?;
+        let env = prefix::variables(options.program.as_deref(), policy.as_deref(), &environment)?;
+        settings.add(&Object::default().with("env", json!(env)))?;
+        let gate = if options.parks_asks { gate.parking_asks() } else { gate };
+        let plugins = launch.values("--plugin-dir").unwrap_or_default();
+        let plugins = plugins.iter().map(|directory| environment.places.start().join(directory));
+        Ok(gate.with_vars(environment.all_vars()).with_plugins(plugins))
+    }
+
+    fn hooks(&self) -> Hooks {
+        Gate::hooks(self)
+    }
+}
+
+impl Gate {
+    /// Adds this gate to `builder`, after all its hooks, so that it masks what they leave.
+    ///
+    /// This is for a policy that is not a file. `Builder::guarded` also sets the shell prefix.
+    pub fn attach(&self, builder: BuilderWith<Self>) -> BuilderWith<Self> {
+        builder.attach(self.clone())
+    }
+}

@@ -1,0 +1,205 @@
+//! What a call would do, as values that a rule in Rust can match on.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use hookgate_effects::{Access, Extent, Run, Target, has_gap, shown};
+use hookgate_sdk::event::{Input, PreToolUse};
+
+use super::Call;
+use crate::Places;
+
+/// What a call would read, write, delete, run and fetch, however it is spelt.
+///
+/// ```
+/// use hookgate::policy::{Call, Effect, Effects};
+/// use hookgate::{Object, Places};
+///
+/// let places = Places::from_env()?;
+/// let input: Object = r#"{"command": "cd db && sh -c 'rm -r old'"}"#.parse()?;
+/// let effects = Effects::of(Call::new("Bash", &input, places.project()), &places);
+/// let schema = places.project().join("db/old/schema.sql");
+/// assert!(effects.iter().any(|effect| matches!(effect, Effect::Delete(file) if file.covers(&schema))));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Effects<'a>(pub(crate) Cow<'a, [hookgate_effects::Effect]>);
+
+/// One thing that a call would do. It displays as words that follow "this call would".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Effect<'a> {
+    /// Reads a file.
+    Read(File<'a>),
+    /// Makes or changes a file.
+    Write(File<'a>),
+    /// Removes a file.
+    Delete(File<'a>),
+    /// Starts a program.
+    Run(Command<'a>),
+    /// Sends a request to this host.
+    Fetch(&'a str),
+    /// Has this program run text from the network as code.
+    RunDownload(&'a str),
+    /// Discards what git could not bring back, as this says.
+    LoseWork(&'a str),
+    /// Adds a worktree in this directory.
+    Worktree(&'a Path),
+    /// Does something that cannot be worked out, for this reason. A rule that must be sure refuses
+    /// such a call.
+    Unknown(&'a str),
+}
+
+/// A file or directory that a call works on. In its paths, `…` stands for what is only known once
+/// the call runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct File<'a>(&'a Target);
+
+/// A program and its arguments. One that is started through `sudo`, `sh -c` or the like is a
+/// command of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Command<'a>(&'a Run);
+
+impl Effects<'_> {
+    /// Works out the effects of a [`Call`] or a [`PreToolUse`] event. This looks at the file system,
+    /// and executes nothing of the call.
+    pub fn of<'c>(call: impl Into<Call<'c>>, places: &Places) -> Self {
+        Self(call.into().effects(places, &mut Default::default()).into())
+    }
+
+    /// Each effect, in the order of the command.
+    pub fn iter(&self) -> impl Iterator<Item = Effect<'_>> {
+        self.0.iter().filter_map(|effect| {
+            Some(match effect {
+                hookgate_effects::Effect::File(Access::Read, target) => Effect::Read(File(target)),
+                hookgate_effects::Effect::File(Access::Write, target) => {
+                    Effect::Write(File(target))
+                }
+                hookgate_effects::Effect::File(Access::Delete, target) => {
+                    Effect::Delete(File(target))
+                }
+                hookgate_effects::Effect::Run(run) => Effect::Run(Command(run)),
+                hookgate_effects::Effect::Fetch(host) => Effect::Fetch(host),
+                hookgate_effects::Effect::RunDownload(program) => Effect::RunDownload(program),
+                hookgate_effects::Effect::LosesWork(loss) => Effect::LoseWork(loss),
+                hookgate_effects::Effect::Unknown(cause) => Effect::Unknown(cause),
+                hookgate_effects::Effect::Worktree(root) => Effect::Worktree(root.as_ref()),
+                // The file is listed as read too.
+                hookgate_effects::Effect::Reveal { .. } => return None,
+            })
+        })
+    }
+}
+
+impl<'a> File<'a> {
+    /// The absolute path, with its links followed.
+    pub fn path(&self) -> Cow<'a, Path> {
+        path(&self.0.real)
+    }
+
+    /// The path as the call spells it, made absolute.
+    pub fn named(&self) -> Cow<'a, Path> {
+        path(&self.0.named)
+    }
+
+    /// Whether all of its path is known.
+    pub fn is_resolved(&self) -> bool {
+        !has_gap(&self.0.real)
+    }
+
+    /// Its path, or else the innermost directory that is known to hold it.
+    pub fn known_part(&self) -> Option<&'a Path> {
+        let mut paths = Path::new(&self.0.real).ancestors();
+        paths.find(|path| path.is_absolute() && !has_gap(&path.to_string_lossy()))
+    }
+
+    /// Whether the call also works on files beneath it.
+    pub fn is_recursive(&self) -> bool {
+        self.0.extent != Extent::One
+    }
+
+    /// Whether the absolute `path` is this file, or may be among those beneath it.
+    pub fn covers(&self, path: impl AsRef<Path>) -> bool {
+        let path = path.as_ref();
+        [&self.0.real, &self.0.named]
+            .into_iter()
+            .any(|own| path == Path::new(own) || (self.is_recursive() && path.starts_with(own)))
+    }
+}
+
+fn path(text: &str) -> Cow<'_, Path> {
+    if has_gap(text) { PathBuf::from(&*shown(text)).into() } else { Path::new(text).into() }
+}
+
+impl<'a> Command<'a> {
+    /// The program's name, without its directory.
+    pub fn program(&self) -> &'a str {
+        &self.0.program
+    }
+
+    /// The arguments, each `None` if it is only known once the call runs.
+    pub fn args(&self) -> impl Iterator<Item = Option<&'a str>> + use<'a> {
+        self.0.args.iter().map(|arg| (!has_gap(arg)).then_some(arg.as_str()))
+    }
+
+    /// The first argument after the global options, as `push` is in `git -C app push`.
+    pub fn subcommand(&self) -> Option<&'a str> {
+        self.args().nth(self.0.subcommand).flatten()
+    }
+
+    /// The directory that it works in, if that is known.
+    pub fn directory(&self) -> Option<&'a Path> {
+        (!has_gap(&self.0.cwd)).then(|| self.0.cwd.as_ref())
+    }
+
+    /// Whether it is not written in the call, but found in a script or meant for another machine.
+    pub fn is_implied(&self) -> bool {
+        self.0.implied
+    }
+
+    /// Whether an option such as `--force` is given, in any spelling that hookgate knows of it.
+    pub fn has_option(&self, option: &str) -> bool {
+        self.0.options.contains(option)
+    }
+}
+
+impl fmt::Display for Effect<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Read(File(target)) => write!(formatter, "read {target}"),
+            Self::Write(File(target)) => write!(formatter, "write {target}"),
+            Self::Delete(File(target)) => write!(formatter, "delete {target}"),
+            Self::Run(Command(run)) => write!(formatter, "run {run}"),
+            Self::Fetch(host) => hookgate_effects::Effect::Fetch(host.into()).fmt(formatter),
+            Self::RunDownload(program) => {
+                hookgate_effects::Effect::RunDownload(program.into()).fmt(formatter)
+            }
+            Self::LoseWork(loss) => formatter.write_str(loss),
+            Self::Worktree(root) => {
+                hookgate_effects::Effect::Worktree(root.display().to_string()).fmt(formatter)
+            }
+            Self::Unknown(cause) => hookgate_effects::Effect::Unknown(cause.into()).fmt(formatter),
+        }
+    }
+}
+
+/// The event's tool call, or else its prompt.
+impl<'a> From<&'a Input> for Call<'a> {
+    fn from(input: &'a Input) -> Self {
+        // A relative directory starts at the project's root.
+        let cwd = input.cwd().unwrap_or(".".as_ref());
+        let mut call = match input.tool_name().zip(input.tool_input()) {
+            Some((tool, tool_input)) => Call::new(tool, tool_input, cwd),
+            None => Call::prompt(input.fields().text("prompt").unwrap_or_default(), cwd),
+        };
+        call.session_id = Some(input.session_id());
+        call.agent_type(input.agent_type())
+    }
+}
+
+impl<'a> From<&'a PreToolUse> for Call<'a> {
+    fn from(event: &'a PreToolUse) -> Self {
+        Self::from(&**event)
+    }
+}

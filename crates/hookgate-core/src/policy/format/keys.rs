@@ -1,0 +1,133 @@
+//! The keys of a policy file. The reader accepts these, and the JSON Schema is made from them.
+
+use hookgate_sdk::Decision;
+
+pub(super) const VERSION: i64 = 1;
+
+pub(super) struct Key {
+    pub(super) name: &'static str,
+    pub(super) shape: Shape,
+    pub(super) is_required: bool,
+    pub(super) about: &'static str,
+}
+
+pub(super) enum Shape {
+    Version,
+    Flag,
+    True,
+    Text,
+    /// A list of texts that is not empty.
+    List,
+    Choice(fn() -> Vec<&'static str>),
+    Table(&'static [Key]),
+    /// A table with keys of the user's choice.
+    Map(&'static Shape),
+    /// Lists under the names of an input's fields, in nested tables too.
+    Fields,
+    Array(&'static Shape),
+    Either(&'static Shape, &'static Shape),
+    Any,
+}
+
+const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
+    Key { name, shape, is_required: false, about }
+}
+
+const fn required(name: &'static str, shape: Shape, about: &'static str) -> Key {
+    Key { name, shape, is_required: true, about }
+}
+
+fn names<T>(choices: &[(&'static str, T)]) -> Vec<&'static str> {
+    choices.iter().map(|(name, _)| *name).collect()
+}
+
+pub(super) const DECISIONS: [(&str, Decision); 4] = [
+    ("deny", Decision::Deny),
+    ("defer", Decision::Defer),
+    ("ask", Decision::Ask),
+    ("allow", Decision::Allow),
+];
+pub(super) const CANNOT_TELL: [(&str, Option<Decision>); 4] = restrictions_or("pass");
+pub(super) const OVERRIDDEN: [(&str, Option<Decision>); 4] = restrictions_or("off");
+/// Whether a rule only records.
+pub(super) const MODES: [(&str, bool); 2] = [("enforce", false), ("observe", true)];
+
+const fn restrictions_or(none: &'static str) -> [(&'static str, Option<Decision>); 4] {
+    [
+        ("deny", Some(Decision::Deny)),
+        ("defer", Some(Decision::Defer)),
+        ("ask", Some(Decision::Ask)),
+        (none, None),
+    ]
+}
+
+const MODE: Shape = Shape::Choice(|| names(&MODES));
+const EXAMPLE_LIST: Shape = Shape::Array(&Shape::Either(&Shape::Text, &Shape::Table(EXAMPLE)));
+
+pub(super) const FILE: &[Key] = &[
+    required("version", Shape::Version, "The format's version"),
+    key("include", Shape::List, "Other policy files, relative to this one"),
+    key("mode", MODE, "With `observe`, this file and its includes only record"),
+    key(
+        "cannot_tell",
+        Shape::Choice(|| names(&CANNOT_TELL)),
+        "For a call that cannot be worked out",
+    ),
+    key("mask_secrets", Shape::Flag, "Whether secrets in tool output are masked"),
+    key("not_secret", Shape::List, "Names whose values are not masked"),
+    key("confine", Shape::Flag, "Whether the kernel protects outside files"),
+    key("undo", Shape::Flag, "Whether undo points are taken"),
+    key("override", Shape::Map(&Shape::Table(OVERRIDE)), "Amends built-in and included rules"),
+    key("rule", Shape::Array(&Shape::Table(RULE)), "The rules. The strictest wins"),
+];
+
+pub(super) const OVERRIDE: &[Key] = &[
+    key("decision", Shape::Choice(|| names(&OVERRIDDEN)), "Replaces the rule's decision"),
+    key("except", Shape::List, "More patterns that the rule leaves alone"),
+    key("reason", Shape::Text, "Replaces the rule's reason"),
+];
+
+pub(super) const RULE: &[Key] = &[
+    required("id", Shape::Text, "One word. A built-in rule's id replaces that rule"),
+    required("decision", Shape::Choice(|| names(&DECISIONS)), "What a matching call gets"),
+    key("reason", Shape::Text, "What to do instead, for the model"),
+    key("mode", MODE, "With `observe`, the rule only records"),
+    key("read", Shape::List, "Paths that the call would read"),
+    key("reveal", Shape::List, "Paths whose text would get out"),
+    key("write", Shape::List, "Paths that the call would write"),
+    key("delete", Shape::List, "Paths that the call would delete"),
+    key("run", Shape::List, "Commands that the call would run"),
+    key("fetch", Shape::List, "Hosts that the call would reach"),
+    key("run_download", Shape::True, "Text from the network is run as code"),
+    key("loses_work", Shape::True, "Git could not bring back what is discarded"),
+    key("except", Shape::List, "Patterns that the rule leaves alone"),
+    key("except_harmless", Shape::List, "Paths left alone while they hold no secret"),
+    key("tool", Shape::List, "Wildcards for the tool's name"),
+    key("input", Shape::Fields, "Wildcards for fields of the tool's input"),
+    key("agent_type", Shape::List, "Wildcards for the kind of subagent"),
+    key("when", Shape::Table(CONDITIONS), "The rule applies only if all of these hold"),
+    key("unless", Shape::Table(CONDITIONS), "The rule does not apply if all of these hold"),
+    key("secret", Shape::Flag, "Whether the values in its files are masked"),
+    key("examples", Shape::Table(EXAMPLES), "Calls that `hookgate check` tries"),
+];
+
+pub(super) const CONDITIONS: &[Key] = &[
+    key("env", Shape::Map(&Shape::List), "Wildcards for environment variables"),
+    key("input", Shape::Fields, "Wildcards for fields of the tool's input"),
+    key("branch", Shape::List, "Wildcards for the branch that is checked out"),
+    key("agent_type", Shape::List, "Wildcards for the kind of subagent, or `main`"),
+];
+
+pub(super) const EXAMPLES: &[Key] = &[
+    key("match", EXAMPLE_LIST, "Calls that the rule must match"),
+    key("pass", EXAMPLE_LIST, "Calls that the rule must leave alone"),
+];
+
+pub(super) const EXAMPLE: &[Key] = &[
+    key("command", Shape::Text, "A shell command, in place of `tool` and `input`"),
+    key("tool", Shape::Text, "The tool's name"),
+    key("input", Shape::Map(&Shape::Any), "The tool's input"),
+    key("agent_type", Shape::Text, "The kind of subagent that makes the call"),
+    key("env", Shape::Map(&Shape::Text), "The session's environment"),
+    key("branch", Shape::Text, "The branch that is checked out"),
+];

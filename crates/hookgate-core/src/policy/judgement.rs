@@ -1,0 +1,248 @@
+//! From the effects of a call and the rules in force to one verdict.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use hookgate_effects::repository::Statuses;
+use hookgate_effects::{Access, Effect, NAME, has_gap};
+use hookgate_sdk::{Decision, Origin, Verdict};
+
+use super::circumstances::{Circumstances, Doubt};
+use super::finding::{self, Finding};
+use super::pattern::{BaseDirs, FileUse};
+use super::rule::{Line, Rule};
+use super::rulebook::{NOT_TRUSTED, Rulebook, WRITE_OUTSIDE};
+use super::{Authority, Effects};
+
+/// The id of the verdict on a call whose effects cannot be worked out.
+pub(super) const CANNOT_TELL: &str = "cannot-tell";
+
+/// What a policy says about one call.
+#[derive(Clone, Debug, Default)]
+pub struct Judgement {
+    verdicts: Vec<Verdict>,
+    pub(crate) effects: Vec<Effect>,
+    pub(crate) statuses: Statuses,
+    /// A digest of each script on disk that was judged.
+    pub(crate) scripts: Vec<String>,
+    by_organisation: Option<Decision>,
+    writes_outside: Vec<PathBuf>,
+    /// A condition that decided nothing only because the trail does not have its value.
+    pub(super) unrecorded: Option<Doubt>,
+}
+
+impl Judgement {
+    /// The strictest decision of any rule, or `None` for no opinion.
+    pub fn decision(&self) -> Option<Decision> {
+        Verdict::deciding(&self.verdicts)?.decision
+    }
+
+    /// For the model: which rule decided, on what, and what to do instead. After that line, a
+    /// refusal has the lines that would allow the call.
+    pub fn reason(&self) -> Option<&str> {
+        Verdict::deciding(&self.verdicts)?.reason.as_deref()
+    }
+
+    /// The verdict of each rule that matched. That of `cannot-tell` is among them if some effect
+    /// or condition could not be worked out.
+    pub fn verdicts(&self) -> &[Verdict] {
+        &self.verdicts
+    }
+
+    /// The decision that the rules in observe mode would have given.
+    pub fn observed(&self) -> Option<Decision> {
+        self.verdicts.iter().filter_map(|verdict| verdict.observed).max()
+    }
+
+    /// The strictest decision of the organisation's rules, which no user can waive.
+    pub fn organisation_decision(&self) -> Option<Decision> {
+        self.by_organisation
+    }
+
+    /// What the call would do.
+    pub fn effects(&self) -> Effects<'_> {
+        Effects(self.effects.as_slice().into())
+    }
+
+    /// The real paths on which [`WRITE_OUTSIDE`] asks. None if one of them is not known.
+    pub(crate) fn writes_outside(&self) -> &[PathBuf] {
+        &self.writes_outside
+    }
+
+    /// Whether the call would write a file.
+    pub(crate) fn writes_files(&self) -> bool {
+        self.effects.iter().any(|effect| matches!(effect, Effect::File(Access::Write, _)))
+    }
+
+    /// The files that the call would read, with their links followed.
+    pub(crate) fn files_read(&self) -> impl Iterator<Item = &Path> {
+        self.effects.iter().filter_map(|effect| match effect {
+            Effect::File(Access::Read, target) => Some(target.real.as_ref()),
+            _ => None,
+        })
+    }
+
+    /// The judgement of all `books`, of which the first is today's.
+    pub(super) fn reach<'b>(
+        books: impl Iterator<Item = &'b Rulebook>,
+        circumstances: &Circumstances<'_>,
+    ) -> Self {
+        let (mut judgement, mut all_allow) = (Self::default(), true);
+        for (index, book) in books.enumerate() {
+            let mut verdicts = judgement.consult(book, circumstances);
+            all_allow &= Verdict::deciding(&verdicts).is_some();
+            for verdict in verdicts
+                .iter_mut()
+                .filter(|verdict| index > 0 && verdict.decision > Some(Decision::Allow))
+            {
+                append(
+                    verdict,
+                    " A call has changed the policy, so its earlier text stays in force for this session.",
+                );
+            }
+            verdicts.into_iter().for_each(|verdict| judgement.add(verdict));
+        }
+        judgement.verdicts.retain(|verdict| all_allow || verdict.decision != Some(Decision::Allow));
+        if judgement.writes_outside.iter().any(|path| has_gap(&path.to_string_lossy())) {
+            judgement.writes_outside.clear();
+        }
+        judgement
+    }
+
+    /// Keeps one verdict for each id and mode: the strictest, and of equals the first.
+    fn add(&mut self, verdict: Verdict) {
+        let is_same = |other: &&mut Verdict| {
+            other.rule == verdict.rule && other.observed.is_some() == verdict.observed.is_some()
+        };
+        match self.verdicts.iter_mut().find(is_same) {
+            Some(kept) if (kept.decision, kept.observed) < (verdict.decision, verdict.observed) => {
+                *kept = verdict
+            }
+            Some(_) => {}
+            None => self.verdicts.push(verdict),
+        }
+    }
+
+    /// Adds a paragraph to the reason.
+    pub(super) fn advise(&mut self, advice: &str) {
+        let deciding = Verdict::deciding(&self.verdicts).cloned();
+        if let Some(verdict) =
+            self.verdicts.iter_mut().find(|verdict| Some(&**verdict) == deciding.as_ref())
+        {
+            append(verdict, &format!("\n{advice}"));
+        }
+    }
+
+    fn consult(&mut self, book: &Rulebook, circumstances: &Circumstances<'_>) -> Vec<Verdict> {
+        let (effects, dirs) = (circumstances.effects, book.dirs(circumstances.effects));
+        let (observing, enforced): (Vec<_>, Vec<_>) =
+            book.concerning(effects).into_iter().partition(|rule| rule.observes);
+        let mut ruling = Ruling::of(&enforced, circumstances, &dirs);
+        let found = ruling.found.iter().map(|finding| finding.rule);
+        let binding =
+            found.clone().filter(|rule| rule.provenance.authority == Authority::Organisation);
+        self.by_organisation = self.by_organisation.max(binding.map(|rule| rule.decision).max());
+        for rule in found.filter(|rule| rule.id == WRITE_OUTSIDE && rule.decision == Decision::Ask)
+        {
+            let writes =
+                effects.iter().filter(|effect| rule.matches(effect, &dirs)).filter_map(FileUse::of);
+            self.writes_outside
+                .extend(writes.map(|file| file.target.real.trim_end_matches(NAME).into()));
+        }
+        self.unrecorded = self.unrecorded.take().or(ruling.unrecorded.take());
+        let mut verdicts = ruling.verdicts(book.cannot_tell(), circumstances);
+        if !observing.is_empty() {
+            // A pass of their own, so that they use up none of what the others may look at.
+            let mut ruling = Ruling::of(&observing, circumstances, &dirs);
+            self.unrecorded = self.unrecorded.take().or(ruling.unrecorded.take());
+            ruling.unknown = ruling
+                .unknown
+                .filter(|_| !effects.iter().any(|effect| matches!(effect, Effect::Unknown(_))));
+            let observed = ruling.verdicts(book.cannot_tell(), circumstances).into_iter();
+            let observed = observed.filter(|verdict| verdict.decision.is_some());
+            for mut verdict in observed {
+                verdict.observed = verdict.decision.take();
+                verdicts.push(verdict);
+            }
+        }
+        verdicts
+    }
+}
+
+/// What some rules make of a call.
+pub(super) struct Ruling<'a> {
+    /// The rules that surely match.
+    pub(super) found: Vec<Finding<'a>>,
+    /// Why not all is known.
+    unknown: Option<String>,
+    unrecorded: Option<Doubt>,
+}
+
+impl<'a> Ruling<'a> {
+    pub(super) fn of(
+        rules: &[&'a Rule],
+        circumstances: &Circumstances<'a>,
+        dirs: &BaseDirs,
+    ) -> Self {
+        let (allowing, restricting): (Vec<_>, Vec<_>) =
+            rules.iter().partition(|rule| rule.allows());
+        let findings = finding::restrictions(&restricting, circumstances, dirs);
+        let (doubtful, mut found): (Vec<_>, Vec<_>) =
+            findings.found.into_iter().partition(|finding| finding.doubt.is_some());
+        let doubts = || {
+            doubtful.iter().filter_map(|finding| Some((&finding.rule.id, finding.doubt.as_ref()?)))
+        };
+        let undecided = doubts().map(|(id, doubt)| {
+            format!("the rule `{id}` depends on `{}`, which is only known once it runs", doubt.fact)
+        });
+        let unknown = circumstances.effects.iter().find_map(|effect| match effect {
+            Effect::Unknown(cause) => Some(cause.clone()),
+            _ => None,
+        });
+        let unknown = unknown.or(findings.cut_short).or_else(|| undecided.min());
+        if unknown.is_none() {
+            found.extend(finding::allowances(&allowing, circumstances, dirs));
+        }
+        let unrecorded =
+            doubts().map(|(_, doubt)| doubt).find(|doubt| doubt.is_unrecorded).cloned();
+        Self { found, unknown, unrecorded }
+    }
+
+    fn verdicts(
+        mut self,
+        cannot_tell: Option<Decision>,
+        circumstances: &Circumstances<'_>,
+    ) -> Vec<Verdict> {
+        // Of the rules with one id, the first of the strictest is shown.
+        self.found.sort_by_key(|finding| {
+            (Reverse(finding.rule.decision), finding.rule.provenance.authority)
+        });
+        let unknown = self.unknown.map(|cause| {
+            let reason = format!(
+                "hookgate cannot tell what this call would do: {cause}. Write it more simply, with \
+                 literal paths and commands."
+            );
+            Verdict::new(Origin::Policy, CANNOT_TELL, cannot_tell, Some(reason))
+        });
+        self.found.iter().map(|finding| verdict(finding, circumstances)).chain(unknown).collect()
+    }
+}
+
+fn verdict(finding: &Finding<'_>, circumstances: &Circumstances<'_>) -> Verdict {
+    let (rule, action) = (finding.rule, finding.action(circumstances));
+    let stop = if action.ends_with("...") { "" } else { "." };
+    let mut reason = format!("hookgate rule `{}`: this call would {action}{stop}", rule.id);
+    if let Some(advice) = &rule.reason {
+        reason.extend([" ", advice.trim()]);
+    }
+    if let Some(line) = &rule.provenance.resisted {
+        reason += &format!(" {} cannot loosen this rule: {NOT_TRUSTED}.", line.source());
+    }
+    let mut verdict = Verdict::new(Origin::Policy, &rule.id, Some(rule.decision), Some(reason));
+    verdict.source = rule.provenance.line.as_ref().map(Line::source);
+    verdict
+}
+
+fn append(verdict: &mut Verdict, text: &str) {
+    verdict.reason.get_or_insert_default().push_str(text);
+}

@@ -1,0 +1,275 @@
+//! `hookgate.toml`, and the verdict that it gives on a call.
+//!
+//! Rules speak of effects, so one rule holds however the agent spells an action:
+//!
+//! ```
+//! use hookgate::policy::{Call, Policy};
+//! use hookgate::{Decision, Object, Places};
+//!
+//! let places = Places::from_env()?;
+//! let input: Object = r#"{"command": "cd config && sh -c 'cat .env'"}"#.parse()?;
+//! let judgement = Policy::starter(&places).judge(&Call::new("Bash", &input, places.project()));
+//! assert_eq!(judgement.decision(), Some(Decision::Deny));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod branch;
+mod builtin;
+mod call;
+mod circumstances;
+mod command_pattern;
+mod condition;
+mod effects;
+mod error;
+mod example;
+mod file;
+mod finding;
+mod format;
+mod judgement;
+mod listing;
+mod pattern;
+mod remedy;
+mod rule;
+mod rulebook;
+mod secret_files;
+mod settings;
+mod sources;
+mod starter;
+mod variables;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use call::Call;
+use circumstances::{Circumstances, Session};
+pub use effects::{Command, Effect, Effects, File};
+pub use error::{PolicyError, Unrecorded};
+pub use example::Example;
+pub use format::schema;
+use hookgate_effects::repository::Statuses;
+use hookgate_sdk::Decision;
+pub use judgement::Judgement;
+pub use listing::{RuleInfo, Status};
+pub(crate) use pattern::LISTED_ENTRIES;
+use rulebook::Rulebook;
+pub(crate) use rulebook::WRITE_OUTSIDE;
+use settings::Settings;
+pub use sources::{Authority, Sources};
+pub use starter::{STARTER, is_unedited_starter};
+
+use crate::Places;
+use crate::agent::claude::tools;
+
+/// The rules in force: those of the policy's files, over the built-in ones. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    current: Arc<Rulebook>,
+    /// Those that a session has pinned, which stay in force beside it.
+    earlier: Vec<Arc<Rulebook>>,
+    hash: Arc<str>,
+}
+
+impl Policy {
+    /// The built-in rules alone.
+    #[expect(clippy::expect_used, reason = "only a file can be at fault, and there is none")]
+    pub fn starter(places: &Places) -> Self {
+        Self::new(Sources::none(places), places).expect("a policy of no files is valid")
+    }
+
+    /// The policy in one file, with neither the user's nor the project's. It counts as one that
+    /// `--policy` names.
+    ///
+    /// # Errors
+    ///
+    /// If that file, the organisation's or one that they include cannot be read or is not valid.
+    pub fn load(path: &Path, places: &Places) -> Result<Self, PolicyError> {
+        let mut sources = Sources::of_organisation(places)?;
+        sources.add(Authority::Named, path, "", places)?;
+        Self::new(sources, places)
+    }
+
+    /// The organisation's policy, the user's, and the project's or `named` in its place.
+    ///
+    /// The strictest verdict and setting wins. A project's `allow` rules do not count, and it
+    /// loosens no built-in rule until it [is trusted](Places::is_trusted).
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be read or is not valid.
+    pub fn discover(places: &Places, named: Option<&Path>) -> Result<Self, PolicyError> {
+        Self::new(Sources::read(places, named)?, places)
+    }
+
+    /// The policy of these sources. No policy file is read.
+    ///
+    /// # Errors
+    ///
+    /// If one of their texts is not valid.
+    pub fn new(sources: Sources, places: &Places) -> Result<Self, PolicyError> {
+        let hash = Sources::hash([&sources].into_iter()).into();
+        Ok(Self { current: Arc::new(Rulebook::new(sources, places)?), earlier: Vec::new(), hash })
+    }
+
+    /// This policy, with `earlier` still in force: a call gets the stricter verdict and is allowed
+    /// only by both, and what either masks, confines or keeps, it does.
+    #[must_use]
+    pub fn beside(&self, earlier: &Self) -> Self {
+        let mut both = self.clone();
+        for book in [&earlier.current].into_iter().chain(&earlier.earlier) {
+            if both.books().all(|kept| kept.sources != book.sources) {
+                both.earlier.push(Arc::clone(book));
+            }
+        }
+        Self { hash: Sources::hash(both.books().map(|book| &book.sources)).into(), ..both }
+    }
+
+    /// What it was made from, without the policies [`beside`](Self::beside) it.
+    pub fn sources(&self) -> &Sources {
+        &self.current.sources
+    }
+
+    fn books(&self) -> impl Iterator<Item = &Rulebook> {
+        [&self.current].into_iter().chain(&self.earlier).map(|book| &**book)
+    }
+
+    /// What the rules say about `call`. This looks at the file system, and executes nothing of it.
+    pub fn judge(&self, call: &Call<'_>) -> Judgement {
+        self.judge_in(call, Session::Live)
+    }
+
+    /// What the rules would have said about a call of the trail, made on `branch` if that is known.
+    ///
+    /// # Errors
+    ///
+    /// If that depends on the session's environment, or on a branch that is not known.
+    pub fn judge_recorded(
+        &self,
+        call: &Call<'_>,
+        branch: Option<&str>,
+    ) -> Result<Judgement, Unrecorded> {
+        let mut judgement = self.judge_in(call, Session::Recorded { branch });
+        judgement
+            .unrecorded
+            .take()
+            .map_or(Ok(judgement), |doubt| Err(Unrecorded(doubt.fact.to_string())))
+    }
+
+    fn judge_in(&self, call: &Call<'_>, session: Session<'_>) -> Judgement {
+        let places = self.current.places();
+        let mut statuses = Statuses::default();
+        let analysis = call.analysis(places);
+        let scripts = analysis.script_digests();
+        let effects = call.conclude(analysis, &mut statuses);
+        let circumstances = Circumstances { call, effects: &effects, places, session };
+        let mut judgement = Judgement::reach(self.books(), &circumstances);
+        if judgement.decision() == Some(Decision::Deny)
+            && matches!(session, Session::Live)
+            && let Some(remedy) = remedy::remedy(&self.current, &circumstances)
+        {
+            judgement.advise(&remedy);
+        }
+        (judgement.effects, judgement.statuses, judgement.scripts) = (effects, statuses, scripts);
+        judgement
+    }
+
+    /// The lines that would let `call` through, and the file to put them in. The reason of a denial
+    /// has them already.
+    pub fn remedy(&self, call: &Call<'_>) -> Option<String> {
+        let places = self.current.places();
+        let effects = &call.effects(places, &mut Statuses::default());
+        remedy::remedy(
+            &self.current,
+            &Circumstances { call, effects, places, session: Session::Live },
+        )
+    }
+
+    /// Whether the verdict on a call of `tool` can depend on this top-level field of its input.
+    pub fn depends_on(&self, tool: &str, field: &str) -> bool {
+        tools::uses_field(tool, field) || self.books().any(|book| book.tests_field(tool, field))
+    }
+
+    /// Runs the examples in the policy's files, each against its own rule, in the project's root.
+    /// With no file, runs those of the built-in rules.
+    pub fn check_examples(&self) -> Vec<Example> {
+        example::check(&self.current)
+    }
+
+    /// The patterns that can never match, each with the right spelling. So that a stored policy
+    /// does not stop all work, they are no reason to refuse it, and restrict as they were meant to.
+    pub fn faults(&self) -> &[PolicyError] {
+        &self.current.assembly.faults
+    }
+
+    /// A sentence for each override and setting that does not count, and why.
+    pub fn notes(&self) -> &[String] {
+        &self.current.assembly.notes
+    }
+
+    /// The SHA-256 of the files' text in hex, whatever its line endings and byte-order mark.
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    /// The files that the policy came from, named as in a verdict's source.
+    pub fn files(&self) -> Vec<String> {
+        let files: Vec<_> = self.sources().paths().map(|path| path.display().to_string()).collect();
+        if files.is_empty() { vec!["the built-in rules".into()] } else { files }
+    }
+
+    /// Every rule, the built-in ones too, and whether it counts.
+    pub fn rules(&self) -> Vec<RuleInfo> {
+        listing::list(&self.current)
+    }
+
+    /// The ids of the files' rules that count. With no file, those of the built-in rules.
+    pub fn rule_ids(&self) -> impl Iterator<Item = &str> {
+        let has_files = !self.sources().tops.is_empty();
+        let rules = self
+            .current
+            .all()
+            .filter(move |rule| !has_files || rule.provenance.authority != Authority::BuiltIn);
+        rules.map(|rule| rule.id.as_str())
+    }
+
+    /// What a call gets whose effects cannot be worked out.
+    pub fn cannot_tell(&self) -> Option<Decision> {
+        self.books().filter_map(Rulebook::cannot_tell).max()
+    }
+
+    /// Whether secrets in tool output are to be masked.
+    pub fn masks(&self) -> bool {
+        self.is_on(|settings| settings.masks)
+    }
+
+    /// Whether commands are to be confined by the kernel.
+    pub fn confines(&self) -> bool {
+        self.is_on(|settings| settings.confines)
+    }
+
+    /// Whether undo points are to be taken.
+    pub fn keeps_undo_points(&self) -> bool {
+        self.is_on(|settings| settings.keeps_undo_points)
+    }
+
+    fn is_on(&self, switch: fn(&Settings) -> Option<bool>) -> bool {
+        self.books().any(|book| switch(&book.assembly.settings) != Some(false))
+    }
+
+    /// The names whose values are not to be masked.
+    pub fn not_secret(&self) -> impl Iterator<Item = &str> {
+        let is_in_all = |name: &&String| {
+            self.books().all(|book| book.assembly.settings.not_secret.contains(*name))
+        };
+        self.current.assembly.settings.not_secret.iter().filter(is_in_all).map(String::as_str)
+    }
+
+    /// The real paths of the directories and files that exist, and that the rules about the
+    /// workspace's bounds leave free to write or delete. The workspace itself is among them.
+    pub fn excepted_paths(&self) -> Vec<PathBuf> {
+        let real = self.current.excepted().into_iter().filter_map(|path| path.canonicalize().ok());
+        let mut paths: BTreeSet<_> = real.collect();
+        self.books().for_each(|book| book.retain_free(&mut paths));
+        paths.into_iter().collect()
+    }
+}

@@ -1,0 +1,192 @@
+//! The directories that a path pattern may start from.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use hookgate_effects::{Access, Effect, Extent, Resolver};
+
+use crate::Places;
+use crate::places::{Granted, Workspace};
+
+/// Those before `Project` stay the same while a policy lives.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Base {
+    Root,
+    Home,
+    Temp,
+    Claude,
+    Start,
+    Credentials,
+    Path,
+    Memory,
+    Project,
+    Worktree,
+}
+
+impl Base {
+    pub(super) const NAMED: [(&str, Self); 9] = [
+        ("~", Self::Home),
+        ("{project}", Self::Project),
+        ("{temp}", Self::Temp),
+        ("{claude}", Self::Claude),
+        ("{start}", Self::Start),
+        ("{worktree}", Self::Worktree),
+        ("{memory}", Self::Memory),
+        ("{credentials}", Self::Credentials),
+        ("{path}", Self::Path),
+    ];
+
+    /// Whether its name alone also stands for all that lies beneath it.
+    pub(super) fn is_tree(self) -> bool {
+        matches!(self, Self::Worktree | Self::Memory | Self::Credentials)
+    }
+}
+
+/// Each base with and without its links followed, found when a pattern first needs it.
+///
+/// Worktrees come and go while a policy lives, so each question gets a [`renewed`](Self::renewed)
+/// value, which shares the rest.
+#[derive(Clone, Debug)]
+pub(in crate::policy) struct BaseDirs {
+    lasting: Arc<Lasting>,
+    /// The worktrees that the call would add.
+    new_worktrees: Vec<String>,
+    roots: OnceLock<Roots>,
+}
+
+#[derive(Debug)]
+struct Lasting {
+    places: Places,
+    granted: Granted,
+    spellings: [OnceLock<Vec<String>>; Base::Project as usize],
+}
+
+#[derive(Clone, Debug)]
+struct Roots {
+    all: Vec<String>,
+    /// The linked worktrees, but for the session's own.
+    removable: Vec<String>,
+}
+
+impl BaseDirs {
+    pub(in crate::policy) fn new(places: &Places, granted: &Granted) -> Self {
+        let (places, granted) = (places.clone(), granted.clone());
+        let lasting = Arc::new(Lasting { places, granted, spellings: Default::default() });
+        Self { lasting, new_worktrees: Vec::new(), roots: OnceLock::new() }
+    }
+
+    /// The directories as they are now, and as a call with these effects would leave them.
+    pub(in crate::policy) fn renewed(&self, effects: &[Effect]) -> Self {
+        let new_worktrees = effects.iter().filter_map(|effect| match effect {
+            Effect::Worktree(root) if self.may_become_worktree(root.as_ref()) => Some(root.clone()),
+            _ => None,
+        });
+        let (lasting, roots) = (Arc::clone(&self.lasting), OnceLock::new());
+        Self { lasting, new_worktrees: new_worktrees.collect(), roots }
+    }
+
+    /// Git refuses a directory that has files. A checkout among the user's hidden files, or the
+    /// system's, is no ordinary work.
+    fn may_become_worktree(&self, root: &Path) -> bool {
+        let places = self.places();
+        let home = self.of(Base::Home).iter().map(Path::new);
+        let mut beneath = home
+            .chain(places.repository().parent())
+            .filter_map(|top| root.strip_prefix(top).ok().map(Path::to_string_lossy));
+        beneath.any(|rest| !rest.starts_with('.') || rest.contains("worktree"))
+            && !fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_some())
+    }
+
+    /// Adding or removing a whole worktree changes none of the project's files, so for such an
+    /// effect that worktree is no root.
+    pub(in crate::policy) fn for_effect(&self, effect: &Effect) -> Cow<'_, Self> {
+        let (whole, target) = match effect {
+            Effect::File(_, target) if target.extent == Extent::One => return Cow::Borrowed(self),
+            Effect::File(Access::Delete, target) => (&self.roots().removable, target),
+            Effect::File(Access::Write, target) => (&self.new_worktrees, target),
+            _ => return Cow::Borrowed(self),
+        };
+        let is_whole = |root: &String| {
+            Path::new(root).starts_with(&target.real)
+                && (*root != target.real || matches!(target.extent, Extent::Tree(_)))
+                && whole.contains(root)
+        };
+        if !whole.iter().any(is_whole) {
+            return Cow::Borrowed(self);
+        }
+        let mut roots = self.roots().clone();
+        roots.all.retain(|root| !is_whole(root));
+        Cow::Owned(Self { roots: roots.into(), ..self.clone() })
+    }
+
+    pub(in crate::policy) fn places(&self) -> &Places {
+        &self.lasting.places
+    }
+
+    /// Whether the real path `path` lies in the workspace.
+    pub(in crate::policy) fn is_in_workspace(&self, path: &Path) -> bool {
+        self.roots().all.iter().any(|root| path.starts_with(root))
+    }
+
+    /// Whether the project or the home lies in `directory`.
+    pub(super) fn holds_own(&self, directory: &str, case: super::Case) -> bool {
+        let project = self.places().project().to_string_lossy();
+        let mut own = self.of(Base::Home).iter().map(String::as_str).chain([&*project]);
+        own.any(|own| case.beneath(&case.fold(own), directory).is_some())
+    }
+
+    pub(super) fn of(&self, base: Base) -> &[String] {
+        match base {
+            Base::Project => &self.roots().all,
+            Base::Worktree => &self.roots().removable,
+            _ => self.lasting.spellings[base as usize].get_or_init(|| spellings(&self.find(base))),
+        }
+    }
+
+    fn find(&self, base: Base) -> Vec<PathBuf> {
+        let places = self.places();
+        match base {
+            Base::Home => vec![places.home().into()],
+            Base::Temp => places.temp().into(),
+            Base::Claude => vec![places.claude_config().into()],
+            Base::Start => vec![places.start().into()],
+            Base::Credentials => places.credentials().into(),
+            Base::Memory => self.lasting.granted.memory(places),
+            Base::Path => std::env::split_paths(&places.var("PATH").unwrap_or_default())
+                .filter(|directory| directory.is_absolute())
+                .collect(),
+            Base::Root | Base::Project | Base::Worktree => vec!["/".into()],
+        }
+    }
+
+    fn roots(&self) -> &Roots {
+        self.roots.get_or_init(|| {
+            let places = self.places();
+            let workspace = Workspace::with(places, &self.lasting.granted);
+            let text = |root: &Path| root.to_string_lossy().into_owned();
+            let linked = workspace.worktrees().iter().map(PathBuf::as_path);
+            let others =
+                linked.filter(|root| ![places.project(), places.repository()].contains(root));
+            let new = || self.new_worktrees.iter().cloned();
+            Roots {
+                all: workspace.roots().map(text).chain(new()).collect(),
+                removable: others.map(text).chain(new()).collect(),
+            }
+        })
+    }
+}
+
+/// Each path as it is, and with its links followed.
+pub(super) fn spellings(paths: &[impl AsRef<Path>]) -> Vec<String> {
+    let (mut resolver, mut spellings) = (Resolver::default(), Vec::new());
+    for path in paths.iter().map(|path| path.as_ref().to_string_lossy()) {
+        for spelling in [resolver.real(&path), path.into_owned()] {
+            if !spellings.contains(&spelling) {
+                spellings.push(spelling);
+            }
+        }
+    }
+    spellings
+}

@@ -1,0 +1,243 @@
+//! The paths that a rule is about, tried on the target of an effect.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use hookgate_effects::repository::IgnoreFiles;
+use hookgate_effects::{Access, Effect, Extent, NAME, Target};
+use hookgate_mask::credential::{may_hold_secret, sets_secret_name};
+
+use super::{BaseDirs, PathPattern};
+
+/// Entries looked at in a directory of secret files, such as `~/.ssh`.
+pub(crate) const LISTED_ENTRIES: usize = 100_000;
+/// The levels of such a directory that are searched, if it is hidden.
+const LISTED_DEPTH: usize = 3;
+/// Directories that hold the state of processes rather than files.
+const NOT_FILES: [&str; 2] = ["/proc", "/sys"];
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::policy) struct Paths {
+    pub(in crate::policy) read: Vec<PathPattern>,
+    pub(in crate::policy) reveal: Vec<PathPattern>,
+    pub(in crate::policy) write: Vec<PathPattern>,
+    pub(in crate::policy) delete: Vec<PathPattern>,
+    pub(in crate::policy) except: Vec<PathPattern>,
+    /// Files that are left alone while nothing in them looks secret.
+    pub(in crate::policy) except_harmless: Vec<PathPattern>,
+}
+
+/// The key under which a rule lists a file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::policy) enum Usage {
+    Read,
+    Reveal,
+    Write,
+    Delete,
+}
+
+/// An effect on files, as a rule about paths sees it.
+#[derive(Clone, Copy)]
+pub(in crate::policy) struct FileUse<'e> {
+    pub(in crate::policy) usage: Usage,
+    pub(in crate::policy) target: &'e Target,
+    /// The file that a revealed text is copied into.
+    pub(in crate::policy) into: Option<&'e str>,
+}
+
+/// The files outside the workspace that rules name.
+#[derive(Default)]
+pub(crate) struct Outside {
+    pub(crate) files: Vec<PathBuf>,
+    /// A directory with more than [`LISTED_ENTRIES`], so that `files` may lack some.
+    pub(crate) crowded: Option<PathBuf>,
+}
+
+impl Usage {
+    pub(in crate::policy) fn key(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Reveal => "reveal",
+            Self::Write => "write",
+            Self::Delete => "delete",
+        }
+    }
+
+    fn reads(self) -> bool {
+        matches!(self, Self::Read | Self::Reveal)
+    }
+}
+
+impl<'e> FileUse<'e> {
+    pub(in crate::policy) fn of(effect: &'e Effect) -> Option<Self> {
+        let (usage, target, into) = match effect {
+            Effect::File(Access::Read, target) => (Usage::Read, target, None),
+            Effect::File(Access::Write, target) => (Usage::Write, target, None),
+            Effect::File(Access::Delete, target) => (Usage::Delete, target, None),
+            Effect::Reveal { source, into } => (Usage::Reveal, source, into.as_deref()),
+            _ => return None,
+        };
+        Some(Self { usage, target, into })
+    }
+}
+
+impl Paths {
+    fn listed(&self, usage: Usage) -> &[PathPattern] {
+        match usage {
+            Usage::Read => &self.read,
+            Usage::Reveal => &self.reveal,
+            Usage::Write => &self.write,
+            Usage::Delete => &self.delete,
+        }
+    }
+
+    /// Whether a file is listed under either of its names. Only the real one can excuse it.
+    pub(in crate::policy) fn lists(
+        &self,
+        usage: Usage,
+        named: &str,
+        real: &str,
+        dirs: &BaseDirs,
+    ) -> bool {
+        let is_named = |pattern: &PathPattern| {
+            pattern.matches(real, dirs) || (named != real && pattern.matches(named, dirs))
+        };
+        self.listed(usage).iter().any(is_named) && !any_matches(&self.except, real, dirs)
+    }
+
+    /// Whether the rule keeps the text of this file from the model.
+    pub(in crate::policy) fn hides(&self, path: &str, dirs: &BaseDirs) -> bool {
+        [Usage::Read, Usage::Reveal].into_iter().any(|usage| self.lists(usage, path, path, dirs))
+    }
+
+    pub(in crate::policy) fn is_harmless(&self, path: &str, dirs: &BaseDirs) -> bool {
+        any_matches(&self.except_harmless, path, dirs) && holds_no_secret(path.as_ref())
+    }
+
+    /// Whether the rule speaks of what `file` does to the file with these names.
+    pub(in crate::policy) fn covers(
+        &self,
+        file: FileUse<'_>,
+        named: &str,
+        real: &str,
+        dirs: &BaseDirs,
+    ) -> bool {
+        let is_harmless = |path| self.is_harmless(path, dirs);
+        // A file that is harmless now could be read later in the same call.
+        let stays_hidden = |copy| self.hides(copy, dirs) && !is_harmless(copy);
+        self.lists(file.usage, named, real, dirs)
+            && !file.into.is_some_and(stays_hidden)
+            && !(file.usage.reads() && is_harmless(real))
+    }
+
+    /// Whether the target is hit, as far as that shows without looking into directories.
+    pub(in crate::policy) fn is_hit(&self, file: FileUse<'_>, dirs: &BaseDirs) -> bool {
+        let (Target { named, real, extent }, reads) = (file.target, file.usage.reads());
+        // Reading a directory, such as a virtual environment called `.env`, shows no file's text.
+        let itself =
+            || self.covers(file, named, real, dirs) && !(reads && Path::new(real).is_dir());
+        let any_file = || self.covers(file, &beneath(named), &beneath(real), dirs);
+        let listed = self.listed(file.usage).iter();
+        let mut starts = listed.flat_map(|pattern| pattern.starts_beneath(real, dirs));
+        match extent {
+            Extent::One => itself(),
+            Extent::Tree(_) if reads => itself(),
+            Extent::Beneath(_) => !reads && any_file(),
+            Extent::Tree(_) => {
+                itself()
+                    || any_file()
+                    || starts.any(|start| {
+                        self.covers(file, &start, &start, dirs)
+                            && (file.usage == Usage::Write || Path::new(&start).exists())
+                    })
+            }
+        }
+    }
+
+    /// Whether every file of the target is listed, which is what an `allow` rule needs.
+    pub(in crate::policy) fn covers_all(&self, file: FileUse<'_>, dirs: &BaseDirs) -> bool {
+        let (usage, real) = (file.usage, &file.target.real);
+        let all_beneath = || {
+            self.listed(usage).iter().any(|pattern| pattern.matches_all_beneath(real, dirs))
+                && !self.except.iter().any(|pattern| pattern.may_match_beneath(real, dirs))
+        };
+        match file.target.extent {
+            Extent::One => self.lists(usage, real, real, dirs),
+            Extent::Beneath(_) => all_beneath(),
+            Extent::Tree(_) if usage.reads() && Path::new(real).is_dir() => all_beneath(),
+            Extent::Tree(_) => {
+                self.lists(usage, real, real, dirs) && (!Path::new(real).is_dir() || all_beneath())
+            }
+        }
+    }
+
+    pub(in crate::policy) fn may_cover_beneath(
+        &self,
+        usage: Usage,
+        directory: &str,
+        dirs: &BaseDirs,
+    ) -> bool {
+        self.listed(usage).iter().any(|pattern| pattern.may_match_beneath(directory, dirs))
+            && !self.except.iter().any(|pattern| pattern.matches_all_beneath(directory, dirs))
+    }
+
+    /// Adds the files outside the workspace that the rule [`hides`](Self::hides), where a pattern
+    /// names them or a directory not far above.
+    pub(in crate::policy) fn find_outside(&self, dirs: &BaseDirs, outside: &mut Outside) {
+        let patterns = self.read.iter().chain(&self.reveal);
+        for pattern in patterns.filter(|pattern| !pattern.starts_in_workspace()) {
+            for start in pattern.starts(dirs) {
+                self.search(pattern, start.into(), dirs, outside);
+            }
+        }
+    }
+
+    fn search(
+        &self,
+        pattern: &PathPattern,
+        start: PathBuf,
+        dirs: &BaseDirs,
+        outside: &mut Outside,
+    ) {
+        // Programs nest their credentials. A folder of the user's may be a whole archive.
+        let levels = if start.to_string_lossy().contains("/.") { LISTED_DEPTH } else { 1 };
+        let (mut pending, mut entries_left) =
+            (VecDeque::from([(start.clone(), 0)]), LISTED_ENTRIES);
+        while let Some((path, depth)) = pending.pop_front() {
+            // Most are missing, which is quicker to learn than whether they match.
+            let Ok(metadata) = fs::metadata(&path) else { continue };
+            let text = path.to_string_lossy();
+            if dirs.is_in_workspace(&path) || NOT_FILES.iter().any(|top| path.starts_with(top)) {
+                continue;
+            }
+            if !metadata.is_dir() {
+                outside.files.extend(self.hides(&text, dirs).then(|| path.clone()));
+            } else if depth < levels && pattern.may_match_beneath(&text, dirs) {
+                let mut entries = fs::read_dir(&path).into_iter().flatten().flatten();
+                let before = pending.len();
+                pending.extend(
+                    entries.by_ref().take(entries_left).map(|entry| (entry.path(), depth + 1)),
+                );
+                entries_left -= pending.len() - before;
+                if entries.next().is_some() {
+                    outside.crowded = Some(start.clone());
+                }
+            }
+        }
+    }
+}
+
+fn any_matches(patterns: &[PathPattern], path: &str, dirs: &BaseDirs) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(path, dirs))
+}
+
+fn beneath(directory: &str) -> String {
+    format!("{}/{NAME}", directory.trim_end_matches('/'))
+}
+
+/// A value that looks like a placeholder is taken for one only where git would commit it.
+fn holds_no_secret(path: &Path) -> bool {
+    let is_ignored = || IgnoreFiles::default().ignores(&[".gitignore"], path, false) == Some(true);
+    !(may_hold_secret(path) || (sets_secret_name(path) && is_ignored()))
+}

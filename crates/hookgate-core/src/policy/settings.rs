@@ -1,0 +1,57 @@
+//! The top-level switches of policy files, and which of them count.
+
+use std::collections::BTreeSet;
+
+use hookgate_sdk::Decision;
+
+/// What files say. `None` where they are silent; of two values the greater is the stricter.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Settings {
+    pub(super) cannot_tell: Option<Option<Decision>>,
+    pub(super) masks: Option<bool>,
+    pub(super) confines: Option<bool>,
+    pub(super) keeps_undo_points: Option<bool>,
+    pub(super) not_secret: BTreeSet<String>,
+}
+
+/// What a call gets whose effects cannot be worked out, where no file says otherwise.
+pub(super) const USUAL_CANNOT_TELL: Option<Decision> = Some(Decision::Ask);
+
+impl Settings {
+    /// Takes out what is looser than the defaults, and gives those keys.
+    pub(super) fn drop_loosening(&mut self) -> Vec<&'static str> {
+        let dropped = [
+            (
+                "cannot_tell",
+                self.cannot_tell.take_if(|stated| *stated < USUAL_CANNOT_TELL).is_some(),
+            ),
+            ("mask_secrets", self.masks.take_if(|is_on| !*is_on).is_some()),
+            ("confine", self.confines.take_if(|is_on| !*is_on).is_some()),
+            ("undo", self.keeps_undo_points.take_if(|is_on| !*is_on).is_some()),
+            ("not_secret", !std::mem::take(&mut self.not_secret).is_empty()),
+        ];
+        dropped.into_iter().filter_map(|(key, was_there)| was_there.then_some(key)).collect()
+    }
+
+    /// The stricter of what two files say.
+    pub(super) fn beside(self, other: Self) -> Self {
+        Self {
+            cannot_tell: self.cannot_tell.max(other.cannot_tell),
+            masks: self.masks.max(other.masks),
+            confines: self.confines.max(other.confines),
+            keeps_undo_points: self.keeps_undo_points.max(other.keeps_undo_points),
+            not_secret: &self.not_secret | &other.not_secret,
+        }
+    }
+
+    /// What a file says, and where it is silent what those say that it includes.
+    pub(super) fn over(self, included: Self) -> Self {
+        Self {
+            cannot_tell: self.cannot_tell.or(included.cannot_tell),
+            masks: self.masks.or(included.masks),
+            confines: self.confines.or(included.confines),
+            keeps_undo_points: self.keeps_undo_points.or(included.keeps_undo_points),
+            not_secret: &self.not_secret | &included.not_secret,
+        }
+    }
+}

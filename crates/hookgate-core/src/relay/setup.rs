@@ -1,0 +1,106 @@
+//! The application's options and callbacks, with the guard added to them.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use hookgate_sdk::client::process::{Launch, Settings, Source};
+use hookgate_sdk::client::{Guard, GuardOptions};
+use hookgate_sdk::hook::MAX_TIMEOUT;
+use hookgate_sdk::protocol::dispatch::{Registry, permission};
+use hookgate_sdk::{Hooks, Object};
+use tempfile::NamedTempFile;
+
+use super::application::{Caller, ID_PREFIX};
+use super::{Error, matchers};
+use crate::Gate;
+
+pub(super) struct Setup {
+    launch: Launch,
+    guard: GuardOptions,
+    settings: Settings,
+    /// Those that the first `initialize` carried. Claude Code confirms no others in a later one.
+    initial: Option<Object>,
+    pub(super) gate: Gate,
+    /// The application's own.
+    hooks: Hooks,
+}
+
+impl Setup {
+    pub(super) fn new(launch: Launch, hookgate: PathBuf) -> Result<Self, Error> {
+        let guard = GuardOptions { program: Some(hookgate), ..GuardOptions::default() };
+        let mut settings = Settings::read(&launch.settings, launch.directory())?;
+        let gate = Gate::set_up(&guard, &launch, &mut settings)?;
+        Ok(Self { launch, guard, settings, initial: None, gate, hooks: Hooks::new() })
+    }
+
+    /// The command, and the file that must be kept while it runs.
+    pub(super) fn command(&self) -> Result<(Command, Option<NamedTempFile>), Error> {
+        let settings = (!self.sends_settings_later()).then(|| self.settings.argument());
+        let (argument, file) = settings.transpose()?.unzip();
+        let mut command = self.launch.command(argument);
+        command.envs(self.settings.pinned());
+        Ok((command, file.flatten()))
+    }
+
+    /// Whether the settings come in `initialize`. Claude Code then refuses a `--settings`.
+    fn sends_settings_later(&self) -> bool {
+        self.launch.lists("--initialize-fields", "settings") == Some(true)
+    }
+
+    /// Takes the callbacks of an `initialize` over. Gives their registry, and the request to send.
+    pub(super) fn initialize(
+        &mut self,
+        mut request: Object,
+        caller: &Caller,
+    ) -> Result<(Registry, Object), Error> {
+        if self.sends_settings_later() && self.initial.is_none() {
+            let inline = request.object("settings").cloned().map(Source::Inline);
+            let given =
+                inline.or(request.text("settings").map(|text| Source::Argument(text.into())));
+            self.add_settings(&Settings::read(given.as_slice(), self.launch.directory())?.merged)?;
+            self.initial = Some(self.settings.merged.clone());
+        }
+        if let Some(settings) = &self.initial {
+            request = request.with_raw("settings", settings.as_json());
+        }
+        self.hooks = matchers::read(&request, caller)?;
+        let registry = self.registry(caller)?;
+        let request = request.with("hooks", registry.initialize_hooks());
+        Ok((registry, request))
+    }
+
+    /// Takes note of an `apply_flag_settings`, and keeps it from dropping the shell prefix.
+    pub(super) fn apply_settings(
+        &mut self,
+        mut request: Object,
+        caller: &Caller,
+    ) -> Result<(Registry, Object), Error> {
+        let changes = request.object("settings").cloned().unwrap_or_default();
+        self.add_settings(&changes)?;
+        if changes.raw("env").is_some() {
+            let given = changes.object("env").cloned().unwrap_or_default();
+            let env =
+                self.settings.pinned().fold(given, |env, (name, value)| env.with(name, value));
+            request =
+                request.with_raw("settings", changes.with_raw("env", env.as_json()).as_json());
+        }
+        Ok((self.registry(caller)?, request))
+    }
+
+    /// New settings can bring secrets and directories, so they get a new gate.
+    fn add_settings(&mut self, more: &Object) -> Result<(), Error> {
+        let mut settings = self.settings.clone();
+        settings.add(more)?;
+        self.gate = Gate::set_up(&self.guard, &self.launch, &mut settings)?;
+        self.settings = settings;
+        Ok(())
+    }
+
+    fn registry(&self, caller: &Caller) -> Result<Registry, Error> {
+        let mut hooks = self.hooks.clone();
+        hooks.append(self.gate.hooks());
+        let asks = self.launch.lists("--permission-prompt-tool", "stdio") == Some(true);
+        let chain = asks.then(|| permission::chain(vec![caller.can_use_tool()], MAX_TIMEOUT));
+        Ok(Registry::new(&hooks, chain, ID_PREFIX, None).map_err(super::HooksError::from)?)
+    }
+}

@@ -1,0 +1,93 @@
+//! Secret files as git shows them from its history, where no file has their values any more.
+
+use std::path::PathBuf;
+
+use hookgate_effects::repository::Repository;
+use hookgate_mask::runs::without_colours;
+use memchr::{memchr, memmem, memrchr};
+
+use crate::Places;
+
+const HEADER: &str = "diff --";
+
+/// The longest line that is taken for a header.
+const MAX_HEADER: usize = 4096;
+
+/// The secret files that get committed by mistake, as git's pathspecs.
+const USUAL_FILES: &str = "*.env* *secrets.json *secrets.toml *secrets.y*ml *credentials.json \
+    *.tfvars *.dev.vars *master.key *.netrc *.npmrc *.pgpass *.pypirc *.git-credentials";
+
+/// How many commits are searched for their former values.
+const MAX_COMMITS: usize = 1_000;
+
+/// One file's part of a diff.
+pub(super) struct Section<'a> {
+    /// Where its first line begins in the output.
+    pub(super) start: usize,
+    pub(super) path: PathBuf,
+    /// How much `--graph` puts before each line.
+    margin: usize,
+    /// From the next line to the end of the output.
+    rest: &'a [u8],
+}
+
+/// The diffs of the [`USUAL_FILES`] in the project's latest commits.
+pub(super) fn latest(places: &Places) -> Option<Vec<u8>> {
+    let repository = Repository::holding(places.project(), places.home())?;
+    let commits =
+        repository.run(&["rev-list", "--all", &format!("--max-count={MAX_COMMITS}")]).ok()?;
+    // No program that the repository's configuration names may run.
+    let log = "log --no-walk --format= --patch --no-textconv --no-ext-diff --no-show-signature";
+    let commits = str::from_utf8(&commits).ok()?.lines();
+    repository
+        .run(&Vec::from_iter(
+            log.split(' ').chain(commits).chain(["--"]).chain(USUAL_FILES.split(' ')),
+        ))
+        .ok()
+}
+
+pub(super) fn sections(output: &[u8]) -> impl Iterator<Item = Section<'_>> {
+    memmem::find_iter(output, HEADER).filter_map(|at| {
+        let near = at.saturating_sub(MAX_HEADER);
+        let start = memrchr(b'\n', &output[near..at]).map_or(near, |end| near + end + 1);
+        let end = at + memchr(b'\n', &output[at..output.len().min(at + MAX_HEADER)])?;
+        let line = without_colours(&output[start..end]);
+        let (margin, names) = line.split_once(HEADER)?;
+        let name = names.rsplit_once(" b/").or(names.rsplit_once(' '))?.1.trim_matches(['"', '\r']);
+        Some(Section { start, path: name.into(), margin: margin.len(), rest: &output[end + 1..] })
+    })
+}
+
+impl Section<'_> {
+    /// The file's old and new lines, and whether they go on to the end of the output.
+    pub(super) fn content(&self) -> (String, bool) {
+        let (mut content, mut signs) = (String::new(), None);
+        for line in self.rest.split_inclusive(|&byte| byte == b'\n') {
+            let line = without_colours(line);
+            let line = line.get(self.margin..).unwrap_or("\n");
+            let ats = line.len() - line.trim_start_matches('@').len();
+            if line.starts_with(HEADER) || line.starts_with("commit ") {
+                return (content, false);
+            } else if ats >= 2 {
+                // A merge has a column of signs for each parent. After the numbers stands a line.
+                signs = Some(ats - 1);
+                content += line[ats..].split_once("@ ").map_or("", |(_, line)| line);
+            } else if let Some(signs) = signs {
+                let is_signed = line.starts_with([' ', '+', '-']);
+                content += line.get(signs..).filter(|_| is_signed).unwrap_or_default();
+            }
+        }
+        (content, true)
+    }
+}
+
+/// Where the last line begins, if it is unfinished and could become a header.
+pub(super) fn unfinished_header(output: &[u8]) -> Option<usize> {
+    let near = output.len().saturating_sub(MAX_HEADER);
+    let start =
+        memrchr(b'\n', &output[near..]).map(|end| near + end + 1).or((near == 0).then_some(0))?;
+    let line = without_colours(&output[start..]);
+    let line = line.trim_start_matches(['|', ' ']);
+    let is_begun = line.starts_with(HEADER) || HEADER.starts_with(line) || line.starts_with('\x1b');
+    (start < output.len() && is_begun).then_some(start)
+}

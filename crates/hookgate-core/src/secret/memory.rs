@@ -1,0 +1,106 @@
+//! The values that a project's secret files once held, kept as digests in its state.
+
+use std::collections::BTreeSet;
+
+use hookgate_mask::credential::{Reach, Secret};
+use hookgate_mask::digests::{Digest, forms};
+use hookgate_mask::values::Label;
+use serde::{Deserialize, Serialize};
+
+use crate::state::{Entry, SessionState, StateError};
+
+/// How many digests are remembered, of which a value has about ten. The oldest go first.
+const MAX_GONE: usize = 10_000;
+
+/// The values of the files when they were last read. Only a change of a file needs it.
+#[derive(Default, Serialize, Deserialize)]
+struct Present(BTreeSet<Digest>);
+
+impl Entry for Present {
+    const NAME: &'static str = "present-values";
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Memory {
+    pub(super) salt: u64,
+    /// Stands for the files that [`Present`] was made from.
+    files: Option<u64>,
+    /// The newest first.
+    pub(super) gone: Vec<Digest>,
+}
+
+impl Entry for Memory {
+    const NAME: &'static str = "gone-values";
+}
+
+impl Memory {
+    /// What is remembered, once the files that `files` stands for are taken in. `present` gives the
+    /// digests of their secrets under a salt, and those of their values that are no secrets.
+    pub(super) fn update(
+        state: &SessionState,
+        files: Option<u64>,
+        present: impl FnOnce(u64) -> (BTreeSet<Digest>, Vec<Digest>),
+    ) -> Result<Self, StateError> {
+        let mut stored = state.get::<Self>()?.unwrap_or_default();
+        if files.is_some() && stored.files == files {
+            return Ok(stored);
+        }
+        let updated = state.update(|memory: &mut Self| {
+            let (secret, spared) = present(memory.salt());
+            let former = state.get::<Present>()?.unwrap_or_default().0;
+            memory.push(former, secret.iter().chain(&spared));
+            // What is gone is stored first, so that a full disk or a kill in between loses nothing.
+            state.set(memory)?;
+            state.set(&Present(secret))?;
+            memory.files = files;
+            Ok(memory.clone())
+        });
+        // Inside a sandbox the state is read-only. Then any value that it has may be gone.
+        updated.flatten().or_else(|_| {
+            stored.gone.extend(state.get::<Present>()?.unwrap_or_default().0);
+            Ok(stored)
+        })
+    }
+
+    /// Remembers values that were never seen in a file.
+    pub(super) fn add(
+        state: &SessionState,
+        former: impl FnOnce(u64) -> BTreeSet<Digest>,
+    ) -> Result<(), StateError> {
+        state.update(|memory: &mut Self| {
+            let former = former(memory.salt());
+            memory.push(former, state.get::<Present>()?.unwrap_or_default().0.iter());
+            Ok(())
+        })?
+    }
+
+    fn salt(&mut self) -> u64 {
+        if self.salt == 0 {
+            self.salt = getrandom::u64().unwrap_or(1);
+        }
+        self.salt
+    }
+
+    /// Counts the `former` values as gone, and no value that is `present`.
+    fn push<'a>(&mut self, former: BTreeSet<Digest>, present: impl Iterator<Item = &'a Digest>) {
+        let mut seen: BTreeSet<_> = present.map(|digest| digest.hash).collect();
+        let candidates = former.into_iter().chain(self.gone.drain(..));
+        self.gone = candidates.filter(|digest| seen.insert(digest.hash)).take(MAX_GONE).collect();
+    }
+}
+
+/// The digests of each form. A short value has none, since it could be guessed from one.
+pub(super) fn digests<'a>(
+    salt: u64,
+    origin: String,
+    secrets: impl IntoIterator<Item = &'a Secret>,
+) -> impl Iterator<Item = Digest> {
+    secrets.into_iter().filter(|secret| secret.reach > Reach::BesideName).flat_map(move |secret| {
+        let label = Label::new(&origin, secret);
+        forms(&secret.value).into_iter().filter_map(move |form| {
+            let is_plain = form == secret.value.as_bytes();
+            let reach = if is_plain { label.reach } else { Reach::Anywhere };
+            Digest::new(salt, Label { reach, ..label.clone() }, &form)
+        })
+    })
+}

@@ -1,0 +1,133 @@
+//! Which files values may come from: in the workspace, in the home directory and of Claude Code.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use hookgate_mask::credential;
+use hookgate_sdk::Object;
+
+use super::index::{Care, FileIndex};
+use super::source::Kind;
+use super::{SecretsError, local};
+use crate::Places;
+use crate::agent::claude::environment;
+use crate::policy::Policy;
+
+/// Files that the agent needs to read, and in which a value under a secret name is still a secret.
+const CONFIGURATION: [&str; 5] = [
+    ".mcp.json",
+    "appsettings.Development.json",
+    "config/database.yml",
+    "gradle.properties",
+    "~/.gradle/gradle.properties",
+];
+
+/// A larger script is a program, such as `nvm.sh`, and no list of variables.
+const MAX_SCRIPT: u64 = 32 << 10;
+
+pub(super) struct Search {
+    policy: Policy,
+    places: Places,
+    /// The session whose hooks may have set variables for its commands.
+    pub(super) session_id: Option<String>,
+    indexes: BTreeMap<PathBuf, FileIndex>,
+}
+
+impl Search {
+    pub(super) fn new(policy: &Policy, places: &Places) -> Self {
+        let session_id = places.var("CLAUDE_CODE_SESSION_ID").and_then(|id| id.into_string().ok());
+        Self {
+            policy: policy.clone(),
+            places: places.clone(),
+            session_id,
+            indexes: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn expect(&mut self, file: &Path) {
+        if self.policy.is_secret(file) {
+            self.indexes.values_mut().for_each(|index| index.expect(file));
+        }
+    }
+
+    /// Some may not exist. The order is fixed, since a value's first file gives its name.
+    pub(super) fn files(
+        &mut self,
+        care: Care,
+    ) -> (BTreeMap<OsString, Kind>, Result<(), SecretsError>) {
+        let outside = self.policy.secrets_outside();
+        let crowded = outside.crowded.map(|directory| SecretsError::TooManyEntries { directory });
+        let (mut secret_files, mut searched) = (outside.files, crowded.map_or(Ok(()), Err));
+        let workspace = self.places.workspace();
+        let is_inner =
+            |root: &Path| workspace.roots().any(|outer| root != outer && root.starts_with(outer));
+        for root in
+            workspace.roots().filter(|root| *root == self.places.project() || !is_inner(root))
+        {
+            let load = || FileIndex::load(root, &self.policy, &self.places);
+            let index = self.indexes.entry(root.into()).or_insert_with(load);
+            searched = searched.and(index.refresh(&self.policy, care));
+            secret_files.extend(index.files());
+        }
+        let is_local =
+            |file: &PathBuf| local::has_such_a_name(file) && !self.policy.is_secret(file);
+        let (local, secret_files): (Vec<_>, Vec<_>) = secret_files.into_iter().partition(is_local);
+        let local = local.into_iter().map(|file| (file, Kind::Local));
+        let secret_files = secret_files.into_iter().map(|file| (file, Kind::SecretFile));
+        let scripts = environment::variable_scripts(&self.places, self.session_id.as_deref());
+        let loaded = Vec::from_iter(scripts.iter().flat_map(|script| self.loaded_by(script)));
+        let variables = scripts.into_iter().chain(self.configuration());
+        let variables = variables.map(|file| (file, Kind::Variables));
+        let settings = settings_files(&self.places).map(|file| (file, Kind::Settings));
+        // Paths compare step by step, which hundreds of them make costly. Their bytes do not.
+        let files = local.chain(loaded).chain(variables).chain(settings).chain(secret_files);
+        (files.map(|(file, kind)| (file.into(), kind)).collect(), searched)
+    }
+
+    /// The files that a script of variables sources, or takes a secret variable's value from.
+    fn loaded_by(&self, script: &Path) -> Vec<(PathBuf, Kind)> {
+        let is_small =
+            |file: &Path| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SCRIPT);
+        let text =
+            is_small(script).then(|| fs::read_to_string(script).ok()).flatten().unwrap_or_default();
+        let text = text.replace(['"', '\'', '{', '}'], "").replace("$HOME", "~");
+        let text = text.replace("$CLAUDE_PROJECT_DIR", ".").replace("$(<", " cat ");
+        let loaded = text.split(['\n', ';']).filter_map(|line| {
+            let mut words =
+                line.split([' ', '\t', '=', '(', ')', '`', '$']).filter(|word| !word.is_empty());
+            let takes_secret = words.clone().any(credential::is_secret_name);
+            let kind = words.find_map(|word| match word {
+                "source" | "." => Some(Kind::Variables),
+                _ => (word == "cat" && takes_secret).then_some(Kind::SecretFile),
+            })?;
+            Some((self.places.resolve(self.places.start(), words.next()?.as_ref()), kind))
+        });
+        loaded.filter(|(file, _)| is_small(file)).collect()
+    }
+
+    fn configuration(&self) -> [PathBuf; CONFIGURATION.len()] {
+        CONFIGURATION.map(|file| {
+            file.strip_prefix("~/").map_or_else(
+                || self.places.project().join(file),
+                |file| self.places.home().join(file),
+            )
+        })
+    }
+}
+
+/// Claude Code's settings for the user and for this project, as far as they can be read.
+pub(crate) fn settings(places: &Places) -> impl Iterator<Item = Object> + use<> {
+    settings_files(places).filter_map(|file| Object::from_bytes(fs::read(file).ok()?).ok())
+}
+
+fn settings_files(places: &Places) -> impl Iterator<Item = PathBuf> + use<> {
+    [
+        places.claude_config().join("settings.json"),
+        places.start().join(".claude/settings.json"),
+        places.start().join(".claude/settings.local.json"),
+        places.repository().join(".claude/settings.local.json"),
+    ]
+    .into_iter()
+}

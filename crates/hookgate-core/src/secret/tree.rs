@@ -1,0 +1,180 @@
+//! The secret files in a project's directories, found again without listing the unchanged ones.
+
+use std::collections::{HashMap, VecDeque};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use hookgate_effects::repository::IgnoreFiles;
+use rustix::fs::{AtFlags, Mode, OFlags, open, stat, statat};
+use serde::{Deserialize, Serialize};
+
+use super::error::{SecretsError, is_out_of_reach};
+use super::fingerprint::{Fingerprint, now};
+use super::local;
+use crate::policy::Policy;
+
+/// Directories that hold other people's files, or copies.
+const SKIPPED: &[&str] = &[".git", ".hg", ".svn", "__pycache__", "node_modules", "site-packages"];
+
+/// The file by which build tools mark a directory as a cache.
+const CACHE_TAG: &str = "CACHEDIR.TAG";
+
+/// How many levels are searched of a directory elsewhere that a link leads to.
+const LINKED_LEVELS: u8 = 3;
+
+/// A directory with more entries is not listed again at every change.
+const CROWDED: u32 = 5_000;
+
+/// How long each of its entries puts the next listing off, so that listing takes little time.
+const REST_PER_ENTRY: Duration = Duration::from_micros(100);
+
+/// The names that are tried in it meanwhile.
+const USUAL_NAMES: [&str; 2] = [".env", ".env.local"];
+
+/// Directories with their paths from the root, the nearest first.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Tree(Vec<(OsString, Listing)>);
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Listing {
+    fingerprint: Option<Fingerprint>,
+    /// Each with whether it is a link.
+    directories: Vec<(OsString, bool)>,
+    secret_files: Vec<OsString>,
+    /// Whether it has more directories than there was room for.
+    is_cut: bool,
+    /// For a crowded one: when it was listed, and for how long that has to do.
+    rest: Option<(Duration, Duration)>,
+}
+
+impl Listing {
+    fn is_current(&self, fingerprint: Option<Fingerprint>) -> bool {
+        (fingerprint.is_some() && self.fingerprint == fingerprint)
+            || self.rest.is_some_and(|(listed, rest)| now().abs_diff(listed) < rest)
+    }
+}
+
+impl Tree {
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether it has all of the directories.
+    pub(super) fn is_complete(&self) -> bool {
+        let named: usize = self.0.iter().map(|(_, listing)| listing.directories.len()).sum();
+        self.0.len() == 1 + named && !self.0.iter().any(|(_, listing)| listing.is_cut)
+    }
+
+    /// Brings the `limit` directories nearest to `root` up to date, and forgets any others. Says
+    /// whether one had changed.
+    pub(super) fn update(
+        &mut self,
+        root: &Path,
+        policy: &Policy,
+        limit: usize,
+    ) -> Result<bool, SecretsError> {
+        if self.is_current(root) {
+            return Ok(false);
+        }
+        let mut old: HashMap<_, _> = self.0.drain(..).collect();
+        let (mut fresh, mut changed) = (Vec::with_capacity(old.len()), false);
+        let mut ignore_files = IgnoreFiles::default();
+        let mut queue = VecDeque::from([(PathBuf::new(), None)]);
+        while let Some((directory, levels)) = queue.pop_front() {
+            let path = root.join(&directory);
+            let fingerprint = stat(&path).ok().and_then(Fingerprint::settled);
+            let room = limit - fresh.len() - queue.len() - 1;
+            let is_enough = |known: &Listing| !known.is_cut || known.directories.len() >= room;
+            let listing = match old.remove(directory.as_os_str()) {
+                Some(known) if known.is_current(fingerprint) && is_enough(&known) => known,
+                known => {
+                    let listed = list(&path, root, policy, &mut ignore_files, room, levels);
+                    let listed = listed
+                        .map_err(|cause| SecretsError::Unlisted { directory: path, cause })?;
+                    let listed = Listing { fingerprint, ..listed };
+                    changed |= known.as_ref() != Some(&listed);
+                    listed
+                }
+            };
+            queue.extend(listing.directories.iter().take(room).map(|(name, is_link)| {
+                let beneath = levels.map(|levels: u8| levels.saturating_sub(1));
+                (directory.join(name), beneath.or(is_link.then_some(LINKED_LEVELS)))
+            }));
+            fresh.push((directory.into(), listing));
+        }
+        self.0 = fresh;
+        Ok(changed)
+    }
+
+    fn is_current(&self, root: &Path) -> bool {
+        let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let Ok(root) = open(root, flags, Mode::empty()) else { return false };
+        let is_current = |(directory, listing): &(OsString, Listing)| {
+            let path = if directory.is_empty() { ".".as_ref() } else { directory.as_os_str() };
+            let status = statat(&root, path, AtFlags::empty());
+            listing.is_current(status.ok().map(|status| Fingerprint::of(&status)))
+        };
+        !self.0.is_empty() && self.0.iter().all(is_current)
+    }
+
+    /// The secret files and the [`local`] ones, by their paths from the root. Some may not exist.
+    pub(super) fn secret_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.0.iter().flat_map(|(directory, listing)| {
+            listing.secret_files.iter().map(move |name| Path::new(directory).join(name))
+        })
+    }
+}
+
+/// `levels` is how many are left to search, this one included, where a link has been followed.
+fn list(
+    directory: &Path,
+    root: &Path,
+    policy: &Policy,
+    ignore_files: &mut IgnoreFiles,
+    room: usize,
+    levels: Option<u8>,
+) -> io::Result<Listing> {
+    let entries = match fs::read_dir(directory) {
+        Err(error) if is_out_of_reach(&error) => return Ok(Listing::default()),
+        entries => entries?,
+    };
+    let leads_elsewhere = |link: &Path| {
+        let is_elsewhere = |real: PathBuf| !real.starts_with(root) && !root.starts_with(real);
+        levels.is_none() && link.is_dir() && link.canonicalize().is_ok_and(is_elsewhere)
+    };
+    let mut is_local = |file: &Path| {
+        local::has_such_a_name(file)
+            && ignore_files.ignores(&[".gitignore"], file, false) == Some(true)
+    };
+    let (mut listing, mut is_last, mut count) = (Listing::default(), levels == Some(1), 0_u32);
+    for entry in entries {
+        let entry = entry?;
+        let (name, kind) = match entry.file_type() {
+            Err(error) if is_out_of_reach(&error) => continue,
+            kind => (entry.file_name(), kind?),
+        };
+        count = count.saturating_add(1);
+        is_last |= name == CACHE_TAG;
+        if kind.is_dir() || (kind.is_symlink() && leads_elsewhere(&entry.path())) {
+            let is_searched = SKIPPED.iter().all(|skipped| name != *skipped)
+                && !policy.is_own_directory(&entry.path());
+            listing.directories.extend(is_searched.then_some((name, kind.is_symlink())));
+        } else if policy.is_secret(&entry.path()) || (kind.is_file() && is_local(&entry.path())) {
+            listing.secret_files.push(name);
+        }
+    }
+    if count > CROWDED {
+        listing.rest = Some((now(), REST_PER_ENTRY * count));
+        let usual = USUAL_NAMES.iter().filter(|name| policy.is_secret(&directory.join(name)));
+        listing.secret_files.extend(usual.map(Into::into));
+    }
+    if is_last {
+        listing.directories.clear();
+    }
+    listing.is_cut = listing.directories.len() > room;
+    listing.directories.sort_unstable();
+    listing.directories.truncate(room);
+    Ok(listing)
+}

@@ -1,0 +1,314 @@
+//! Follows one call, and records each access to a file.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use super::budget::Budget;
+use super::disk::{Disk, absolute};
+use super::effects::{Effects, Scope};
+use super::exposure::{Exposure, Since};
+use super::files::{self, Extent, Selection, Target};
+use super::gap::{self, NAME, UNKNOWN};
+use super::scripts::Scripts;
+use super::shell::Dialect;
+use super::work::{Step, Work};
+use super::{Access, Authorship, Effect, Run, limits};
+use crate::repository::Statuses;
+use crate::{Roots, Site};
+
+/// Files that hold nothing, or are the command's own streams.
+const DEVICES: [&str; 9] =
+    ["null", "zero", "stdin", "stdout", "stderr", "tty", "random", "urandom", "fd"];
+
+#[derive(Debug)]
+pub struct Analysis<'a> {
+    pub(crate) site: Site<'a>,
+    pub(crate) budget: Budget,
+    pub(crate) disk: Disk,
+    pub(crate) effects: Effects,
+    pub(crate) exposure: Exposure,
+    pub(crate) work: Work,
+    pub(crate) scripts: Scripts,
+    pub(crate) dialect: Dialect,
+    /// How often a `cd` may have failed.
+    pub(crate) doubtful_moves: usize,
+    roots: OnceCell<Roots>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(site: Site<'a>) -> Self {
+        Self {
+            site,
+            budget: Budget::default(),
+            disk: Disk::default(),
+            effects: Effects::default(),
+            exposure: Exposure::default(),
+            work: Work::default(),
+            scripts: Scripts::default(),
+            dialect: Dialect::default(),
+            doubtful_moves: 0,
+            roots: OnceCell::new(),
+        }
+    }
+
+    /// All that the call would do, in a session that has `made` these files.
+    pub fn into_effects(mut self, made: &dyn Authorship, statuses: &mut Statuses) -> Vec<Effect> {
+        let loss = std::mem::take(&mut self.work).effects(&self, made, statuses);
+        self.into_effects_with(loss)
+    }
+
+    /// What the call would do, but for the work that it would lose, which takes git to tell.
+    /// It counts as writing all beneath a directory that it makes.
+    pub fn into_stated_effects(mut self) -> Vec<Effect> {
+        let made = std::mem::take(&mut self.disk.directories);
+        let mut effects = self.into_effects_with(Vec::new());
+        for effect in &mut effects {
+            if let Effect::File(Access::Write, target) = effect
+                && made.contains(&format!("{}/", target.named))
+            {
+                target.extent = Extent::tree();
+            }
+        }
+        effects
+    }
+
+    fn into_effects_with(mut self, loss: Vec<Effect>) -> Vec<Effect> {
+        self.exposure.into_revealed().chain(loss).for_each(|effect| self.effects.add(effect));
+        // A limit comes first, as it is the cause of whatever else is unknown.
+        let limit = self.budget.into_cause().map(Effect::Unknown);
+        limit.into_iter().chain(self.effects.in_order()).collect()
+    }
+
+    /// The root of the workspace that holds the real path `path`.
+    pub(crate) fn root_of(&self, path: &Path) -> Option<&Path> {
+        self.roots().root_of(path)
+    }
+
+    pub(crate) fn roots(&self) -> &Roots {
+        self.roots.get_or_init(&self.site.find_roots)
+    }
+
+    /// Runs `inner` with only those effects counting that count in `scope`.
+    pub(crate) fn scoped<T>(&mut self, scope: Scope, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.effects.scope;
+        self.effects.scope = if scope > outer { scope } else { outer };
+        let result = inner(self);
+        self.effects.scope = outer;
+        result
+    }
+
+    /// Runs `inner` one level deeper, unless that passes a limit.
+    pub(crate) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        (self.budget.step() && self.budget.descend()).then(|| {
+            let result = inner(self);
+            self.budget.ascend();
+            result
+        })
+    }
+
+    /// Records an access to `path`, which is relative to `cwd`.
+    pub(crate) fn access(&mut self, access: Access, cwd: &str, path: &str, extent: Extent) {
+        if self.disk.is_on_a_server
+            && access == Access::Delete
+            && let (tree, Extent::Tree(_)) = self.disk.split_selection(path, access, extent.clone())
+        {
+            let args = vec!["-r".into(), tree.into()];
+            self.effects.add(Effect::Run(Run {
+                program: "remote-rm".into(),
+                args,
+                options: ["-r".into()].into(),
+                ..Run::default()
+            }));
+        }
+        if let Some(target) =
+            self.record(access, cwd, path, extent).filter(|_| access == Access::Delete)
+        {
+            self.work.push(Step::Remove(target));
+        }
+    }
+
+    /// Like [`access`](Self::access), but what is deleted does not count as discarded.
+    pub(crate) fn record(
+        &mut self,
+        access: Access,
+        cwd: &str,
+        path: &str,
+        extent: Extent,
+    ) -> Option<Target> {
+        if access != Access::Read && path != "/dev/null" {
+            self.exposure.outlet();
+        }
+        let target = self.locate(access, cwd, path, extent)?;
+        if self.effects.scope == Scope::Script
+            && (access == Access::Read || target.real.contains(gap::is_open))
+        {
+            return (access == Access::Read).then_some(target);
+        }
+        if access == Access::Read {
+            self.exposure.read(target.clone());
+        } else {
+            self.disk.change(access, &target);
+            if self.is_adrift(access, &target) {
+                self.effects.cannot_tell(format!(
+                    "it would {access} a path that is only known once it runs"
+                ));
+            }
+        }
+        self.effects.add(Effect::File(access, target.clone()));
+        if access == Access::Delete {
+            files::mounted_beneath(&target)
+                .into_iter()
+                .for_each(|mount| self.effects.add(Effect::File(access, mount)));
+        }
+        Some(target)
+    }
+
+    /// The files that `path` stands for. `None` if they are no files of this machine.
+    pub(crate) fn locate(
+        &mut self,
+        access: Access,
+        cwd: &str,
+        path: &str,
+        extent: Extent,
+    ) -> Option<Target> {
+        let too_long = path.len() > limits::PATH_BYTES;
+        if path.is_empty() || (too_long && access == Access::Read) || !self.budget.step() {
+            return None;
+        }
+        let path = if too_long { UNKNOWN.to_string() } else { absolute(cwd, path) };
+        let path = self.disk.on_host(path, access)?;
+        let (path, extent) = self.disk.split_selection(&path, access, extent);
+        let named = files::normalize(path);
+        if let Some(device) = named.strip_prefix("/dev/").filter(|_| access != Access::Delete) {
+            match device.split('/').collect::<Vec<_>>()[..] {
+                ["tcp" | "udp", host, ..] => {
+                    self.effects.fetch(host);
+                    return None;
+                }
+                [name, ..] if DEVICES.contains(&name) => return None,
+                _ => {}
+            }
+        }
+        let real = match access {
+            _ if !path.starts_with('/') => named.clone(),
+            Access::Delete if !matches!(extent, Extent::Beneath(_)) => {
+                self.disk.resolver.entry(path)
+            }
+            _ => self.disk.resolver.real(path),
+        };
+        if let Extent::Tree(selection) | Extent::Beneath(selection) = &extent {
+            self.budget.spend(selection.weight());
+        }
+        // Every component of a path was looked up, under its full name.
+        self.budget.spend(real.len() * real.matches('/').count() / 8);
+        Some(Target { named, real, extent: self.disk.widened(extent) })
+    }
+
+    /// Records that the texts read `since` go into the file at `path`.
+    pub(crate) fn pour(&mut self, since: Since, cwd: &str, path: &str) {
+        if path == "/dev/null" {
+            return self.exposure.conceal(since);
+        }
+        let is_carrying = self.exposure.is_carrying(since);
+        let file = is_carrying
+            .then(|| self.locate(Access::Write, cwd, path, Extent::One))
+            .flatten()
+            .map(|target| target.real);
+        if let Some(file) = file.filter(|file| {
+            self.root_of(Path::new(file)).is_some()
+                || self.disk.worktrees.iter().any(|root| files::is_within(file, root))
+        }) {
+            self.exposure.copy_into(since, &file).for_each(|effect| self.effects.add(effect));
+        }
+        self.exposure.outlet();
+    }
+
+    /// Records that a program loads the file at `path` as its settings, and gives the gap for a value.
+    pub(crate) fn load(&mut self, cwd: &str, path: &str) -> Option<char> {
+        let since = self.exposure.now();
+        self.read(cwd, path);
+        self.exposure.load(since)
+    }
+
+    /// Whether the target could be anywhere, or a whole tree if a variable turns out empty.
+    fn is_adrift(&self, access: Access, target: &Target) -> bool {
+        let emptied = || files::normalize(&target.real.replace(gap::is_open, ""));
+        let inside =
+            |path: &str, top: &Path| Path::new(path).starts_with(top) && top != Path::new(path);
+        let safe = |path: String| {
+            self.root_of(Path::new(&path)).is_some_and(|root| inside(&path, root))
+                || self.site.temp.iter().any(|temp| inside(&path, temp))
+        };
+        let wipes = access == Access::Delete && target.extent != Extent::One;
+        !target.is_resolved() || (wipes && target.real.contains(gap::is_open) && !safe(emptied()))
+    }
+
+    /// Records a write of unknown files into a directory, as when an archive is unpacked.
+    pub(crate) fn write_into(&mut self, cwd: &str, directory: &str) {
+        self.access(Access::Write, cwd, &format!("{directory}/{NAME}"), Extent::One);
+    }
+
+    /// A path that stands for the files which `selection` takes beneath `root`.
+    /// An empty root is the working directory, whose files are spelled without `./`.
+    pub(crate) fn select(&mut self, root: &str, selection: Selection) -> String {
+        let selection = Selection { spelled_root: root.into(), ..selection };
+        self.reselect(if root.is_empty() { "." } else { root }, selection)
+    }
+
+    /// Like [`select`](Self::select), for what [`Disk::selected`] gave.
+    pub(crate) fn reselect(&mut self, root: &str, selection: Selection) -> String {
+        if !self.budget.spend(selection.weight()) || !self.budget.step() {
+            return UNKNOWN.into();
+        }
+        self.disk.keep(root, selection)
+    }
+
+    /// Records a write whose text is known, so that running the file later can be followed.
+    pub(crate) fn write(&mut self, cwd: &str, path: &str, text: &str) {
+        self.access(Access::Write, cwd, path, Extent::One);
+        self.store(cwd, path, text);
+    }
+
+    pub(crate) fn store(&mut self, cwd: &str, path: &str, text: &str) {
+        if path != "/dev/null" && self.budget.spend(text.len()) {
+            self.disk.store(cwd, path, text);
+        }
+    }
+
+    /// Records a read, and gives what is known of the file's text.
+    pub(crate) fn read(&mut self, cwd: &str, path: &str) -> String {
+        self.access(Access::Read, cwd, path, Extent::One);
+        let text = self.text_of(cwd, path);
+        self.exposure.carry(&text);
+        text
+    }
+
+    pub(crate) fn text_of(&mut self, cwd: &str, path: &str) -> String {
+        let text = self.disk.text_of(cwd, path);
+        if self.budget.spend(text.len()) { text } else { UNKNOWN.into() }
+    }
+
+    /// Records a symbolic link at `path`, which later paths of the call may lead through.
+    pub(crate) fn link(&mut self, cwd: &str, target: &str, path: &str) {
+        let path = absolute(cwd, path);
+        if path.starts_with('/')
+            && path.len() <= limits::PATH_BYTES
+            && target.len() <= limits::PATH_BYTES
+        {
+            // It is the link that is replaced, and not what an old one leads to.
+            self.disk.resolver.set_link(&path, None);
+            self.access(Access::Write, cwd, &path, Extent::One);
+            self.disk.resolver.set_link(&path, Some(target));
+        } else {
+            self.access(Access::Write, cwd, &path, Extent::One);
+        }
+    }
+
+    /// `path` with a leading `~` replaced by the home directory.
+    pub(crate) fn expand_home(&self, path: &str) -> String {
+        match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+            Some(rest) => format!("{}{rest}", self.site.home.display()),
+            None => path.into(),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Where the text of the files that a call reads ends up.
+//!
+//! A text that is read is *carried*, and whatever is still carried when the call ends is revealed.
+//! It stops being carried only where that is plainly safe: a filter reduces it to a count or to
+//! names, or a pipe, a substitution or a variable *holds* it. Held text travels as a gap, and is
+//! carried again by whichever program prints or sends that gap.
+
+use std::sync::Arc;
+
+use super::files::{self, Extent, Target};
+use super::gap::{self, FETCHED};
+use super::{Effect, limits};
+
+#[derive(Debug, Default)]
+pub(crate) struct Exposure {
+    carried: Vec<Text>,
+    held: Vec<Vec<Text>>,
+    /// How often text could have got out unseen: by a write, or through a program that is no filter.
+    outlets: usize,
+    /// How many held texts have been carried again.
+    moved: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Text {
+    source: Target,
+    shape: Shape,
+}
+
+/// What has become of a file's text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shape {
+    /// Whole lines, as they are in the file.
+    Lines,
+    /// Values picked from it, as a program is given them to use.
+    Values,
+    Recoded,
+}
+
+/// A moment in the call.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Since {
+    carried: usize,
+    outlets: usize,
+}
+
+impl Exposure {
+    pub(crate) fn now(&self) -> Since {
+        Since { carried: self.carried.len(), outlets: self.outlets }
+    }
+
+    pub(crate) fn read(&mut self, source: Target) {
+        self.carried.push(Text { source, shape: Shape::Lines });
+    }
+
+    pub(crate) fn outlet(&mut self) {
+        self.outlets += 1;
+    }
+
+    pub(crate) fn is_carrying(&self, since: Since) -> bool {
+        self.carried.len() > since.carried
+    }
+
+    /// Whether only filters have run.
+    pub(crate) fn is_tight(&self, since: Since) -> bool {
+        self.outlets == since.outlets
+    }
+
+    /// Carries the texts that the gaps in `text` hold.
+    pub(crate) fn carry(&mut self, text: &str) {
+        self.carry_if(text, |_| true);
+    }
+
+    /// The same, but for single values, which a program may use without showing them.
+    pub(crate) fn carry_all_but_values(&mut self, text: &str) {
+        self.carry_if(text, |shape| shape != Shape::Values);
+    }
+
+    /// The same for values that are printed beside their names again.
+    pub(crate) fn carry_as_lines(&mut self, text: &str) {
+        let start = self.carried.len();
+        self.carry(text);
+        self.carried.iter_mut().skip(start).for_each(|text| text.shape = Shape::Lines);
+    }
+
+    fn carry_if(&mut self, text: &str, wanted: impl Fn(Shape) -> bool) {
+        let mut indices: Vec<_> = text.chars().filter_map(gap::held_index).collect();
+        indices.dedup();
+        for texts in indices.into_iter().filter_map(|index| self.held.get(index)) {
+            let texts = texts.iter().filter(|text| wanted(text.shape));
+            self.moved += texts.clone().count();
+            if self.moved <= limits::CARRIED_TEXTS {
+                self.carried.extend(texts.cloned());
+            }
+        }
+    }
+
+    /// Notes what a filter has made of the texts.
+    pub(crate) fn reshape(&mut self, since: Since, shape: Shape) {
+        let texts = self.carried.iter_mut().skip(since.carried);
+        texts.filter(|text| text.shape == Shape::Lines).for_each(|text| text.shape = shape);
+    }
+
+    /// Notes that of the files which a search has read, only the matching lines are shown.
+    pub(crate) fn keep_matches(&mut self, since: Since) {
+        for text in self.carried.iter_mut().skip(since.carried) {
+            if let Extent::Tree(selection) = &mut text.source.extent {
+                Arc::make_mut(selection).shows_matches = true;
+            }
+        }
+    }
+
+    /// Nothing of the texts is shown.
+    pub(crate) fn conceal(&mut self, since: Since) {
+        self.take(since);
+    }
+
+    /// Conceals each file of settings of which a filter, given each line, `prints` no value.
+    pub(crate) fn conceal_values(&mut self, since: Since, prints: impl Fn(&str) -> String) {
+        let hides = |line: &str| prints(line) == prints(&with_another_value(line));
+        let is_hidden = |text: &Text| {
+            let settings = files::small_text(&files::on_disk(&text.source.real));
+            text.shape == Shape::Lines && settings.is_some_and(|file| file.lines().all(hides))
+        };
+        let shown: Vec<_> = self.take(since).into_iter().filter(|text| !is_hidden(text)).collect();
+        self.carried.extend(shown);
+    }
+
+    /// Whether `text` is lines of settings, and the `part` of each has nothing of its value.
+    pub(crate) fn hides_values(&mut self, text: &str, part: impl Fn(&str) -> Option<&str>) -> bool {
+        let since = self.now();
+        self.carry(text);
+        let is_held = self.is_carrying(since);
+        self.conceal_values(since, |line| part(line).unwrap_or_default().into());
+        is_held && self.take(since).is_empty()
+    }
+
+    /// The texts go into the file of the workspace at the real path `file`, and nowhere else.
+    pub(crate) fn copy_into(
+        &mut self,
+        since: Since,
+        file: &str,
+    ) -> impl Iterator<Item = Effect> + use<> {
+        let into = Some(file.to_owned());
+        self.take(since)
+            .into_iter()
+            .map(move |text| Effect::Reveal { source: text.source, into: into.clone() })
+    }
+
+    /// `output`, with gaps that hold the texts which it was made from.
+    pub(crate) fn hold(&mut self, since: Since, output: String) -> String {
+        let stands_for_file = |c| gap::is_open(c) && c != FETCHED;
+        let index = self.held.len();
+        if !output.contains(stands_for_file) || self.keep(since).is_none() {
+            return output;
+        }
+        let held = |c| gap::held_mark(index, gap::is_stored(c)).filter(|_| stands_for_file(c));
+        output.chars().map(|c| held(c).unwrap_or(c)).collect()
+    }
+
+    /// The gap for any one value of the texts, which are loaded as variables.
+    pub(crate) fn load(&mut self, since: Since) -> Option<char> {
+        self.reshape(since, Shape::Values);
+        self.keep(since)
+    }
+
+    fn keep(&mut self, since: Since) -> Option<char> {
+        let mark = gap::held_mark(self.held.len(), false)?;
+        let mut texts = self.take(since);
+        texts.dedup();
+        (!texts.is_empty()).then(|| self.held.push(texts)).map(|()| mark)
+    }
+
+    /// The real path of the one file whose lines `text` is.
+    pub(crate) fn file_of(&self, text: &str) -> Option<&str> {
+        match &self.held.get(gap::held_index(text.trim_end().parse().ok()?)?)?[..] {
+            [Text { source, shape: Shape::Lines }] => Some(&source.real),
+            _ => None,
+        }
+    }
+
+    fn take(&mut self, since: Since) -> Vec<Text> {
+        let is_safe = self.is_tight(since) && since.carried <= self.carried.len();
+        if is_safe { self.carried.split_off(since.carried) } else { Vec::new() }
+    }
+
+    pub(crate) fn into_revealed(self) -> impl Iterator<Item = Effect> {
+        // Past the limit, it is not known which of the held texts stay hidden.
+        let held =
+            self.held.into_iter().flatten().filter(move |_| self.moved > limits::CARRIED_TEXTS);
+        self.carried
+            .into_iter()
+            .chain(held)
+            .map(|text| Effect::Reveal { source: text.source, into: None })
+    }
+}
+
+/// `NAME=value` with other letters and digits in its value. Any other line but a comment is all value.
+fn with_another_value(line: &str) -> String {
+    let is_name =
+        |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.# ".contains(c));
+    // The `=` that pads Base64 has no name before it.
+    let name = line.split_once('=').filter(|(name, value)| {
+        is_name(name) && (!value.trim_matches('=').is_empty() || !name.contains(char::is_lowercase))
+    });
+    let kept = match name {
+        Some((name, _)) => name.len(),
+        None if line.trim_start().starts_with('#') => line.len(),
+        None => 0,
+    };
+    let other = |c: char| match c {
+        '9' | 'z' | 'Z' => char::from(c as u8 - 1),
+        _ if c.is_ascii_alphanumeric() => char::from(c as u8 + 1),
+        _ if c.is_alphanumeric() => 'x',
+        _ => c,
+    };
+    line[..kept].chars().chain(line[kept..].chars().map(other)).collect()
+}

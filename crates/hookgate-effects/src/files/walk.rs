@@ -1,0 +1,174 @@
+//! A bounded, breadth-first walk over what a recursive program would reach.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Extent, Selection, Target, on_disk, spelled};
+use crate::limits;
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub(crate) path: PathBuf,
+    pub(crate) is_dir: bool,
+    pub(crate) is_link: bool,
+}
+
+/// What the walks of one call may still look at.
+#[derive(Debug)]
+pub struct Walk {
+    entries_left: usize,
+}
+
+/// What trying a selection on one file costs, counted in directory entries.
+const TRIAL_COST: usize = 200;
+
+/// Up to this many entries, walking into ignored directories is quicker than reading ignore files.
+const SMALL_WALK: usize = 2_000;
+
+impl Default for Walk {
+    fn default() -> Self {
+        Self { entries_left: limits::WALK_ENTRIES }
+    }
+}
+
+impl Walk {
+    /// The files beneath `target` that are `wanted` and that its selection takes, one for each
+    /// kind that `wanted` names. Only directories that are `worth` it are entered.
+    pub fn find<Kind: Ord>(
+        &mut self,
+        target: &Target,
+        worth: impl Fn(&str) -> bool,
+        wanted: impl Fn(&str, &str) -> Vec<Kind>,
+        mut found: impl FnMut(Kind, &str),
+    ) -> Result<(), String> {
+        let (Extent::Tree(selection) | Extent::Beneath(selection)) = &target.extent else {
+            return Ok(());
+        };
+        let root = &*on_disk(&target.real);
+        let (mut matcher, at_start) = (None, self.entries_left);
+        let build = || selection.visibility.matcher();
+        let (mut kinds, mut linked) = (BTreeSet::new(), BTreeSet::new());
+        let mut queue = VecDeque::from_iter(
+            (selection.max_depth != Some(0) && worth(&target.real)).then(|| (root.to_owned(), 1)),
+        );
+        while let Some((directory, depth)) = queue.pop_front() {
+            for item in fs::read_dir(directory).into_iter().flatten().flatten() {
+                self.spend(1, target)?;
+                let Ok(kind) = item.file_type() else { continue };
+                let mut entry =
+                    Entry { path: item.path(), is_dir: kind.is_dir(), is_link: kind.is_symlink() };
+                let opened = || selection.opens_links && !entry.path.is_dir();
+                let followed = entry.is_link && (selection.follows_links || opened());
+                let real = followed.then(|| entry.path.canonicalize().ok()).flatten();
+                entry.is_dir |= real.as_ref().is_some_and(|real| real.is_dir());
+                let named = spelled(&entry.path);
+                let path = real.as_ref().map_or(named.clone(), spelled);
+                if entry.is_dir {
+                    if (selection.takes_subtrees
+                        || selection.max_depth.is_none_or(|max| depth < max))
+                        && worth(&path)
+                        && !selection.skips(&entry, root)
+                        && (at_start - self.entries_left < SMALL_WALK
+                            || !matcher.get_or_insert_with(build).hides(&entry.path, true))
+                        && (!followed || linked.insert(path.into_owned()))
+                    {
+                        queue.push_back((entry.path, depth + 1));
+                    }
+                    continue;
+                }
+                let mut hits = wanted(&named, &path);
+                hits.retain(|kind| !kinds.contains(kind));
+                if !hits.is_empty() && !selection.skips(&entry, root) {
+                    self.spend(TRIAL_COST, target)?;
+                    if selection.takes(&entry, root)
+                        && matcher.get_or_insert_with(build).reaches(&entry.path, root)
+                    {
+                        kinds.extend(wanted(&named, &path));
+                        hits.into_iter().for_each(|kind| found(kind, &path));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, entries: usize, target: &Target) -> Result<(), String> {
+        let too_many = || format!("{} holds more than {} files", target.real, limits::WALK_ENTRIES);
+        self.entries_left = self.entries_left.checked_sub(entries).ok_or_else(too_many)?;
+        Ok(())
+    }
+}
+
+impl Selection {
+    fn spelled(&self, entry: &Entry, root: &Path) -> String {
+        let relative = entry.path.strip_prefix(root).unwrap_or(&entry.path);
+        Path::new(&self.spelled_root).join(relative).to_string_lossy().into_owned()
+    }
+
+    fn skips(&self, entry: &Entry, root: &Path) -> bool {
+        let path = self.spelled(entry, root);
+        self.skipped.iter().any(|filter| filter.test(entry, &path) == Some(true))
+    }
+
+    /// Whether a walk from `root` goes into the mounted directory at `path`.
+    pub(super) fn enters(&self, path: &str, root: &str) -> bool {
+        let (path, root) = (Path::new(path), Path::new(root));
+        let mut directories = path.ancestors().take_while(|directory| *directory != root);
+        let depth = directories.clone().count();
+        let skips = |path: &Path| {
+            self.skips(&Entry { path: path.into(), is_dir: true, is_link: false }, root)
+        };
+        !self.skips_mounts
+            && self.max_depth.is_none_or(|max| depth < max)
+            && !directories.any(skips)
+    }
+
+    fn takes(&self, entry: &Entry, root: &Path) -> bool {
+        let depth = |path: &Path| path.components().count() - root.components().count();
+        let passes = |entry: &Entry| {
+            self.max_depth.is_none_or(|max| depth(&entry.path) <= max)
+                && self.filter.test(entry, &self.spelled(entry, root)) != Some(false)
+        };
+        let parents =
+            entry.path.ancestors().skip(1).take_while(|it| self.takes_subtrees && *it != root);
+        let mut parents =
+            parents.map(|path| Entry { path: path.into(), is_dir: true, is_link: false });
+        (passes(entry) || parents.any(|parent| passes(&parent)))
+            && self.needles.iter().all(|needle| needle.may_be_in_file(&entry.path))
+            && !(self.shows_matches
+                && self
+                    .needles
+                    .last()
+                    .is_some_and(|needle| needle.finds_only_settings(&entry.path)))
+    }
+}
+
+impl Target {
+    /// A test of whether the file at a real path is among those of the target.
+    pub(crate) fn coverage(&self) -> impl FnMut(&Path) -> bool {
+        let (root, mut matcher) = (on_disk(&self.real), None);
+        move |path| {
+            // Paths compare step by step, which is slow for thousands. Their bytes tell most apart.
+            let [bytes, start] = [path, &root].map(|path| path.as_os_str().as_encoded_bytes());
+            if !bytes.starts_with(start) {
+                return false;
+            }
+            let selection = match &self.extent {
+                Extent::One => return path == root,
+                Extent::Tree(_) if path == root => return true,
+                _ if path == root || !path.starts_with(&root) => return false,
+                Extent::Tree(selection) | Extent::Beneath(selection) => selection,
+            };
+            let entry =
+                |above: &Path| Entry { path: above.into(), is_dir: above != path, is_link: false };
+            let mut way = path.ancestors().take_while(|above| *above != root);
+            **selection == Selection::default()
+                || (!way.any(|above| selection.skips(&entry(above), &root))
+                    && selection.takes(&entry(path), &root)
+                    && matcher
+                        .get_or_insert_with(|| selection.visibility.matcher())
+                        .reaches(path, &root))
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The subcommands of git that show or list files, and its settings.
+
+use std::path::Path;
+
+use crate::files::{Filter, GIT_IGNORES, Selection, Visibility, base_name, join};
+use crate::gap::{NAME, STORED, UNKNOWN, is_gap};
+use crate::programs::table::Invocation;
+use crate::repository::layout;
+use crate::{Access, Analysis, Extent};
+
+/// A subcommand without a row may be an alias that `-c` defines.
+pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let Some(name) = call.args.first() else { return String::new() };
+    let key = format!("alias.{name}=");
+    let Some(text) = call.globals.iter().rev().find_map(|given| given.value.strip_prefix(&key))
+    else {
+        return UNKNOWN.into();
+    };
+    let script = text.strip_prefix('!').map_or_else(|| format!("git {text}"), str::to_owned);
+    analysis.child_shell(&format!("{script} \"$@\""), call.args, &call.process)
+}
+
+pub(super) fn clone(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let Some(source) = call.operands.first() else { return String::new() };
+    let name = base_name(source).trim_end_matches(".git").replace(is_gap, &NAME.to_string());
+    let directory = call.operands.get(1).copied().unwrap_or(&name);
+    analysis.access(Access::Write, call.cwd(), directory, Extent::One);
+    analysis.disk.make_directory(call.cwd(), directory);
+    super::remotes::fetch(analysis, call)
+}
+
+/// Subcommands that show the text of `path` or `revision:path`.
+pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let only_names = (call.has("--stat") || call.name == "git/log") && !call.has("-p");
+    analysis.work.prints_a_file = call.operands.iter().any(|operand| operand.contains(':'));
+    if only_names {
+        return format!("{NAME}\n");
+    }
+    for operand in call
+        .operands
+        .iter()
+        .filter(|operand| !operand.starts_with(":!") && !operand.starts_with(":("))
+    {
+        let path = operand.split_once(':').map_or(*operand, |(_, path)| path);
+        if path != *operand || path.contains('.') || Path::new(&join(call.cwd(), path)).exists() {
+            analysis.access(
+                Access::Read,
+                call.cwd(),
+                path,
+                if call.has("--no-index") { Extent::tree() } else { Extent::One },
+            );
+        }
+    }
+    STORED.into()
+}
+
+pub(super) fn config(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let file = match call.value("--file") {
+        Some(file) => file.into(),
+        None if call.has("--global") => analysis.expand_home("~/.gitconfig"),
+        None if call.has("--system") => "/etc/gitconfig".into(),
+        None => return UNKNOWN.into(),
+    };
+    let gets = call.has_any(&["--get", "--list"]) || call.operands.first() == Some(&"get");
+    let sets = call.has("--unset") || (call.operands.len() > 1 && !gets);
+    analysis.access(
+        if sets { Access::Write } else { Access::Read },
+        call.cwd(),
+        &file,
+        Extent::One,
+    );
+    UNKNOWN.into()
+}
+
+pub(super) fn root(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let top = layout::root_above(Path::new(call.cwd()));
+    let top = top
+        .or(Some(analysis.site.project)
+            .filter(|project| Path::new(call.cwd()).starts_with(project)));
+    let top = top.map_or(UNKNOWN.to_string(), |top| top.display().to_string());
+    match (call.has("--show-toplevel"), call.has("--git-dir")) {
+        (true, _) => top + "\n",
+        (_, true) => top + "/.git\n",
+        _ => format!("{NAME}\n"),
+    }
+}
+
+pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if call.has_any(&["--modified", "--deleted"]) {
+        let is_plain = call.operands.is_empty() && !call.has_any(&["--deleted", "-o"]);
+        let listed = is_plain.then(|| modified(analysis, call)).flatten();
+        return listed.unwrap_or_else(|| format!("{NAME}\n"));
+    }
+    let pathspec = |text: &&str| match text.trim_end_matches('/') {
+        "." => Filter::Always,
+        text => Filter::Any(vec![Filter::glob(text), Filter::glob(&format!("{text}/*"))]),
+    };
+    let named: Vec<_> = call.operands.iter().map(pathspec).collect();
+    let lists_ignored = call.has("-i") || (call.has("-o") && !call.has("--exclude-standard"));
+    let selection = Selection {
+        filter: if named.is_empty() { Filter::Always } else { Filter::Any(named) },
+        skipped: vec![Filter::glob(".git")],
+        visibility: match (lists_ignored, call.has("-o")) {
+            (true, _) => Visibility::default(),
+            (_, true) => Visibility::ignoring(GIT_IGNORES),
+            _ => analysis.tracked_files(call.cwd()),
+        },
+        ..Selection::default()
+    };
+    analysis.select("", selection) + "\n"
+}
+
+/// The tracked files beneath the directory of `call` that have changed and are still there.
+fn modified(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Option<String> {
+    let (cwd, repository) = analysis.repository(call.cwd())?;
+    let unsaved = repository.unsaved(&[&cwd]).ok()?.into_iter().filter(|file| file.modified);
+    unsaved
+        .map(|file| Some(format!("{}\n", file.path.strip_prefix(&cwd).ok()?.to_str()?)))
+        .collect()
+}
+
+pub(super) fn status(_: &mut Analysis<'_>, _: &Invocation<'_>) -> String {
+    format!("{NAME} {NAME}\n")
+}

@@ -1,0 +1,125 @@
+//! What is assumed of programs that the table does not describe.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Handler, Invocation, SHELLS, is_url};
+use crate::files::{Selection, base_name, join, normalize};
+use crate::gap::{FETCHED, STORED};
+use crate::process::Process;
+use crate::{Access, Analysis, Extent, gap};
+
+pub(super) const HANDLERS: &[(&str, Handler)] = &[("converter", converter), ("unknown", unknown)];
+
+/// The options with which most programs name what they write.
+const OUTPUT_OPTIONS: [&str; 13] = [
+    "-o",
+    "--output",
+    "--out",
+    "--outfile",
+    "--out-file",
+    "--output-file",
+    "--outdir",
+    "--outDir",
+    "--out-dir",
+    "--output-dir",
+    "--target-dir",
+    "--log-file",
+    "DESTDIR",
+];
+const SETTINGS_OPTIONS: &str = "envfile envfiles envpath dotenv dotenvfile dotenvpath dotenvconfigpath \
+    varfile secretfile kubeconfig netrcfile privatekey keyfile identityfile userconfig";
+/// How the options start whose value is a file to leave alone, or prose.
+const DATA_OPTIONS: [&str; 4] = ["--exclude", "--ignore-pattern", "--message", "--title"];
+
+/// Whether the option names a file of settings or a key, which a program uses and does not show.
+fn is_settings_option(option: &str) -> bool {
+    let name = option.trim_start_matches('-').to_lowercase().replace(['-', '_'], "");
+    let is_named = option.starts_with('-') || option.contains('_');
+    is_named && SETTINGS_OPTIONS.split(' ').any(|known| known == name)
+}
+
+/// A program without a row may be a wrapper: of git, of a shell, or of what follows `--`.
+fn unknown(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let start =
+        call.args.windows(2).enumerate().find_map(|(at, pair)| match (&*pair[0], &*pair[1]) {
+            ("--", next) => (!next.starts_with('-') && !gap::has_gap(next)).then_some(at + 1),
+            ("git", _) => Some(at),
+            ("rm", "-r" | "-f" | "-rf" | "-fr" | "-Rf") if at > 0 => Some(at),
+            (shell, "-c") => SHELLS.contains(&shell).then_some(at),
+            _ => None,
+        });
+    let wrapped = start.map(|at| analysis.program(&call.args[at..], &call.process));
+    wrapped
+        .filter(|output| output.contains(FETCHED))
+        .unwrap_or_else(|| analysis.unknown_output(call))
+}
+
+/// A program whose last argument is the file that it makes.
+fn converter(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let is_read = matches!(call.args, [.., option, _] if option == "-i");
+    let file = call.args.last().filter(|file| !is_read && !file.starts_with('-'));
+    file.inspect(|file| analysis.access(Access::Write, call.cwd(), file, Extent::One));
+    analysis.unknown_output(call)
+}
+
+impl Analysis<'_> {
+    /// With no input, what a program prints is as trusted as a script on disk.
+    pub(super) fn unknown_output(&mut self, call: &Invocation<'_>) -> String {
+        // As in `docker run -i image sh`.
+        let ends_in_shell = call.operands.last().filter(|last| SHELLS.contains(&base_name(last)));
+        if let Some(shell) = ends_in_shell.filter(|_| call.process.stdin.contains(FETCHED)) {
+            self.is_readable_code(&FETCHED.to_string(), shell);
+        }
+        if call.input.is_empty() { STORED } else { gap::filtered(&call.input) }.into()
+    }
+
+    /// Such a program reads each file and address that it is handed, and writes the file after an
+    /// output option. Gives the text of what it reads.
+    pub(super) fn guess(&mut self, args: &[impl AsRef<str>], process: &Process) -> String {
+        let (cwd, mut text, mut previous) = (&*process.cwd, String::new(), "");
+        for arg in args.iter().map(AsRef::as_ref) {
+            let (option, value) = arg.split_once('=').unwrap_or((previous, arg));
+            previous = if arg.contains('=') { "" } else { arg };
+            let is_path = value.contains(['/', '.']) && !value.contains(['=', '{', ':']);
+            if OUTPUT_OPTIONS.contains(&option) && is_path && !value.starts_with(gap::is_open) {
+                self.access(Access::Write, cwd, value, Extent::One);
+            }
+            if is_settings_option(option) {
+                self.load(cwd, value);
+                continue;
+            }
+            if DATA_OPTIONS.iter().any(|start| option.starts_with(start))
+                && !option.ends_with("-file")
+            {
+                continue;
+            }
+            if is_url(value) {
+                text += &self.download(cwd, &value.replacen("fileb:", "file:", 1));
+            } else if arg.contains(char::is_whitespace) {
+                text += &self.guess_file(cwd, value, false);
+            } else {
+                for piece in arg.split(['=', '@', ':', ',']).filter(|piece| !piece.starts_with('-'))
+                {
+                    text += &self.guess_file(cwd, piece, piece.contains(['/', '.']));
+                }
+            }
+        }
+        text
+    }
+
+    fn guess_file(&mut self, cwd: &str, name: &str, looks_like_path: bool) -> String {
+        let name = self.expand_home(name);
+        let path = normalize(&join(cwd, &name));
+        if name.is_empty() || !self.budget.step() || !(looks_like_path || Path::new(&path).exists())
+        {
+            return String::new();
+        }
+        // A directory of settings, such as `~/.aws`, is handed over for the files in it.
+        if base_name(&path).starts_with('.') && self.root_of(Path::new(&path)).is_none() {
+            let files = Selection { max_depth: Some(1), ..Selection::default() };
+            self.access(Access::Read, cwd, &name, Extent::Tree(Arc::new(files)));
+        }
+        self.read(cwd, &name)
+    }
+}

@@ -1,0 +1,291 @@
+//! The table of what programs do with their arguments.
+//!
+//! A row is `names: words`, and goes on in indented lines. `git/push` names a subcommand, and
+//! `git/*` any that has no row.
+//!
+//! | Word | Means |
+//! |---|---|
+//! | `role` | the next operand has this [`Role`] |
+//! | `role...` | so have all further operands |
+//! | `-f,--force` | the spellings of one option |
+//! | `-o,--output=role` | an option with a value |
+//! | `-i~role` | an option whose value, if any, is attached |
+//! | `--arg==role` | an option with a name and then a value |
+//! | `-r>role` | an option that gives the repeated operands another role |
+//! | `prints:kind` | what the output is: see [`Prints`] |
+//! | `is:kind` | what it does with text that it is given: see [`Kind`] |
+//! | `like:name/sub` | it is that program under another name |
+//! | `@name` | the handler of that name, in a family's `mod.rs`, does the rest |
+
+const TABLE: &str = concat!(
+    include_str!("files.txt"),
+    include_str!("runners.txt"),
+    include_str!("services.txt"),
+    include_str!("git.txt"),
+);
+
+/// What a program does with one argument.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role {
+    /// Nothing that a rule speaks of.
+    Text,
+    /// It is read if it names a file.
+    Guess,
+    Read,
+    /// It is read as settings or a key, and not shown.
+    Load,
+    ReadTree,
+    /// Request data, in which `@file` is read.
+    Data,
+    Write,
+    /// It is written with the program's output.
+    Save,
+    /// It is read and written.
+    Edit,
+    EditTree,
+    /// What it holds is destroyed.
+    Wipe,
+    /// Files are written into it.
+    Into,
+    Mkdir,
+    Delete,
+    DeleteTree,
+    /// The program works in this directory.
+    Dir,
+    Url,
+    /// Shell code.
+    Script,
+    /// Code in the program's own language.
+    Code,
+    CodeFile,
+    /// Statements for a database.
+    Query,
+    /// With all that follows, a command for a container or another machine.
+    Remote,
+    /// With all that follows, a program and its arguments.
+    Command,
+    /// With all that follows, shell code.
+    Words,
+    /// With all that follows, left to the handler.
+    Program,
+    /// A subcommand, which has a row of its own.
+    Sub,
+}
+
+const ROLES: [(&str, Role); 26] = [
+    ("text", Role::Text),
+    ("guess", Role::Guess),
+    ("read", Role::Read),
+    ("load", Role::Load),
+    ("edit-tree", Role::EditTree),
+    ("wipe", Role::Wipe),
+    ("query", Role::Query),
+    ("remote", Role::Remote),
+    ("read-tree", Role::ReadTree),
+    ("data", Role::Data),
+    ("write", Role::Write),
+    ("save", Role::Save),
+    ("edit", Role::Edit),
+    ("into", Role::Into),
+    ("mkdir", Role::Mkdir),
+    ("delete", Role::Delete),
+    ("delete-tree", Role::DeleteTree),
+    ("dir", Role::Dir),
+    ("url", Role::Url),
+    ("script", Role::Script),
+    ("code", Role::Code),
+    ("code-file", Role::CodeFile),
+    ("command", Role::Command),
+    ("words", Role::Words),
+    ("program", Role::Program),
+    ("sub", Role::Sub),
+];
+
+/// What is known of a program's output.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Prints {
+    /// Something made from its input.
+    #[default]
+    Derived,
+    /// Its input, or some lines of it.
+    Input,
+    /// A harmless name or number.
+    Name,
+    /// Text that is as trusted as a script on disk.
+    Script,
+    Download,
+    Nothing,
+}
+
+const PRINTS: [(&str, Prints); 5] = [
+    ("input", Prints::Input),
+    ("name", Prints::Name),
+    ("script", Prints::Script),
+    ("download", Prints::Download),
+    ("nothing", Prints::Nothing),
+];
+
+/// What a program does with the text that it is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Kind {
+    /// It uses a value in its arguments, and may show anything else.
+    #[default]
+    Other,
+    /// Its input goes nowhere but to its output.
+    Filter,
+    /// A filter that picks values out of lines.
+    Picker,
+    /// It publishes its arguments.
+    Sender,
+}
+
+const KINDS: [(&str, Kind); 3] =
+    [("filter", Kind::Filter), ("picker", Kind::Picker), ("sender", Kind::Sender)];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Takes {
+    Nothing,
+    Value(Role),
+    Attached(Role),
+    NamedValue(Role),
+    Switch(Role),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Flag {
+    /// Its spellings, with commas between them.
+    pub(crate) names: &'static str,
+    pub(crate) takes: Takes,
+}
+
+/// One row.
+#[derive(Default)]
+pub(crate) struct Usage {
+    pub(crate) operands: Vec<Role>,
+    pub(crate) repeated: Option<Role>,
+    flags: Vec<Flag>,
+    pub(crate) prints: Prints,
+    pub(crate) kind: Kind,
+    pub(crate) like: Option<&'static str>,
+    pub(crate) handler: Option<&'static str>,
+}
+
+impl Role {
+    /// Whether no option of this program can follow.
+    pub(crate) fn takes_the_rest(self) -> bool {
+        matches!(self, Self::Command | Self::Remote | Self::Words | Self::Program | Self::Sub)
+    }
+}
+
+impl Flag {
+    pub(crate) fn spellings(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.names.split(',')
+    }
+}
+
+impl Usage {
+    pub(crate) fn of(name: &str) -> Option<Self> {
+        if name.is_empty() || name.contains([' ', '\n', ':']) {
+            return None;
+        }
+        memchr::memmem::find_iter(TABLE.as_bytes(), name).find_map(|at| {
+            let (before, after) = (&TABLE[..at], &TABLE[at + name.len()..]);
+            if !before.ends_with([' ', '\n']) || !after.starts_with([' ', ':']) {
+                return None;
+            }
+            let line = before.rsplit('\n').next()?;
+            let is_name = !line.starts_with([' ', '#']) && !line.contains(':');
+            is_name.then(|| Self::parse(after.split_once(':')?.1))?
+        })
+    }
+
+    /// The row that `text` starts with, after its names.
+    fn parse(text: &'static str) -> Option<Self> {
+        let mut usage = Self::default();
+        let lines =
+            text.trim_start_matches('\n').split('\n').take_while(|line| line.starts_with(' '));
+        for word in lines.flat_map(str::split_ascii_whitespace) {
+            if word.starts_with('-') {
+                usage.flags.push(flag(word)?);
+            } else if let Some(name) = word.strip_prefix('@') {
+                usage.handler = Some(name);
+            } else if let Some(kind) = word.strip_prefix("is:") {
+                usage.kind = named(&KINDS, kind)?;
+            } else if let Some(name) = word.strip_prefix("like:") {
+                usage.like = Some(name);
+            } else if let Some(kind) = word.strip_prefix("prints:") {
+                usage.prints = named(&PRINTS, kind)?;
+            } else if let Some(role) = word.strip_suffix("...") {
+                usage.repeated = Some(named(&ROLES, role)?);
+            } else {
+                usage.operands.push(named(&ROLES, word)?);
+            }
+        }
+        Some(usage)
+    }
+
+    pub(crate) fn flag(&self, name: &str) -> Option<Flag> {
+        self.flags.iter().copied().find(|flag| flag.spellings().any(|it| it == name))
+    }
+
+    /// The option that `start` is short for, as `--rec` is for `--recursive`.
+    pub(crate) fn abbreviated(&self, start: &str) -> Option<Flag> {
+        let fits = |flag: &&Flag| flag.spellings().any(|spelling| spelling.starts_with(start));
+        let fitting = self.flags.iter().filter(fits).copied();
+        // An option that the row lacks must not be taken for one that swallows the next argument.
+        let is_sure = |flag: &Flag| match flag.takes {
+            Takes::Nothing | Takes::Switch(_) => true,
+            _ => !self.guesses() && fitting.clone().count() == 1,
+        };
+        fitting.clone().next().filter(is_sure)
+    }
+
+    /// Whether arguments that the row does not explain may be files.
+    pub(crate) fn guesses(&self) -> bool {
+        self.repeated == Some(Role::Guess) || self.operands.contains(&Role::Sub)
+    }
+}
+
+fn flag(word: &'static str) -> Option<Flag> {
+    let (names, rest) = word.split_at(word.find(['=', '~', '>']).unwrap_or(word.len()));
+    let role = rest.trim_start_matches(['=', '~', '>']);
+    let takes = match &rest[..rest.len() - role.len()] {
+        "" => Takes::Nothing,
+        "=" => Takes::Value(named(&ROLES, role)?),
+        "==" => Takes::NamedValue(named(&ROLES, role)?),
+        "~" => Takes::Attached(named(&ROLES, role)?),
+        _ => Takes::Switch(named(&ROLES, role)?),
+    };
+    Some(Flag { names, takes })
+}
+
+fn named<T: Copy>(list: &[(&str, T)], name: &str) -> Option<T> {
+    list.iter().find(|(known, _)| *known == name).map(|(_, value)| *value)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::{TABLE, Usage};
+    use crate::programs::roles::handler;
+
+    #[test]
+    fn every_name_has_one_valid_row_and_every_subcommand_a_way_to_it() {
+        let rows = TABLE.lines().filter(|line| !line.is_empty() && !line.starts_with([' ', '#']));
+        let mut seen = BTreeSet::new();
+        for name in rows.flat_map(|row| row.split_once(':').unwrap().0.split(' ')) {
+            assert!(seen.insert(name), "`{name}` has two rows");
+            let usage =
+                Usage::of(name).unwrap_or_else(|| panic!("the row of `{name}` is not valid"));
+            assert!(
+                usage.handler.is_none_or(|name| handler(name).is_some()),
+                "`{name}` has no handler"
+            );
+            if let Some((parent, _)) = name.rsplit_once('/').filter(|_| name != "*/*") {
+                let roles = Usage::of(parent).map(|usage| usage.operands);
+                assert_eq!(roles, Some(vec![super::Role::Sub]), "`{name}` cannot be reached");
+            }
+        }
+    }
+}

@@ -1,0 +1,295 @@
+//! Lists, pipelines, conditions and loops.
+
+use std::rc::Rc;
+
+use super::state::{Halt, Shell};
+use crate::Analysis;
+use crate::process::Shared;
+use crate::syntax::{Arm, Command, Kind, List, Part, Pipeline, Statement, Word};
+
+/// Rounds of a `while` loop that may change its state without using up input or arguments. Then
+/// whatever keeps changing becomes unknown.
+const FREE_ROUNDS: usize = 3;
+
+impl Analysis<'_> {
+    pub(super) fn list(&mut self, list: &List, shells: Vec<Shell>) -> Vec<Shell> {
+        let mut shells = shells;
+        self.nested(|analysis| {
+            for statement in list {
+                shells = analysis.statement(statement, std::mem::take(&mut shells));
+            }
+        });
+        shells
+    }
+
+    fn statement(&mut self, statement: &Statement, shells: Vec<Shell>) -> Vec<Shell> {
+        let kept: Vec<_> =
+            shells.iter().filter(|_| statement.background).map(|it| self.fork(it)).collect();
+        let mut shells = self.each(shells, |analysis, it| analysis.pipeline(&statement.first, it));
+        for (on_success, pipeline) in &statement.rest {
+            let run = |analysis: &mut Self, shells| {
+                analysis.each(shells, |it, shell| it.pipeline(pipeline, shell))
+            };
+            let (taken, mut skipped) = self.branch(shells, *on_success, run);
+            skipped.extend(taken);
+            shells = self.join(skipped);
+        }
+        if statement.background {
+            return kept;
+        }
+        // Under `set -e`, nothing runs in the old directory after a `cd` that failed.
+        if statement.rest.is_empty() && is_cd(&statement.first) && shells.len() > 1 {
+            shells.retain(|shell| !(shell.exits_on_error && shell.succeeded == Some(false)));
+        }
+        shells
+    }
+
+    /// Applies `run` to each shell that has not halted.
+    fn each(
+        &mut self,
+        shells: Vec<Shell>,
+        mut run: impl FnMut(&mut Self, Shell) -> Vec<Shell>,
+    ) -> Vec<Shell> {
+        let mut outcomes = Vec::new();
+        for shell in shells {
+            if shell.halt.is_none() && self.budget.step() {
+                outcomes.extend(run(self, shell));
+            } else {
+                outcomes.push(shell);
+            }
+        }
+        self.join(outcomes)
+    }
+
+    /// The outcomes of `run` on the shells whose last command may have ended as `wanted`, and the
+    /// shells that may skip it. A branch that none seems to take still has its effects recorded.
+    fn branch(
+        &mut self,
+        shells: Vec<Shell>,
+        wanted: bool,
+        run: impl FnOnce(&mut Self, Vec<Shell>) -> Vec<Shell>,
+    ) -> (Vec<Shell>, Vec<Shell>) {
+        let (mut taking, mut skipping) = (Vec::new(), Vec::new());
+        for shell in shells {
+            match shell.succeeded {
+                _ if shell.halt.is_some() => skipping.push(shell),
+                Some(known) if known == wanted => taking.push(shell),
+                Some(_) => skipping.push(shell),
+                None => {
+                    taking.push(self.fork(&shell));
+                    skipping.push(Shell { succeeded: Some(!wanted), ..shell });
+                }
+            }
+        }
+        if !taking.is_empty() {
+            return (run(self, taking), skipping);
+        }
+        let unlikely = skipping.iter().take(1).map(|shell| self.fork(shell)).collect();
+        let start = self.work.len();
+        run(self, unlikely);
+        self.work.forget_from(start);
+        (Vec::new(), skipping)
+    }
+
+    fn pipeline(&mut self, pipeline: &Pipeline, mut shell: Shell) -> Vec<Shell> {
+        if let [command] = &pipeline.commands[..] {
+            let mut outcomes = self.command(command, shell);
+            for outcome in outcomes.iter_mut().filter(|_| pipeline.negated) {
+                outcome.succeeded = outcome.succeeded.map(|succeeded| !succeeded);
+            }
+            return outcomes;
+        }
+        let mut piped = Rc::clone(&shell.process.stdin);
+        let Some((last, before)) = pipeline.commands.split_last() else { return vec![shell] };
+        for command in before {
+            let since = self.exposure.now();
+            let output =
+                self.subshell(&shell, piped, |analysis, copy| analysis.command(command, copy));
+            piped = self.exposure.hold(since, output).into();
+        }
+        // Zsh runs the last command of a pipeline in the shell itself.
+        if changes_the_shell(last) && self.reads_as_zsh(&shell.process) {
+            let stdin = std::mem::replace(&mut shell.process.stdin, piped);
+            let mut outcomes = self.command(last, shell);
+            outcomes.iter_mut().for_each(|shell| shell.process.stdin = Rc::clone(&stdin));
+            return outcomes;
+        }
+        let piped = self.subshell(&shell, piped, |analysis, copy| analysis.command(last, copy));
+        shell.print(&piped);
+        vec![Shell { succeeded: None, ..shell }]
+    }
+
+    /// The output of `run` in a copy of `shell`.
+    pub(super) fn subshell(
+        &mut self,
+        shell: &Shell,
+        stdin: Rc<str>,
+        run: impl FnOnce(&mut Self, Shell) -> Vec<Shell>,
+    ) -> String {
+        let mut copy = self.fork(shell);
+        (copy.captures, copy.traps, copy.process.stdin) = (true, Rc::default(), stdin);
+        (copy.loops, copy.in_function) = (0, false);
+        copy.output.clear();
+        copy.consumers.clear();
+        let outcomes = run(self, copy);
+        let output = self.finish(outcomes);
+        self.budget.spend(output.len());
+        output
+    }
+
+    pub(super) fn output_of(&mut self, list: &List, shell: &Shell) -> String {
+        let stdin = Rc::clone(&shell.process.stdin);
+        self.subshell(shell, stdin, |analysis, copy| analysis.list(list, vec![copy]))
+    }
+
+    pub(super) fn compound(&mut self, kind: &Kind, mut shell: Shell) -> Vec<Shell> {
+        shell.succeeded = None;
+        match kind {
+            Kind::Group(list) => return self.list(list, vec![shell]),
+            Kind::If(branches, otherwise) => return self.conditional(branches, otherwise, shell),
+            Kind::Loop(condition, body) => return self.while_loop(condition, body, shell),
+            Kind::For(name, words, body) => {
+                return self.for_loop(name, words.as_deref(), body, shell);
+            }
+            Kind::Case(subject, arms) => return self.case(subject, arms, shell),
+            Kind::Subshell(list) => {
+                let output = self.output_of(list, &shell);
+                shell.print(&output);
+            }
+            Kind::Function(name, body) => {
+                let functions = Rc::make_mut(&mut shell.process.functions);
+                functions.insert(name.as_str().into(), Shared(Rc::clone(body)));
+            }
+            Kind::Simple(words) | Kind::Test(words) => {
+                let words: Vec<_> =
+                    words.iter().map(|word| self.expand_to_text(word, &mut shell)).collect();
+                shell.succeeded = self.file_test(&words, &shell.process.cwd);
+            }
+        }
+        vec![shell]
+    }
+
+    fn conditional(
+        &mut self,
+        branches: &[(List, List)],
+        otherwise: &List,
+        shell: Shell,
+    ) -> Vec<Shell> {
+        let (mut outcomes, mut undecided, mut decided_at) = (Vec::new(), vec![shell], None);
+        for (condition, body) in branches {
+            let tested = self.list(condition, undecided);
+            let spare = tested.first().map(|shell| self.fork(shell));
+            let (taken, skipped) = self.branch(tested, true, |it, shells| it.list(body, shells));
+            outcomes.extend(taken);
+            outcomes = self.join(outcomes);
+            decided_at = decided_at.or(skipped.is_empty().then(|| self.work.len()));
+            undecided = if skipped.is_empty() { Vec::from_iter(spare) } else { skipped };
+        }
+        outcomes.extend(self.list(otherwise, undecided));
+        decided_at.inspect(|start| self.work.forget_from(*start));
+        outcomes.iter_mut().for_each(|shell| shell.succeeded = None);
+        self.join(outcomes)
+    }
+
+    fn case(&mut self, subject: &Word, arms: &[Arm], mut shell: Shell) -> Vec<Shell> {
+        self.expand_to_text(subject, &mut shell);
+        let (mut outcomes, mut falling) = (Vec::new(), Vec::new());
+        for arm in arms {
+            for pattern in &arm.patterns {
+                self.expand_to_text(pattern, &mut shell);
+            }
+            falling.push(self.fork(&shell));
+            let ended = self.list(&arm.body, std::mem::take(&mut falling));
+            falling.extend(ended.iter().filter(|_| arm.falls_through).map(|it| self.fork(it)));
+            outcomes.extend(ended);
+            outcomes = self.join(outcomes);
+        }
+        outcomes.push(shell);
+        self.join(outcomes)
+    }
+
+    fn for_loop(
+        &mut self,
+        name: &str,
+        words: Option<&[Word]>,
+        body: &List,
+        mut shell: Shell,
+    ) -> Vec<Shell> {
+        let items = match words {
+            Some(words) => self.expand_all(words, &mut shell),
+            None => shell.positional().to_vec(),
+        };
+        let mut shells = vec![shell];
+        for item in items {
+            shells = self.each(shells, |analysis, mut shell| {
+                shell.process.set(name, item.clone());
+                analysis.round(body, vec![shell])
+            });
+        }
+        self.leave_loop(shells)
+    }
+
+    fn while_loop(&mut self, condition: &List, body: &List, shell: Shell) -> Vec<Shell> {
+        let unused =
+            |shells: &[Shell]| shells.iter().map(|it| it.process.stdin.len() + it.args.len()).max();
+        let (mut outcomes, mut shells, mut idle_rounds) = (Vec::new(), vec![shell], 0);
+        for round in 0.. {
+            let before: Vec<_> = shells.iter().map(|shell| self.fork(shell)).collect();
+            let tested = self.list(condition, shells);
+            outcomes.extend(
+                tested.iter().filter(|it| it.succeeded != Some(true)).map(|it| self.fork(it)),
+            );
+            let input_ended = round > 0 && tested.iter().all(|it| it.succeeded == Some(false));
+            shells = if input_ended { Vec::new() } else { self.round(body, tested) };
+            outcomes.extend(shells.extract_if(.., |shell| shell.halt.is_some()));
+            outcomes = self.join(outcomes);
+            shells.iter_mut().for_each(|shell| shell.succeeded = None);
+            idle_rounds += usize::from(unused(&shells) >= unused(&before));
+            if shells.iter().all(|it| before.contains(it))
+                || idle_rounds > FREE_ROUNDS + 1
+                || !self.budget.step()
+            {
+                break;
+            }
+            for shell in shells.iter_mut().filter(|_| idle_rounds >= FREE_ROUNDS) {
+                before.iter().for_each(|earlier| shell.absorb(earlier));
+            }
+        }
+        outcomes.extend(shells);
+        self.leave_loop(outcomes)
+    }
+
+    fn round(&mut self, body: &List, mut shells: Vec<Shell>) -> Vec<Shell> {
+        shells.iter_mut().for_each(|shell| shell.loops += 1);
+        let mut shells = self.list(body, shells);
+        for shell in &mut shells {
+            shell.loops = shell.loops.saturating_sub(1);
+            shell.halt.take_if(|halt| *halt == Halt::Continue);
+        }
+        shells
+    }
+
+    fn leave_loop(&mut self, mut shells: Vec<Shell>) -> Vec<Shell> {
+        for shell in &mut shells {
+            shell.succeeded = None;
+            if let Some(Halt::Break(loops)) = shell.halt {
+                shell.halt = (loops > 1).then(|| Halt::Break(loops - 1));
+            }
+        }
+        self.join(shells)
+    }
+}
+
+fn is_cd(pipeline: &Pipeline) -> bool {
+    matches!(&pipeline.commands[..], [command] if !pipeline.negated && matches!(name(command), "cd" | "pushd"))
+}
+
+fn changes_the_shell(command: &Command) -> bool {
+    matches!(name(command), "cd" | "pushd" | "read")
+}
+
+/// The first word of a simple command, if it is plain.
+fn name(command: &Command) -> &str {
+    let Kind::Simple(words) = &command.kind else { return "" };
+    if let Some([Part::Bare(name)]) = words.first().map(Vec::as_slice) { name } else { "" }
+}

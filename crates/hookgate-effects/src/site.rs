@@ -1,0 +1,42 @@
+//! The directories that the analysis of a call needs to know.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// Where a call is made. All paths are absolute.
+pub struct Site<'a> {
+    /// The user's home directory.
+    pub home: &'a Path,
+    /// Where the agent's session started.
+    pub start: &'a Path,
+    /// The root of the working tree that holds `start`.
+    pub project: &'a Path,
+    /// The directories for temporary files, with the one that `$TMPDIR` names first.
+    pub temp: &'a [PathBuf],
+    /// Finds the directories that the agent works in. That reads files, and most calls do not need it.
+    pub find_roots: Box<dyn Fn() -> Roots + 'a>,
+}
+
+/// The real paths of the directories that an agent works in.
+#[derive(Clone, Debug, Default)]
+pub struct Roots {
+    /// The project, and the other working trees of its repository.
+    pub worktrees: Vec<PathBuf>,
+    /// The directories that the user added.
+    pub added: Vec<PathBuf>,
+}
+
+impl Roots {
+    /// The innermost root that holds the real path `path`.
+    pub fn root_of(&self, path: &Path) -> Option<&Path> {
+        let holding =
+            self.worktrees.iter().chain(&self.added).filter(|root| path.starts_with(root));
+        holding.map(PathBuf::as_path).max_by_key(|root| root.as_os_str().len())
+    }
+}
+
+impl fmt::Debug for Site<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Site").field("project", &self.project).finish_non_exhaustive()
+    }
+}

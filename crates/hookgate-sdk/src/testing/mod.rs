@@ -1,0 +1,15 @@
+//! Tests hooks on the real Claude Code, with no account and no network.
+//!
+//! A [`Project`] is a scratch directory with a [`Model`] on loopback that follows a [`Script`].
+//! Claude Code is found through `HOOKGATE_CLAUDE`, else on the `PATH`. The tools do run, so keep
+//! scripts harmless.
+
+mod api;
+mod model;
+mod project;
+mod scratch;
+mod script;
+
+pub use model::Model;
+pub use project::Project;
+pub use script::{Call, Script};

@@ -11,6 +11,7 @@ mod secret;
 mod secret_project;
 mod session;
 mod setup;
+mod state;
 mod trail;
 mod undo;
 mod workspace;

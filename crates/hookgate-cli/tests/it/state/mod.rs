@@ -1,0 +1,5 @@
+//! The stored state: what a release has left, and what damage does.
+#![cfg(target_os = "linux")]
+
+mod release;
+mod site;

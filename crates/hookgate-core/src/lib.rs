@@ -12,10 +12,11 @@ pub mod policy;
 #[cfg(feature = "client")]
 pub mod relay;
 pub mod secret;
-mod state;
+pub mod store;
 pub mod trail;
 pub mod undo;
 
 pub use gate::{Admission, Gate, ShellSession, approval};
 pub use places::{Places, Workspace};
 pub use secret::{Secrets, SecretsError};
+use store as state;

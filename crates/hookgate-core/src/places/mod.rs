@@ -2,7 +2,6 @@
 
 mod credentials;
 mod settings;
-mod trust;
 mod workspace;
 
 use std::collections::BTreeMap;

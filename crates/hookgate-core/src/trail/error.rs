@@ -4,13 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::format::line::VERSION;
+use crate::store::with_advice;
 
 /// Why the trail could not be written or read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A record could not be appended.
-    #[error("cannot write the trail at `{}`: {cause}", path.display())]
+    #[error("cannot write the trail: {} (`{}`)", with_advice(cause), path.display())]
     #[non_exhaustive]
     Write {
         /// The file or directory.

@@ -116,7 +116,8 @@ fn a_session_that_is_upgraded_between_two_calls_keeps_its_grant_and_its_trail() 
 #[test]
 fn a_file_that_it_watched_still_stops_the_turn_when_its_secret_would_be_shown() {
     let site = Site::of_release();
-    fs::write(site.path("shop/config.py"), format!("debug = 1\npassword = \"{SECRET}\"\n")).unwrap();
+    fs::write(site.path("shop/config.py"), format!("debug = 1\npassword = \"{SECRET}\"\n"))
+        .unwrap();
     let answer = site.event("working", "PostToolBatch", json!({"tool_calls": []}));
     assert!(answer["reason"].as_str().unwrap().contains("config.py"), "{answer}");
 }

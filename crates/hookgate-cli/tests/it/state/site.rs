@@ -90,7 +90,8 @@ impl Site {
     pub(super) fn event(&self, session: &str, name: &str, mut fields: Value) -> Value {
         fields["session_id"] = session.into();
         fields["hook_event_name"] = name.into();
-        fields["transcript_path"] = format!("/srv/home/.claude/projects/shop/{session}.jsonl").into();
+        fields["transcript_path"] =
+            format!("/srv/home/.claude/projects/shop/{session}.jsonl").into();
         if fields["cwd"].is_null() {
             fields["cwd"] = "/srv/shop".into();
         }

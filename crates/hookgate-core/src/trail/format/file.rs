@@ -1,17 +1,16 @@
 //! Names, opens and locks the trail's files, which are private to the user.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use backon::{BlockingRetryable, ExponentialBuilder};
 use rustix::fs::{Mode, OFlags};
 
 use super::head::Head;
 use super::scrub::MAX_ID;
-use crate::state;
+use crate::store;
 
 pub(crate) const EXTENSION: &str = "jsonl";
 /// How the name of a file begins that is a hash of its session's id.
@@ -20,8 +19,6 @@ pub(crate) const HASHED: char = '+';
 pub(crate) const PRUNED: &str = "pruned";
 /// The longest wait for other writers. Each holds the lock for some microseconds.
 const MAX_LOCK_WAIT: Duration = Duration::from_secs(10);
-const FIRST_PAUSE: Duration = Duration::from_micros(50);
-const LONGEST_PAUSE: Duration = Duration::from_millis(4);
 
 /// The file of a session. An id that is more than a plain word is named by its hash.
 pub(crate) fn of_session(dir: &Path, id: &str) -> PathBuf {
@@ -45,7 +42,7 @@ pub(crate) fn open_to_append(path: &Path) -> io::Result<File> {
     let open = || rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR).map(File::from);
     match (open(), path.parent()) {
         (Err(rustix::io::Errno::NOENT), Some(dir)) => {
-            state::make_private(dir)?;
+            store::make_private(dir)?;
             Ok(open()?)
         }
         (opened, _) => Ok(opened?),
@@ -55,41 +52,11 @@ pub(crate) fn open_to_append(path: &Path) -> io::Result<File> {
 /// Like [`open_to_append`], with the file's length. It is locked until it is dropped.
 pub(crate) fn lock(path: &Path) -> io::Result<(File, u64)> {
     let file = open_to_append(path)?;
-    wait_for_lock(&file, MAX_LOCK_WAIT)?;
+    store::wait_for_lock(&file, MAX_LOCK_WAIT)?;
     match file.metadata()? {
         metadata if !metadata.is_file() => Err(io::Error::other("it is not a regular file")),
         // It was pruned during the wait, and what is written to it now would be lost.
         metadata if metadata.nlink() == 0 && !path.exists() => lock(path),
         metadata => Ok((file, metadata.len())),
-    }
-}
-
-fn wait_for_lock(file: &File, limit: Duration) -> io::Result<()> {
-    let pauses = ExponentialBuilder::new()
-        .with_min_delay(FIRST_PAUSE)
-        .with_max_delay(LONGEST_PAUSE)
-        .with_total_delay(Some(limit))
-        .without_max_times();
-    let is_held = |error: &TryLockError| matches!(error, TryLockError::WouldBlock);
-    (|| file.try_lock()).retry(pauses).when(is_held).call().map_err(|error| match error {
-        TryLockError::Error(error) => error,
-        TryLockError::WouldBlock => {
-            let held = format!("another process has held its lock for {limit:?}");
-            io::Error::new(io::ErrorKind::TimedOut, held)
-        }
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_lock_that_is_never_released_ends_the_wait_with_its_cause() {
-        let dir = tempfile::tempdir().unwrap();
-        let path = dir.path().join("held");
-        let _held = lock(&path).unwrap();
-        let error = wait_for_lock(&open(&path).unwrap(), Duration::from_millis(1)).unwrap_err();
-        assert_eq!(error.to_string(), "another process has held its lock for 1ms");
     }
 }

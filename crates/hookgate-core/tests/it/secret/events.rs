@@ -94,9 +94,10 @@ fn a_note_on_a_watched_file_that_cannot_be_read_stops_the_turn() {
     answer(&project, "PostToolUse", write);
     let batch = || answer(&project, "PostToolBatch", json!({"tool_calls": []})).decision();
     assert_eq!(batch(), None);
-    let notes = project.places().state().join("sessions/*/watched-files.json");
-    std::fs::write(glob::glob(notes.to_str().unwrap()).unwrap().next().unwrap().unwrap(), "{")
-        .unwrap();
+    let both_copies = project.places().state().join("sessions/*/watched-files*.json");
+    for copy in glob::glob(both_copies.to_str().unwrap()).unwrap() {
+        std::fs::write(copy.unwrap(), "{").unwrap();
+    }
     assert_eq!(batch(), Some(Decision::Deny));
 }
 

@@ -91,6 +91,12 @@ impl CommandPattern {
         Ok(pattern)
     }
 
+    /// The pattern for the program's name.
+    #[cfg(test)]
+    pub(super) fn program(&self) -> &str {
+        &self.program.text
+    }
+
     /// Whether `run` could be this command. For a rule that restricts.
     pub(super) fn may_match(&self, run: &Run) -> bool {
         self.matches(run, false)

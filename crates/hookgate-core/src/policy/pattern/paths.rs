@@ -83,7 +83,7 @@ impl<'e> FileUse<'e> {
 }
 
 impl Paths {
-    fn listed(&self, usage: Usage) -> &[PathPattern] {
+    pub(in crate::policy) fn listed(&self, usage: Usage) -> &[PathPattern] {
         match usage {
             Usage::Read => &self.read,
             Usage::Reveal => &self.reveal,

@@ -2,6 +2,7 @@
 
 mod amendment;
 mod assembly;
+mod index;
 pub(super) mod packs;
 
 use std::collections::BTreeSet;

@@ -21,6 +21,7 @@ mod shell;
 mod site;
 mod syntax;
 mod transfer;
+mod word_list;
 mod work;
 
 use std::fmt;
@@ -32,6 +33,7 @@ pub use gap::{NAME, UNKNOWN_TEXT, has_gap, shown};
 pub use made::{Authorship, Made, birth};
 pub use run::Run;
 pub use site::{Roots, Site};
+pub use word_list::WordList;
 
 /// One thing that a call would do.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hookgate_effects::repository::layout;
+use hookgate_effects::repository::has_ref_at;
 use hookgate_effects::{Run, has_gap};
 
 /// The options whose value is a branch that must be new, and those that also take an old one.
@@ -82,12 +82,15 @@ impl<'r> Switch<'r> {
     /// Whether git would refuse it in the tree at `root`, after the call's `earlier` programs.
     pub(super) fn may_fail(&self, root: &Path, earlier: &[&Run]) -> bool {
         let is_named = |name| earlier.iter().any(|run| run.args.iter().any(|arg| arg == name));
-        let has = |kind, name| layout::has_ref(root, &format!("refs/{kind}/{name}"));
+        // `None` if git cannot say, in which case the switch may fail either way.
+        let has = |kind, name| has_ref_at(root, &format!("refs/{kind}/{name}")).ok();
         match *self {
             Self::To(name) => {
-                !(has("heads", name) || has("remotes/origin", name) || is_named(name))
+                !is_named(name)
+                    && has("heads", name) != Some(true)
+                    && has("remotes/origin", name) != Some(true)
             }
-            Self::Creates(name) => has("heads", name),
+            Self::Creates(name) => has("heads", name) != Some(false),
             Self::Forces(_) | Self::Detaches | Self::Unknown => false,
         }
     }

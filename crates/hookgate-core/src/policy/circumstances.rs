@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hookgate_effects::repository::layout;
+use hookgate_effects::repository::{branch_at, layout};
 use hookgate_effects::{Effect, Run, has_gap};
 use hookgate_sdk::Object;
 
@@ -139,9 +139,7 @@ impl<'a> Circumstances<'a> {
         }
         branches.extend(match (self.session, root) {
             (Session::Live, None) => None,
-            (Session::Live, Some(root)) => {
-                layout::branch(root).map_err(|_| Unknown::UntilItRuns)?
-            }
+            (Session::Live, Some(root)) => branch_at(root).map_err(|_| Unknown::UntilItRuns)?,
             (Session::Recorded { branch: None }, _) => return Err(Unknown::Unrecorded),
             (Session::Recorded { branch } | Session::Stated { branch, .. }, _) => {
                 branch.map(Into::into)

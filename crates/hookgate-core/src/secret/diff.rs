@@ -34,16 +34,9 @@ pub(super) struct Section<'a> {
 /// The diffs of the [`USUAL_FILES`] in the project's latest commits.
 pub(super) fn latest(places: &Places) -> Option<Vec<u8>> {
     let repository = Repository::holding(places.project(), places.home())?;
-    let commits =
-        repository.run(&["rev-list", "--all", &format!("--max-count={MAX_COMMITS}")]).ok()?;
-    // No program that the repository's configuration names may run.
-    let log = "log --no-walk --format= --patch --no-textconv --no-ext-diff --no-show-signature";
-    let commits = str::from_utf8(&commits).ok()?.lines();
-    repository
-        .run(&Vec::from_iter(
-            log.split(' ').chain(commits).chain(["--"]).chain(USUAL_FILES.split(' ')),
-        ))
-        .ok()
+    let commits = repository.commits(&["--all", &format!("--max-count={MAX_COMMITS}")]).ok()?;
+    let log = repository.git("log").args(["--no-walk", "--format=", "--patch"]).args(commits);
+    log.arg("--").args(USUAL_FILES.split(' ')).output().ok()
 }
 
 pub(super) fn sections(output: &[u8]) -> impl Iterator<Item = Section<'_>> {

@@ -134,7 +134,7 @@ fn add_unsaved(
     let unsaved =
         repository.as_ref().and_then(|repository| statuses.unsaved(repository, trees).ok());
     let submodules =
-        repository.iter().filter(|_| unsaved.is_some()).flat_map(Repository::submodules);
+        repository.iter().filter(|_| unsaved.is_some()).flat_map(Repository::submodules).flatten();
     let mut inner = Vec::from_iter(submodules.flat_map(|path| path.canonicalize()));
     let unsaved = unsaved
         .unwrap_or_else(|| trees.iter().flat_map(|tree| files_of_value(tree, root)).collect());

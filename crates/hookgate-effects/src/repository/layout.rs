@@ -1,4 +1,4 @@
-//! Where a repository's files lie.
+//! Where a repository's files lie. This only reads files, and never starts git.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -20,32 +20,14 @@ pub fn git_dir(root: &Path) -> Option<PathBuf> {
     if entry.is_dir() {
         return Some(entry);
     }
-    root.join(line(&entry).ok()?.strip_prefix("gitdir: ")?).canonicalize().ok()
+    root.join(read_line(&entry).ok()?.strip_prefix("gitdir: ")?).canonicalize().ok()
 }
 
 /// The directory with the objects and refs that all worktrees share.
 pub fn common_dir(git_dir: &Path) -> PathBuf {
-    let named = line(&git_dir.join("commondir")).and_then(|to| git_dir.join(to).canonicalize());
+    let named =
+        read_line(&git_dir.join("commondir")).and_then(|to| git_dir.join(to).canonicalize());
     named.unwrap_or_else(|_| git_dir.into())
-}
-
-/// The branch that is checked out at `root`, if one is.
-pub fn branch(root: &Path) -> io::Result<Option<String>> {
-    let head = line(&git_dir(root).ok_or(io::ErrorKind::NotFound)?.join("HEAD"))?;
-    match head.strip_prefix("ref: refs/heads/") {
-        // With a reftable, this file holds only a stand-in.
-        Some(".invalid") => Err(io::ErrorKind::Unsupported.into()),
-        branch => Ok(branch.map(Into::into)),
-    }
-}
-
-/// Whether the repository of the working tree at `root` has the ref of this full `name`.
-pub fn has_ref(root: &Path, name: &str) -> bool {
-    let Some(common) = git_dir(root).map(|git_dir| common_dir(&git_dir)) else { return false };
-    let packed = Some(common.join("packed-refs")).filter(|file| file.is_file());
-    let is_listed = |refs: String| refs.lines().any(|line| line.split(' ').nth(1) == Some(name));
-    common.join(name).is_file()
-        || packed.is_some_and(|file| fs::read_to_string(file).is_ok_and(is_listed))
 }
 
 /// The main working tree, if `root` is a linked one. For a bare repository, its directory.
@@ -69,12 +51,13 @@ pub fn linked_worktrees(main: &Path) -> Vec<PathBuf> {
 /// The working tree that `git_dir` belongs to. Each must name the other, so that writing a file in
 /// one place cannot claim another.
 fn linked_root(git_dir: &Path) -> Option<PathBuf> {
-    let entry = git_dir.join(line(&git_dir.join("gitdir")).ok()?);
+    let entry = git_dir.join(read_line(&git_dir.join("gitdir")).ok()?);
     let root = entry.parent()?.canonicalize().ok()?;
     (self::git_dir(&root)? == git_dir.canonicalize().ok()?).then_some(root)
 }
 
-fn line(file: &Path) -> io::Result<String> {
+/// The content of a small file of git's that holds one path or one name.
+pub(super) fn read_line(file: &Path) -> io::Result<String> {
     // Opening a named pipe would wait for a writer.
     if !fs::metadata(file)?.is_file() {
         return Err(io::ErrorKind::InvalidInput.into());

@@ -1,23 +1,20 @@
 //! The files that no commit could bring back.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::disposable::{is_disposable, is_likely_output, is_marked};
-use super::{GitError, Repository};
+use super::disposable::{self, is_disposable};
+use super::status::MAX_PATHSPECS;
+use super::{GitError, Repository, StatusEntry};
 
 /// Directory entries that are looked at beneath one untracked or ignored directory.
-pub(super) const MAX_ENTRIES: usize = 200_000;
-/// Git tries each file on each path, so with more paths it is asked about the whole tree.
-const MAX_PATHSPECS: usize = 64;
+pub(crate) const MAX_ENTRIES: usize = 200_000;
 
-/// A file whose content is in no commit, and that is no build output, dependency or cache.
+/// A file whose content is in no commit, and that no tool makes again.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Unsaved {
-    /// Absolute. A repository inside this one is listed as its root directory.
+    /// The absolute path. A repository inside this one is listed as its root directory.
     pub path: PathBuf,
     /// The index differs from the last commit.
     pub staged: bool,
@@ -27,18 +24,35 @@ pub struct Unsaved {
     pub modified: bool,
     /// The index does not have it.
     pub untracked: bool,
+    /// Git ignores it. It is then untracked too.
     pub ignored: bool,
     /// It is a directory with too many files to list.
     pub is_crowded: bool,
 }
 
 impl Unsaved {
+    pub(crate) fn untracked(path: PathBuf) -> Self {
+        Self { path, untracked: true, ..Self::default() }
+    }
+
     fn crowded(path: PathBuf) -> Self {
-        Self { path, untracked: true, is_crowded: true, ..Self::default() }
+        Self { is_crowded: true, ..Self::untracked(path) }
+    }
+
+    /// `None` for a file that was only deleted, since git still has it.
+    fn tracked(entry: &StatusEntry) -> Option<Self> {
+        let file = Self {
+            path: entry.path.clone(),
+            added: entry.index == b'A' || entry.worktree == b'A',
+            staged: !matches!(entry.index, b' ' | b'D'),
+            modified: !matches!(entry.worktree, b' ' | b'D'),
+            ..Self::default()
+        };
+        if file.staged || file.modified { Some(file) } else { None }
     }
 }
 
-/// What git has said during one call, so that its verdict and its undo point share an answer.
+/// What git has said during one call, so that it is asked each question once.
 #[derive(Clone, Debug, Default)]
 pub struct Statuses(BTreeMap<(Repository, BTreeSet<PathBuf>), Vec<Unsaved>>);
 
@@ -49,11 +63,13 @@ impl Statuses {
         repository: &Repository,
         paths: &[impl AsRef<Path>],
     ) -> Result<Vec<Unsaved>, GitError> {
-        let paths = || paths.iter().map(AsRef::as_ref);
-        let is_topmost = |path: &&Path| paths().all(|top| top == *path || !path.starts_with(top));
+        let mut tops: BTreeSet<PathBuf> = paths.iter().map(|path| path.as_ref().into()).collect();
         // A long list is asked about as a whole anyway.
-        let tops = paths().filter(|path| paths().len() > MAX_PATHSPECS || is_topmost(path));
-        let question = (repository.clone(), BTreeSet::from_iter(tops.map(PathBuf::from)));
+        if tops.len() <= MAX_PATHSPECS {
+            let all = tops.clone();
+            tops.retain(|path| !path.ancestors().skip(1).any(|above| all.contains(above)));
+        }
+        let question = (repository.clone(), tops);
         if let Some(answer) = self.0.get(&question) {
             return Ok(answer.clone());
         }
@@ -64,139 +80,124 @@ impl Statuses {
 }
 
 impl Repository {
-    /// The roots of the submodules that are checked out.
-    pub fn submodules(&self) -> Vec<PathBuf> {
-        let file = self.root().join(".gitmodules");
-        let list =
-            file.is_file().then(|| fs::read_to_string(file).ok()).flatten().unwrap_or_default();
-        let settings = list.lines().filter_map(|line| line.split_once('='));
-        let paths = settings
-            .filter(|(key, _)| key.trim() == "path")
-            .map(|(_, path)| self.root().join(path.trim()));
-        paths.filter(|path| path.join(".git").exists()).collect()
-    }
-
-    /// Whether the working tree has all that the stash `index` holds, as it does once that is applied.
-    pub(crate) fn shows_stash(&self, index: usize) -> Result<bool, GitError> {
-        let stash = format!("stash@{{{index}}}");
-        let differing = |revisions: &[&str]| {
-            let diff = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=all"];
-            let args = diff.iter().chain(revisions).chain(&["--"]).map(OsString::from);
-            let names = self.run_unfiltered(&Vec::from_iter(args))?;
-            Ok::<_, GitError>(BTreeSet::from_iter(
-                names.split_inclusive(|byte| *byte == 0).map(Vec::from),
-            ))
-        };
-        // A third parent has the untracked files.
-        let has_untracked =
-            self.run(&["rev-parse", "-q", "--verify", &format!("{stash}^3")]).is_ok();
-        Ok(!has_untracked
-            && differing(&[&format!("{stash}^"), &stash])?.is_disjoint(&differing(&[&stash])?))
-    }
-
     /// The unsaved files at or beneath the real `paths`. With none, those of the whole tree.
-    pub(crate) fn unsaved(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Unsaved>, GitError> {
-        let paths: BTreeSet<_> = paths.iter().map(AsRef::as_ref).collect();
-        let is_whole = paths.is_empty() || paths.iter().any(|path| self.root().starts_with(path));
-        let status = "status --porcelain -z --no-renames --untracked-files=all --ignored=matching \
-            --ignore-submodules=all --";
-        let mut args: Vec<_> = status.split(' ').map(OsString::from).collect();
-        if !is_whole && paths.len() <= MAX_PATHSPECS {
-            args.extend(paths.iter().map(|path| self.pathspec(path)));
+    pub fn unsaved(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Unsaved>, GitError> {
+        let mut wanted: BTreeSet<&Path> = paths.iter().map(AsRef::as_ref).collect();
+        if wanted.is_empty() {
+            wanted.insert(self.root());
         }
-        let listing = self.run_unfiltered(&args)?;
-        let crowded = crowded_directories(&listing);
-        let directory = |name: &&[u8]| Unsaved::crowded(self.root().join(OsStr::from_bytes(name)));
-        let mut files = Vec::from_iter(crowded.iter().map(directory));
-        files.retain(|Unsaved { path, .. }| {
-            let is_wanted = is_whole || paths.iter().any(|wanted| wanted.starts_with(path));
-            is_wanted && !is_disposable(path.file_name().unwrap_or_default().as_ref(), false)
-        });
-        for line in listing.split(|byte| *byte == 0) {
-            let [index, tree, b' ', name @ ..] = line else { continue };
-            if untracked_top(line).is_some_and(|top| crowded.contains(&top)) {
-                continue;
-            }
-            let path = self.root().join(Path::new(OsStr::from_bytes(name)).components());
-            let mut tops = vec![path.as_path()];
-            if !is_whole && !path.ancestors().any(|above| paths.contains(above)) {
-                // Git names an ignored directory, even if it was asked about a file in it.
-                let later = paths.range(path.as_path()..).copied();
-                tops = later.take_while(|wanted| wanted.starts_with(&path)).collect();
-            }
-            for top in tops {
-                let file = match (index, tree) {
-                    (b'?' | b'!', _) => {
-                        collect(top, self.root(), *index == b'!', &mut files);
-                        continue;
-                    }
-                    _ => Unsaved {
-                        path: top.into(),
-                        added: *index == b'A' || *tree == b'A',
-                        staged: !b" D".contains(index),
-                        modified: !b" D".contains(tree),
-                        ..Unsaved::default()
-                    },
-                };
-                files.extend((file.staged || file.modified).then_some(file));
+        let entries = self.status(&Vec::from_iter(wanted.iter().copied()))?;
+        let mut files = Vec::new();
+        let mut marked = MarkedDirectories::default();
+        for entry in &entries {
+            for part in wanted_parts(&entry.path, &wanted) {
+                if !entry.is_untracked() && !entry.is_ignored() {
+                    files.extend(Unsaved::tracked(entry));
+                } else if !marked.hold(part, self.root()) {
+                    let search = Search { root: self.root(), is_ignored: entry.is_ignored() };
+                    files.append(&mut search.beneath(part));
+                }
             }
         }
-        // Git lists the files of a virtual environment one by one, unless it is ignored.
-        let mut last = (PathBuf::new(), false);
-        files.retain(|file| {
-            let Some(parent) = file.path.parent().filter(|_| file.untracked) else { return true };
-            if parent != last.0 {
-                let mut above = parent.ancestors().take_while(|above| *above != self.root());
-                last = (parent.into(), above.any(is_marked));
-            }
-            !last.1
-        });
-        Ok(files)
+        Ok(fold_crowded_directories(files, self.root()))
     }
 }
 
-/// The directory at the root that holds the file of this line of a status, if that is untracked.
-fn untracked_top(line: &[u8]) -> Option<&[u8]> {
-    let name = line.strip_prefix(b"?? ").or(line.strip_prefix(b"!! "))?;
-    Some(&name[..memchr::memchr(b'/', name)?])
-}
-
-fn crowded_directories(status: &[u8]) -> Vec<&[u8]> {
-    let mut counts = BTreeMap::<_, usize>::new();
-    for top in status.split(|byte| *byte == 0).filter_map(untracked_top) {
-        *counts.entry(top).or_default() += 1;
-    }
-    counts.into_iter().filter(|(_, count)| *count > MAX_ENTRIES).map(|(top, _)| top).collect()
-}
-
-/// The files at or beneath `path` that are no build output, dependency or cache, in a project at
-/// `root` that has no repository.
+/// The files at or beneath `path` that no tool makes again, in a project at `root` that has no
+/// repository.
 pub fn files_of_value(path: &Path, root: &Path) -> Vec<Unsaved> {
-    let mut files = Vec::new();
-    collect(path, root, false, &mut files);
+    // Nothing is ignored there, but a build directory at the top surely would be.
+    let is_output = |file: &Unsaved| {
+        let relative = file.path.strip_prefix(root).unwrap_or(&file.path);
+        let top = relative.iter().next().unwrap_or_default().to_string_lossy();
+        disposable::is_build_directory(&top) && (file.is_crowded || is_disposable(relative, true))
+    };
+    let mut files = Search { root, is_ignored: false }.beneath(path);
+    files.retain(|file| !is_output(file));
     files
 }
 
-fn collect(top: &Path, root: &Path, ignored: bool, files: &mut Vec<Unsaved>) {
-    let (mut pending, start) = (vec![top.to_owned()], files.len());
-    for _ in 0..MAX_ENTRIES {
-        let Some(path) = pending.pop() else { return };
-        let relative = path.strip_prefix(root).unwrap_or(&path);
-        if is_disposable(relative, ignored) {
-            continue;
-        }
-        let Ok(metadata) = fs::symlink_metadata(&path) else { continue };
-        if metadata.is_dir() && (path == root || !path.join(".git").exists()) {
-            if path == root || !is_marked(&path) {
-                let entries = fs::read_dir(&path).into_iter().flatten().flatten();
-                pending.extend(entries.map(|entry| entry.path()));
-            }
-        } else if !(ignored && is_likely_output(relative)) {
-            files.push(Unsaved { path, untracked: true, ignored, ..Unsaved::default() });
-        }
+/// What is wanted of the path that git has `listed`. Git names an ignored directory as a whole, even
+/// if it was asked about one file in it.
+fn wanted_parts<'a>(listed: &'a Path, wanted: &BTreeSet<&'a Path>) -> Vec<&'a Path> {
+    if listed.ancestors().any(|above| wanted.contains(above)) {
+        return vec![listed];
     }
-    files.truncate(start);
-    files.push(Unsaved::crowded(top.into()));
+    wanted.range(listed..).copied().take_while(|path| path.starts_with(listed)).collect()
+}
+
+/// Replaces the untracked files of each top directory that has too many by the directory itself.
+fn fold_crowded_directories(mut files: Vec<Unsaved>, root: &Path) -> Vec<Unsaved> {
+    if files.len() <= MAX_ENTRIES {
+        return files;
+    }
+    let top_of = |file: &Unsaved| {
+        let top = file.path.strip_prefix(root).ok()?.iter().next()?;
+        if file.untracked { Some(root.join(top)) } else { None }
+    };
+    let mut counts = BTreeMap::<PathBuf, usize>::new();
+    for top in files.iter().filter_map(top_of) {
+        *counts.entry(top).or_default() += 1;
+    }
+    counts.retain(|_, count| *count > MAX_ENTRIES);
+    files.retain(|file| top_of(file).is_none_or(|top| !counts.contains_key(&top)));
+    files.extend(counts.into_keys().map(Unsaved::crowded));
+    files
+}
+
+/// Remembers which directories a tool has marked. Git lists the files of a virtual environment one
+/// by one, unless it is ignored.
+#[derive(Default)]
+struct MarkedDirectories<'a>(BTreeMap<&'a Path, bool>);
+
+impl<'a> MarkedDirectories<'a> {
+    /// Whether a marked directory beneath `root` holds `path`.
+    fn hold(&mut self, path: &'a Path, root: &Path) -> bool {
+        let mut directories = path.ancestors().skip(1).take_while(|above| *above != root);
+        path != root
+            && directories
+                .any(|above| *self.0.entry(above).or_insert_with(|| disposable::is_marked(above)))
+    }
+}
+
+/// A search for files of value among those that the index does not have.
+struct Search<'a> {
+    root: &'a Path,
+    is_ignored: bool,
+}
+
+impl Search<'_> {
+    fn beneath(&self, top: &Path) -> Vec<Unsaved> {
+        let mut files = Vec::new();
+        let mut pending = vec![top.to_owned()];
+        for _ in 0..MAX_ENTRIES {
+            let Some(path) = pending.pop() else { return files };
+            if is_disposable(path.strip_prefix(self.root).unwrap_or(&path), self.is_ignored) {
+                continue;
+            }
+            // What has gone since git listed it cannot be lost.
+            let Ok(metadata) = fs::symlink_metadata(&path) else { continue };
+            if metadata.is_dir() && (path == self.root || !path.join(".git").exists()) {
+                pending.extend(self.entries_to_search(&path));
+            } else {
+                files.push(Unsaved { ignored: self.is_ignored, ..Unsaved::untracked(path) });
+            }
+        }
+        vec![Unsaved::crowded(top.into())]
+    }
+
+    fn entries_to_search(&self, directory: &Path) -> Vec<PathBuf> {
+        if directory != self.root && disposable::is_marked(directory) {
+            return Vec::new();
+        }
+        // A directory that the user cannot list is one that the command cannot empty.
+        let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+        let is_site = self.is_ignored && disposable::is_generated_site(directory);
+        entries
+            .filter(|entry| !is_site || disposable::is_record(&entry.file_name().to_string_lossy()))
+            .map(|entry| entry.path())
+            .collect()
+    }
 }
 
 #[cfg(test)]
@@ -205,8 +206,14 @@ mod tests {
 
     #[test]
     fn only_untracked_files_past_the_limit_crowd_a_directory() {
-        let lines = [("?? full/a\0", 0), ("?? over/b/c\0", 1), (" M src/d\0", 1), ("?? e\0", 1)];
-        let status = lines.map(|(line, more)| line.repeat(MAX_ENTRIES + more)).concat();
-        assert_eq!(crowded_directories(status.as_bytes()), [b"over"]);
+        let untracked = |path: &str| Unsaved::untracked(path.into());
+        let modified = Unsaved { path: "/p/src/d".into(), modified: true, ..Unsaved::default() };
+        let mut files = vec![untracked("/p/full/a"); MAX_ENTRIES];
+        files.extend(vec![untracked("/p/over/b/c"); MAX_ENTRIES + 1]);
+        files.extend(vec![modified; MAX_ENTRIES + 1]);
+        let files = fold_crowded_directories(files, Path::new("/p"));
+        let crowded: Vec<_> = files.iter().filter(|file| file.is_crowded).collect();
+        assert_eq!(crowded, [&Unsaved::crowded("/p/over".into())]);
+        assert_eq!(files.len(), 2 * MAX_ENTRIES + 2);
     }
 }

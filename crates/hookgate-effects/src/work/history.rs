@@ -114,9 +114,10 @@ fn count(repository: &Repository, args: &[impl AsRef<std::ffi::OsStr>]) -> Resul
 
 /// Git's answer, which is empty if what it is asked about does not exist.
 fn line(repository: &Repository, args: &[impl AsRef<std::ffi::OsStr>]) -> Result<String, GitError> {
-    match repository.run(args) {
+    let subcommand = args[0].as_ref().to_string_lossy();
+    match repository.git(&subcommand).args(&args[1..]).output() {
         Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).trim().into()),
-        Err(GitError::Failed(_)) => Ok(String::new()),
+        Err(GitError::Failed { .. }) => Ok(String::new()),
         Err(error) => Err(error),
     }
 }

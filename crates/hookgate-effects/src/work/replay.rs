@@ -9,7 +9,7 @@ use super::report::Report;
 use super::{Git, Pathspec, Reach, Source, Step};
 use crate::files::{Extent, Target, on_disk, small_text};
 use crate::repository::{
-    GitError, Repository, Statuses, Unsaved, files_of_value, is_irreplaceable,
+    GitError, MAX_ENTRIES, Repository, Statuses, Unsaved, files_of_value, is_irreplaceable,
 };
 use crate::syntax::unescape;
 use crate::{Analysis, Authorship, limits};
@@ -62,14 +62,15 @@ impl<'r> Replay<'r> {
         }
         for (repository, paths) in &asked {
             unsaved.extend(statuses.unsaved(repository, paths)?);
-            unsaved.extend(repository.submodules().into_iter().map(|path| Unsaved {
+            unsaved.extend(repository.submodules()?.into_iter().map(|path| Unsaved {
                 path,
                 untracked: true,
                 ..Unsaved::default()
             }));
         }
         if let Some(directory) = unsaved.iter().find(|file| file.is_crowded) {
-            return Err(GitError::TooManyFiles(directory.path.clone()));
+            let cause = format!("{} holds more than {MAX_ENTRIES} files", directory.path.display());
+            return Err(std::io::Error::other(cause).into());
         }
         let files =
             unsaved.into_iter().map(|state| File { copies: vec![state.path.clone()], state });
@@ -89,7 +90,8 @@ impl<'r> Replay<'r> {
         at_risk: &BTreeSet<PathBuf>,
     ) -> Result<Report, GitError> {
         if steps.len().saturating_mul(self.files.len()) > limits::REPLAYED {
-            return Err(GitError::TooManySteps { steps: steps.len(), files: self.files.len() });
+            let cause = format!("{} steps are too many to follow", steps.len());
+            return Err(std::io::Error::other(cause).into());
         }
         for step in steps {
             match step {
@@ -268,7 +270,7 @@ impl<'r> Replay<'r> {
                     Some(0) if is_applied || own.is_some() => 0,
                     Some(index) => usize::from(
                         history::stashes(repository)? > *index
-                            && !repository.shows_stash(*index)?,
+                            && !repository.shows_stash(&format!("stash@{{{index}}}"))?,
                     ),
                     None => history::stashes(repository)?,
                 };
@@ -334,8 +336,8 @@ impl<'r> Replay<'r> {
 
 /// What a dry run of `git clean` lists. `args` start with `-C` and the directory.
 fn cleaned(repository: &Repository, args: &[String]) -> Result<BTreeSet<PathBuf>, GitError> {
-    let listing = String::from_utf8_lossy(&repository.run(args)?).into_owned();
     let cwd = args.get(1).map_or("", String::as_str);
+    let listing = repository.git("clean").directory(cwd).args(args.iter().skip(3)).text()?;
     let path = |line: &str| {
         let name = line.strip_prefix("Would remove ")?;
         let name = name

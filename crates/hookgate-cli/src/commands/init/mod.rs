@@ -100,7 +100,7 @@ impl Work {
         };
         if self.has(Scope::Local) {
             ensure!(
-                is_on_path || !personal::is_tracked(self.places.repository()),
+                is_on_path || !personal::is_tracked(&self.places),
                 "git tracks `{LOCAL_FILE}`, so this machine's path to hookgate would be committed; \
                  put hookgate on the PATH, or run `git rm --cached {LOCAL_FILE}`"
             );

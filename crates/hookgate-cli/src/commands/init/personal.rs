@@ -1,19 +1,20 @@
 //! Keeps the personal settings out of git, where `git stash -u` and `git clean` leave them alone.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 
 use anyhow::Context;
+use hookgate_core::Places;
+use hookgate_effects::repository::{Repository, layout};
 use memchr::memmem;
 
 use crate::agent::claude::settings::{self, LOCAL_FILE};
 
-pub(super) fn is_tracked(repository: &Path) -> bool {
-    git(repository, &["ls-files", "--error-unmatch", LOCAL_FILE]).is_some()
+pub(super) fn is_tracked(places: &Places) -> bool {
+    let file = places.repository().join(LOCAL_FILE);
+    let repository = Repository::at(places.repository(), places.home());
+    repository.is_some_and(|repository| matches!(repository.tracks(&file), Ok(true)))
 }
 
 pub(super) fn ignore(repository: &Path) -> anyhow::Result<()> {
@@ -33,23 +34,12 @@ fn edit_excludes(
     repository: &Path,
     edit: impl FnOnce(&[u8], &[u8]) -> Option<Vec<u8>>,
 ) -> anyhow::Result<()> {
-    let Some(file) = excludes(repository) else { return Ok(()) };
+    let Some(git_dir) = layout::git_dir(repository) else { return Ok(()) };
+    let file = layout::common_dir(&git_dir).join("info/exclude");
     let text = match fs::read(&file) {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         text => text.with_context(|| format!("cannot read `{}`", file.display()))?,
     };
     let lines = format!("\n# Personal settings, from `hookgate init`\n/{LOCAL_FILE}\n");
     edit(&text, lines.as_bytes()).map_or(Ok(()), |text| settings::replace(&file, text))
-}
-
-fn excludes(repository: &Path) -> Option<PathBuf> {
-    let path = git(repository, &["rev-parse", "--git-path", "info/exclude"])?;
-    Some(repository.join(OsStr::from_bytes(path.strip_suffix(b"\n")?)))
-}
-
-fn git(repository: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
-    let mut git = Command::new("git");
-    git.current_dir(repository).args(["--git-dir=.git", "-c", "core.fsmonitor=false"]);
-    let output = git.args(arguments).stdin(Stdio::null()).output().ok()?;
-    output.status.success().then_some(output.stdout)
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use hookgate::Places;
+use hookgate_effects::repository::user_config_file;
 use tempfile::TempDir;
 
 use crate::agent::claude::settings::replace;
@@ -22,15 +23,14 @@ pub(super) struct GitConfig {
 impl GitConfig {
     /// `None` if git would write a file in `~/.config`, as it may.
     pub(super) fn copy(places: &Places, temp: &Path) -> io::Result<Option<Self>> {
-        let named = env::var_os(VARIABLE).map(PathBuf::from);
-        let config =
-            env::var_os("XDG_CONFIG_HOME").map_or(places.home().join(".config"), PathBuf::from);
-        let file = named.clone().unwrap_or_else(|| places.home().join(".gitconfig"));
+        let file = user_config_file(places.home());
+        if file.ends_with("git/config") && env::var_os(VARIABLE).is_none() {
+            return Ok(None);
+        }
         let before = match fs::read(&file) {
             Ok(_) if !file.is_file() => return Ok(None),
             Ok(text) => text,
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Ok(None),
-            Err(_) if named.is_none() && config.join("git/config").exists() => return Ok(None),
             Err(_) => Vec::new(),
         };
         let copy = Self { file, before, directory: tempfile::tempdir_in(temp)? };

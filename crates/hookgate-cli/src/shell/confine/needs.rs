@@ -130,14 +130,16 @@ impl<'a> Needs<'a> {
         let mut uses_keys = self.commands().any(|command| command.program().starts_with("gpg"));
         for command in self.git_commands(&[]).take(MAX_GIT_COMMANDS) {
             let is_outside = command.directory().is_some_and(|cwd| !areas.is_free(&real(cwd)));
-            if let Some((root, history)) = is_outside.then(|| git::repository(&command)).flatten() {
-                areas.grant(&history, Rights::All);
-                if !self.runs_code() && !home.starts_with(&root) {
-                    areas.grant(&root, Rights::All);
+            if is_outside && let Some(repository) = git::repository(&command, &home) {
+                areas.grant(&repository.common_dir(), Rights::All);
+                if !self.runs_code() && !home.starts_with(repository.root()) {
+                    areas.grant(repository.root(), Rights::All);
                 }
             }
-            git::bare_remotes(&command).iter().for_each(|remote| areas.grant(remote, Rights::All));
-            uses_keys = uses_keys || (keys.exists() && git::signs(&command));
+            git::bare_remotes(&command, &home)
+                .iter()
+                .for_each(|remote| areas.grant(remote, Rights::All));
+            uses_keys = uses_keys || (keys.exists() && git::signs(&command, &home));
         }
         if uses_keys {
             areas.grant(&keys, Rights::All);

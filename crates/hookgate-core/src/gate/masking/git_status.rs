@@ -7,7 +7,7 @@ use super::unmasked;
 use crate::Places;
 use crate::secret::settings;
 
-const LATEST: [&str; 4] = ["log", "--max-count=5", "--format=%h %s", "--no-show-signature"];
+const LATEST: [&str; 2] = ["--max-count=5", "--format=%h %s"];
 
 const SETTING: &str = "includeGitInstructions";
 const VARIABLE: &str = "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS";
@@ -15,7 +15,11 @@ const VARIABLE: &str = "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS";
 /// What is wrong with them. Only a value with a secret name counts: a release's tag may be in
 /// `.env` too.
 pub(super) fn complaint(places: &Places, masker: &Masker) -> Option<String> {
-    let log = Repository::holding(places.start(), places.home())?.run(&LATEST).ok()?;
+    let log = Repository::holding(places.start(), places.home())?
+        .git("log")
+        .args(LATEST)
+        .output()
+        .ok()?;
     let log = String::from_utf8_lossy(&log);
     let (commit, secret) = log.lines().find_map(|line| {
         let (commit, subject) = line.split_once(' ')?;

@@ -8,7 +8,7 @@ use super::Checkout;
 /// A call a line: a tool and a path or pattern, or a command. What starts with `+` really happens.
 const DAY: &str = include_str!("day.txt");
 const FILES: [(&str, &str); 8] = [
-    (".gitignore", ".env\n.env.local\nnode_modules/\ndist/\ncoverage/\n*.log\n"),
+    (".gitignore", ".env\n.env.local\nnode_modules/\ndist/\ncoverage/\n*.log\n*.orig\n"),
     (
         ".env",
         "PORT=3000\nDATABASE_URL=postgres://shop:vq7Lm2xRt9KpW4zs@localhost/shop\nSTRIPE_KEY=Hh3nB9cVx1Qe6YuJ\n",

@@ -4,6 +4,7 @@ mod day;
 mod hosts;
 mod lost_work;
 mod patterns;
+mod repository;
 mod scripts;
 mod searches;
 mod tools;

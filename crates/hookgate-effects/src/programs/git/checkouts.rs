@@ -81,7 +81,8 @@ pub(super) fn foreach(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
 
 impl Analysis<'_> {
     fn submodules(&mut self, call: &Invocation<'_>) -> Vec<String> {
-        let roots = self.repository(call.cwd()).map(|(_, repository)| repository.submodules());
+        let roots =
+            self.repository(call.cwd()).and_then(|(_, repository)| repository.submodules().ok());
         roots.iter().flatten().map(|root| spelled(root).into_owned()).collect()
     }
 }

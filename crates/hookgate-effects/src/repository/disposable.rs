@@ -106,7 +106,7 @@ pub fn is_irreplaceable(path: &Path) -> bool {
 pub fn is_settings_file(path: &Path) -> bool {
     let name = file_name(path);
     (name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars")
-        && !TEMPLATE_EXTENSIONS.contains(extension(&name))
+        && !name.split('.').any(|part| TEMPLATE_EXTENSIONS.contains(part))
 }
 
 fn is_tool_file(name: &str) -> bool {

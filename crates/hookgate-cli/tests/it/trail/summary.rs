@@ -50,9 +50,12 @@ fn a_session_says_who_ran_it_and_on_which_commit_without_credentials() {
         let config = format!(
             "[remote \"fork\"]\r\n\turl = x\r\n[remote \"origin\"]\r\n\turl = {remote}\r\n"
         );
+        for directory in ["objects", "refs"] {
+            scene.0.write(format!(".git/{directory}/.keep"), "").unwrap();
+        }
         scene.0.write(".git/config", config).unwrap();
         scene.0.write(".git/HEAD", "ref: refs/heads/fix\n").unwrap();
-        scene.0.write(".git/packed-refs", format!("# sorted\n{commit} refs/heads/fix\n")).unwrap();
+        scene.0.write(".git/packed-refs", format!("{commit} refs/heads/fix\n")).unwrap();
         let mut hook = scene.command("hook");
         feed(hook.env("USER", "ada").env("GITHUB_RUN_ID", "42"), &bash("it", "ls")).wait().unwrap();
 

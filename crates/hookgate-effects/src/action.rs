@@ -1,29 +1,39 @@
 //! What a tool asks for, whichever agent it belongs to.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::files::{Extent, Needle, RIPGREP_IGNORES, Selection, Syntax, Visibility};
 use super::transfer::{Existing, Transfer};
-use super::{Access, Analysis};
+use super::{Access, Analysis, gap};
 
 /// One thing that a tool does with its input. Paths may be relative, or start with `~`.
 #[derive(Clone, Debug)]
 pub enum Action<'a> {
+    /// A file is read, edited or deleted.
     File(Access, String),
     /// A file is written anew, with this text.
     Replace(String, &'a str),
+    /// Files whose names are not known are written into this directory.
+    WriteInto(String),
     /// A file or directory is deleted, with all that is in it.
     Remove(String),
+    /// A file or directory is moved.
     Move {
+        /// Where it is.
         source: String,
+        /// The path that it gets, and not a directory to put it in.
         target: String,
     },
     /// The worktree that the call is made in is thrown away, with its changes and commits.
     DiscardWorktree,
+    /// A command line is run by bash or zsh.
     Shell(&'a str),
     /// Statements for a database.
     Sql(&'a str),
+    /// A request goes to this URL.
     Fetch(String),
+    /// Files are searched for a pattern.
     Search(Search<'a>),
     /// Something that cannot be worked out, and why.
     Unknown(String),
@@ -32,55 +42,73 @@ pub enum Action<'a> {
 /// A search with ripgrep that takes hidden files too.
 #[derive(Clone, Debug)]
 pub struct Search<'a> {
+    /// A regular expression.
     pub pattern: &'a str,
+    /// The file or directory that is searched.
     pub path: &'a str,
+    /// The values of ripgrep's `--glob`.
     pub globs: Vec<&'a str>,
+    /// The value of ripgrep's `--type`.
     pub file_type: Option<&'a str>,
+    /// Whether upper and lower case count as the same.
     pub any_case: bool,
+    /// Whether a match may span lines.
     pub spans_lines: bool,
     /// Whether it shows the lines that match, and not only names or counts.
     pub shows_lines: bool,
 }
 
 impl Analysis<'_> {
-    pub fn perform(&mut self, action: &Action<'_>, cwd: &str) {
+    /// Follows one action of the call. Its relative paths start at the absolute `cwd`.
+    pub fn perform(&mut self, action: &Action<'_>, cwd: &Path) {
+        let cwd = &*gap::escape(cwd);
         match action {
             Action::File(access, path) => {
-                self.access(*access, cwd, &self.expand_home(path.trim()), Extent::One);
+                self.access(*access, cwd, &self.marked_path(path.trim()), Extent::One);
             }
             Action::Replace(path, text) => {
-                let path = self.expand_home(path.trim());
+                let path = self.marked_path(path.trim());
                 self.access(Access::Write, cwd, &path, Extent::One);
-                self.overwrite(cwd, &path, text);
+                self.overwrite(cwd, &path, &gap::escape(text));
             }
+            Action::WriteInto(directory) => self.write_into(cwd, &self.marked_path(directory)),
             Action::Remove(path) => {
-                self.access(Access::Delete, cwd, &self.expand_home(path), Extent::tree())
+                self.access(Access::Delete, cwd, &self.marked_path(path), Extent::tree());
             }
             Action::Move { source, target } => {
-                let (source, target) = (self.expand_home(source), self.expand_home(target));
+                let (source, target) = (self.marked_path(source), self.marked_path(target));
                 self.transfer(&Transfer::Move, Existing::Replaced, cwd, &source, &target);
             }
             Action::DiscardWorktree => self.discard_worktree(cwd),
-            Action::Shell(command) => self.command_line(command, cwd),
-            Action::Sql(script) => self.sql(script, cwd),
-            Action::Fetch(url) => _ = self.download(cwd, url),
+            Action::Shell(command) => self.command_line(&gap::escape(command), cwd),
+            Action::Sql(script) => self.sql(&gap::escape(script), cwd),
+            Action::Fetch(url) => _ = self.download(cwd, &gap::escape(url)),
             Action::Search(search) => self.search_tool(search, cwd),
-            Action::Unknown(cause) => self.effects.cannot_tell(cause),
+            Action::Unknown(cause) => self.effects.cannot_tell(gap::escape(cause)),
         }
+    }
+
+    /// A path from a tool's input as a marked string, with its `~` expanded.
+    fn marked_path(&self, path: &str) -> String {
+        self.expand_home(&gap::escape(path))
     }
 
     fn search_tool(&mut self, search: &Search<'_>, cwd: &str) {
         let visibility = Visibility {
             base: self.disk.resolver.real(cwd),
-            globs: search.globs.iter().map(|glob| (glob.to_string(), false)).collect(),
+            globs: search.globs.iter().map(|glob| (gap::escape(glob).into(), false)).collect(),
             types: Vec::from_iter(search.file_type.map(|name| (name.into(), true))),
             ..Visibility::ignoring(RIPGREP_IGNORES)
         };
         let mut selection = Selection { visibility, ..Selection::default() };
         let pattern = [if search.spans_lines { "(?s)" } else { "" }, search.pattern].concat();
-        selection.needles.extend(Needle::new(&[&pattern], Syntax::Perl, search.any_case));
+        selection.needles.extend(Needle::new(
+            &[&gap::escape(&pattern)],
+            Syntax::Perl,
+            search.any_case,
+        ));
 
-        let path = self.expand_home(search.path);
+        let path = self.marked_path(search.path);
         let since = self.exposure.now();
         self.access(Access::Read, cwd, &path, Extent::Tree(Arc::new(selection)));
         if !search.shows_lines {

@@ -12,7 +12,7 @@ use super::gap::{self, NAME, UNKNOWN};
 use super::scripts::Scripts;
 use super::shell::Dialect;
 use super::work::{Step, Work};
-use super::{Access, Authorship, Effect, Run, limits};
+use super::{Access, Action, Authorship, Effect, Made, Run, Text, limits};
 use crate::repository::Statuses;
 use crate::{Roots, Site};
 
@@ -20,6 +20,18 @@ use crate::{Roots, Site};
 const DEVICES: [&str; 9] =
     ["null", "zero", "stdin", "stdout", "stderr", "tty", "random", "urandom", "fd"];
 
+/// All that one `action` would do, if it is made in the root of the site's project.
+///
+/// Use an [`Analysis`] for a call that has several actions or starts in another directory.
+pub fn effects_of(action: &Action<'_>, site: Site<'_>) -> Vec<Effect> {
+    let cwd = site.project;
+    let mut analysis = Analysis::new(site);
+    analysis.perform(action, cwd);
+    analysis.into_effects(&Made::default(), &mut Statuses::default())
+}
+
+/// The analysis of one call: [`perform`](Self::perform) each of its actions, and then turn it
+/// [`into_effects`](Self::into_effects).
 #[derive(Debug)]
 pub struct Analysis<'a> {
     pub(crate) site: Site<'a>,
@@ -36,6 +48,7 @@ pub struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
+    /// An analysis that has seen no action yet.
     pub fn new(site: Site<'a>) -> Self {
         Self {
             site,
@@ -51,7 +64,8 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// All that the call would do, in a session that has `made` these files.
+    /// All that the call would do, in order. Discarding a file that the session has `made` loses no
+    /// work. What git says of the working trees is kept in `statuses`, for the caller to use again.
     pub fn into_effects(mut self, made: &dyn Authorship, statuses: &mut Statuses) -> Vec<Effect> {
         let loss = std::mem::take(&mut self.work).effects(&self, made, statuses);
         self.into_effects_with(loss)
@@ -64,7 +78,7 @@ impl<'a> Analysis<'a> {
         let mut effects = self.into_effects_with(Vec::new());
         for effect in &mut effects {
             if let Effect::File(Access::Write, target) = effect
-                && made.contains(&format!("{}/", target.named))
+                && made.contains(&format!("{}/", target.named.marked()))
             {
                 target.extent = Extent::tree();
             }
@@ -112,11 +126,11 @@ impl<'a> Analysis<'a> {
             && access == Access::Delete
             && let (tree, Extent::Tree(_)) = self.disk.split_selection(path, access, extent.clone())
         {
-            let args = vec!["-r".into(), tree.into()];
+            let recursive = Text::literal("-r");
             self.effects.add(Effect::Run(Run {
-                program: "remote-rm".into(),
-                args,
-                options: ["-r".into()].into(),
+                program: Text::literal("remote-rm"),
+                args: vec![recursive.clone(), Text::from_marked(tree)],
+                options: vec![recursive],
                 ..Run::default()
             }));
         }
@@ -139,8 +153,22 @@ impl<'a> Analysis<'a> {
             self.exposure.outlet();
         }
         let target = self.locate(access, cwd, path, extent)?;
+        self.record_target(access, target)
+    }
+
+    /// Records a write that only adds to the end of the file at `path`.
+    pub(super) fn append(&mut self, cwd: &str, path: &str) {
+        if path != "/dev/null" {
+            self.exposure.outlet();
+        }
+        if let Some(target) = self.locate(Access::Write, cwd, path, Extent::One) {
+            self.record_target(Access::Write, Target { only_appends: true, ..target });
+        }
+    }
+
+    fn record_target(&mut self, access: Access, target: Target) -> Option<Target> {
         if self.effects.scope == Scope::Script
-            && (access == Access::Read || target.real.contains(gap::is_open))
+            && (access == Access::Read || target.real.marked().contains(gap::is_open))
         {
             return (access == Access::Read).then_some(target);
         }
@@ -201,7 +229,7 @@ impl<'a> Analysis<'a> {
         }
         // Every component of a path was looked up, under its full name.
         self.budget.spend(real.len() * real.matches('/').count() / 8);
-        Some(Target { named, real, extent: self.disk.widened(extent) })
+        Some(Target::new(named, real, self.disk.widened(extent)))
     }
 
     /// Records that the texts read `since` go into the file at `path`.
@@ -215,8 +243,8 @@ impl<'a> Analysis<'a> {
             .flatten()
             .map(|target| target.real);
         if let Some(file) = file.filter(|file| {
-            self.root_of(Path::new(file)).is_some()
-                || self.disk.worktrees.iter().any(|root| files::is_within(file, root))
+            self.root_of(file.as_path()).is_some()
+                || self.disk.worktrees.iter().any(|root| files::is_within(file.marked(), root))
         }) {
             self.exposure.copy_into(since, &file).for_each(|effect| self.effects.add(effect));
         }
@@ -232,15 +260,16 @@ impl<'a> Analysis<'a> {
 
     /// Whether the target could be anywhere, or a whole tree if a variable turns out empty.
     fn is_adrift(&self, access: Access, target: &Target) -> bool {
-        let emptied = || files::normalize(&target.real.replace(gap::is_open, ""));
-        let inside =
-            |path: &str, top: &Path| Path::new(path).starts_with(top) && top != Path::new(path);
+        let emptied = || files::normalize(&target.real.marked().replace(gap::is_open, ""));
+        let inside = |path: &Path, top: &Path| path.starts_with(top) && top != path;
         let safe = |path: String| {
-            self.root_of(Path::new(&path)).is_some_and(|root| inside(&path, root))
-                || self.site.temp.iter().any(|temp| inside(&path, temp))
+            let path = &*gap::on_disk(&path);
+            self.root_of(path).is_some_and(|root| inside(path, root))
+                || self.site.temp.iter().any(|temp| inside(path, temp))
         };
         let wipes = access == Access::Delete && target.extent != Extent::One;
-        !target.is_resolved() || (wipes && target.real.contains(gap::is_open) && !safe(emptied()))
+        !target.is_resolved()
+            || (wipes && target.real.marked().contains(gap::is_open) && !safe(emptied()))
     }
 
     /// Records a write of unknown files into a directory, as when an archive is unpacked.
@@ -307,7 +336,7 @@ impl<'a> Analysis<'a> {
     /// `path` with a leading `~` replaced by the home directory.
     pub(crate) fn expand_home(&self, path: &str) -> String {
         match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-            Some(rest) => format!("{}{rest}", self.site.home.display()),
+            Some(rest) => format!("{}{rest}", gap::escape(self.site.home)),
             None => path.into(),
         }
     }

@@ -76,7 +76,7 @@ impl Disk {
     /// Notes that the call writes or deletes `target`.
     pub(crate) fn change(&mut self, access: Access, target: &Target) {
         self.has_deleted |= access == Access::Delete;
-        let name = files::base_name(&target.real);
+        let name = files::base_name(target.real.marked());
         self.changed_ignore_files |= name.ends_with("ignore")
             || matches!(name, ".git" | "exclude")
             || matches!(&target.extent, Extent::Beneath(selection) if selection.may_take_name(".gitignore"));
@@ -162,7 +162,7 @@ impl Disk {
     /// Whether only a download that the call unpacks can put a file at `path`.
     fn is_unpacked(&self, path: &str) -> bool {
         let is_there =
-            |it: &str| self.directories.contains(&format!("{it}/")) || Path::new(it).exists();
+            |it: &str| self.directories.contains(&format!("{it}/")) || files::on_disk(it).exists();
         let mut parents = Path::new(path).ancestors().filter_map(Path::to_str);
         !self.unpacked.is_empty()
             && parents

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use url::{Host, Url};
 
-use super::{Access, Effect, Extent, Run, Target, gap};
+use super::{Access, Effect, Extent, Run, Target, Text, gap};
 
 /// How many of the last programs are remembered in order, each with no more arguments than that.
 const LAST_RUNS: usize = 12;
@@ -39,7 +39,7 @@ impl Effects {
             (_, Scope::Implied) => {}
             (Effect::Unknown(_), _)
             | (Effect::Fetch(_) | Effect::RunDownload(_), Scope::Elsewhere) => return,
-            (Effect::Fetch(host), _) if gap::has_gap(host) => return,
+            (Effect::Fetch(host), _) if host.has_gap() => return,
             _ => {}
         }
         if let Effect::Run(run) = &effect
@@ -52,8 +52,8 @@ impl Effects {
         self.found.entry(effect).or_insert(order);
     }
 
-    pub(crate) fn cannot_tell(&mut self, cause: impl Into<String>) {
-        self.add(Effect::Unknown(cause.into()));
+    pub(crate) fn cannot_tell(&mut self, cause: impl AsRef<str>) {
+        self.add(Effect::Unknown(gap::plain(cause.as_ref()).into_owned()));
     }
 
     /// Records a request to the host of `url`, which need not have a scheme.
@@ -61,8 +61,8 @@ impl Effects {
         let address = address(url.trim());
         if gap::has_gap(address) {
             let host = address.rsplit('@').next().and_then(|host| host.split(':').next());
-            return self
-                .add(Effect::Fetch(host.unwrap_or_default().trim_end_matches('.').to_lowercase()));
+            let host = host.unwrap_or_default().trim_end_matches('.').to_lowercase();
+            return self.add(Effect::Fetch(Text::from_marked(host)));
         }
         // Outside a URL, an IPv6 address stands without brackets.
         let parse = |url: String| Url::parse(&url).ok()?.host().map(|host| host.to_owned());
@@ -70,14 +70,18 @@ impl Effects {
             .or_else(|| parse(format!("http://[{address}]")))
             .or_else(|| parse(format!("http://{}", address.rsplit_once(':')?.0)))
         {
-            Some(Host::Domain(name)) => self.add(Effect::Fetch(name.trim_end_matches('.').into())),
-            Some(Host::Ipv4(address)) => self.add(Effect::Fetch(address.to_string())),
+            Some(Host::Domain(name)) => {
+                self.add(Effect::Fetch(Text::literal(name.trim_end_matches('.'))))
+            }
+            Some(Host::Ipv4(address)) => {
+                self.add(Effect::Fetch(Text::literal(address.to_string())))
+            }
             Some(Host::Ipv6(address)) => {
-                self.add(Effect::Fetch(address.to_string()));
-                self.add(Effect::Fetch(address.to_canonical().to_string()));
+                self.add(Effect::Fetch(Text::literal(address.to_string())));
+                self.add(Effect::Fetch(Text::literal(address.to_canonical().to_string())));
             }
             None if address.is_empty() || address.starts_with(':') => {}
-            None => self.cannot_tell(format!("`{}` is no host name", gap::shown(address))),
+            None => self.cannot_tell(format!("`{}` is no host name", crate::abridged(address))),
         }
     }
 
@@ -94,9 +98,9 @@ impl Effects {
 
     /// Whether the call has read the file at this real path.
     pub(crate) fn has_read(&self, real: &str) -> bool {
-        let first = Target { named: real.into(), real: real.into(), extent: Extent::One };
+        let first = Target::new(real, real, Extent::One);
         let mut reads = self.found.range(Effect::File(Access::Read, first)..);
-        matches!(reads.next(), Some((Effect::File(Access::Read, target), _)) if target.real == real)
+        matches!(reads.next(), Some((Effect::File(Access::Read, target), _)) if target.real.marked() == real)
     }
 
     pub(crate) fn in_order(self) -> impl Iterator<Item = Effect> {

@@ -9,12 +9,12 @@ use std::sync::Arc;
 
 use super::files::{self, Extent, Target};
 use super::gap::{self, FETCHED};
-use super::{Effect, limits};
+use super::{Effect, Text, limits};
 
 #[derive(Debug, Default)]
 pub(crate) struct Exposure {
-    carried: Vec<Text>,
-    held: Vec<Vec<Text>>,
+    carried: Vec<FileText>,
+    held: Vec<Vec<FileText>>,
     /// How often text could have got out unseen: by a write, or through a program that is no filter.
     outlets: usize,
     /// How many held texts have been carried again.
@@ -22,7 +22,7 @@ pub(crate) struct Exposure {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-struct Text {
+struct FileText {
     source: Target,
     shape: Shape,
 }
@@ -50,7 +50,7 @@ impl Exposure {
     }
 
     pub(crate) fn read(&mut self, source: Target) {
-        self.carried.push(Text { source, shape: Shape::Lines });
+        self.carried.push(FileText { source, shape: Shape::Lines });
     }
 
     pub(crate) fn outlet(&mut self) {
@@ -118,8 +118,8 @@ impl Exposure {
     /// Conceals each file of settings of which a filter, given each line, `prints` no value.
     pub(crate) fn conceal_values(&mut self, since: Since, prints: impl Fn(&str) -> String) {
         let hides = |line: &str| prints(line) == prints(&with_another_value(line));
-        let is_hidden = |text: &Text| {
-            let settings = files::small_text(&files::on_disk(&text.source.real));
+        let is_hidden = |text: &FileText| {
+            let settings = files::small_text(text.source.real.as_path());
             text.shape == Shape::Lines && settings.is_some_and(|file| file.lines().all(hides))
         };
         let shown: Vec<_> = self.take(since).into_iter().filter(|text| !is_hidden(text)).collect();
@@ -139,7 +139,7 @@ impl Exposure {
     pub(crate) fn copy_into(
         &mut self,
         since: Since,
-        file: &str,
+        file: &Text,
     ) -> impl Iterator<Item = Effect> + use<> {
         let into = Some(file.to_owned());
         self.take(since)
@@ -174,12 +174,12 @@ impl Exposure {
     /// The real path of the one file whose lines `text` is.
     pub(crate) fn file_of(&self, text: &str) -> Option<&str> {
         match &self.held.get(gap::held_index(text.trim_end().parse().ok()?)?)?[..] {
-            [Text { source, shape: Shape::Lines }] => Some(&source.real),
+            [FileText { source, shape: Shape::Lines }] => Some(source.real.marked()),
             _ => None,
         }
     }
 
-    fn take(&mut self, since: Since) -> Vec<Text> {
+    fn take(&mut self, since: Since) -> Vec<FileText> {
         let is_safe = self.is_tight(since) && since.carried <= self.carried.len();
         if is_safe { self.carried.split_off(since.carried) } else { Vec::new() }
     }

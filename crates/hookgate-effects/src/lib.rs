@@ -1,10 +1,54 @@
-//! What a tool call would read, write, delete, run and fetch. Nothing is executed to find out.
-#![expect(missing_docs, reason = "the interface is being cut down")]
+//! Works out what a shell command or a tool call would do, without running any of it.
+//!
+//! An [`Action`] goes in, and a list of [`Effect`]s comes out: the files that it would read, reveal,
+//! write and delete, the programs that it would run, the hosts that it would reach, and the work
+//! that git could not bring back afterwards. A guard can then have rules about what happens, in place
+//! of patterns for the many ways to spell it.
+//!
+//! # Example
+//!
+//! ```
+//! use std::path::Path;
+//!
+//! use hookgate_effects::{Access, Action, Effect, Site, effects_of};
+//!
+//! let site = Site::new(Path::new("/users/ada"), Path::new("/users/ada/shop"));
+//! let command = r#"cd .. && sudo sh -c 'rm -r notes "logs/$(date +%F)"'"#;
+//!
+//! let mut deleted = Vec::new();
+//! for effect in effects_of(&Action::Shell(command), site) {
+//!     if let Effect::File(Access::Delete, target) = effect {
+//!         deleted.push(target.real.to_string());
+//!     }
+//! }
+//! // The date is only known once the command runs.
+//! assert_eq!(deleted, ["/users/ada/notes", "/users/ada/logs/…"]);
+//! ```
+//!
+//! # Design
+//!
+//! The crate is an interpreter for the shell that notes what would happen instead of doing it.
+//!
+//! 1. `syntax` parses the command as bash does.
+//! 2. `shell` follows it. It keeps track of the directory and the variables, expands words, and takes
+//!    both sides of every condition. What cannot be known yet, such as a program's output, travels
+//!    along as a gap in the [`Text`].
+//! 3. `programs` looks each program up in a table, whose row says what it does with its arguments.
+//!    Knowledge of programs is data, so teaching the crate a new one is one row. `inline` reads the
+//!    plain cases in Python, JavaScript and the like.
+//! 4. `exposure` follows the text of each file that is read, to tell a file that is shown from one
+//!    that is only used. `work` asks git which of the discarded files have no other copy.
+//!
+//! The analysis reads the file system and asks git, but changes nothing. It is meant to catch
+//! accidents, not attackers: it does not look inside builds or committed scripts. Where it cannot
+//! work something out, or passes a limit on size or depth, it says so with [`Effect::Unknown`], and
+//! never by leaving an effect out silently.
 
 mod action;
 mod analysis;
 mod budget;
 mod disk;
+mod effect;
 mod effects;
 mod exposure;
 mod files;
@@ -20,88 +64,19 @@ mod scripts;
 mod shell;
 mod site;
 mod syntax;
+mod text;
 mod transfer;
 mod word_list;
 mod work;
 
-use std::fmt;
-
 pub use action::{Action, Search};
-pub use analysis::Analysis;
-pub use files::{Extent, Resolver, Target, Walk, is_within, small_text};
-pub use gap::{NAME, UNKNOWN_TEXT, has_gap, shown};
+pub use analysis::{Analysis, effects_of};
+pub use effect::{Access, Effect};
+pub(crate) use files::is_within;
+pub use files::{Extent, Selection, Target, Walk, real_path, small_text};
 pub use made::{Authorship, Made, birth};
+pub use programs::{Behaviour, programs_that};
 pub use run::Run;
 pub use site::{Roots, Site};
+pub use text::{Piece, Text, abridged};
 pub use word_list::WordList;
-
-/// One thing that a call would do.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    File(Access, Target),
-    /// The text of a file that is read gets out: `into` a file of the workspace, by its real path,
-    /// or else to the model, the network, git or any other file.
-    Reveal {
-        source: Target,
-        into: Option<String>,
-    },
-    /// What would be discarded that git could not bring back, in words.
-    LosesWork(String),
-    /// A worktree is made at this real path.
-    Worktree(String),
-    Run(Run),
-    /// A request to this host.
-    Fetch(String),
-    /// Text from the network is run as code by this program.
-    RunDownload(String),
-    /// Something that cannot be worked out, and why.
-    Unknown(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Access {
-    Read,
-    Write,
-    Delete,
-}
-
-impl Effect {
-    /// Whether it follows from other effects of the call, so that allowing those allows it.
-    pub fn is_implied(&self) -> bool {
-        match self {
-            Self::Reveal { .. } | Self::LosesWork(_) | Self::Worktree(_) => true,
-            Self::Run(run) => run.implied,
-            _ => false,
-        }
-    }
-}
-
-impl fmt::Display for Access {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Read => "read",
-            Self::Write => "write",
-            Self::Delete => "delete",
-        })
-    }
-}
-
-impl fmt::Display for Effect {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::File(access, target) => write!(formatter, "{access} {target}"),
-            Self::Reveal { source, into: None } => write!(formatter, "reveal {source}"),
-            Self::Reveal { source, into: Some(file) } => {
-                write!(formatter, "copy {source} into {}", shown(file))
-            }
-            Self::LosesWork(loss) => formatter.write_str(loss),
-            Self::Worktree(path) => write!(formatter, "add the worktree {}", shown(path)),
-            Self::Run(run) => write!(formatter, "run {run}"),
-            Self::Fetch(host) => write!(formatter, "fetch {}", shown(host)),
-            Self::RunDownload(program) => {
-                write!(formatter, "run a download with {}", shown(program))
-            }
-            Self::Unknown(cause) => write!(formatter, "cannot tell: {cause}"),
-        }
-    }
-}

@@ -8,13 +8,14 @@ use std::{fmt, fs};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Access, Effect, Extent, gap, limits};
+use super::{Access, Effect, Extent, limits};
 
 /// How far the time of a new file may lag behind the clock.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// Knows which files a session has made.
 pub trait Authorship: fmt::Debug + Sync {
+    /// Whether the session has made the file at this real path.
     fn holds(&self, path: &Path) -> bool;
 }
 
@@ -61,7 +62,8 @@ fn new_paths(effects: &[Effect]) -> impl Iterator<Item = &Path> {
         let Effect::File(Access::Write, target) = effect else { return None };
         let is_missing = |path: &&Path| fs::symlink_metadata(path).is_err();
         let top = Path::new(&target.real).ancestors().take_while(is_missing).last()?;
-        let is_plain = target.extent == Extent::One && !gap::has_gap(&top.to_string_lossy());
+        let is_plain = target.extent == Extent::One
+            && target.real.known_ancestor().is_some_and(|known| known.starts_with(top));
         is_plain.then_some(top)
     })
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::gap::{self, NAME};
-use super::run::{Environment, Others};
+use super::run::{Environment, OtherVariables};
 use super::syntax::Command;
-use super::{files, limits};
+use super::{Text, files, limits};
 use crate::Site;
 
 /// Variables that hold some harmless name, whatever it is.
@@ -49,7 +49,7 @@ pub(crate) struct Process {
     pub(crate) variables: Rc<BTreeMap<Rc<str>, Variable>>,
     /// The variables as they were at the start, or when a file last may have set them.
     settled: Rc<BTreeMap<Rc<str>, Variable>>,
-    pub(crate) others: Others,
+    pub(crate) others: OtherVariables,
     /// The gap for a value from the files that were loaded as variables.
     pub(crate) loaded: Option<char>,
     /// Whether it is the user's own shell, or one started as zsh.
@@ -89,7 +89,7 @@ impl Process {
         let user = site.home.file_name().map(Path::new);
         let users = ["USER", "LOGNAME"].into_iter().filter_map(|name| Some((name, user?)));
         let variables = known.into_iter().chain(temp).chain(users).map(|(name, path)| {
-            let items = [path.to_string_lossy().into_owned()].into();
+            let items = [gap::escape(path).into_owned()].into();
             (name.into(), Variable { items, exported: true })
         });
         let variables: Rc<BTreeMap<_, _>> = Rc::new(variables.collect());
@@ -99,7 +99,7 @@ impl Process {
             altered: false,
             settled: Rc::clone(&variables),
             variables,
-            others: Others::Inherited,
+            others: OtherVariables::Inherited,
             loaded: None,
             may_be_zsh: true,
             script: None,
@@ -157,14 +157,14 @@ impl Process {
     /// Notes that a file may have set any variable. `value` is the gap for one of its values.
     pub(crate) fn load(&mut self, value: Option<char>) {
         (self.others, self.settled, self.altered) =
-            (Others::Unknown, Rc::clone(&self.variables), true);
+            (OtherVariables::Unknown, Rc::clone(&self.variables), true);
         self.loaded = value.or(self.loaded);
     }
 
     /// Empties the environment, as `env -i` does.
     pub(crate) fn clear(&mut self) {
         (self.others, self.settled, self.altered) =
-            (Others::Cleared, Rc::clone(&self.variables), true);
+            (OtherVariables::Cleared, Rc::clone(&self.variables), true);
         self.loaded = None;
     }
 
@@ -187,7 +187,7 @@ impl Process {
         // Without `export`, a program gets the value only if the session already has the variable.
         let value = |variable: &Variable| {
             let value = variable.items.first()?;
-            Some(if variable.exported { value.clone() } else { gap::UNKNOWN.into() })
+            Some(if variable.exported { Text::from_marked(value) } else { Text::unknown() })
         };
         let changed = changed.map(|(name, variable)| (name.to_string(), value(variable))).collect();
         Environment { changed, others: self.others }

@@ -8,7 +8,7 @@ use super::budget::Budget;
 use super::effects::Scope;
 use super::files::{self, Extent};
 use super::process::Process;
-use super::{Access, Analysis, limits};
+use super::{Access, Analysis, gap, limits};
 use crate::repository::{Repository, is_dependency};
 
 #[derive(Debug, Default)]
@@ -65,18 +65,21 @@ impl Analysis<'_> {
         part: impl Fn(&str) -> Option<String>,
     ) -> Option<(String, String)> {
         let real = self.locate(Access::Read, cwd, path, Extent::One)?.real;
-        let file = files::on_disk(&real);
-        (self.scripts.count < limits::SCRIPTS && !self.is_installed(&file)).then_some(())?;
+        let file = real.as_path();
+        (self.scripts.count < limits::SCRIPTS && !self.is_installed(file)).then_some(())?;
         let text =
-            files::text_up_to(&file, limits::SCRIPT_BYTES).filter(|text| !text.contains('\0'))?;
+            files::text_up_to(file, limits::SCRIPT_BYTES).filter(|text| !text.contains('\0'))?;
         // A checkout may have changed the line endings.
         let part = |text: &str| part(&text.replace("\r\n", "\n"));
         let text = part(&text)?;
         self.scripts.count += 1;
-        let committed = Repository::holding(&file, self.site.home)
-            .and_then(|repository| repository.committed(&file));
+        let committed = Repository::holding(file, self.site.home)
+            .and_then(|repository| repository.committed(file));
         let committed = committed.and_then(|bytes| part(&encoding_rs::UTF_8.decode(&bytes).0));
-        (committed.as_ref() != Some(&text)).then_some((real.clone(), text))
+        if committed.as_ref() == Some(&text) {
+            return None;
+        }
+        Some((real.marked().to_owned(), gap::escape(&text).into_owned()))
     }
 
     /// Whether a package manager or the system has put the file there, rather than the agent.

@@ -2,6 +2,9 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use crate::real_path;
 
 /// Where a call is made. All paths are absolute.
 pub struct Site<'a> {
@@ -15,6 +18,15 @@ pub struct Site<'a> {
     pub temp: &'a [PathBuf],
     /// Finds the directories that the agent works in. That reads files, and most calls do not need it.
     pub find_roots: Box<dyn Fn() -> Roots + 'a>,
+}
+
+impl<'a> Site<'a> {
+    /// A session that starts in `project` and works nowhere else, with this process's temp directory.
+    pub fn new(home: &'a Path, project: &'a Path) -> Self {
+        static TEMP: LazyLock<[PathBuf; 1]> = LazyLock::new(|| [std::env::temp_dir()]);
+        let find_roots = || Roots { worktrees: vec![real_path(project)], added: Vec::new() };
+        Self { home, start: project, project, temp: &*TEMP, find_roots: Box::new(find_roots) }
+    }
 }
 
 /// The real paths of the directories that an agent works in.

@@ -1,6 +1,6 @@
 //! A file or directory that is copied, moved or linked.
 
-use super::files::{Filter, Target, base_name, join, on_disk};
+use super::files::{Filter, Target, base_name, join};
 use super::work::Step;
 use super::{Access, Analysis, Extent};
 
@@ -35,7 +35,7 @@ impl Analysis<'_> {
         let (extent, moves) = match how {
             Transfer::Symlink => {
                 let old = self.locate(Access::Delete, cwd, target, Extent::One);
-                let is_file = |old: &Target| !on_disk(&old.real).is_symlink();
+                let is_file = |old: &Target| !old.real.as_path().is_symlink();
                 old.filter(|old| existing == Existing::Replaced && is_file(old))
                     .into_iter()
                     .for_each(|old| self.work.push(Step::Remove(old)));

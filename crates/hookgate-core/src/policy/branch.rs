@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hookgate_effects::repository::has_ref_at;
-use hookgate_effects::{Run, has_gap};
+use hookgate_effects::{Run, Text};
 
 /// The options whose value is a branch that must be new, and those that also take an old one.
 const CREATING: [&str; 4] = ["-b", "-c", "--create", "--orphan"];
@@ -45,7 +45,7 @@ impl<'r> Switch<'r> {
             },
             _ => return None,
         };
-        Some(switch.if_known())
+        Some(switch.if_known(args))
     }
 
     /// What `run` checks out in the new worktree at `root`, if it adds that one.
@@ -60,17 +60,18 @@ impl<'r> Switch<'r> {
             _ if args.iter().any(|arg| arg == "--detach") => Self::Detaches,
             _ => Self::Forces(rest.get(at + 1).copied().or(name(rest[at]))?),
         };
-        Some(switch.if_known())
+        Some(switch.if_known(args))
     }
 
-    fn by_option(args: &'r [String]) -> Option<Self> {
+    fn by_option(args: &'r [Text]) -> Option<Self> {
         args.windows(2).find_map(|pair| match pair[0].as_str() {
-            option if CREATING.contains(&option) => Some(Self::Creates(&pair[1])),
-            option => RESETTING.contains(&option).then(|| Self::Forces(&pair[1])),
+            option if CREATING.contains(&option) => Some(Self::Creates(pair[1].as_str())),
+            option => RESETTING.contains(&option).then(|| Self::Forces(pair[1].as_str())),
         })
     }
 
-    fn if_known(self) -> Self {
+    fn if_known(self, args: &[Text]) -> Self {
+        let has_gap = |name| args.iter().any(|arg| arg.has_gap() && arg.as_str().contains(name));
         match self {
             Self::To(name) | Self::Creates(name) | Self::Forces(name) if has_gap(name) => {
                 Self::Unknown
@@ -96,6 +97,6 @@ impl<'r> Switch<'r> {
     }
 }
 
-fn operands(args: &[String]) -> Vec<&str> {
-    args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-') || *arg == "-").collect()
+fn operands(args: &[Text]) -> Vec<&str> {
+    args.iter().map(Text::as_str).filter(|arg| !arg.starts_with('-') || *arg == "-").collect()
 }

@@ -72,7 +72,7 @@ impl<'a> Call<'a> {
     pub(crate) fn analysis<'p>(&self, places: &'p Places) -> Analysis<'p> {
         let cwd = places.project().join(self.cwd);
         let mut analysis = Analysis::new(places.site());
-        let perform = |action| analysis.perform(&action, &cwd.to_string_lossy());
+        let perform = |action| analysis.perform(&action, &cwd);
         match self.request {
             Request::Tool(name, input) => tools::actions(name, input).into_iter().for_each(perform),
             Request::Prompt(text) => tools::mentions(text).for_each(perform),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hookgate_effects::repository::{branch_at, layout};
-use hookgate_effects::{Effect, Run, has_gap};
+use hookgate_effects::{Effect, Run, Text};
 use hookgate_sdk::Object;
 
 use super::branch::Switch;
@@ -96,10 +96,10 @@ impl<'a> Circumstances<'a> {
 
     fn variable(&self, name: &str, run: Option<&Run>) -> Result<Option<String>, Unknown> {
         match (run.and_then(|run| run.var(name)), self.session) {
-            (Some(value), _) => value.map(known).transpose(),
+            (Some(value), _) => value.as_ref().map(known).transpose(),
             (None, Session::Live) => {
                 let value = variables::in_session(name, self.call.session_id, self.places);
-                value.as_deref().map(known).transpose()
+                value.as_ref().map(known).transpose()
             }
             (None, Session::Stated { env, .. }) => Ok(env.get(name).cloned()),
             (None, Session::Recorded { .. }) => Err(Unknown::Unrecorded),
@@ -158,8 +158,8 @@ impl<'a> Circumstances<'a> {
     }
 }
 
-fn known(text: &str) -> Result<String, Unknown> {
-    if has_gap(text) { Err(Unknown::UntilItRuns) } else { Ok(text.into()) }
+fn known(text: &Text) -> Result<String, Unknown> {
+    text.known().map(Into::into).ok_or(Unknown::UntilItRuns)
 }
 
 /// The texts at a dotted `key`: a string, the items of an array, or any other value as JSON.

@@ -1,7 +1,7 @@
 //! Patterns for commands: a program, its subcommands in order, and options in any order.
 
 use glob::Pattern;
-use hookgate_effects::{Run, has_gap};
+use hookgate_effects::{Run, Text};
 
 use super::pattern::glob;
 
@@ -109,8 +109,8 @@ impl CommandPattern {
 
     fn matches(&self, run: &Run, surely: bool) -> bool {
         // `npx` takes `name@version`.
-        let unversioned = run.program.split('@').next().unwrap_or_default();
-        let is_program = self.program.matches(&run.program)
+        let unversioned = run.program.as_str().split('@').next().unwrap_or_default();
+        let is_program = self.program.matches(run.program.as_str())
             || (!surely && self.program.text.eq_ignore_ascii_case(unversioned));
         if !is_program || !self.options.iter().all(|wanted| has_option(wanted, run, surely)) {
             return false;
@@ -131,13 +131,14 @@ fn has_operands(wanted: &[&Word], run: &Run, from: usize, surely: bool) -> bool 
     let end = run.args.iter().position(|arg| arg == "--").unwrap_or(run.args.len());
     let mut wanted = wanted.iter().peekable();
     let (mut follows_option, mut started) = (false, false);
-    for (index, arg) in run.args.iter().enumerate().skip(from) {
+    for (index, text) in run.args.iter().enumerate().skip(from) {
+        let arg = text.as_str();
         let is_value = run.value_positions.binary_search(&index).is_ok();
         if is_value || (index <= end && is_option(arg)) {
             follows_option = !is_value && !arg.contains('=');
             continue;
         }
-        if wanted.next_if(|word| word.matches(arg) && !(surely && has_gap(arg))).is_some() {
+        if wanted.next_if(|word| word.matches(arg) && !(surely && text.has_gap())).is_some() {
             started = true;
         } else if surely || !(started || follows_option) {
             // Only an option's value may stand before the subcommand.
@@ -150,25 +151,26 @@ fn has_operands(wanted: &[&Word], run: &Run, from: usize, surely: bool) -> bool 
 
 /// Whether `option` is given this `value`, in any spelling. `None` if it may take no value at all.
 fn has_value(option: &Word, value: &Word, run: &Run, surely: bool) -> Option<bool> {
-    let known =
-        run.values.iter().filter(|(name, _)| option.matches(name)).map(|(_, value)| value.as_str());
-    let joined = run.options.iter().filter_map(|given| given.split_once('='));
-    let joined =
-        joined.filter(|(name, _)| is_spelling(option, name, surely)).map(|(_, value)| value);
-    let given: Vec<_> = known.chain(joined).collect();
+    let known = run.values.iter().filter(|(name, _)| option.matches(name));
+    let known = known.map(|(_, value)| (value.as_str(), value.has_gap()));
+    let joined = run.options.iter().filter_map(|given| {
+        let (name, value) = given.as_str().split_once('=')?;
+        is_spelling(option, name, surely).then_some((value, given.has_gap()))
+    });
+    let (given, gaps): (Vec<_>, Vec<_>) = known.chain(joined).unzip();
     if surely {
-        return (!given.is_empty())
-            .then(|| given.iter().all(|given| value.matches(given) && !has_gap(given)));
+        let all_match = given.iter().all(|given| value.matches(given)) && !gaps.contains(&true);
+        return (!given.is_empty()).then_some(all_match);
     }
     let apart = run
         .args
         .windows(2)
-        .filter(|pair| is_spelling(option, &pair[0], false))
+        .filter(|pair| is_spelling(option, pair[0].as_str(), false))
         .map(|pair| pair[1].as_str());
     let attached = run
         .options
         .iter()
-        .filter_map(|given| given.strip_prefix(&option.text))
+        .filter_map(|given| given.as_str().strip_prefix(&option.text))
         .filter(|_| option.text.len() == 2);
     let is_given =
         given.iter().copied().chain(apart).chain(attached).any(|given| value.matches(given));
@@ -235,13 +237,13 @@ fn has_option(wanted: &Word, run: &Run, surely: bool) -> bool {
     {
         return has_value(&name, &value, run, surely) == Some(true);
     }
-    let is_given = |given: &String| match given.split_once('=') {
+    let is_given = |given: &str| match given.split_once('=') {
         // `--dry-run=false` is no dry run.
         Some((_, "false" | "none" | "no" | "0")) if surely && !wanted.matches(given) => false,
         Some((name, _)) => wanted.matches(given) || is_spelling(wanted, name, surely),
         None => is_spelling(wanted, given, surely),
     };
-    let is_undone = |given: &String| {
+    let is_undone = |given: &str| {
         surely
             && given.strip_prefix(&wanted.text).is_some_and(|rest| rest.starts_with('='))
             && !is_given(given)
@@ -252,14 +254,15 @@ fn has_option(wanted: &Word, run: &Run, surely: bool) -> bool {
             && !run
                 .values
                 .iter()
-                .any(|(name, value)| letters.ends_with(value) || name[1..] == *letters)
+                .any(|(name, value)| letters.ends_with(value.as_str()) || name[1..] == *letters)
     };
-    let bundles = run.options.iter().filter_map(|option| option.strip_prefix('-'));
+    let options = || run.options.iter().map(Text::as_str);
+    let bundles = options().filter_map(|option| option.strip_prefix('-'));
     let bundles =
         bundles.filter(|letters| !letters.starts_with('-') && (!surely || is_plain(letters)));
     let in_bundle = |letter: char| {
         letter.is_ascii_alphanumeric() && bundles.clone().any(|bundle| bundle.contains(letter))
     };
-    (run.options.iter().any(is_given) && !run.options.iter().any(is_undone))
+    (options().any(is_given) && !options().any(is_undone))
         || wanted.text.chars().skip(1).all(in_bundle)
 }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use hookgate_effects::{Access, Extent, Run, Target, has_gap, shown};
+use hookgate_effects::{Access, Extent, Run, Target, Text, abridged};
 use hookgate_sdk::event::{Input, PreToolUse};
 
 use super::Call;
@@ -80,8 +80,10 @@ impl Effects<'_> {
                     Effect::Delete(File(target))
                 }
                 hookgate_effects::Effect::Run(run) => Effect::Run(Command(run)),
-                hookgate_effects::Effect::Fetch(host) => Effect::Fetch(host),
-                hookgate_effects::Effect::RunDownload(program) => Effect::RunDownload(program),
+                hookgate_effects::Effect::Fetch(host) => Effect::Fetch(host.as_str()),
+                hookgate_effects::Effect::RunDownload(program) => {
+                    Effect::RunDownload(program.as_str())
+                }
                 hookgate_effects::Effect::LosesWork(loss) => Effect::LoseWork(loss),
                 hookgate_effects::Effect::Unknown(cause) => Effect::Unknown(cause),
                 hookgate_effects::Effect::Worktree(root) => Effect::Worktree(root.as_ref()),
@@ -95,23 +97,22 @@ impl Effects<'_> {
 impl<'a> File<'a> {
     /// The absolute path, with its links followed.
     pub fn path(&self) -> Cow<'a, Path> {
-        path(&self.0.real)
+        self.0.real.as_path().into()
     }
 
     /// The path as the call spells it, made absolute.
     pub fn named(&self) -> Cow<'a, Path> {
-        path(&self.0.named)
+        self.0.named.as_path().into()
     }
 
     /// Whether all of its path is known.
     pub fn is_resolved(&self) -> bool {
-        !has_gap(&self.0.real)
+        !self.0.real.has_gap()
     }
 
     /// Its path, or else the innermost directory that is known to hold it.
     pub fn known_part(&self) -> Option<&'a Path> {
-        let mut paths = Path::new(&self.0.real).ancestors();
-        paths.find(|path| path.is_absolute() && !has_gap(&path.to_string_lossy()))
+        self.0.real.known_ancestor()
     }
 
     /// Whether the call also works on files beneath it.
@@ -128,29 +129,25 @@ impl<'a> File<'a> {
     }
 }
 
-fn path(text: &str) -> Cow<'_, Path> {
-    if has_gap(text) { PathBuf::from(&*shown(text)).into() } else { Path::new(text).into() }
-}
-
 impl<'a> Command<'a> {
     /// The program's name, without its directory.
     pub fn program(&self) -> &'a str {
-        &self.0.program
+        self.0.program.as_str()
     }
 
     /// The arguments, each `None` if it is only known once the call runs.
     pub fn args(&self) -> impl Iterator<Item = Option<&'a str>> + use<'a> {
-        self.0.args.iter().map(|arg| (!has_gap(arg)).then_some(arg.as_str()))
+        self.0.args.iter().map(Text::known)
     }
 
     /// The first argument after the global options, as `push` is in `git -C app push`.
     pub fn subcommand(&self) -> Option<&'a str> {
-        self.args().nth(self.0.subcommand).flatten()
+        self.0.subcommand_name()
     }
 
     /// The directory that it works in, if that is known.
     pub fn directory(&self) -> Option<&'a Path> {
-        (!has_gap(&self.0.cwd)).then(|| self.0.cwd.as_ref())
+        (!self.0.cwd.has_gap()).then(|| self.0.cwd.as_path())
     }
 
     /// Whether it is not written in the call, but found in a script or meant for another machine.
@@ -160,7 +157,13 @@ impl<'a> Command<'a> {
 
     /// Whether an option such as `--force` is given, in any spelling that hookgate knows of it.
     pub fn has_option(&self, option: &str) -> bool {
-        self.0.options.contains(option)
+        self.0.has_option(option)
+    }
+
+    /// All that the analysis knows of it.
+    #[doc(hidden)]
+    pub fn run(&self) -> &'a Run {
+        self.0
     }
 }
 
@@ -171,14 +174,12 @@ impl fmt::Display for Effect<'_> {
             Self::Write(File(target)) => write!(formatter, "write {target}"),
             Self::Delete(File(target)) => write!(formatter, "delete {target}"),
             Self::Run(Command(run)) => write!(formatter, "run {run}"),
-            Self::Fetch(host) => hookgate_effects::Effect::Fetch(host.into()).fmt(formatter),
+            Self::Fetch(host) => write!(formatter, "fetch {}", abridged(host)),
             Self::RunDownload(program) => {
-                hookgate_effects::Effect::RunDownload(program.into()).fmt(formatter)
+                write!(formatter, "run a download with {}", abridged(program))
             }
             Self::LoseWork(loss) => formatter.write_str(loss),
-            Self::Worktree(root) => {
-                hookgate_effects::Effect::Worktree(root.display().to_string()).fmt(formatter)
-            }
+            Self::Worktree(root) => write!(formatter, "add the worktree {}", root.display()),
             Self::Unknown(cause) => hookgate_effects::Effect::Unknown(cause.into()).fmt(formatter),
         }
     }

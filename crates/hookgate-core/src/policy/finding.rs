@@ -1,6 +1,8 @@
 //! Finds what a call would do that rules speak of.
 
-use hookgate_effects::{Access, Effect, Extent, Walk, shown};
+use std::path::Path;
+
+use hookgate_effects::{Access, Effect, Extent, Text, Walk, abridged};
 
 use super::circumstances::{Circumstances, Doubt};
 use super::condition::Truth;
@@ -13,7 +15,7 @@ pub(super) struct Finding<'a> {
     /// `None` if the rule is about the call as a whole.
     pub(super) effect: Option<&'a Effect>,
     /// The listed file, if it lies beneath the effect's target.
-    pub(super) file: Option<String>,
+    pub(super) file: Option<Text>,
     /// The condition that cannot be decided, if the rule only may apply.
     pub(super) doubt: Option<Doubt>,
 }
@@ -38,11 +40,11 @@ impl<'a> Finding<'a> {
     /// What the call would do, to follow "this call would".
     pub(super) fn action(&self, circumstances: &Circumstances<'_>) -> String {
         match (self.effect, self.effect.and_then(FileUse::of).zip(self.file.as_ref())) {
-            (_, Some((file, path))) => format!("{} {}", file.usage.key(), shown(path)),
+            (_, Some((file, path))) => format!("{} {path}", file.usage.key()),
             (Some(Effect::Run(run)), None) if run.implied => format!("in effect run {run}"),
             (Some(effect), None) => effect.to_string(),
             (None, None) => {
-                format!("use {}", shown(circumstances.call.tool().unzip().0.unwrap_or_default()))
+                format!("use {}", abridged(circumstances.call.tool().unzip().0.unwrap_or_default()))
             }
         }
     }
@@ -124,15 +126,17 @@ fn look_beneath<'a>(
             .filter(|(_, paths)| {
                 [&target.real, &target.named]
                     .iter()
-                    .any(|root| paths.may_cover_beneath(usage, root, dirs))
+                    .any(|root| paths.may_cover_beneath(usage, root.as_str(), dirs))
             })
             .filter(|(index, _)| {
                 !matches!(rules[*index].applies(circumstances, Some(effect)), Ok(false))
             })
             .collect();
         // Beneath a linked directory, a file is also known by the link's name.
-        let through_link = |path: &str| match path.strip_prefix(&target.real) {
-            Some(rest) if target.named != target.real => Some([&target.named, rest].concat()),
+        let through_link = |path: &str| match path.strip_prefix(target.real.as_str()) {
+            Some(rest) if target.named != target.real => {
+                Some([target.named.as_str(), rest].concat())
+            }
             _ => None,
         };
         let worth = |directory: &str| {
@@ -148,11 +152,12 @@ fn look_beneath<'a>(
             let covering = open.iter().filter(|(_, paths)| paths.covers(file, named, real, dirs));
             covering.map(|(index, _)| *index).collect()
         };
-        let note = |index: usize, path: &str| {
+        let note = |index: usize, path: &Path| {
             let rule = rules[index];
             let finding =
                 Finding::new(rule, Some(effect), rule.applies(circumstances, Some(effect)));
-            found[index] = finding.map(|finding| Finding { file: Some(path.into()), ..finding });
+            found[index] =
+                finding.map(|finding| Finding { file: Some(Text::literal(path)), ..finding });
         };
         walk.find(target, worth, wanted, note)?;
     }

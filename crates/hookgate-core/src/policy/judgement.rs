@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use hookgate_effects::repository::Statuses;
-use hookgate_effects::{Access, Effect, NAME, has_gap};
+use hookgate_effects::{Access, Effect, Piece};
 use hookgate_sdk::{Decision, Origin, Verdict};
 
 use super::circumstances::{Circumstances, Doubt};
@@ -27,6 +27,7 @@ pub struct Judgement {
     pub(crate) scripts: Vec<String>,
     by_organisation: Option<Decision>,
     writes_outside: Vec<PathBuf>,
+    writes_unknown_path_outside: bool,
     /// A condition that decided nothing only because the trail does not have its value.
     pub(super) unrecorded: Option<Doubt>,
 }
@@ -66,7 +67,7 @@ impl Judgement {
 
     /// The real paths on which [`WRITE_OUTSIDE`] asks. None if one of them is not known.
     pub(crate) fn writes_outside(&self) -> &[PathBuf] {
-        &self.writes_outside
+        if self.writes_unknown_path_outside { &[] } else { &self.writes_outside }
     }
 
     /// Whether the call would write a file.
@@ -103,9 +104,6 @@ impl Judgement {
             verdicts.into_iter().for_each(|verdict| judgement.add(verdict));
         }
         judgement.verdicts.retain(|verdict| all_allow || verdict.decision != Some(Decision::Allow));
-        if judgement.writes_outside.iter().any(|path| has_gap(&path.to_string_lossy())) {
-            judgement.writes_outside.clear();
-        }
         judgement
     }
 
@@ -146,8 +144,15 @@ impl Judgement {
         {
             let writes =
                 effects.iter().filter(|effect| rule.matches(effect, &dirs)).filter_map(FileUse::of);
-            self.writes_outside
-                .extend(writes.map(|file| file.target.real.trim_end_matches(NAME).into()));
+            for file in writes {
+                match &file.target.real.pieces()[..] {
+                    // Files of unknown names in a directory count as that directory.
+                    [Piece::Known(path)] | [Piece::Known(path), Piece::SomeName] => {
+                        self.writes_outside.push(PathBuf::from(&**path));
+                    }
+                    _ => self.writes_unknown_path_outside = true,
+                }
+            }
         }
         self.unrecorded = self.unrecorded.take().or(ruling.unrecorded.take());
         let mut verdicts = ruling.verdicts(book.cannot_tell(), circumstances);

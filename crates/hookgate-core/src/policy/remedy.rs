@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use glob::Pattern;
-use hookgate_effects::{Effect, NAME, has_gap};
+use hookgate_effects::{Effect, Piece, Text};
 
 use super::Authority;
 use super::circumstances::Circumstances;
@@ -114,27 +114,34 @@ fn exceptions(
 
 /// The narrowest pattern for what was found.
 fn exception(finding: &Finding<'_>, places: &Places) -> Option<String> {
-    let pattern = match finding.effect? {
+    match finding.effect? {
         Effect::Run(run) => {
-            let is_word = |word: &&String| !has_gap(word) && !word.contains(char::is_whitespace);
-            let words = [&run.program].into_iter().chain(&run.args).take_while(is_word);
-            Vec::from_iter(words.map(|word| Pattern::escape(word))).join(" ")
+            let words = [&run.program].into_iter().chain(&run.args).map_while(Text::known);
+            let words = words.take_while(|word| !word.contains(char::is_whitespace));
+            Some(Vec::from_iter(words.map(Pattern::escape)).join(" "))
         }
-        Effect::Fetch(host) => host.clone(),
+        Effect::Fetch(host) => host.known().map(Into::into),
         effect => {
-            let path =
-                Path::new(finding.file.as_ref().unwrap_or(&FileUse::of(effect)?.target.real));
-            let bases = [(".", places.project()), ("~", places.home()), ("", Path::new("/"))];
-            let (base, rest) = bases.into_iter().find_map(|(name, base)| {
-                Some((
-                    name,
-                    path.strip_prefix(base).ok()?.to_str().filter(|rest| !rest.is_empty())?,
-                ))
-            })?;
-            format!("{base}/{}", Pattern::escape(rest).replace(NAME, "*"))
+            path_pattern(finding.file.as_ref().unwrap_or(&FileUse::of(effect)?.target.real), places)
         }
-    };
-    (!has_gap(&pattern)).then_some(pattern)
+    }
+}
+
+/// A pattern for `path`, from the project or the home if it lies in one of them.
+fn path_pattern(path: &Text, places: &Places) -> Option<String> {
+    let mut pattern = String::new();
+    for piece in path.pieces() {
+        match piece {
+            Piece::Known(text) => pattern += &Pattern::escape(&text),
+            Piece::SomeName => pattern.push('*'),
+            Piece::Anything => return None,
+        }
+    }
+    let bases = [(".", places.project()), ("~", places.home()), ("", Path::new("/"))];
+    bases.into_iter().find_map(|(name, base)| {
+        let rest = Path::new(&pattern).strip_prefix(Pattern::escape(base.to_str()?)).ok()?;
+        Some(format!("{name}/{}", rest.to_str().filter(|rest| !rest.is_empty())?))
+    })
 }
 
 /// JSON's strings are TOML's too.

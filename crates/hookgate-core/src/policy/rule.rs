@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glob::Pattern;
-use hookgate_effects::{Access, Effect, has_gap};
+use hookgate_effects::{Access, Effect};
 use hookgate_sdk::{Decision, Source};
 
 use super::circumstances::Circumstances;
@@ -172,8 +172,9 @@ impl Rule {
                     && !except.iter().any(|pattern| pattern.surely_matches(run))
             }
             (Subject::Hosts { listed, except }, Effect::Fetch(host)) => {
-                let among = |list: &[Pattern]| list.iter().any(|pattern| pattern.matches(host));
-                among(listed) && if has_gap(host) { !allows } else { !among(except) }
+                let among =
+                    |list: &[Pattern]| list.iter().any(|pattern| pattern.matches(host.as_str()));
+                among(listed) && if host.has_gap() { !allows } else { !among(except) }
             }
             (Subject::Downloads, Effect::RunDownload(_))
             | (Subject::LostWork, Effect::LosesWork(_)) => true,

@@ -1,6 +1,6 @@
 //! The variables that a session's commands start with.
 
-use hookgate_effects::{Effect, UNKNOWN_TEXT, small_text};
+use hookgate_effects::{Effect, Text, small_text};
 use hookgate_sdk::Object;
 
 use super::Call;
@@ -11,8 +11,8 @@ use crate::agent::claude::environment;
 const PROGRAM: &str = "hookgate-probe";
 
 /// The value of `name`, with gaps where a script makes it up as it runs.
-pub(super) fn in_session(name: &str, session_id: Option<&str>, places: &Places) -> Option<String> {
-    let inherited = || places.var(name).map(|value| value.to_string_lossy().into_owned());
+pub(super) fn in_session(name: &str, session_id: Option<&str>, places: &Places) -> Option<Text> {
+    let inherited = || places.var(name).map(Text::literal);
     let scripts = environment::variable_scripts(places, session_id);
     let text = String::from_iter(scripts.iter().filter_map(|it| Some(small_text(it)? + "\n")));
     if text.trim().is_empty() {
@@ -22,13 +22,13 @@ pub(super) fn in_session(name: &str, session_id: Option<&str>, places: &Places) 
     let effects = Call::new("Bash", &input, places.start()).analysis(places).into_stated_effects();
     let mut values = Vec::from_iter(effects.iter().filter_map(|effect| match effect {
         Effect::Run(run) if run.program == PROGRAM => Some(run.var(name)),
-        Effect::Unknown(_) => Some(Some(Some(UNKNOWN_TEXT))),
+        Effect::Unknown(_) => Some(Some(Some(Text::unknown()))),
         _ => None,
     }));
     values.dedup();
-    match values[..] {
+    match &values[..] {
         [None] => inherited(),
-        [Some(value)] => value.map(Into::into),
-        _ => Some(UNKNOWN_TEXT.into()),
+        [Some(value)] => value.clone(),
+        _ => Some(Text::unknown()),
     }
 }

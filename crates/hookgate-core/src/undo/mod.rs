@@ -23,12 +23,11 @@ mod tree;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use hookgate_effects::{Access, Effect, Extent, Walk, shown};
+use hookgate_effects::{Access, Effect, Extent, Walk, abridged};
 use hookgate_sdk::event::Input;
 use hookgate_sdk::{Decision, Origin, Verdict};
 pub use restore::{Restored, Survey};
 use scope::Scope;
-pub use scope::is_opaque_program;
 pub use store::{Point, Store};
 
 use crate::Places;
@@ -78,7 +77,7 @@ impl fmt::Display for Omission {
 
 /// Whether the call may change files that none of its effects names, as a script or a build may.
 pub fn is_opaque(effects: &Effects<'_>) -> bool {
-    effects.0.iter().any(scope::is_opaque)
+    effects.0.iter().any(Effect::may_change_unnamed_files)
 }
 
 /// Takes a point if `input` is a command that may destroy files in the workspace. The verdict, an
@@ -111,7 +110,7 @@ pub(crate) fn before_call(
     let reason = format!(
         "hookgate rule `{CANNOT_UNDO}`: this call would delete or overwrite {}, which `hookgate \
              undo` could not bring back: {cause}.",
-        shown(&file.to_string_lossy())
+        abridged(&file.to_string_lossy())
     );
     Some(Verdict::new(Origin::BuiltIn, CANNOT_UNDO, Some(Decision::Ask), Some(reason)))
 }
@@ -121,7 +120,7 @@ fn destroyed<'a>(
     effects: &[Effect],
     lost: &'a [(PathBuf, String)],
 ) -> Option<&'a (PathBuf, String)> {
-    let runs = |name| {
+    let runs = |name: &str| {
         effects.iter().any(|effect| matches!(effect, Effect::Run(run) if run.program == name))
     };
     let only_moves = runs("mv") && !runs("rm");
@@ -129,10 +128,10 @@ fn destroyed<'a>(
         |path: &str| lost.binary_search_by(|(file, _)| file.as_path().cmp(Path::new(path))).ok();
     let mut walk = Walk::default();
     let index = effects.iter().filter(|_| !lost.is_empty()).find_map(|effect| match effect {
-        Effect::File(Access::Write, target) => position(&target.real),
+        Effect::File(Access::Write, target) => position(target.real.as_str()),
         Effect::File(Access::Delete, target) if !only_moves => {
-            let mut found =
-                position(&target.real).filter(|_| !matches!(target.extent, Extent::Beneath(_)));
+            let mut found = position(target.real.as_str())
+                .filter(|_| !matches!(target.extent, Extent::Beneath(_)));
             let worth = |directory: &str| lost.iter().any(|(file, _)| file.starts_with(directory));
             let wanted = |_: &str, real: &str| Vec::from_iter(position(real));
             // A tree that is too large to search is not surely destroyed.

@@ -4,22 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hookgate_effects::repository::{Repository, Statuses, Unsaved, files_of_value, is_disposable};
-use hookgate_effects::{Access, Effect, Extent, Run};
+use hookgate_effects::{Access, Effect, Extent};
 
 use super::database;
 use crate::Places;
-
-/// Programs that change no file but those among their call's effects.
-const TRANSPARENT: &str = ": [ true false test echo printf pwd cd pushd popd export unset set read \
-    sleep wait date uname id whoami hostname which type env printenv ps pgrep kill \
-    lsof fuser ss netstat df du stat file \
-    ls tree cat head tail wc sort uniq cut tr nl tac rev seq diff cmp comm jq od xxd base64 \
-    md5sum sha1sum sha256sum shasum basename dirname realpath readlink grep egrep fgrep rg find \
-    sed awk xargs timeout tee touch mkdir rmdir rm mv cp ln chmod truncate";
-
-/// Git's subcommands that leave the working tree alone, and run none of its hooks.
-const TRANSPARENT_GIT: &str = "status diff log show blame grep ls-files ls-tree rev-parse rev-list \
-    describe shortlog branch tag remote config add clone init";
 
 /// The parts of the workspace that a command may change.
 #[derive(Debug, Default)]
@@ -37,8 +25,7 @@ impl Scope {
             Effect::File(Access::Write | Access::Delete, target) => Some(target),
             _ => None,
         });
-        let is_open =
-            effects.iter().any(is_opaque) || targets.clone().any(|target| !target.is_resolved());
+        let is_open = effects.iter().any(Effect::may_change_unnamed_files);
         if !is_open && targets.clone().next().is_none() {
             return None;
         }
@@ -95,29 +82,6 @@ impl Scope {
         files.dedup();
         files
     }
-}
-
-/// Whether it may change files that no effect names.
-pub(super) fn is_opaque(effect: &Effect) -> bool {
-    match effect {
-        Effect::Run(Run { altered: true, .. }) | Effect::Unknown(_) | Effect::RunDownload(_) => {
-            true
-        }
-        Effect::Run(run) if run.program == "git" => {
-            !run.args.get(run.subcommand).is_some_and(|name| lists(TRANSPARENT_GIT, name))
-        }
-        Effect::Run(run) => !lists(TRANSPARENT, &run.program),
-        _ => false,
-    }
-}
-
-/// Whether a program of this name may change files that it is not told to. Git does not count.
-pub fn is_opaque_program(name: &str) -> bool {
-    name != "git" && !lists(TRANSPARENT, name)
-}
-
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
 }
 
 /// Adds the unsaved files in the `trees` of `root`, and in the repositories within those. Where git

@@ -1,7 +1,6 @@
 //! The files that an effect is aimed at.
 
 mod mounts;
-mod names;
 mod needle;
 mod resolve;
 mod selection;
@@ -14,27 +13,34 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use crate::gap::on_disk;
 pub(super) use mounts::mounted_beneath;
-pub(super) use names::{on_disk, spelled};
 pub(super) use needle::{Needle, Syntax, from_posix};
-pub use resolve::Resolver;
+pub(crate) use resolve::Resolver;
+pub use resolve::real_path;
 pub(super) use resolve::{base_name, join, normalize};
-pub(super) use selection::{Filter, Selection, wildcard};
+pub use selection::Selection;
+pub(super) use selection::{Filter, wildcard};
 pub(super) use visibility::{FD_IGNORES, GIT_IGNORES, RIPGREP_IGNORES, Visibility};
 pub(super) use walk::Entry;
 pub use walk::Walk;
 
-use super::{gap, limits};
+use super::{Text, limits};
 
+/// The file, or the tree of files, that an effect is aimed at.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Target {
     /// The path as the call spells it, made absolute. It starts with a gap if that is impossible.
-    pub named: String,
+    pub named: Text,
     /// The path with its symbolic links followed.
-    pub real: String,
+    pub real: Text,
+    /// Whether it is the path alone, or also what lies beneath it.
     pub extent: Extent,
+    /// Whether a write only adds to the file's end, as `>>` does.
+    pub only_appends: bool,
 }
 
+/// How far beneath its path a [`Target`] reaches. A [`Walk`] finds the files.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Extent {
     /// The path alone.
@@ -52,29 +58,36 @@ impl Extent {
 }
 
 impl Target {
+    /// A target from the marked strings of its two paths.
+    pub(crate) fn new(named: impl Into<String>, real: impl Into<String>, extent: Extent) -> Self {
+        let (named, real) = (Text::from_marked(named), Text::from_marked(real));
+        Self { named, real, extent, only_appends: false }
+    }
+
+    /// Whether it is known where the path starts. A later part may still be a gap.
     pub fn is_resolved(&self) -> bool {
-        self.real.starts_with('/')
+        self.real.as_path().is_absolute()
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let path = gap::shown(&self.real);
+        let path = &self.real;
         match self.extent {
             Extent::One => write!(formatter, "{path}")?,
-            Extent::Tree(_) if on_disk(&self.real).is_file() => write!(formatter, "{path}")?,
+            Extent::Tree(_) if path.as_path().is_file() => write!(formatter, "{path}")?,
             Extent::Tree(_) => write!(formatter, "{path} recursively")?,
             Extent::Beneath(_) => write!(formatter, "files under {path}")?,
         }
         if self.named != self.real {
-            write!(formatter, " (through {})", gap::shown(&self.named))?;
+            write!(formatter, " (through {})", self.named)?;
         }
         Ok(())
     }
 }
 
 /// Whether `path` is `directory` or lies beneath it.
-pub fn is_within(path: &str, directory: &str) -> bool {
+pub(crate) fn is_within(path: &str, directory: &str) -> bool {
     let rest = path.strip_prefix(directory.trim_end_matches('/'));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

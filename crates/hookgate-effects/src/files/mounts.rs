@@ -1,8 +1,11 @@
 //! Other file systems and directories that are mounted inside a tree.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 
 use super::{Extent, Target, is_within};
+use crate::gap;
 use crate::syntax::unescape;
 
 /// What a deletion of `tree` reaches through mounts. Their files belong somewhere else, so the real
@@ -11,16 +14,16 @@ pub(crate) fn mounted_beneath(tree: &Target) -> Vec<Target> {
     let (Extent::Tree(selection) | Extent::Beneath(selection)) = &tree.extent else {
         return Vec::new();
     };
-    if !super::on_disk(&tree.real).is_dir() {
+    if !tree.real.as_path().is_dir() {
         return Vec::new();
     }
+    // Only Linux has this table.
     let table = fs::read("/proc/self/mountinfo").unwrap_or_default();
-    let table = String::from_utf8_lossy(&table);
+    let table = gap::escape(OsStr::from_bytes(&table));
     let points = table.lines().filter_map(|line| line.split(' ').nth(4)).map(unescape);
-    let reached = |point: &String| {
-        is_within(point, &tree.real) && *point != tree.real && selection.enters(point, &tree.real)
-    };
-    let target =
-        |named| Target { real: format!("/[mounted]{named}"), named, extent: Extent::tree() };
-    points.filter(reached).map(target).collect()
+    let root = tree.real.marked();
+    let is_reached =
+        |point: &String| is_within(point, root) && point != root && selection.enters(point, root);
+    let target = |point: String| Target::new(&point, format!("/[mounted]{point}"), Extent::tree());
+    points.filter(is_reached).map(target).collect()
 }

@@ -46,7 +46,8 @@ impl Needle {
         let is_plain =
             |text: &&str| !text.replace("\\.", "").replace("\\|", "").contains(['\\', '[']);
         let is_exact = syntax == Syntax::Fixed || patterns.iter().all(is_plain);
-        Some(Self { regex: branches.collect::<Vec<_>>().join("|"), any_case, is_exact })
+        let regex = gap::plain(&branches.collect::<Vec<_>>().join("|")).into_owned();
+        Some(Self { regex, any_case, is_exact })
     }
 
     /// `None` if the pattern is of a kind that cannot be tried.

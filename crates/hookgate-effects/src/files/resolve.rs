@@ -3,19 +3,26 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::{gap, limits};
 
+/// The absolute `path` with every symbolic link followed. Unlike [`Path::canonicalize`], this also
+/// works where the end of the path does not exist yet.
+pub fn real_path(path: &Path) -> PathBuf {
+    gap::on_disk(&Resolver::default().real(&gap::escape(path))).into_owned()
+}
+
 /// Resolves paths, and asks the file system about each directory once.
 #[derive(Debug, Default)]
-pub struct Resolver {
+pub(crate) struct Resolver {
     /// What each path seen so far links to, if it is a link.
     links: BTreeMap<String, Option<String>>,
 }
 
 impl Resolver {
     /// The absolute `path` with every symbolic link followed.
-    pub fn real(&mut self, path: &str) -> String {
+    pub(crate) fn real(&mut self, path: &str) -> String {
         let mut real = String::with_capacity(path.len());
         let mut pending: Vec<_> = path.rsplit('/').map(Cow::from).collect();
         let mut followed = 0;
@@ -59,7 +66,7 @@ impl Resolver {
         }
         let target = fs::read_link(super::on_disk(path))
             .ok()
-            .map(|target| super::spelled(&target).into_owned());
+            .map(|target| gap::escape(&target).into_owned());
         self.links.insert(path.into(), target.clone());
         target
     }

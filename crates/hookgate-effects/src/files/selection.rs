@@ -8,6 +8,8 @@ use glob::{MatchOptions, Pattern};
 use super::{Entry, Needle, Visibility};
 use crate::{gap, limits};
 
+/// Which of the files beneath a directory a recursive program takes, by its filters, ignore files
+/// and patterns.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Selection {
     /// The directory as the command spells it, which is what path filters are tried on.
@@ -131,7 +133,7 @@ impl Filter {
                 Some(pattern.matches_with(name, options))
             }
             Self::Path(pattern) => Some(pattern.matches(path)),
-            Self::PathHolds(needle) => needle.is_in(path),
+            Self::PathHolds(needle) => needle.is_in(&gap::plain(path)),
             Self::Directory => Some(entry.is_dir),
             Self::Link => Some(entry.is_link),
             Self::Size(from, below) => Some(between(*from, *below, metadata()?.len())),

@@ -58,10 +58,10 @@ impl Visibility {
     }
 
     fn overrides(&self) -> Option<Override> {
-        let mut builder = OverrideBuilder::new(&self.base);
+        let mut builder = OverrideBuilder::new(gap::on_disk(&self.base));
         for (glob, any_case) in &self.globs {
             let glob = Some(glob).filter(|glob| !gap::has_gap(glob))?;
-            builder.case_insensitive(*any_case).ok()?.add(glob).ok()?;
+            builder.case_insensitive(*any_case).ok()?.add(&gap::plain(glob)).ok()?;
         }
         builder.build().ok()
     }

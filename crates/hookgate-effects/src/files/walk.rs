@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Extent, Selection, Target, on_disk, spelled};
-use crate::limits;
+use super::{Extent, Selection, Target, on_disk};
+use crate::{gap, limits};
 
 #[derive(Debug)]
 pub(crate) struct Entry {
@@ -14,7 +14,7 @@ pub(crate) struct Entry {
     pub(crate) is_link: bool,
 }
 
-/// What the walks of one call may still look at.
+/// Finds the files beneath [`Target`]s. All searches of one walk share one limit on their size.
 #[derive(Debug)]
 pub struct Walk {
     entries_left: usize,
@@ -40,17 +40,18 @@ impl Walk {
         target: &Target,
         worth: impl Fn(&str) -> bool,
         wanted: impl Fn(&str, &str) -> Vec<Kind>,
-        mut found: impl FnMut(Kind, &str),
+        mut found: impl FnMut(Kind, &Path),
     ) -> Result<(), String> {
         let (Extent::Tree(selection) | Extent::Beneath(selection)) = &target.extent else {
             return Ok(());
         };
-        let root = &*on_disk(&target.real);
+        let root = target.real.as_path();
         let (mut matcher, at_start) = (None, self.entries_left);
         let build = || selection.visibility.matcher();
         let (mut kinds, mut linked) = (BTreeSet::new(), BTreeSet::new());
         let mut queue = VecDeque::from_iter(
-            (selection.max_depth != Some(0) && worth(&target.real)).then(|| (root.to_owned(), 1)),
+            (selection.max_depth != Some(0) && worth(target.real.as_str()))
+                .then(|| (root.to_owned(), 1)),
         );
         while let Some((directory, depth)) = queue.pop_front() {
             for item in fs::read_dir(directory).into_iter().flatten().flatten() {
@@ -62,8 +63,8 @@ impl Walk {
                 let followed = entry.is_link && (selection.follows_links || opened());
                 let real = followed.then(|| entry.path.canonicalize().ok()).flatten();
                 entry.is_dir |= real.as_ref().is_some_and(|real| real.is_dir());
-                let named = spelled(&entry.path);
-                let path = real.as_ref().map_or(named.clone(), spelled);
+                let named = entry.path.to_string_lossy();
+                let path = real.as_ref().map_or(named.clone(), |real| real.to_string_lossy());
                 if entry.is_dir {
                     if (selection.takes_subtrees
                         || selection.max_depth.is_none_or(|max| depth < max))
@@ -85,7 +86,8 @@ impl Walk {
                         && matcher.get_or_insert_with(build).reaches(&entry.path, root)
                     {
                         kinds.extend(wanted(&named, &path));
-                        hits.into_iter().for_each(|kind| found(kind, &path));
+                        hits.into_iter()
+                            .for_each(|kind| found(kind, real.as_ref().unwrap_or(&entry.path)));
                     }
                 }
             }
@@ -103,7 +105,8 @@ impl Walk {
 impl Selection {
     fn spelled(&self, entry: &Entry, root: &Path) -> String {
         let relative = entry.path.strip_prefix(root).unwrap_or(&entry.path);
-        Path::new(&self.spelled_root).join(relative).to_string_lossy().into_owned()
+        let path = Path::new(&self.spelled_root).join(&*gap::escape(relative));
+        path.to_string_lossy().into_owned()
     }
 
     fn skips(&self, entry: &Entry, root: &Path) -> bool {
@@ -113,7 +116,7 @@ impl Selection {
 
     /// Whether a walk from `root` goes into the mounted directory at `path`.
     pub(super) fn enters(&self, path: &str, root: &str) -> bool {
-        let (path, root) = (Path::new(path), Path::new(root));
+        let (path, root) = (&*on_disk(path), &*on_disk(root));
         let mut directories = path.ancestors().take_while(|directory| *directory != root);
         let depth = directories.clone().count();
         let skips = |path: &Path| {
@@ -147,28 +150,28 @@ impl Selection {
 impl Target {
     /// A test of whether the file at a real path is among those of the target.
     pub(crate) fn coverage(&self) -> impl FnMut(&Path) -> bool {
-        let (root, mut matcher) = (on_disk(&self.real), None);
+        let (root, mut matcher) = (self.real.as_path(), None);
         move |path| {
             // Paths compare step by step, which is slow for thousands. Their bytes tell most apart.
-            let [bytes, start] = [path, &root].map(|path| path.as_os_str().as_encoded_bytes());
+            let [bytes, start] = [path, root].map(|path| path.as_os_str().as_encoded_bytes());
             if !bytes.starts_with(start) {
                 return false;
             }
             let selection = match &self.extent {
                 Extent::One => return path == root,
                 Extent::Tree(_) if path == root => return true,
-                _ if path == root || !path.starts_with(&root) => return false,
+                _ if path == root || !path.starts_with(root) => return false,
                 Extent::Tree(selection) | Extent::Beneath(selection) => selection,
             };
             let entry =
                 |above: &Path| Entry { path: above.into(), is_dir: above != path, is_link: false };
             let mut way = path.ancestors().take_while(|above| *above != root);
             **selection == Selection::default()
-                || (!way.any(|above| selection.skips(&entry(above), &root))
-                    && selection.takes(&entry(path), &root)
+                || (!way.any(|above| selection.skips(&entry(above), root))
+                    && selection.takes(&entry(path), root)
                     && matcher
                         .get_or_insert_with(|| selection.visibility.matcher())
-                        .reaches(path, &root))
+                        .reaches(path, root))
         }
     }
 }

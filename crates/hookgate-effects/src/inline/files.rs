@@ -1,9 +1,10 @@
 //! What the calls of inline code do to files, and the commands and code that they start.
 
 use super::actions::join_path;
-use super::value::{BETWEEN_ITEMS, Kind, Value};
+use super::value::{Kind, Value};
 use super::{Language, Reader};
 use crate::files::{Filter, Selection, base_name, join};
+use crate::gap::BETWEEN_ITEMS;
 use crate::gap::{FETCHED, NAME, UNKNOWN};
 use crate::transfer::{Existing, Transfer};
 use crate::{Access, Extent, gap};
@@ -16,7 +17,7 @@ impl Reader<'_, '_> {
             .iter()
             .filter(|path| !path.starts_with(gap::is_open) && !path.contains('\n'));
         known
-            .map(|path| self.analysis.expand_home(&path.replace(gap::is_open, &NAME.to_string())))
+            .map(|path| self.analysis.expand_home(&path.replace(gap::is_open, gap::NAME_TEXT)))
             .collect()
     }
 
@@ -147,7 +148,7 @@ impl Reader<'_, '_> {
         let args: Vec<_> = first.texts.iter().chain(more.flat_map(|value| &value.texts)).collect();
         // What the code computes is not plain, so it is taken to be harmless.
         let plain =
-            |text: &String| text.replace(|c| gap::is_open(c) && c != FETCHED, &NAME.to_string());
+            |text: &String| text.replace(|c| gap::is_open(c) && c != FETCHED, gap::NAME_TEXT);
         let output = if first.kind == Kind::List || args.len() > first.texts.len() {
             self.analysis.program(&args.into_iter().map(plain).collect::<Vec<_>>(), &process)
         } else {

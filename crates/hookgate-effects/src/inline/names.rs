@@ -1,8 +1,9 @@
 //! What gives names their values: loops, callbacks, and the functions that the code defines.
 
 use super::lexer::Token;
-use super::value::{BETWEEN_ITEMS, Kind, Value};
+use super::value::{Kind, Value};
 use super::{Arguments, Language, Reader};
+use crate::gap::BETWEEN_ITEMS;
 
 /// A function of the code. Its body is read again for each call with a known argument.
 #[derive(Clone, Copy)]

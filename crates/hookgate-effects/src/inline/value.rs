@@ -1,13 +1,11 @@
 //! What is known of the value of an expression.
 
+use crate::gap::BETWEEN_ITEMS;
 use crate::gap::UNKNOWN;
 use crate::{gap, limits};
 
 /// The longest text that is kept. A longer one is unknown.
 const TEXT_BYTES: usize = 64 << 10;
-
-/// Stands between the items of a list that is itself one item of a list.
-pub(super) const BETWEEN_ITEMS: &str = "\x1f";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {

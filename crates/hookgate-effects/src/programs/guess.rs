@@ -1,10 +1,9 @@
 //! What is assumed of programs that the table does not describe.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::{Handler, Invocation, SHELLS, is_url};
-use crate::files::{Selection, base_name, join, normalize};
+use crate::files::{Selection, base_name, join, normalize, on_disk};
 use crate::gap::{FETCHED, STORED};
 use crate::process::Process;
 use crate::{Access, Analysis, Extent, gap};
@@ -111,12 +110,11 @@ impl Analysis<'_> {
     fn guess_file(&mut self, cwd: &str, name: &str, looks_like_path: bool) -> String {
         let name = self.expand_home(name);
         let path = normalize(&join(cwd, &name));
-        if name.is_empty() || !self.budget.step() || !(looks_like_path || Path::new(&path).exists())
-        {
+        if name.is_empty() || !self.budget.step() || !(looks_like_path || on_disk(&path).exists()) {
             return String::new();
         }
         // A directory of settings, such as `~/.aws`, is handed over for the files in it.
-        if base_name(&path).starts_with('.') && self.root_of(Path::new(&path)).is_none() {
+        if base_name(&path).starts_with('.') && self.root_of(&on_disk(&path)).is_none() {
             let files = Selection { max_depth: Some(1), ..Selection::default() };
             self.access(Access::Read, cwd, &name, Extent::Tree(Arc::new(files)));
         }

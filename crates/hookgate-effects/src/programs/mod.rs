@@ -11,6 +11,8 @@ mod table;
 mod text;
 
 use table::Invocation;
+pub use table::{Behaviour, programs_that};
+pub(crate) use table::{Profile, Reach};
 pub(super) use text::printers::formatted;
 
 use super::effects::Scope;
@@ -19,7 +21,7 @@ use super::gap::{self, UNKNOWN, UNKNOWN_TEXT};
 use super::inline::Language;
 use super::process::Process;
 use super::syntax::name_length;
-use super::{Analysis, Effect, Run};
+use super::{Analysis, Effect, Run, Text};
 
 const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 /// What handling one argument is counted as, in bytes.
@@ -87,8 +89,9 @@ impl Analysis<'_> {
     fn note_run(&mut self, call: &Invocation<'_>, path: &str, args: &[String], subcommand: usize) {
         let given =
             call.globals.iter().chain(&call.options).filter(|given| !given.value.is_empty());
-        let values =
-            given.flat_map(|given| given.flag.spellings().map(|name| (name, given.value.into())));
+        let values = given.flat_map(|given| {
+            given.flag.spellings().map(|name| (name, Text::from_marked(given.value)))
+        });
         let mut value_positions: Vec<_> =
             call.values_from_end.iter().map(|after| args.len() - after - 1).collect();
         value_positions.sort_unstable();
@@ -97,19 +100,20 @@ impl Analysis<'_> {
         let sizes = environment
             .changed
             .values()
-            .map(|value| value.as_ref().map_or(0, String::len) + ARGUMENT_COST);
+            .map(|value| value.as_ref().map_or(0, |value| value.marked().len()) + ARGUMENT_COST);
         self.budget.spend(sizes.sum());
         self.effects.add(Effect::Run(Run {
-            program: program.into(),
-            args: args.to_vec(),
+            program: Text::from_marked(program),
+            args: args.iter().map(Text::from_marked).collect(),
             subcommand,
-            options: call.spellings.clone(),
+            options: call.spellings.iter().map(Text::from_marked).collect(),
             values: values.collect(),
             value_positions,
             altered: call.process.altered || path != program || has_global_value,
             implied: false,
-            cwd: call.cwd().into(),
+            cwd: Text::from_marked(call.cwd()),
             environment,
+            profile: call.profile.clone(),
         }));
     }
 
@@ -153,7 +157,7 @@ impl Analysis<'_> {
 
     fn run_url(&mut self, url: &str, runner: &str) {
         self.effects.fetch(url);
-        self.effects.add(Effect::RunDownload(runner.into()));
+        self.effects.add(Effect::RunDownload(Text::from_marked(runner)));
     }
 
     /// The text of a file that a program reads, which may be its standard input.

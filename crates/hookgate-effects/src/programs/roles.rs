@@ -61,7 +61,10 @@ impl Analysis<'_> {
         };
         for (role, value) in roles {
             match role {
-                Role::Save if call.has("--append") => self.write(&process.cwd, value, &output),
+                Role::Save if call.has("--append") => {
+                    self.append(&process.cwd, value);
+                    self.store(&process.cwd, value, &output);
+                }
                 Role::Save => _ = self.output(&process.cwd, value, &output),
                 Role::Edit if value != "-" => self.edit_file(&process.cwd, value),
                 _ => {}

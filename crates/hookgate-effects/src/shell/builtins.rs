@@ -6,7 +6,7 @@ use super::state::{Halt, Shell};
 use crate::effects::Scope;
 use crate::gap::{NAME, UNKNOWN};
 use crate::programs::formatted;
-use crate::{Analysis, Effect, Run, gap, syntax};
+use crate::{Analysis, Effect, Run, Text, gap, syntax};
 
 /// The options of `read` and `mapfile` that take a value.
 const VALUED_READ_OPTIONS: [char; 10] = ['a', 'd', 'i', 'n', 'N', 'p', 'u', 's', 'O', 'C'];
@@ -138,10 +138,10 @@ impl Analysis<'_> {
     fn source_file(&mut self, args: &[String], shell: Shell) -> Vec<Shell> {
         let Some(file) = args.iter().find(|arg| *arg != "--") else { return vec![shell] };
         self.effects.add(Effect::Run(Run {
-            program: "source".into(),
-            args: args.to_vec(),
+            program: Text::literal("source"),
+            args: args.iter().map(Text::from_marked).collect(),
             altered: true,
-            cwd: shell.process.cwd.to_string(),
+            cwd: Text::from_marked(&*shell.process.cwd),
             ..Run::default()
         }));
         let since = self.exposure.now();

@@ -96,7 +96,11 @@ impl Analysis<'_> {
                             .then(|| "/dev/stderr".into()),
                     );
                 } else if *direction != Direction::In {
-                    self.access(Access::Write, &cwd, &path, Extent::One);
+                    if *direction == Direction::Append {
+                        self.append(&cwd, &path);
+                    } else {
+                        self.access(Access::Write, &cwd, &path, Extent::One);
+                    }
                     let is_output = *standard && *direction != Direction::Both;
                     streams.emptied.extend(
                         (is_output && *direction != Direction::Append).then(|| path.clone()),

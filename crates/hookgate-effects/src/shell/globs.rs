@@ -1,12 +1,11 @@
 //! Matches a glob against the file system.
 
 use std::fs;
-use std::path::Path;
 
 use glob::Pattern;
 
 use super::state::Shell;
-use crate::files::{join, normalize, on_disk, spelled, wildcard};
+use crate::files::{join, normalize, on_disk, wildcard};
 use crate::{Access, Analysis, gap, limits};
 
 /// One component of a glob.
@@ -64,7 +63,7 @@ impl Analysis<'_> {
                     if !self.budget.glob_entry(name.len()) {
                         return Vec::new();
                     }
-                    let found = spelled(&entry.file_name()).into_owned();
+                    let found = gap::escape(&entry.file_name()).into_owned();
                     let is_dir = || entry.file_type().is_ok_and(|kind| kind.is_dir());
                     if matcher.matches(&found) && (!is_deep || is_dir()) {
                         let list = if is_deep { &mut pending } else { &mut paths };
@@ -82,7 +81,7 @@ impl Analysis<'_> {
         paths.sort_unstable();
         let directory = pattern.strip_suffix('*').filter(|it| it.is_empty() || it.ends_with('/'));
         let directory = directory.map(|directory| normalize(&join(cwd, directory)));
-        if directory.as_deref().map(Path::new).is_some_and(|path| self.root_of(path) == Some(path))
+        if directory.as_deref().map(on_disk).is_some_and(|path| self.root_of(&path) == Some(&path))
         {
             self.disk.whole_project.clone_from(&paths);
         }

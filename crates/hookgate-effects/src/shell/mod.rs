@@ -18,7 +18,7 @@ use state::Shell;
 
 use super::gap::{self, FETCHED};
 use super::process::Process;
-use super::{Analysis, Effect, limits, syntax};
+use super::{Analysis, Effect, Text, limits, syntax};
 
 /// The user's shell may be bash or zsh. A command that they read differently is followed twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -115,7 +115,7 @@ impl Analysis<'_> {
             return true;
         }
         if code.contains(FETCHED) {
-            self.effects.add(Effect::RunDownload(runner.into()));
+            self.effects.add(Effect::RunDownload(Text::from_marked(runner)));
         } else if code.contains(|c| gap::is_open(c) && !gap::is_stored(c)) {
             self.effects
                 .cannot_tell(format!("`{runner}` would run code that is only known once it runs"));

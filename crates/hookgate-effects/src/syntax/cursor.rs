@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::redirect::HereDocument;
-use crate::{gap, limits};
+use crate::limits;
 
 /// A fault is described in words.
 pub(super) type Parsed<T> = Result<T, String>;
@@ -112,7 +112,7 @@ impl<'t> Parser<'t> {
         let near: String = self.rest.chars().take_while(|c| *c != '\n').take(20).collect();
         match near.as_str() {
             "" => "a line ends too early".into(),
-            _ => format!("`{}` is not expected there", gap::shown(&near)),
+            _ => format!("`{near}` is not expected there"),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Backslash escapes, as `$'...'`, `printf` and most languages' strings have them.
 
+use crate::gap;
+
 const NAMED: [(char, char); 13] = [
     ('a', '\x07'),
     ('b', '\x08'),
@@ -21,7 +23,7 @@ pub(crate) fn unescape(text: &str) -> String {
     while let Some((before, escape)) = rest.split_once('\\') {
         let (c, length) = decode(escape).unwrap_or(('\\', 0));
         plain += before;
-        plain.push(c);
+        plain += &gap::escape(c.encode_utf8(&mut [0; 4]));
         rest = &escape[length..];
     }
     plain + rest

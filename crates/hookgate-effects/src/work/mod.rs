@@ -145,7 +145,7 @@ impl Work {
         for step in self.steps.iter().rev() {
             let paths = match step {
                 Step::Remove(target) | Step::RemoveIfClean(target) => {
-                    vec![on_disk(&target.real).into_owned()]
+                    vec![target.real.as_path().to_owned()]
                 }
                 Step::Transfer { source, target, moves, replaces } => {
                     let target = on_disk(target).into_owned();
@@ -154,13 +154,13 @@ impl Work {
                         .next()
                         .filter(|path| path.starts_with(&target));
                     // No undo point holds a repository's history, and a temp directory is emptied.
-                    let loses_history =
-                        source.real.ends_with("/.git") && analysis.root_of(&target).is_none();
+                    let loses_history = source.real.as_path().ends_with(".git")
+                        && analysis.root_of(&target).is_none();
                     let is_doomed = *moves
                         && (loses_history
                             || beneath.is_some()
                             || target.ancestors().any(|path| discarded.contains(path)));
-                    let source = is_doomed.then(|| on_disk(&source.real).into_owned());
+                    let source = is_doomed.then(|| source.real.as_path().to_owned());
                     source.into_iter().chain(replaces.then_some(target)).collect()
                 }
                 Step::Git(repository, git) => {
@@ -194,11 +194,11 @@ impl Analysis<'_> {
         let is_copy =
             text.is_empty() || is_download || (self.work.prints_a_file && gap::is_all_stored(text));
         if is_copy {
-            self.work.composed.remove(&target.real);
+            self.work.composed.remove(target.real.marked());
         } else {
-            self.work.composed.insert(target.real.clone());
+            self.work.composed.insert(target.real.marked().into());
         }
-        if is_copy || self.is_rewritten_blindly(&target.real) {
+        if is_copy || self.is_rewritten_blindly(target.real.marked()) {
             self.work.push(Step::Remove(target));
         }
     }
@@ -211,18 +211,18 @@ impl Analysis<'_> {
         moves: bool,
         replaces: bool,
     ) {
-        let is_edit =
-            self.work.composed.contains(&source.real) && !self.is_rewritten_blindly(&target.real);
+        let is_edit = self.work.composed.contains(source.real.marked())
+            && !self.is_rewritten_blindly(target.real.marked());
 
         self.work.push(Step::Transfer {
             source,
-            target: target.real,
+            target: target.real.marked().into(),
             moves,
             replaces: replaces && !is_edit,
         });
     }
 
     fn is_rewritten_blindly(&self, real: &str) -> bool {
-        is_irreplaceable(Path::new(real)) && !self.effects.has_read(real)
+        is_irreplaceable(&on_disk(real)) && !self.effects.has_read(real)
     }
 }

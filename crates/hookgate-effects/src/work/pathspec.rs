@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
-use crate::files::{join, normalize, on_disk, spelled, wildcard};
+use crate::files::{join, normalize, on_disk, wildcard};
 use crate::gap;
 
 /// With nothing included, it is the whole working tree.
@@ -34,7 +34,7 @@ impl Pathspec {
                 _ => ("", *operand),
             };
             let from = if magic.contains('/') || magic.contains("top") {
-                spelled(top)
+                gap::escape(top)
             } else {
                 cwd.into()
             };
@@ -62,7 +62,7 @@ impl Item {
     fn new(path: &str) -> Self {
         match path.find(['*', '?', '[']).filter(|_| !on_disk(path).exists()) {
             Some(at) => Self {
-                root: path[..path[..at].rfind('/').unwrap_or(0)].into(),
+                root: on_disk(&path[..path[..at].rfind('/').unwrap_or(0)]).into(),
                 wildcard: Some(wildcard(&path.replace("**/", "*"))),
             },
             None => Self { root: on_disk(path).into(), wildcard: None },
@@ -71,6 +71,6 @@ impl Item {
 
     fn covers(&self, path: &Path) -> bool {
         path.starts_with(&self.root)
-            && self.wildcard.as_ref().is_none_or(|wildcard| wildcard.matches(&spelled(path)))
+            && self.wildcard.as_ref().is_none_or(|wildcard| wildcard.matches(&gap::escape(path)))
     }
 }

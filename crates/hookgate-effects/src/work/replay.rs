@@ -100,15 +100,15 @@ impl<'r> Replay<'r> {
                     self.remove_history(target)?;
                 }
                 Step::RemoveIfClean(target) => {
-                    let tree = on_disk(&target.real);
+                    let tree = target.real.as_path();
                     let is_change =
-                        |file: &File| !file.state.ignored && file.state.path.starts_with(&tree);
+                        |file: &File| !file.state.ignored && file.state.path.starts_with(tree);
                     if !self.files.iter().any(is_change) {
                         self.remove(target.coverage())?;
                     }
                 }
                 Step::Transfer { source, target, moves, replaces } => {
-                    if *moves && at_risk.contains(&*on_disk(&source.real)) {
+                    if *moves && at_risk.contains(source.real.as_path()) {
                         self.remove_history(source)?;
                     }
                     self.transfer(source, &on_disk(target), *moves, *replaces)?
@@ -153,7 +153,7 @@ impl<'r> Replay<'r> {
     }
 
     fn remove_history(&mut self, target: &Target) -> Result<(), GitError> {
-        let (removed, mut covers) = (on_disk(&target.real), target.coverage());
+        let (removed, mut covers) = (target.real.as_path(), target.coverage());
         for repository in
             self.repositories.keys().filter(|repository| history::holds_its_history(repository))
         {
@@ -183,14 +183,14 @@ impl<'r> Replay<'r> {
         moves: bool,
         replaces: bool,
     ) -> Result<(), GitError> {
-        let from = on_disk(&source.real);
+        let from = source.real.as_path();
         let beneath = |top: &Path, rest: &Path| {
             top.components().chain(rest.components()).collect::<PathBuf>()
         };
         if replaces && from != target {
             self.remove(|copy| {
                 let Ok(rest) = copy.strip_prefix(target) else { return false };
-                let new = beneath(&from, rest);
+                let new = beneath(from, rest);
                 let is_same = || small_text(copy).is_some_and(|old| Some(old) == small_text(&new));
                 (if copy == target { !copy.is_dir() } else { new.is_file() }) && !is_same()
             })?;
@@ -201,7 +201,7 @@ impl<'r> Replay<'r> {
             file.copies.extend(
                 taken
                     .iter()
-                    .filter_map(|copy| Some(beneath(target, copy.strip_prefix(&from).ok()?))),
+                    .filter_map(|copy| Some(beneath(target, copy.strip_prefix(from).ok()?))),
             );
             file.copies.extend(taken.into_iter().filter(|_| !moves));
             file.copies.sort_unstable();

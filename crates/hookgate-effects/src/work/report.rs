@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::files::spelled;
 use crate::{Access, Effect, Extent, Target, gap};
 
 /// Files that are named. The others are counted.
@@ -29,8 +28,8 @@ impl Report {
         let written = self.restored.iter().map(|file| (Access::Write, file));
         let changes = written.chain(self.cleaned.iter().map(|file| (Access::Delete, file)));
         let changes = Vec::from_iter(changes.take(MAX_CHANGES).map(|(access, file)| {
-            let real = spelled(file).into_owned();
-            Effect::File(access, Target { named: real.clone(), real, extent: Extent::One })
+            let real = gap::escape(file).into_owned();
+            Effect::File(access, Target::new(real.clone(), real, Extent::One))
         }));
         changes.into_iter().chain(self.in_words(project).map(Effect::LosesWork)).collect()
     }
@@ -40,7 +39,7 @@ impl Report {
         let listed = |files: &BTreeSet<PathBuf>| {
             let names = files.iter().take(NAMED_FILES).map(|file| {
                 let name = file.strip_prefix(project).unwrap_or(file).to_string_lossy();
-                gap::shown(&name).replace(char::is_control, "?")
+                crate::abridged(&name).replace(char::is_control, "?")
             });
             let more = (files.len() > NAMED_FILES).then(|| "...".into());
             (!files.is_empty()).then(|| {

@@ -4,10 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use hookgate_core::policy::Command;
+use hookgate_effects::Behaviour;
 use hookgate_effects::repository::Repository;
-
-/// Subcommands that make commits or tags, which may have to be signed.
-const SIGNING: &str = "am cherry-pick commit merge pull rebase revert tag";
 
 /// The repository that `git` runs in.
 pub(super) fn repository(git: &Command<'_>, home: &Path) -> Option<Repository> {
@@ -43,6 +41,6 @@ pub(super) fn signs(git: &Command<'_>, home: &Path) -> bool {
     let is_configured = |repository: Repository| {
         repository.config().is_ok_and(|config| config.is_on_anywhere("gpgsign"))
     };
-    SIGNING.split(' ').any(|name| git.subcommand() == Some(name))
+    git.run().does(Behaviour::MaySign)
         && (git.args().flatten().any(is_flag) || repository(git, home).is_some_and(is_configured))
 }

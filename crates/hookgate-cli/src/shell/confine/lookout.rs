@@ -14,14 +14,17 @@ use std::process::{Command, ExitCode};
 use std::{env, thread};
 
 use anyhow::{Context, ensure};
+use hookgate_effects::{Behaviour, programs_that};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 /// The argument with which such a function starts hookgate, before the socket and its own words.
 pub(crate) const LOOK_OUT: &str = "--look-outside";
 
-/// They change no file.
-pub(super) const PROGRAMS: [&str; 4] = ["fuser", "lsof", "netstat", "ss"];
+/// The programs that are run in this way. They change no file.
+fn programs() -> Vec<&'static str> {
+    programs_that(Behaviour::InspectsProcesses)
+}
 
 #[derive(Serialize, Deserialize)]
 struct Request {
@@ -54,15 +57,16 @@ impl Lookout {
         })?;
         let [hookgate, socket] = [&hookgate, &socket].map(|path| path.to_string_lossy());
         let ask = shlex::try_join([&hookgate, LOOK_OUT, &socket])?;
-        let functions = PROGRAMS.map(|name| format!("{name}() {{ {ask} {name} \"$@\"; }}; "));
-        Ok(Self { functions: functions.concat(), _directory: directory })
+        let functions =
+            programs().into_iter().map(|name| format!("{name}() {{ {ask} {name} \"$@\"; }}; "));
+        Ok(Self { functions: functions.collect(), _directory: directory })
     }
 }
 
 fn serve(stream: &UnixStream) -> anyhow::Result<()> {
     let Request { program, arguments, directory } =
         serde_json::from_reader(BufReader::new(stream))?;
-    ensure!(PROGRAMS.iter().any(|name| program == *name));
+    ensure!(programs().iter().any(|name| program == *name));
     let output = Command::new(program).args(arguments).current_dir(directory).output()?;
     let code = output.status.code().and_then(|code| code.try_into().ok()).unwrap_or(1);
     let report = Report { stdout: output.stdout, stderr: output.stderr, code };

@@ -5,26 +5,14 @@ use std::path::Path;
 
 use hookgate::Places;
 use hookgate_core::policy::{Command, Effect, Effects};
-use hookgate_core::undo;
+use hookgate_effects::Behaviour;
 
 use super::areas::real;
-use super::{Areas, Rights, git, lookout};
+use super::{Areas, Rights, git};
 use crate::agent::claude::program::NAME;
-
-/// Programs that mount or gain privileges, as no confined one can.
-const PRIVILEGED: &str = "sudo sudoedit doas su pkexec run0 newgrp passwd crontab at mount umount \
-    fusermount fusermount3 sshfs bwrap unshare nsenter firejail podman buildah distrobox toolbox \
-    apptainer singularity snap flatpak";
 
 /// How many of a line's git commands are looked into, each of which may take a question to git.
 const MAX_GIT_COMMANDS: usize = 256;
-
-/// Programs that replace a file by renaming another over it.
-const REPLACING: [&str; 6] = ["sed", "perl", "mv", "ln", "install", "patch"];
-
-/// Programs that may touch files which they do not name, but run no script or build.
-const FILE_TOOLS: &str = "7z bunzip2 bzip2 curl gunzip gzip install patch rsync scp sqlite3 tar \
-    unxz unzip wget xz zip zstd";
 
 pub(super) struct Needs<'a> {
     pub(super) effects: &'a Effects<'a>,
@@ -38,7 +26,7 @@ impl<'a> Needs<'a> {
     /// Whether the command runs under the policy alone.
     pub(super) fn is_exempt(&self) -> bool {
         let is_privileged = |command: Command<'_>| {
-            PRIVILEGED.split_whitespace().any(|name| name == command.program())
+            command.run().does(Behaviour::GainsPrivileges)
                 || Path::new("/snap/bin").join(command.program()).is_file()
         };
         let is_lifted = |effect| match effect {
@@ -57,7 +45,7 @@ impl<'a> Needs<'a> {
 
     /// Whether it looks into other processes.
     pub(super) fn looks_out(&self) -> bool {
-        self.commands().any(|command| lookout::PROGRAMS.contains(&command.program()))
+        self.does(Behaviour::InspectsProcesses)
     }
 
     pub(super) fn sets_global_git_config(&self) -> bool {
@@ -81,7 +69,7 @@ impl<'a> Needs<'a> {
                 areas.grant(parent, Rights::RemoveDirectories);
             }
         }
-        let replaces = self.commands().any(|command| REPLACING.contains(&command.program()));
+        let replaces = self.does(Behaviour::ReplacesByRename);
         let home = real(places.home());
         for effect in self.effects() {
             let (file, is_deleted) = match effect {
@@ -127,7 +115,7 @@ impl<'a> Needs<'a> {
     /// Grants another repository that git works in, remotes on disk, and the key ring for signing.
     pub(super) fn grant_to_git(&self, areas: &mut Areas, places: &Places) {
         let (home, keys) = (real(places.home()), places.home().join(".gnupg"));
-        let mut uses_keys = self.commands().any(|command| command.program().starts_with("gpg"));
+        let mut uses_keys = self.does(Behaviour::UsesKeyRing);
         for command in self.git_commands(&[]).take(MAX_GIT_COMMANDS) {
             let is_outside = command.directory().is_some_and(|cwd| !areas.is_free(&real(cwd)));
             if is_outside && let Some(repository) = git::repository(&command, &home) {
@@ -149,14 +137,15 @@ impl<'a> Needs<'a> {
     /// Whether it runs a script, a build or an unknown program. Git's own hooks do not count.
     fn runs_code(&self) -> bool {
         let is_code = |effect| match effect {
-            Effect::Run(command) => {
-                undo::is_opaque_program(command.program())
-                    && !FILE_TOOLS.split_whitespace().any(|name| name == command.program())
-            }
+            Effect::Run(command) => command.run().runs_code(),
             Effect::Unknown(_) | Effect::RunDownload(_) => true,
             _ => false,
         };
         self.is_opaque && self.effects().any(is_code)
+    }
+
+    fn does(&self, behaviour: Behaviour) -> bool {
+        self.commands().any(|command| command.run().does(behaviour))
     }
 
     /// Its git commands that have all these `words`.

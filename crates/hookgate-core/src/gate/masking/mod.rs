@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) use conversation::stoppage;
-use hookgate_effects::Effect;
+use hookgate_effects::{Behaviour, Effect};
 use hookgate_mask::Masker;
 use hookgate_sdk::event::{
     Answer, Input, Output, PostToolUse, PostToolUseFailure, PostToolUseFailureOutput,
@@ -216,13 +216,9 @@ fn cannot_mask(cause: impl std::fmt::Display) -> String {
 
 /// Whether the call has git print the text of files from its history.
 fn shows_history(judgement: &Judgement) -> bool {
-    judgement.effects.iter().any(|effect| {
-        let Effect::Run(run) = effect else { return false };
-        let has_patch =
-            || run.args.iter().any(|arg| ["-p", "-u", "--patch"].contains(&arg.as_str()));
-        let subcommand = run.args.get(run.subcommand).filter(|_| run.program == "git");
-        subcommand.is_some_and(|name| name == "show" || (name == "log" && has_patch()))
-    })
+    let shows =
+        |effect: &Effect| matches!(effect, Effect::Run(run) if run.does(Behaviour::ShowsHistory));
+    judgement.effects.iter().any(shows)
 }
 
 fn is_too_large(path: &Path) -> bool {

@@ -18,12 +18,6 @@ const WRITTEN: &[&str] = &["content", "new_string", "new_source", "edits", "comm
 const MCP_WRITES: &[&str] =
     &["append", "create", "edit", "insert", "patch", "replace", "save", "update", "write"];
 
-/// Programs that only search or show. Any other may save what it is given, as `npm config` does.
-const LOOKERS: &[&str] = &[
-    "[", "ag", "awk", "cat", "cd", "cut", "echo", "egrep", "fgrep", "find", "grep", "head", "jq",
-    "ls", "printf", "rg", "sed", "sort", "tail", "test", "true", "uniq", "wc", "xargs",
-];
-
 pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> Option<String> {
     let input = call.fields().object("tool_input")?;
     let mcp_tool =
@@ -87,25 +81,12 @@ pub(super) fn files_written(judgement: &Judgement) -> impl Iterator<Item = &Path
 }
 
 fn publishes(effect: &Effect) -> bool {
-    let Effect::Run(run) = effect else { return false };
-    let subcommand = run.args.get(run.subcommand).map_or("", String::as_str);
-    matches!(
-        (run.program.as_str(), subcommand),
-        ("git", "commit" | "notes" | "tag")
-            | ("gh" | "glab", "gist" | "issue" | "mr" | "pr" | "release")
-    )
+    matches!(effect, Effect::Run(run) if run.publishes_arguments())
 }
 
 fn may_save(judgement: &Judgement) -> bool {
-    judgement.writes_files()
-        || judgement.effects.iter().any(|effect| match effect {
-            Effect::Run(run) if run.program == "git" => run
-                .args
-                .get(run.subcommand)
-                .is_some_and(|word| word == "config" || word == "remote"),
-            Effect::Run(run) => !LOOKERS.contains(&run.program.as_str()),
-            _ => false,
-        })
+    let saves = |effect: &Effect| matches!(effect, Effect::Run(run) if run.may_save_arguments());
+    judgement.writes_files() || judgement.effects.iter().any(saves)
 }
 
 fn placeholders(text: &str) -> impl Iterator<Item = &str> {

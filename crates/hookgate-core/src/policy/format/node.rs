@@ -136,7 +136,7 @@ fn unknown<'k>(kind: &str, name: &str, known: impl Iterator<Item = &'k str>) -> 
     let known: Vec<_> = known.map(|name| format!("`{name}`")).collect();
     format!(
         "unknown {kind} `{}`, expected one of {}",
-        hookgate_effects::shown(name),
+        hookgate_effects::abridged(name),
         known.join(", ")
     )
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use hookgate_effects::{Access, Effect, Extent, Resolver};
+use hookgate_effects::{Access, Effect, Extent, real_path};
 
 use crate::Places;
 use crate::places::{Granted, Workspace};
@@ -80,7 +80,9 @@ impl BaseDirs {
     /// The directories as they are now, and as a call with these effects would leave them.
     pub(in crate::policy) fn renewed(&self, effects: &[Effect]) -> Self {
         let new_worktrees = effects.iter().filter_map(|effect| match effect {
-            Effect::Worktree(root) if self.may_become_worktree(root.as_ref()) => Some(root.clone()),
+            Effect::Worktree(root) if self.may_become_worktree(root.as_ref()) => {
+                Some(root.as_str().into())
+            }
             _ => None,
         });
         let (lasting, roots) = (Arc::clone(&self.lasting), OnceLock::new());
@@ -110,7 +112,7 @@ impl BaseDirs {
         };
         let is_whole = |root: &String| {
             Path::new(root).starts_with(&target.real)
-                && (*root != target.real || matches!(target.extent, Extent::Tree(_)))
+                && (target.real != **root || matches!(target.extent, Extent::Tree(_)))
                 && whole.contains(root)
         };
         if !whole.iter().any(is_whole) {
@@ -180,9 +182,9 @@ impl BaseDirs {
 
 /// Each path as it is, and with its links followed.
 pub(super) fn spellings(paths: &[impl AsRef<Path>]) -> Vec<String> {
-    let (mut resolver, mut spellings) = (Resolver::default(), Vec::new());
-    for path in paths.iter().map(|path| path.as_ref().to_string_lossy()) {
-        for spelling in [resolver.real(&path), path.into_owned()] {
+    let mut spellings = Vec::new();
+    for path in paths.iter().map(AsRef::as_ref) {
+        for spelling in [&real_path(path), path].map(|path| path.to_string_lossy().into_owned()) {
             if !spellings.contains(&spelling) {
                 spellings.push(spelling);
             }

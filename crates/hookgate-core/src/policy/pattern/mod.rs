@@ -31,3 +31,6 @@ pub(super) fn host(text: &str) -> Result<glob::Pattern, String> {
         _ => glob(&name.to_lowercase()),
     }
 }
+
+/// A file name that only a wildcard matches, to ask a pattern about any file in a directory.
+pub(super) const ANY_NAME: &str = "…";

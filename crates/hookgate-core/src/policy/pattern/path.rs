@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hookgate_effects::{NAME, Resolver, has_gap};
+use hookgate_effects::real_path;
 
 use super::base_dirs::{Base, spellings};
-use super::{BaseDirs, Case, glob};
+use super::{ANY_NAME, BaseDirs, Case, glob};
 
 /// What a match does to a call. Where a pattern could be read in two ways, this decides, so that
 /// the doubt never loosens a rule.
@@ -113,7 +113,7 @@ impl PathPattern {
     fn with_real_top(&self) -> Option<Self> {
         let names = self.fixed.strip_prefix('/').filter(|_| self.base == Base::Root)?;
         let (top, rest) = self.fixed.split_at(names.find('/').unwrap_or(names.len()) + 1);
-        let fixed = Resolver::default().real(top) + rest;
+        let fixed = real_path(top.as_ref()).to_string_lossy().into_owned() + rest;
         (fixed != self.fixed).then(|| Self { fixed, ..self.clone() })
     }
 
@@ -142,9 +142,7 @@ impl PathPattern {
         match could_fit {
             false => false,
             // The directory is unknown, so only the file's name can tell.
-            _ if !path.starts_with('/') => {
-                self.floats && !has_gap(name()) && self.rest_matches(path)
-            }
+            _ if !path.starts_with('/') => self.floats && self.rest_matches(path),
             _ => self.remainders(path, dirs).any(|rest| self.rest_matches(rest)),
         }
     }
@@ -203,7 +201,7 @@ impl PathPattern {
 
     /// Whether everything beneath `directory` matches.
     pub(super) fn matches_all_beneath(&self, directory: &str, dirs: &BaseDirs) -> bool {
-        self.is_tree() && self.matches(&format!("{directory}/{NAME}"), dirs)
+        self.is_tree() && self.matches(&format!("{directory}/{ANY_NAME}"), dirs)
     }
 
     /// Whether all that lies beneath a match matches too.

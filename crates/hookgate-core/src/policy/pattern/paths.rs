@@ -5,10 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hookgate_effects::repository::IgnoreFiles;
-use hookgate_effects::{Access, Effect, Extent, NAME, Target};
+use hookgate_effects::{Access, Effect, Extent, Target, Text};
 use hookgate_mask::credential::{may_hold_secret, sets_secret_name};
 
-use super::{BaseDirs, PathPattern};
+use super::{ANY_NAME, BaseDirs, PathPattern};
 
 /// Entries looked at in a directory of secret files, such as `~/.ssh`.
 pub(crate) const LISTED_ENTRIES: usize = 100_000;
@@ -75,7 +75,9 @@ impl<'e> FileUse<'e> {
             Effect::File(Access::Read, target) => (Usage::Read, target, None),
             Effect::File(Access::Write, target) => (Usage::Write, target, None),
             Effect::File(Access::Delete, target) => (Usage::Delete, target, None),
-            Effect::Reveal { source, into } => (Usage::Reveal, source, into.as_deref()),
+            Effect::Reveal { source, into } => {
+                (Usage::Reveal, source, into.as_ref().map(Text::as_str))
+            }
             _ => return None,
         };
         Some(Self { usage, target, into })
@@ -133,7 +135,12 @@ impl Paths {
 
     /// Whether the target is hit, as far as that shows without looking into directories.
     pub(in crate::policy) fn is_hit(&self, file: FileUse<'_>, dirs: &BaseDirs) -> bool {
-        let (Target { named, real, extent }, reads) = (file.target, file.usage.reads());
+        let Target { named, real, extent, .. } = file.target;
+        // With neither its directory nor its name known, it is no file that a pattern names.
+        if !file.target.is_resolved() && real.has_gap_in_file_name() {
+            return false;
+        }
+        let (named, real, reads) = (named.as_str(), real.as_str(), file.usage.reads());
         // Reading a directory, such as a virtual environment called `.env`, shows no file's text.
         let itself =
             || self.covers(file, named, real, dirs) && !(reads && Path::new(real).is_dir());
@@ -157,7 +164,7 @@ impl Paths {
 
     /// Whether every file of the target is listed, which is what an `allow` rule needs.
     pub(in crate::policy) fn covers_all(&self, file: FileUse<'_>, dirs: &BaseDirs) -> bool {
-        let (usage, real) = (file.usage, &file.target.real);
+        let (usage, real) = (file.usage, file.target.real.as_str());
         let all_beneath = || {
             self.listed(usage).iter().any(|pattern| pattern.matches_all_beneath(real, dirs))
                 && !self.except.iter().any(|pattern| pattern.may_match_beneath(real, dirs))
@@ -233,7 +240,7 @@ fn any_matches(patterns: &[PathPattern], path: &str, dirs: &BaseDirs) -> bool {
 }
 
 fn beneath(directory: &str) -> String {
-    format!("{}/{NAME}", directory.trim_end_matches('/'))
+    format!("{}/{ANY_NAME}", directory.trim_end_matches('/'))
 }
 
 /// A value that looks like a placeholder is taken for one only where git would commit it.

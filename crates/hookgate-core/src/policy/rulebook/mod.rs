@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 
 use assembly::Assembly;
 pub(super) use assembly::NOT_TRUSTED;
-use hookgate_effects::{Access, Effect, NAME};
+use hookgate_effects::{Access, Effect};
 use hookgate_sdk::Decision;
 
 use super::pattern::{BaseDirs, Paths, Usage};
@@ -118,7 +118,8 @@ impl Rulebook {
     pub(super) fn retain_free(&self, paths: &mut BTreeSet<PathBuf>) {
         let dirs = self.dirs(&[]);
         paths.retain(|path| {
-            let file = if path.is_dir() { path.join(NAME.to_string()) } else { path.clone() };
+            let file =
+                if path.is_dir() { path.join(super::pattern::ANY_NAME) } else { path.clone() };
             let file = file.to_string_lossy();
             BOUNDS.into_iter().any(|(_, usage)| {
                 let mut bounds = self.bounds(usage).filter_map(Rule::paths);

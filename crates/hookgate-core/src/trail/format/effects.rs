@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use hookgate_effects::Behaviour;
 use hookgate_sdk::outcome::{Effect, EffectKind};
 
 use super::scrub::{Scrubber, Text, json_len};
@@ -12,10 +13,6 @@ use crate::policy;
 const MAX_BYTES: usize = 48 * 1024;
 /// What an effect is charged besides its text.
 const EFFECT_COST: usize = 64;
-
-/// Git's subcommands that rewrite files which they do not name.
-const CHECKING_OUT: &str =
-    "am apply bisect checkout cherry-pick merge pull rebase reset revert stash switch";
 
 /// The effects that the policy found, as values that an answer can carry to the trail.
 pub(crate) fn listed(effects: &policy::Effects<'_>) -> Vec<Effect> {
@@ -37,11 +34,12 @@ pub(crate) fn listed(effects: &policy::Effects<'_>) -> Vec<Effect> {
         _ => None,
     });
     let rewrites = effects.0.iter().filter_map(|effect| match effect {
-        hookgate_effects::Effect::Run(run) if run.program == "git" => run.args.get(run.subcommand),
+        hookgate_effects::Effect::Run(run) if run.does(Behaviour::ChecksOutFiles) => {
+            run.subcommand_name()
+        }
         _ => None,
     });
     let rewrites = rewrites
-        .filter(|name| CHECKING_OUT.split(' ').any(|listed| listed == *name))
         .map(|name| plain(EffectKind::Unknown, format!("which files `git {name}` changes")));
     let mut seen = HashSet::new();
     listed.chain(rewrites).filter(|effect| seen.insert(effect.clone())).collect()

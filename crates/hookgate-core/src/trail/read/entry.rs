@@ -14,7 +14,6 @@ use crate::trail::{
     Alteration, Approval, Cause, Decider, Detail, Digest, Effect, EffectKind, Evidence, Fault,
     HookRun, Identity, Outcome, Permission, Text,
 };
-use crate::undo;
 
 /// One thing that happened in a session.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -112,8 +111,7 @@ impl Call {
     /// Whether it starts a script, a build or another program that may touch files unnamed.
     pub fn is_opaque(&self) -> bool {
         let mut effects = self.effects.iter().flatten();
-        effects
-            .any(|effect| effect.kind == EffectKind::Run && undo::is_opaque_program(&effect.target))
+        effects.any(|effect| effect.kind == EffectKind::Run && is_opaque_program(&effect.target))
     }
 
     /// How it got past the gate, if it should not have.
@@ -196,4 +194,10 @@ impl Entry {
             Self::Event(_) => None,
         }
     }
+}
+
+/// Whether a program of this name may change files that it is not told to. For git, the trail lists
+/// those calls as unknown.
+fn is_opaque_program(name: &str) -> bool {
+    name != "git" && hookgate_effects::Run::of_program(name).may_change_unnamed_files()
 }

@@ -1,7 +1,6 @@
 //! Programs that copy, move, link and remove files.
 
 use crate::files::base_name;
-use crate::gap::NAME;
 use crate::programs::table::Invocation;
 use crate::transfer::{Existing, Transfer};
 use crate::{Access, Analysis, Extent, gap};
@@ -55,7 +54,7 @@ pub(super) fn existing(call: &Invocation<'_>) -> Existing {
 
 /// Where `source` lands in `directory`.
 pub(super) fn inside(directory: &str, source: &str) -> String {
-    let name = base_name(source).replace(gap::is_gap, &NAME.to_string());
+    let name = base_name(source).replace(gap::is_gap, gap::NAME_TEXT);
     format!("{}/{}", directory.trim_end_matches('/'), if name == ".." { "." } else { &name })
 }
 

@@ -132,5 +132,5 @@ fn signed(rule: &str) -> Option<Rule> {
 fn listed(call: &Invocation<'_>, file: &str) -> Vec<String> {
     let text = small_text(&on_disk(&join(call.cwd(), file))).unwrap_or_default();
     let lines = text.split('\n').filter(|line| !line.is_empty() && !line.starts_with('#'));
-    lines.map(Into::into).collect()
+    lines.map(|line| gap::escape(line).into_owned()).collect()
 }

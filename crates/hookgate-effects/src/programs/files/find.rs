@@ -1,9 +1,7 @@
 //! `find` and `fd`. What they find is not listed, but carried along as a selection.
 
-use std::path::Path;
-
 use super::criteria::{of_type, test};
-use crate::files::{FD_IGNORES, Filter, Needle, Selection, Syntax, Visibility, join};
+use crate::files::{FD_IGNORES, Filter, Needle, Selection, Syntax, Visibility, join, on_disk};
 use crate::gap::UNKNOWN;
 use crate::programs::runners::wrappers::filled;
 use crate::programs::table::Invocation;
@@ -117,7 +115,7 @@ impl Analysis<'_> {
                 break;
             }
             let is_file =
-                selection.max_depth == Some(0) || Path::new(&join(call.cwd(), root)).is_file();
+                selection.max_depth == Some(0) || on_disk(&join(call.cwd(), root)).is_file();
             let found =
                 if is_file { (*root).to_owned() } else { self.select(root, selection.clone()) };
             match action {

@@ -218,7 +218,7 @@ impl Analysis<'_> {
             } else if !decides
                 || gap::has_gap(line)
                 || !self.budget.spend(needle.cost(line))
-                || needle.is_in(line) != Some(inverted)
+                || needle.is_in(&gap::plain(line)) != Some(inverted)
             {
                 kept.push(line.to_owned());
             }

@@ -1,23 +1,21 @@
 //! The subcommands of git that work on other working trees: worktrees and submodules.
 
 use crate::effects::Scope;
-use crate::files::spelled;
 use crate::gap::UNKNOWN;
 use crate::programs::table::Invocation;
 use crate::work::Step;
-use crate::{Access, Analysis, Effect, Extent, gap};
+use crate::{Access, Analysis, Effect, Extent, Text, gap};
 
 pub(super) fn worktree_add(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let Some(path) = call.operands.first() else { return String::new() };
     let tree = analysis.locate(Access::Write, call.cwd(), path, Extent::One);
-    let in_workspace = analysis.root_of(call.cwd().as_ref()).is_some();
+    let in_workspace = analysis.root_of(&gap::on_disk(call.cwd())).is_some();
     // Git refuses a directory that has files in it.
-    let is_new = |real: &String| {
-        !gap::has_gap(real)
-            && !std::fs::read_dir(real).is_ok_and(|mut files| files.next().is_some())
+    let is_new = |real: &Text| {
+        !real.has_gap() && !std::fs::read_dir(real).is_ok_and(|mut files| files.next().is_some())
     };
     if let Some(real) = tree.map(|tree| tree.real).filter(|real| in_workspace && is_new(real)) {
-        analysis.disk.worktrees.push(real.clone());
+        analysis.disk.worktrees.push(real.marked().into());
         analysis.effects.add(Effect::Worktree(real));
     }
     analysis.create_directory(call.cwd(), path);
@@ -33,7 +31,7 @@ pub(super) fn worktree_remove(analysis: &mut Analysis<'_>, call: &Invocation<'_>
                 .worktrees
                 .iter()
                 .find(|root| root.ends_with(path))
-                .map(|root| spelled(root).into_owned())
+                .map(|root| gap::escape(root).into_owned())
         };
         let path = (!analysis.disk.is_directory(call.cwd(), path))
             .then(named)
@@ -83,6 +81,6 @@ impl Analysis<'_> {
     fn submodules(&mut self, call: &Invocation<'_>) -> Vec<String> {
         let roots =
             self.repository(call.cwd()).and_then(|(_, repository)| repository.submodules().ok());
-        roots.iter().flatten().map(|root| spelled(root).into_owned()).collect()
+        roots.iter().flatten().map(|root| gap::escape(root).into_owned()).collect()
     }
 }

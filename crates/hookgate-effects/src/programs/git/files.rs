@@ -1,9 +1,7 @@
 //! The subcommands of git that show or list files, and its settings.
 
-use std::path::Path;
-
 use crate::files::{Filter, GIT_IGNORES, Selection, Visibility, base_name, join};
-use crate::gap::{NAME, STORED, UNKNOWN, is_gap};
+use crate::gap::{self, NAME, STORED, UNKNOWN, is_gap};
 use crate::programs::table::Invocation;
 use crate::repository::layout;
 use crate::{Access, Analysis, Extent};
@@ -22,7 +20,7 @@ pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 
 pub(super) fn clone(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let Some(source) = call.operands.first() else { return String::new() };
-    let name = base_name(source).trim_end_matches(".git").replace(is_gap, &NAME.to_string());
+    let name = base_name(source).trim_end_matches(".git").replace(is_gap, gap::NAME_TEXT);
     let directory = call.operands.get(1).copied().unwrap_or(&name);
     analysis.access(Access::Write, call.cwd(), directory, Extent::One);
     analysis.disk.make_directory(call.cwd(), directory);
@@ -42,7 +40,8 @@ pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
         .filter(|operand| !operand.starts_with(":!") && !operand.starts_with(":("))
     {
         let path = operand.split_once(':').map_or(*operand, |(_, path)| path);
-        if path != *operand || path.contains('.') || Path::new(&join(call.cwd(), path)).exists() {
+        if path != *operand || path.contains('.') || gap::on_disk(&join(call.cwd(), path)).exists()
+        {
             analysis.access(
                 Access::Read,
                 call.cwd(),
@@ -73,11 +72,10 @@ pub(super) fn config(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
 }
 
 pub(super) fn root(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let top = layout::root_above(Path::new(call.cwd()));
-    let top = top
-        .or(Some(analysis.site.project)
-            .filter(|project| Path::new(call.cwd()).starts_with(project)));
-    let top = top.map_or(UNKNOWN.to_string(), |top| top.display().to_string());
+    let cwd = gap::on_disk(call.cwd());
+    let top = layout::root_above(&cwd);
+    let top = top.or(Some(analysis.site.project).filter(|project| cwd.starts_with(project)));
+    let top = top.map_or(UNKNOWN.to_string(), |top| gap::escape(top).into_owned());
     match (call.has("--show-toplevel"), call.has("--git-dir")) {
         (true, _) => top + "\n",
         (_, true) => top + "/.git\n",
@@ -113,9 +111,10 @@ pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 /// The tracked files beneath the directory of `call` that have changed and are still there.
 fn modified(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Option<String> {
     let (cwd, repository) = analysis.repository(call.cwd())?;
+    let cwd = gap::on_disk(&cwd);
     let unsaved = repository.unsaved(&[&cwd]).ok()?.into_iter().filter(|file| file.modified);
     unsaved
-        .map(|file| Some(format!("{}\n", file.path.strip_prefix(&cwd).ok()?.to_str()?)))
+        .map(|file| Some(format!("{}\n", gap::escape(file.path.strip_prefix(&cwd).ok()?))))
         .collect()
 }
 

@@ -6,14 +6,12 @@ mod files;
 mod remotes;
 mod tree;
 
-use std::path::Path;
-
 use super::Handler;
 use super::table::Invocation;
 use crate::files::{GIT_IGNORES, Visibility};
 use crate::repository::Repository;
 use crate::work::{Git, History, Pathspec, Source, Step};
-use crate::{Access, Analysis, Extent};
+use crate::{Access, Analysis, Extent, gap};
 
 pub(super) const HANDLERS: &[(&str, Handler)] = &[
     ("git-alias", files::alias),
@@ -49,8 +47,8 @@ impl Analysis<'_> {
     fn repository(&mut self, cwd: &str) -> Option<(String, Repository)> {
         let cwd =
             self.disk.on_host(cwd.into(), Access::Write).filter(|cwd| cwd.starts_with('/'))?;
-        let cwd = Some(self.disk.resolver.real(&cwd)).filter(|cwd| Path::new(cwd).is_dir())?;
-        Repository::holding(Path::new(&cwd), self.site.home).map(|repository| (cwd, repository))
+        let cwd = Some(self.disk.resolver.real(&cwd)).filter(|cwd| gap::on_disk(cwd).is_dir())?;
+        Repository::holding(&gap::on_disk(&cwd), self.site.home).map(|repository| (cwd, repository))
     }
 
     /// The files that git tracks. Where it cannot be asked, the nearest is those it does not ignore.
@@ -75,7 +73,7 @@ impl Analysis<'_> {
         let step = step(found.as_ref().map_or_else(Pathspec::default, |(cwd, repository)| {
             Pathspec::new(paths, cwd, repository.root())
         }));
-        if step.discards() && self.root_of(Path::new(&*cwd)).is_none() {
+        if step.discards() && self.root_of(&gap::on_disk(&cwd)).is_none() {
             self.write_into(&cwd, ".");
         }
         if let Some((_, repository)) = found {
@@ -95,7 +93,7 @@ impl Analysis<'_> {
     /// Notes that the linked worktree around `cwd` is thrown away, with its branch.
     pub(crate) fn discard_worktree(&mut self, cwd: &str) {
         let Some((_, repository)) = self.repository(cwd) else { return };
-        let root = repository.root().to_string_lossy();
+        let root = gap::escape(repository.root());
         if repository.root().join(".git").is_file()
             && let Some(tree) = self.locate(Access::Delete, "/", &root, Extent::tree())
         {

@@ -52,9 +52,10 @@ pub(super) fn push(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
 
 impl Analysis<'_> {
     fn may_be_default(&mut self, call: &Invocation<'_>, remote: &str, target: &str) -> bool {
-        let git_dir = layout::root_above(Path::new(call.cwd())).and_then(layout::git_dir);
+        let git_dir = layout::root_above(&gap::on_disk(call.cwd())).and_then(layout::git_dir);
         let branch_in = |file: &Path, prefix: &str| {
-            Some(small_text(file)?.trim().strip_prefix("ref: ")?.strip_prefix(prefix)?.to_owned())
+            let head = small_text(file)?;
+            Some(gap::escape(&head).trim().strip_prefix("ref: ")?.strip_prefix(prefix)?.to_owned())
         };
         let current = || {
             self.work

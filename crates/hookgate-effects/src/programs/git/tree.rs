@@ -167,7 +167,8 @@ pub(super) fn clean(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         args.extend(call.values("--exclude").flat_map(|pattern| ["-e", pattern]));
         args.push("--");
         args.extend(&call.operands);
-        let args = args.iter().map(|arg| arg.replace(gap::is_gap, "*")).collect();
+        let args =
+            args.iter().map(|arg| gap::plain(&arg.replace(gap::is_gap, "*")).into()).collect();
         analysis.git_step(call, &[], |_| Git::Clean(args));
     }
     UNKNOWN.into()

@@ -3,7 +3,7 @@
 use super::interpreters;
 use crate::Analysis;
 use crate::files::{join, normalize, on_disk};
-use crate::gap::STORED;
+use crate::gap::{self, STORED};
 use crate::inline::Language;
 use crate::programs::table::Invocation;
 
@@ -56,7 +56,10 @@ fn scripts(manifest: &str, names: &[&str]) -> Option<String> {
         .iter()
         .flat_map(|name| [("pre", name, ""), ("", name, " \"$@\""), ("post", name, "")]);
     let lines = stages.filter_map(|(stage, name, args)| {
-        Some(format!("(\n{}{args}\n)\n", manifest["scripts"][format!("{stage}{name}")].as_str()?))
+        Some(format!(
+            "(\n{}{args}\n)\n",
+            manifest["scripts"][format!("{stage}{}", gap::plain(name))].as_str()?
+        ))
     });
     Some(lines.collect::<String>()).filter(|script| !script.is_empty())
 }

@@ -9,9 +9,6 @@ use crate::programs::SHELLS;
 use crate::programs::table::Invocation;
 use crate::{Access, Analysis, Extent, gap};
 
-/// Where a command starts whose directory is not known.
-const SOME_DIRECTORY: &str = "/\u{fdd2}";
-
 /// `docker run`, whose mounts count as the paths that they are.
 pub(super) fn run(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let volumes = call.values("--volume").filter_map(|volume| {
@@ -39,7 +36,7 @@ pub(super) fn run(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
             mounts.push(Mount { host, inside: normalize(inside), is_read_only });
         }
     }
-    analysis.elsewhere(call, mounts, call.value("--workdir").unwrap_or(SOME_DIRECTORY))
+    analysis.elsewhere(call, mounts, call.value("--workdir").unwrap_or(gap::NAME_TEXT))
 }
 
 /// `docker compose config`, which prints the variables that it has loaded.

@@ -1,7 +1,10 @@
 //! Programs that download and upload.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
 use crate::files::{base_name, join};
-use crate::gap::{FETCHED, UNKNOWN};
+use crate::gap::{self, FETCHED, UNKNOWN};
 use crate::programs::table::Invocation;
 use crate::programs::{SHELLS, is_url};
 use crate::{Access, Analysis, Extent};
@@ -12,8 +15,7 @@ impl Analysis<'_> {
     /// Records a request, and gives what is known of the answer.
     pub(crate) fn download(&mut self, cwd: &str, url: &str) -> String {
         if let Some(path) = url.strip_prefix("file://") {
-            let path = percent_encoding::percent_decode_str(path.trim_start_matches("localhost"));
-            return self.read(cwd, &path.decode_utf8_lossy());
+            return self.read(cwd, &percent_decoded(path.trim_start_matches("localhost")));
         }
         self.effects.fetch(url);
         FETCHED.into()
@@ -25,6 +27,18 @@ impl Analysis<'_> {
         let directory = call.value("--output-dir").filter(|_| file != "-");
         self.output(call.cwd(), &directory.map_or(file.into(), |it| join(it, file)), &text)
     }
+}
+
+/// `path` with each `%20` and the like decoded. Its gaps stay as they are.
+fn percent_decoded(path: &str) -> String {
+    let mut decoded = String::new();
+    for stretch in path.split_inclusive(|c: char| !c.is_ascii()) {
+        let ascii = stretch.trim_end_matches(|c: char| !c.is_ascii());
+        let bytes: Vec<u8> = percent_encoding::percent_decode_str(ascii).collect();
+        decoded += &gap::escape(OsStr::from_bytes(&bytes));
+        decoded += &stretch[ascii.len()..];
+    }
+    decoded
 }
 
 /// The name under which a download is saved if none is given.

@@ -1,7 +1,7 @@
 //! Programs that end processes, or replace the schedule of jobs.
 
 use crate::programs::table::Invocation;
-use crate::{Analysis, Run, gap};
+use crate::{Analysis, Run, Text, gap};
 
 /// Installing a table without having read the old one comes to the same as `crontab -r`.
 pub(super) fn crontab(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -36,7 +36,7 @@ pub(super) fn kill(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
 pub(super) fn kill_containers(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let lists_all = |run: &Run| {
         let has = |words: &[&str]| {
-            run.args.iter().any(|arg| words.iter().any(|word| arg.starts_with(word)))
+            run.args.iter().any(|arg| words.iter().any(|word| arg.as_str().starts_with(word)))
         };
         run.program == "docker" && has(&["ps", "ls"]) && !has(&["-f", "--filter", "compose"])
     };
@@ -54,13 +54,13 @@ pub(super) fn kill_containers(analysis: &mut Analysis<'_>, call: &Invocation<'_>
 fn searched_names(analysis: &Analysis<'_>) -> Vec<String> {
     let mut filters = Vec::new();
     for run in analysis.effects.last_runs() {
-        let words = run.args.iter().filter(|arg| !arg.starts_with('-'));
-        let names: Vec<_> = match &*run.program {
-            "grep" | "egrep" | "rg" if run.options.contains("--invert-match") => continue,
+        let words = run.args.iter().map(Text::marked).filter(|arg| !arg.starts_with('-'));
+        let names: Vec<_> = match run.program.as_str() {
+            "grep" | "egrep" | "rg" if run.has_option("--invert-match") => continue,
             "awk" => words.filter_map(|script| script.split('/').nth(1)).collect(),
-            "pgrep" | "pidof" | "grep" | "egrep" | "rg" => words.map(String::as_str).collect(),
-            "ps" if filters.is_empty() && run.options.contains("-C") => {
-                return words.cloned().collect();
+            "pgrep" | "pidof" | "grep" | "egrep" | "rg" => words.collect(),
+            "ps" if filters.is_empty() && run.has_option("-C") => {
+                return words.map(str::to_owned).collect();
             }
             "ps" => return if filters.len() == 1 { filters.swap_remove(0) } else { Vec::new() },
             "lsof" | "fuser" | "cat" => break,
@@ -72,7 +72,7 @@ fn searched_names(analysis: &Analysis<'_>) -> Vec<String> {
             .flat_map(|name| name.split('|'))
             .map(|name| name.replace(['[', ']', '\\'], ""))
             .collect();
-        if run.program.starts_with('p') {
+        if run.program.as_str().starts_with('p') {
             return if filters.is_empty() { names } else { Vec::new() };
         }
         filters.extend(Some(names).filter(|names| !names.is_empty()));

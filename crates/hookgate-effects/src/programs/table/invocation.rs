@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::profile::Profile;
 use super::usage::{Flag, Role, Takes, Usage};
 use crate::exposure::Since;
 use crate::process::Process;
@@ -25,6 +26,8 @@ pub(crate) struct Invocation<'a> {
     /// The text of the files that it reads, or else of its standard input.
     pub(crate) input: String,
     pub(crate) process: Process,
+    /// What its rows say of it as a whole.
+    pub(crate) profile: Profile,
     /// When it started.
     pub(crate) since: Since,
     /// For each value that stands alone, how many arguments follow it.
@@ -55,6 +58,7 @@ impl<'a> Invocation<'a> {
         let mut usage;
         (usage, self.name) = known.unwrap_or_default();
         self.parse(&usage, args);
+        self.add_to_profile(&usage);
         let subcommand = if self.rest_role == Role::Sub { args.len() - self.rest.len() } else { 0 };
         while self.rest_role == Role::Sub {
             let rest = &args[args.len() - self.rest.len()..];
@@ -66,6 +70,7 @@ impl<'a> Invocation<'a> {
             let skip;
             (usage, self.name, skip) = found.unwrap_or_default();
             self.parse(&usage, &rest[skip..]);
+            self.add_to_profile(&usage);
         }
         (usage, subcommand)
     }
@@ -83,6 +88,7 @@ impl<'a> Invocation<'a> {
             spellings: BTreeSet::new(),
             input: String::new(),
             process: process.clone(),
+            profile: Profile::default(),
             since,
             values_from_end: Vec::new(),
             doubtful: Vec::new(),
@@ -116,6 +122,13 @@ impl<'a> Invocation<'a> {
                 }
             }
         }
+    }
+
+    /// Takes over what a row says, once the options that belong to it are parsed.
+    fn add_to_profile(&mut self, usage: &Usage) {
+        let mut profile = std::mem::take(&mut self.profile);
+        profile.add(usage, |option| self.has(option));
+        self.profile = profile;
     }
 
     /// Whether `word` is no subcommand with a row, and the next word is one.

@@ -14,8 +14,12 @@
 //! | `-r>role` | an option that gives the repeated operands another role |
 //! | `prints:kind` | what the output is: see [`Prints`] |
 //! | `is:kind` | what it does with text that it is given: see [`Kind`] |
+//! | `reach:named`, `reach:files` | what it may change, if not anything: see [`Reach`] |
+//! | `does:name` | it has this [`Behaviour`]; with `does:name(-p)`, only if that option is given |
 //! | `like:name/sub` | it is that program under another name |
 //! | `@name` | the handler of that name, in a family's `mod.rs`, does the rest |
+
+use super::profile::{BEHAVIOURS, Behaviour, REACHES, Reach};
 
 const TABLE: &str = concat!(
     include_str!("files.txt"),
@@ -166,6 +170,9 @@ pub(crate) struct Usage {
     flags: Vec<Flag>,
     pub(crate) prints: Prints,
     pub(crate) kind: Kind,
+    pub(crate) reach: Option<Reach>,
+    /// Each with the option that it depends on, if any.
+    pub(crate) behaviours: Vec<(Behaviour, Option<&'static str>)>,
     pub(crate) like: Option<&'static str>,
     pub(crate) handler: Option<&'static str>,
 }
@@ -211,6 +218,14 @@ impl Usage {
                 usage.handler = Some(name);
             } else if let Some(kind) = word.strip_prefix("is:") {
                 usage.kind = named(&KINDS, kind)?;
+            } else if let Some(reach) = word.strip_prefix("reach:") {
+                usage.reach = Some(named(&REACHES, reach)?);
+            } else if let Some(behaviour) = word.strip_prefix("does:") {
+                let (name, option) = match behaviour.split_once('(') {
+                    Some((name, option)) => (name, Some(option.strip_suffix(')')?)),
+                    None => (behaviour, None),
+                };
+                usage.behaviours.push((named(&BEHAVIOURS, name)?, option));
             } else if let Some(name) = word.strip_prefix("like:") {
                 usage.like = Some(name);
             } else if let Some(kind) = word.strip_prefix("prints:") {
@@ -244,6 +259,22 @@ impl Usage {
     pub(crate) fn guesses(&self) -> bool {
         self.repeated == Some(Role::Guess) || self.operands.contains(&Role::Sub)
     }
+}
+
+/// The names of the programs whose rows give them this behaviour.
+pub fn programs_that(behaviour: Behaviour) -> Vec<&'static str> {
+    let mut programs = Vec::new();
+    let mut names = "";
+    for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
+        if !line.starts_with(' ') {
+            names = line.split(':').next().unwrap_or_default();
+        }
+        let mut listed = line.split(' ').filter_map(|word| word.strip_prefix("does:"));
+        if listed.any(|name| named(&BEHAVIOURS, name) == Some(behaviour)) {
+            programs.extend(names.split(' '));
+        }
+    }
+    programs
 }
 
 fn flag(word: &'static str) -> Option<Flag> {

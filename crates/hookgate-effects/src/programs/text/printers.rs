@@ -77,7 +77,7 @@ pub(super) fn basename(_: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
         paths => (paths, call.value("-s").unwrap_or_default()),
     };
     // Whatever the path was, its last name holds no slash.
-    let names = paths.iter().map(|path| base_name(path).replace(gap::is_gap, &NAME.to_string()));
+    let names = paths.iter().map(|path| base_name(path).replace(gap::is_gap, gap::NAME_TEXT));
     lines(names.map(|name| name.strip_suffix(suffix).unwrap_or(&name).to_owned()))
 }
 

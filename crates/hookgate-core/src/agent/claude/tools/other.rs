@@ -1,6 +1,6 @@
 //! MCP tools and Claude Code's rarer ones, which are known by their names and those of their fields.
 
-use hookgate_effects::{Access, Action, NAME};
+use hookgate_effects::{Access, Action};
 use hookgate_sdk::Object;
 
 /// What a field holds.
@@ -120,7 +120,7 @@ pub(super) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
             (Holds::Subject, Verb::Edit | Verb::Move) => Action::File(Access::Write, path),
             (Holds::Subject | Holds::Source, _) => Action::File(Access::Read, path),
             (Holds::Destination, _) => Action::File(Access::Write, path),
-            (Holds::Directory, _) => Action::File(Access::Write, format!("{path}/{}", NAME)),
+            (Holds::Directory, _) => Action::WriteInto(path),
         })
     };
     let scripts =

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::files::{Extent, Needle, RIPGREP_IGNORES, Selection, Syntax, Visibility};
+use super::files::{Extent, Needle, RIPGREP_IGNORES, RegexSyntax, Selection, Visibility};
 use super::transfer::{Existing, Transfer};
 use super::{Access, Analysis, gap};
 
@@ -104,7 +104,7 @@ impl Analysis<'_> {
         let pattern = [if search.spans_lines { "(?s)" } else { "" }, search.pattern].concat();
         selection.needles.extend(Needle::new(
             &[&gap::escape(&pattern)],
-            Syntax::Perl,
+            RegexSyntax::Perl,
             search.any_case,
         ));
 

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::budget::Budget;
 use super::disk::{Disk, absolute};
-use super::effects::{Effects, Scope};
-use super::exposure::{Exposure, Since};
+use super::effect_list::{CommandOrigin, EffectList};
+use super::exposure::{Checkpoint, Exposure};
 use super::files::{self, Extent, Selection, Target};
 use super::gap::{self, NAME, UNKNOWN};
 use super::scripts::Scripts;
@@ -37,7 +37,7 @@ pub struct Analysis<'a> {
     pub(crate) site: Site<'a>,
     pub(crate) budget: Budget,
     pub(crate) disk: Disk,
-    pub(crate) effects: Effects,
+    pub(crate) effects: EffectList,
     pub(crate) exposure: Exposure,
     pub(crate) work: Work,
     pub(crate) scripts: Scripts,
@@ -54,7 +54,7 @@ impl<'a> Analysis<'a> {
             site,
             budget: Budget::default(),
             disk: Disk::default(),
-            effects: Effects::default(),
+            effects: EffectList::default(),
             exposure: Exposure::default(),
             work: Work::default(),
             scripts: Scripts::default(),
@@ -102,12 +102,16 @@ impl<'a> Analysis<'a> {
         self.roots.get_or_init(&self.site.find_roots)
     }
 
-    /// Runs `inner` with only those effects counting that count in `scope`.
-    pub(crate) fn scoped<T>(&mut self, scope: Scope, inner: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.effects.scope;
-        self.effects.scope = if scope > outer { scope } else { outer };
+    /// Runs `inner` on commands that come from `origin`, which decides which of their effects count.
+    pub(crate) fn with_origin<T>(
+        &mut self,
+        origin: CommandOrigin,
+        inner: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.effects.origin;
+        self.effects.origin = if origin > outer { origin } else { outer };
         let result = inner(self);
-        self.effects.scope = outer;
+        self.effects.origin = outer;
         result
     }
 
@@ -167,7 +171,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn record_target(&mut self, access: Access, target: Target) -> Option<Target> {
-        if self.effects.scope == Scope::Script
+        if self.effects.origin == CommandOrigin::Script
             && (access == Access::Read || target.real.marked().contains(gap::is_open))
         {
             return (access == Access::Read).then_some(target);
@@ -176,7 +180,7 @@ impl<'a> Analysis<'a> {
             self.exposure.read(target.clone());
         } else {
             self.disk.change(access, &target);
-            if self.is_adrift(access, &target) {
+            if self.could_be_anywhere(access, &target) {
                 self.effects.cannot_tell(format!(
                     "it would {access} a path that is only known once it runs"
                 ));
@@ -233,7 +237,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// Records that the texts read `since` go into the file at `path`.
-    pub(crate) fn pour(&mut self, since: Since, cwd: &str, path: &str) {
+    pub(crate) fn copy_text_into(&mut self, since: Checkpoint, cwd: &str, path: &str) {
         if path == "/dev/null" {
             return self.exposure.conceal(since);
         }
@@ -259,7 +263,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// Whether the target could be anywhere, or a whole tree if a variable turns out empty.
-    fn is_adrift(&self, access: Access, target: &Target) -> bool {
+    fn could_be_anywhere(&self, access: Access, target: &Target) -> bool {
         let emptied = || files::normalize(&target.real.marked().replace(gap::is_open, ""));
         let inside = |path: &Path, top: &Path| path.starts_with(top) && top != path;
         let safe = |path: String| {

@@ -39,14 +39,14 @@ pub(crate) enum Shape {
 
 /// A moment in the call.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Since {
+pub(crate) struct Checkpoint {
     carried: usize,
     outlets: usize,
 }
 
 impl Exposure {
-    pub(crate) fn now(&self) -> Since {
-        Since { carried: self.carried.len(), outlets: self.outlets }
+    pub(crate) fn now(&self) -> Checkpoint {
+        Checkpoint { carried: self.carried.len(), outlets: self.outlets }
     }
 
     pub(crate) fn read(&mut self, source: Target) {
@@ -57,12 +57,12 @@ impl Exposure {
         self.outlets += 1;
     }
 
-    pub(crate) fn is_carrying(&self, since: Since) -> bool {
+    pub(crate) fn is_carrying(&self, since: Checkpoint) -> bool {
         self.carried.len() > since.carried
     }
 
-    /// Whether only filters have run.
-    pub(crate) fn is_tight(&self, since: Since) -> bool {
+    /// Whether nothing since then could have written or sent the text.
+    pub(crate) fn has_no_outlet(&self, since: Checkpoint) -> bool {
         self.outlets == since.outlets
     }
 
@@ -96,13 +96,13 @@ impl Exposure {
     }
 
     /// Notes what a filter has made of the texts.
-    pub(crate) fn reshape(&mut self, since: Since, shape: Shape) {
+    pub(crate) fn reshape(&mut self, since: Checkpoint, shape: Shape) {
         let texts = self.carried.iter_mut().skip(since.carried);
         texts.filter(|text| text.shape == Shape::Lines).for_each(|text| text.shape = shape);
     }
 
     /// Notes that of the files which a search has read, only the matching lines are shown.
-    pub(crate) fn keep_matches(&mut self, since: Since) {
+    pub(crate) fn keep_matches(&mut self, since: Checkpoint) {
         for text in self.carried.iter_mut().skip(since.carried) {
             if let Extent::Tree(selection) = &mut text.source.extent {
                 Arc::make_mut(selection).shows_matches = true;
@@ -111,12 +111,12 @@ impl Exposure {
     }
 
     /// Nothing of the texts is shown.
-    pub(crate) fn conceal(&mut self, since: Since) {
+    pub(crate) fn conceal(&mut self, since: Checkpoint) {
         self.take(since);
     }
 
     /// Conceals each file of settings of which a filter, given each line, `prints` no value.
-    pub(crate) fn conceal_values(&mut self, since: Since, prints: impl Fn(&str) -> String) {
+    pub(crate) fn conceal_values(&mut self, since: Checkpoint, prints: impl Fn(&str) -> String) {
         let hides = |line: &str| prints(line) == prints(&with_another_value(line));
         let is_hidden = |text: &FileText| {
             let settings = files::small_text(text.source.real.as_path());
@@ -138,7 +138,7 @@ impl Exposure {
     /// The texts go into the file of the workspace at the real path `file`, and nowhere else.
     pub(crate) fn copy_into(
         &mut self,
-        since: Since,
+        since: Checkpoint,
         file: &Text,
     ) -> impl Iterator<Item = Effect> + use<> {
         let into = Some(file.to_owned());
@@ -148,7 +148,7 @@ impl Exposure {
     }
 
     /// `output`, with gaps that hold the texts which it was made from.
-    pub(crate) fn hold(&mut self, since: Since, output: String) -> String {
+    pub(crate) fn hold(&mut self, since: Checkpoint, output: String) -> String {
         let stands_for_file = |c| gap::is_open(c) && c != FETCHED;
         let index = self.held.len();
         if !output.contains(stands_for_file) || self.keep(since).is_none() {
@@ -159,12 +159,12 @@ impl Exposure {
     }
 
     /// The gap for any one value of the texts, which are loaded as variables.
-    pub(crate) fn load(&mut self, since: Since) -> Option<char> {
+    pub(crate) fn load(&mut self, since: Checkpoint) -> Option<char> {
         self.reshape(since, Shape::Values);
         self.keep(since)
     }
 
-    fn keep(&mut self, since: Since) -> Option<char> {
+    fn keep(&mut self, since: Checkpoint) -> Option<char> {
         let mark = gap::held_mark(self.held.len(), false)?;
         let mut texts = self.take(since);
         texts.dedup();
@@ -179,8 +179,8 @@ impl Exposure {
         }
     }
 
-    fn take(&mut self, since: Since) -> Vec<FileText> {
-        let is_safe = self.is_tight(since) && since.carried <= self.carried.len();
+    fn take(&mut self, since: Checkpoint) -> Vec<FileText> {
+        let is_safe = self.has_no_outlet(since) && since.carried <= self.carried.len();
         if is_safe { self.carried.split_off(since.carried) } else { Vec::new() }
     }
 

@@ -49,7 +49,7 @@ mod analysis;
 mod budget;
 mod disk;
 mod effect;
-mod effects;
+mod effect_list;
 mod exposure;
 mod files;
 mod gap;

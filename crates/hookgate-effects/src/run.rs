@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::programs::{Behaviour, Profile, Reach};
+use crate::programs::{Behaviour, FileReach, Profile};
 use crate::text::{Text, abridged};
 
 /// A program that a call would start. One that is started through `sudo`, `sh -c` or the like is a
@@ -83,20 +83,20 @@ impl Run {
 
     /// Whether it may change files that none of the call's effects names, as a build or `tar` may.
     pub fn may_change_unnamed_files(&self) -> bool {
-        self.altered || self.profile.reach != Reach::NamedFiles
+        self.altered || self.profile.reach != FileReach::NamedFiles
     }
 
     /// Whether it is a script, a build or an unknown program, and so may do anything. Git's hooks
     /// do not count.
     pub fn runs_code(&self) -> bool {
-        self.profile.reach == Reach::Anything
+        self.profile.reach == FileReach::Anything
     }
 
     /// Whether it may save its arguments in a file that no effect names, as `npm config set` does.
     /// Git saves only settings in this way: a commit's message replaces nothing.
     pub fn may_save_arguments(&self) -> bool {
         self.does(Behaviour::SavesArguments)
-            || (self.profile.reach != Reach::NamedFiles && self.program != "git")
+            || (self.profile.reach != FileReach::NamedFiles && self.program != "git")
     }
 
     /// Whether others get to see its arguments, as with a commit's message or an issue's text.

@@ -5,7 +5,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::budget::Budget;
-use super::effects::Scope;
+use super::effect_list::CommandOrigin;
 use super::files::{self, Extent};
 use super::process::Process;
 use super::{Access, Analysis, gap, limits};
@@ -47,14 +47,14 @@ impl Analysis<'_> {
         self.scripts.digests.push(const_hex::encode(&Sha256::digest(&text)[..16]));
         let mut process = process.clone();
         (process.script, process.may_be_zsh) = (Some(real.into()), false);
-        let is_outermost = self.effects.scope != Scope::Script;
+        let is_outermost = self.effects.origin != CommandOrigin::Script;
         let swap = |analysis: &mut Self| {
             if is_outermost {
                 std::mem::swap(&mut analysis.budget, &mut analysis.scripts.budget);
             }
         };
         swap(self);
-        self.scoped(Scope::Script, |analysis| follow(analysis, &text, &process));
+        self.with_origin(CommandOrigin::Script, |analysis| follow(analysis, &text, &process));
         swap(self);
     }
 

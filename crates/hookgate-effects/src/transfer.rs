@@ -48,7 +48,7 @@ impl Analysis<'_> {
         let mut taken = self.record(Access::Read, cwd, source, extent.clone());
         let is_tree = self.disk.is_directory(cwd, source);
         if !is_tree && self.disk.selected(source).is_none() {
-            self.pour(since, cwd, target);
+            self.copy_text_into(since, cwd, target);
         }
         if moves {
             taken = self.record(Access::Delete, cwd, source, Extent::tree());

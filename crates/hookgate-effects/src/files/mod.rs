@@ -15,15 +15,15 @@ use std::sync::Arc;
 
 pub(crate) use crate::gap::on_disk;
 pub(super) use mounts::mounted_beneath;
-pub(super) use needle::{Needle, Syntax, from_posix};
+pub(super) use needle::{Needle, RegexSyntax, from_posix};
 pub(crate) use resolve::Resolver;
 pub use resolve::real_path;
 pub(super) use resolve::{base_name, join, normalize};
 pub use selection::Selection;
 pub(super) use selection::{Filter, wildcard};
 pub(super) use visibility::{FD_IGNORES, GIT_IGNORES, RIPGREP_IGNORES, Visibility};
-pub(super) use walk::Entry;
 pub use walk::Walk;
+pub(super) use walk::WalkEntry;
 
 use super::{Text, limits};
 

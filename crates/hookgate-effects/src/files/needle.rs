@@ -16,7 +16,7 @@ const COMPILED_BYTES: usize = 4 << 20;
 const COMPILING_COST: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Syntax {
+pub(crate) enum RegexSyntax {
     Fixed,
     Basic,
     Extended,
@@ -33,19 +33,21 @@ pub(crate) struct Needle {
 
 impl Needle {
     /// `None` if the patterns are not known.
-    pub(crate) fn new(patterns: &[&str], syntax: Syntax, any_case: bool) -> Option<Self> {
+    pub(crate) fn new(patterns: &[&str], syntax: RegexSyntax, any_case: bool) -> Option<Self> {
         let unknown = |text: &&str| gap::has_gap(text) || text.len() > limits::PATH_BYTES;
         if patterns.is_empty() || patterns.iter().any(unknown) {
             return None;
         }
         let branches = patterns.iter().flat_map(|text| text.split('\n')).map(|text| match syntax {
-            Syntax::Fixed => regex::escape(text),
-            Syntax::Perl => format!("(?:{text})"),
-            Syntax::Basic | Syntax::Extended => format!("(?:{})", from_posix(text, syntax)),
+            RegexSyntax::Fixed => regex::escape(text),
+            RegexSyntax::Perl => format!("(?:{text})"),
+            RegexSyntax::Basic | RegexSyntax::Extended => {
+                format!("(?:{})", from_posix(text, syntax))
+            }
         });
         let is_plain =
             |text: &&str| !text.replace("\\.", "").replace("\\|", "").contains(['\\', '[']);
-        let is_exact = syntax == Syntax::Fixed || patterns.iter().all(is_plain);
+        let is_exact = syntax == RegexSyntax::Fixed || patterns.iter().all(is_plain);
         let regex = gap::plain(&branches.collect::<Vec<_>>().join("|")).into_owned();
         Some(Self { regex, any_case, is_exact })
     }
@@ -103,8 +105,8 @@ fn is_plain_setting(file: &Path, line: &str) -> bool {
 }
 
 /// Rewrites a POSIX expression as one that matches at least as much.
-pub(crate) fn from_posix(pattern: &str, syntax: Syntax) -> String {
-    let swapped = |c| syntax == Syntax::Basic && "(){}|+?".contains(c);
+pub(crate) fn from_posix(pattern: &str, syntax: RegexSyntax) -> String {
+    let swapped = |c| syntax == RegexSyntax::Basic && "(){}|+?".contains(c);
     let mut regex = String::new();
     let mut chars = pattern.chars();
     while let Some(c) = chars.next() {
@@ -126,8 +128,10 @@ pub(crate) fn from_posix(pattern: &str, syntax: Syntax) -> String {
                 chars = rest.chars();
             }
             _ if swapped(c) => regex.extend(['\\', c]),
-            '^' if syntax == Syntax::Basic && !regex.is_empty() => regex += r"\^?",
-            '$' if syntax == Syntax::Basic && !chars.as_str().is_empty() => regex += r"(?:\$|$)",
+            '^' if syntax == RegexSyntax::Basic && !regex.is_empty() => regex += r"\^?",
+            '$' if syntax == RegexSyntax::Basic && !chars.as_str().is_empty() => {
+                regex += r"(?:\$|$)"
+            }
             _ => regex.push(c),
         }
     }

@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 
 use glob::{MatchOptions, Pattern};
 
-use super::{Entry, Needle, Visibility};
+use super::{Needle, Visibility, WalkEntry};
 use crate::{gap, limits};
 
 /// Which of the files beneath a directory a recursive program takes, by its filters, ignore files
@@ -117,7 +117,7 @@ impl Filter {
     }
 
     /// Whether `entry`, spelled `path`, passes. `None` if that cannot be told.
-    pub(crate) fn test(&self, entry: &Entry, path: &str) -> Option<bool> {
+    pub(crate) fn test(&self, entry: &WalkEntry, path: &str) -> Option<bool> {
         let name = super::base_name(path);
         let metadata = || fs::symlink_metadata(&entry.path).ok();
         let between = |from, below: Option<u64>, value| {
@@ -142,14 +142,14 @@ impl Filter {
                 Some(between(*from, *below, age.as_secs()))
             }
             Self::Not(filter) => filter.test(entry, path).map(|passes| !passes),
-            Self::All(filters) => settle(filters, false, entry, path),
-            Self::Any(filters) => settle(filters, true, entry, path),
+            Self::All(filters) => combined(filters, false, entry, path),
+            Self::Any(filters) => combined(filters, true, entry, path),
         }
     }
 }
 
 /// `decisive` if any filter gives it, else unknown if any is, else its opposite.
-fn settle(filters: &[Filter], decisive: bool, entry: &Entry, path: &str) -> Option<bool> {
+fn combined(filters: &[Filter], decisive: bool, entry: &WalkEntry, path: &str) -> Option<bool> {
     let mut outcome = Some(!decisive);
     for filter in filters {
         match filter.test(entry, path) {
@@ -172,14 +172,14 @@ impl Selection {
     /// Whether a file of this name, directly in the directory, could be taken.
     pub(crate) fn may_take_name(&self, name: &str) -> bool {
         let path = format!("{}/{name}", self.spelled_root);
-        let entry = Entry { path: path.clone().into(), is_dir: false, is_link: false };
+        let entry = WalkEntry { path: path.clone().into(), is_dir: false, is_link: false };
         self.filter.test(&entry, &path) != Some(false)
     }
 
     /// Whether a file is taken whatever its name.
     pub(crate) fn takes_any_file(&self) -> bool {
         let path = format!("{}/{}", self.spelled_root, gap::NAME);
-        let entry = Entry { path: path.clone().into(), is_dir: false, is_link: false };
+        let entry = WalkEntry { path: path.clone().into(), is_dir: false, is_link: false };
         self.needles.is_empty()
             && self.max_depth.is_none()
             && self.skipped.is_empty()

@@ -8,7 +8,7 @@ use super::{Extent, Selection, Target, on_disk};
 use crate::{gap, limits};
 
 #[derive(Debug)]
-pub(crate) struct Entry {
+pub(crate) struct WalkEntry {
     pub(crate) path: PathBuf,
     pub(crate) is_dir: bool,
     pub(crate) is_link: bool,
@@ -34,13 +34,13 @@ impl Default for Walk {
 
 impl Walk {
     /// The files beneath `target` that are `wanted` and that its selection takes, one for each
-    /// kind that `wanted` names. Only directories that are `worth` it are entered.
-    pub fn find<Kind: Ord>(
+    /// key that `wanted` names. Only directories that are `worth` it are entered.
+    pub fn find<Key: Ord>(
         &mut self,
         target: &Target,
         worth: impl Fn(&str) -> bool,
-        wanted: impl Fn(&str, &str) -> Vec<Kind>,
-        mut found: impl FnMut(Kind, &Path),
+        wanted: impl Fn(&str, &str) -> Vec<Key>,
+        mut found: impl FnMut(Key, &Path),
     ) -> Result<(), String> {
         let (Extent::Tree(selection) | Extent::Beneath(selection)) = &target.extent else {
             return Ok(());
@@ -48,7 +48,7 @@ impl Walk {
         let root = target.real.as_path();
         let (mut matcher, at_start) = (None, self.entries_left);
         let build = || selection.visibility.matcher();
-        let (mut kinds, mut linked) = (BTreeSet::new(), BTreeSet::new());
+        let (mut keys, mut linked) = (BTreeSet::new(), BTreeSet::new());
         let mut queue = VecDeque::from_iter(
             (selection.max_depth != Some(0) && worth(target.real.as_str()))
                 .then(|| (root.to_owned(), 1)),
@@ -57,8 +57,11 @@ impl Walk {
             for item in fs::read_dir(directory).into_iter().flatten().flatten() {
                 self.spend(1, target)?;
                 let Ok(kind) = item.file_type() else { continue };
-                let mut entry =
-                    Entry { path: item.path(), is_dir: kind.is_dir(), is_link: kind.is_symlink() };
+                let mut entry = WalkEntry {
+                    path: item.path(),
+                    is_dir: kind.is_dir(),
+                    is_link: kind.is_symlink(),
+                };
                 let opened = || selection.opens_links && !entry.path.is_dir();
                 let followed = entry.is_link && (selection.follows_links || opened());
                 let real = followed.then(|| entry.path.canonicalize().ok()).flatten();
@@ -79,15 +82,15 @@ impl Walk {
                     continue;
                 }
                 let mut hits = wanted(&named, &path);
-                hits.retain(|kind| !kinds.contains(kind));
+                hits.retain(|key| !keys.contains(key));
                 if !hits.is_empty() && !selection.skips(&entry, root) {
                     self.spend(TRIAL_COST, target)?;
                     if selection.takes(&entry, root)
                         && matcher.get_or_insert_with(build).reaches(&entry.path, root)
                     {
-                        kinds.extend(wanted(&named, &path));
+                        keys.extend(wanted(&named, &path));
                         hits.into_iter()
-                            .for_each(|kind| found(kind, real.as_ref().unwrap_or(&entry.path)));
+                            .for_each(|key| found(key, real.as_ref().unwrap_or(&entry.path)));
                     }
                 }
             }
@@ -103,13 +106,13 @@ impl Walk {
 }
 
 impl Selection {
-    fn spelled(&self, entry: &Entry, root: &Path) -> String {
+    fn spelled(&self, entry: &WalkEntry, root: &Path) -> String {
         let relative = entry.path.strip_prefix(root).unwrap_or(&entry.path);
         let path = Path::new(&self.spelled_root).join(&*gap::escape(relative));
         path.to_string_lossy().into_owned()
     }
 
-    fn skips(&self, entry: &Entry, root: &Path) -> bool {
+    fn skips(&self, entry: &WalkEntry, root: &Path) -> bool {
         let path = self.spelled(entry, root);
         self.skipped.iter().any(|filter| filter.test(entry, &path) == Some(true))
     }
@@ -120,23 +123,23 @@ impl Selection {
         let mut directories = path.ancestors().take_while(|directory| *directory != root);
         let depth = directories.clone().count();
         let skips = |path: &Path| {
-            self.skips(&Entry { path: path.into(), is_dir: true, is_link: false }, root)
+            self.skips(&WalkEntry { path: path.into(), is_dir: true, is_link: false }, root)
         };
         !self.skips_mounts
             && self.max_depth.is_none_or(|max| depth < max)
             && !directories.any(skips)
     }
 
-    fn takes(&self, entry: &Entry, root: &Path) -> bool {
+    fn takes(&self, entry: &WalkEntry, root: &Path) -> bool {
         let depth = |path: &Path| path.components().count() - root.components().count();
-        let passes = |entry: &Entry| {
+        let passes = |entry: &WalkEntry| {
             self.max_depth.is_none_or(|max| depth(&entry.path) <= max)
                 && self.filter.test(entry, &self.spelled(entry, root)) != Some(false)
         };
         let parents =
             entry.path.ancestors().skip(1).take_while(|it| self.takes_subtrees && *it != root);
         let mut parents =
-            parents.map(|path| Entry { path: path.into(), is_dir: true, is_link: false });
+            parents.map(|path| WalkEntry { path: path.into(), is_dir: true, is_link: false });
         (passes(entry) || parents.any(|parent| passes(&parent)))
             && self.needles.iter().all(|needle| needle.may_be_in_file(&entry.path))
             && !(self.shows_matches
@@ -163,8 +166,11 @@ impl Target {
                 _ if path == root || !path.starts_with(root) => return false,
                 Extent::Tree(selection) | Extent::Beneath(selection) => selection,
             };
-            let entry =
-                |above: &Path| Entry { path: above.into(), is_dir: above != path, is_link: false };
+            let entry = |above: &Path| WalkEntry {
+                path: above.into(),
+                is_dir: above != path,
+                is_link: false,
+            };
             let mut way = path.ancestors().take_while(|above| *above != root);
             **selection == Selection::default()
                 || (!way.any(|above| selection.skips(&entry(above), root))

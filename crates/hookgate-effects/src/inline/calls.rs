@@ -3,7 +3,7 @@
 use super::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Action {
+pub(super) enum Operation {
     /// Reads or writes, as its mode says.
     Open,
     Read,
@@ -47,99 +47,102 @@ pub(super) const PRINTERS: [&str; 6] = ["print", "pprint", "log", "puts", "var_d
 
 /// `name` is called on anything, `owner.name` on that owner, and `.name` on nothing. The owner of a
 /// path object's method is `Path`, and the path is its first argument.
-const CALLS: [(Action, &str); 28] = [
+const CALLS: [(Operation, &str); 28] = [
     (
-        Action::Open,
+        Operation::Open,
         ".open io.open codecs.open gzip.open tarfile.open os.open Path.open File.open \
          File.new fs.open promises.open openSync fopen sysopen ZipFile",
     ),
     (
-        Action::Read,
+        Operation::Read,
         "read_text read_bytes readFileSync readFile createReadStream readTextFile \
          readTextFileSync Bun.file File.read IO.read binread File.readlines IO.readlines \
          foreach Path.read Path.readlines file_get_contents readfile .file parse_ini_file \
          read_file slurp load_file dotenv_values Dotenv.parse \
          read_csv read_json loadtxt fileinput.input getline getlines",
     ),
-    (Action::Load, "load_dotenv Dotenv.load Dotenv.overload loadEnvFile dotenv.config read_env"),
+    (Operation::Load, "load_dotenv Dotenv.load Dotenv.overload loadEnvFile dotenv.config read_env"),
     (
-        Action::Replace,
+        Operation::Replace,
         "write_text write_bytes writeFileSync writeFile writeTextFile writeTextFileSync Bun.write \
          File.write IO.write binwrite Path.write write_file outputFileSync",
     ),
     (
-        Action::Write,
+        Operation::Write,
         "appendFileSync appendFile createWriteStream file_put_contents touch truncate truncateSync \
          os.chmod Path.chmod chmodSync to_csv to_json savefig savetxt imwrite writeLines",
     ),
     (
-        Action::Delete,
+        Operation::Delete,
         "os.remove .remove unlink unlinkSync rmdir File.delete Path.delete FileUtils.rm rm_f",
     ),
     (
-        Action::DeleteTree,
+        Operation::DeleteTree,
         "rmtree removedirs rmSync rmdirSync fs.rm promises.rm .rm removeSync fs.remove \
          Deno.remove emptyDirSync rimraf rimrafSync rimraf.sync rm_rf rm_r remove_dir \
          remove_entry remove_entry_secure remove_tree send2trash",
     ),
-    (Action::Mkdir, "mkdir makedirs mkdirSync mkdir_p mkpath make_path ensureDirSync extractall"),
     (
-        Action::Copy,
+        Operation::Mkdir,
+        "mkdir makedirs mkdirSync mkdir_p mkpath make_path ensureDirSync extractall",
+    ),
+    (
+        Operation::Copy,
         "shutil.copy .copy copy2 copyfile copyFile copyFileSync FileUtils.cp FileUtils.copy \
          os.link",
     ),
-    (Action::CopyTree, "copytree cpSync fs.cp promises.cp copySync cp_r"),
+    (Operation::CopyTree, "copytree cpSync fs.cp promises.cp copySync cp_r"),
     (
-        Action::Move,
+        Operation::Move,
         "shutil.move .move os.rename os.replace .rename Path.rename Path.replace File.rename \
          fs.rename promises.rename renameSync moveSync FileUtils.mv",
     ),
-    (Action::Symlink, "symlink symlinkSync ln_s ln_sf"),
-    (Action::Chdir, "chdir"),
+    (Operation::Symlink, "symlink symlinkSync ln_s ln_sf"),
+    (Operation::Chdir, "chdir"),
     (
-        Action::Spawn,
+        Operation::Spawn,
         "os.system os.execute \
          .system Kernel.system popen Popen subprocess.run sp.run .run \
          subprocess.call sp.call .call check_call check_output getoutput getstatusoutput \
          execSync execFile execFileSync spawn spawnSync child_process.exec cp.exec execa \
          execaSync shell_exec passthru capture2 capture2e capture3 popen3",
     ),
-    (Action::Eval, ".eval .exec instance_eval Function runInThisContext runInNewContext"),
+    (Operation::Eval, ".eval .exec instance_eval Function runInThisContext runInNewContext"),
     (
-        Action::Fetch,
+        Operation::Fetch,
         "urlopen requests.get requests.post httpx.get httpx.post .fetch https.get http.get \
          axios.get URI.open HTTP.get .get",
     ),
-    (Action::Save, "urlretrieve getstore"),
-    (Action::Join, "path.join File.join .join path.resolve .resolve catfile"),
-    (Action::Path, "Path PosixPath PurePath Pathname Pathname.new joinpath Path.join"),
+    (Operation::Save, "urlretrieve getstore"),
+    (Operation::Join, "path.join File.join .join path.resolve .resolve catfile"),
+    (Operation::Path, "Path PosixPath PurePath Pathname Pathname.new joinpath Path.join"),
     (
-        Action::Same,
+        Operation::Same,
         ".sorted .list .tuple .set .reversed \
          expanduser expandvars expand_path abspath realpath normpath Path.resolve absolute \
          .str fspath String URI Request compile",
     ),
-    (Action::Parent, "dirname"),
-    (Action::Home, "Path.home Dir.home homedir"),
-    (Action::Cwd, "getcwd cwd Dir.pwd"),
+    (Operation::Parent, "dirname"),
+    (Operation::Home, "Path.home Dir.home homedir"),
+    (Operation::Cwd, "getcwd cwd Dir.pwd"),
     (
-        Action::Temp,
+        Operation::Temp,
         "mkdtemp mkdtempSync mktmpdir gettempdir tmpdir tempdir TemporaryDirectory \
          NamedTemporaryFile mkstemp mktemp",
     ),
-    (Action::Variable, "getenv environ.get env.get ENV.fetch"),
-    (Action::Glob, "glob iglob globSync iterdir os.walk"),
-    (Action::DeepGlob, "rglob"),
-    (Action::Module, "require __import__ import_module .import"),
+    (Operation::Variable, "getenv environ.get env.get ENV.fetch"),
+    (Operation::Glob, "glob iglob globSync iterdir os.walk"),
+    (Operation::DeepGlob, "rglob"),
+    (Operation::Module, "require __import__ import_module .import"),
 ];
 
-pub(super) fn action(language: Language, owner: &str, name: &str) -> Option<Action> {
+pub(super) fn operation(language: Language, owner: &str, name: &str) -> Option<Operation> {
     if name == "exec" && owner.is_empty() && language != Language::Python {
-        return Some(Action::Spawn);
+        return Some(Operation::Spawn);
     }
     let fits = |call: &str| call.split_once('.').map_or(call == name, |it| it == (owner, name));
     let mut rows = CALLS.iter().filter(|(_, calls)| !name.is_empty() && calls.contains(name));
-    rows.find(|(_, calls)| calls.split(' ').any(fits)).map(|(action, _)| *action)
+    rows.find(|(_, calls)| calls.split(' ').any(fits)).map(|(operation, _)| *operation)
 }
 
 /// Parts of the names of other functions that are taken to read a file which they are handed.

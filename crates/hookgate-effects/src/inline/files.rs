@@ -1,7 +1,7 @@
 //! What the calls of inline code do to files, and the commands and code that they start.
 
-use super::actions::join_path;
-use super::value::{Kind, Value};
+use super::operations::join_path;
+use super::value::{Value, ValueKind};
 use super::{Language, Reader};
 use crate::files::{Filter, Selection, base_name, join};
 use crate::gap::BETWEEN_ITEMS;
@@ -38,7 +38,7 @@ impl Reader<'_, '_> {
                 path => self.analysis.input(&path.replace("php://", "/dev/"), &self.process),
             })
             .collect();
-        if texts.is_empty() { Value::unknown() } else { Value::new(Kind::Text, texts) }
+        if texts.is_empty() { Value::unknown() } else { Value::new(ValueKind::Text, texts) }
     }
 
     pub(super) fn open(&mut self, first: &Value, second: &Value, third: Option<&Value>) -> Value {
@@ -92,7 +92,7 @@ impl Reader<'_, '_> {
     /// The files that a pattern finds. Code that lists them all goes on to choose, which is not plain.
     pub(super) fn glob(&mut self, first: &Value, second: Option<&Value>, deep: bool) -> Value {
         let path = match first.kind {
-            Kind::Path => join_path(first.first(), second.map_or("*", Value::first)),
+            ValueKind::Path => join_path(first.first(), second.map_or("*", Value::first)),
             _ if first.first().contains(['*', '?']) => {
                 join(".", &self.analysis.expand_home(first.first()))
             }
@@ -141,7 +141,8 @@ impl Reader<'_, '_> {
         let process = self.process.moved(directory.as_deref().unwrap_or("."));
         let process = input.map_or(process.clone(), |input| process.fed(input.first()));
         let is_argument = |value: &&Value| {
-            value.name != "{" && (value.kind == Kind::List || self.language != Language::JavaScript)
+            value.name != "{"
+                && (value.kind == ValueKind::List || self.language != Language::JavaScript)
         };
         let more =
             listed.iter().skip(1).filter(is_argument).filter(|_| self.language != Language::Python);
@@ -149,7 +150,7 @@ impl Reader<'_, '_> {
         // What the code computes is not plain, so it is taken to be harmless.
         let plain =
             |text: &String| text.replace(|c| gap::is_open(c) && c != FETCHED, gap::NAME_TEXT);
-        let output = if first.kind == Kind::List || args.len() > first.texts.len() {
+        let output = if first.kind == ValueKind::List || args.len() > first.texts.len() {
             self.analysis.program(&args.into_iter().map(plain).collect::<Vec<_>>(), &process)
         } else {
             args.into_iter()

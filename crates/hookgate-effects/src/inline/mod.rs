@@ -3,18 +3,18 @@
 //! One reader serves them all. It knows no statements, and goes through the code in order, working
 //! out strings, paths and variables. The calls that `calls.rs` lists are taken to happen.
 
-mod actions;
 mod calls;
 mod files;
 mod lexer;
 mod names;
+mod operations;
 mod value;
 
 use std::collections::BTreeMap;
 
 use lexer::Token;
 use names::Function;
-use value::{Kind, Value};
+use value::{Value, ValueKind};
 
 use super::process::Process;
 use super::{Access, Analysis, limits};
@@ -279,9 +279,9 @@ impl<'r> Reader<'r, '_> {
             let joined = if self.eat(&["+"]) || (joins_with_dot && self.eat(&["."])) {
                 value.plus(self.term())
             } else if self.eat(&["/"]) {
-                value.combine(&self.term(), actions::join_path)
+                value.combine(&self.term(), operations::join_path)
             } else if self.language == Language::Python && self.eat(&["%"]) {
-                actions::fill(&value, "%s", &self.term().texts)
+                operations::fill(&value, "%s", &self.term().texts)
             } else {
                 return value;
             };
@@ -387,7 +387,7 @@ impl<'r> Reader<'r, '_> {
                 .map(|path| [path, "/..".repeat(usize::from(levels) + 1).as_str()].concat());
         }
         match key.name.parse::<usize>().ok().and_then(|at| value.texts.get(at)) {
-            Some(item) if value.kind == Kind::List => Value::text(item),
+            Some(item) if value.kind == ValueKind::List => Value::text(item),
             _ => Value::derived([value]),
         }
     }

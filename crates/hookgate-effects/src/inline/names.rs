@@ -1,7 +1,7 @@
 //! What gives names their values: loops, callbacks, and the functions that the code defines.
 
 use super::lexer::Token;
-use super::value::{Kind, Value};
+use super::value::{Value, ValueKind};
 use super::{Arguments, Language, Reader};
 use crate::gap::BETWEEN_ITEMS;
 
@@ -210,7 +210,7 @@ impl<'r> Reader<'r, '_> {
                 arguments.named.iter().find(|(key, _)| *key == name).map(|(_, value)| value);
             let value = match (parameter, named) {
                 ([Token::Sign("*" | "."), ..], _) => {
-                    Value::new(Kind::List, listed.by_ref().flat_map(|it| it.texts.clone()))
+                    Value::new(ValueKind::List, listed.by_ref().flat_map(|it| it.texts.clone()))
                 }
                 (_, Some(named)) => named.clone(),
                 (.., None) => match (listed.next(), parameter) {

@@ -8,7 +8,7 @@ use crate::{gap, limits};
 const TEXT_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ValueKind {
     /// Any one of the texts.
     Text,
     /// The same, as an object with methods that work on the file.
@@ -19,14 +19,14 @@ pub(super) enum Kind {
 
 #[derive(Clone, Debug)]
 pub(super) struct Value {
-    pub(super) kind: Kind,
+    pub(super) kind: ValueKind,
     pub(super) texts: Vec<String>,
     /// The name that it was last reached by: `path` for `os.path`.
     pub(super) name: String,
 }
 
 impl Value {
-    pub(super) fn new(kind: Kind, texts: impl IntoIterator<Item = String>) -> Self {
+    pub(super) fn new(kind: ValueKind, texts: impl IntoIterator<Item = String>) -> Self {
         let bounded = |text: String| {
             if text.len() > TEXT_BYTES { gap::derived_from(&text).into() } else { text }
         };
@@ -39,7 +39,7 @@ impl Value {
     }
 
     pub(super) fn text(text: impl Into<String>) -> Self {
-        Self::new(Kind::Text, [text.into()])
+        Self::new(ValueKind::Text, [text.into()])
     }
 
     pub(super) fn unknown() -> Self {
@@ -56,29 +56,32 @@ impl Value {
         Self { name: name.into(), ..self }
     }
 
-    pub(super) fn of_kind(self, kind: Kind) -> Self {
+    pub(super) fn of_kind(self, kind: ValueKind) -> Self {
         Self { kind, ..self }
     }
 
     /// The list of `items`. If all are lists, each stays whole; else they are spread.
     pub(super) fn list(items: Vec<Self>) -> Self {
-        if items.len() > 1 && items.iter().all(|item| item.kind == Kind::List) {
-            return Self::new(Kind::List, items.iter().map(|item| item.texts.join(BETWEEN_ITEMS)));
+        if items.len() > 1 && items.iter().all(|item| item.kind == ValueKind::List) {
+            return Self::new(
+                ValueKind::List,
+                items.iter().map(|item| item.texts.join(BETWEEN_ITEMS)),
+            );
         }
-        Self::new(Kind::List, items.into_iter().flat_map(|item| item.texts))
+        Self::new(ValueKind::List, items.into_iter().flat_map(|item| item.texts))
     }
 
     /// What `+` gives.
     pub(super) fn plus(self, more: Self) -> Self {
         match self.kind {
-            Kind::List => Self::new(Kind::List, self.texts.into_iter().chain(more.texts)),
+            ValueKind::List => Self::new(ValueKind::List, self.texts.into_iter().chain(more.texts)),
             _ => self.combine(&more, |left, right| [left, right].concat()),
         }
     }
 
     /// One item of a list. Any other value stands for its items too.
     pub(super) fn item(self) -> Self {
-        if self.kind == Kind::List { self.of_kind(Kind::Text) } else { self }
+        if self.kind == ValueKind::List { self.of_kind(ValueKind::Text) } else { self }
     }
 
     pub(super) fn is_known(&self) -> bool {

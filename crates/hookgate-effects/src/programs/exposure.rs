@@ -1,6 +1,6 @@
 //! What a program does with the text of files that reaches it through its arguments or its input.
 
-use super::table::{Invocation, Kind, Prints, Role, Usage};
+use super::table::{Invocation, Prints, Role, Row, TextHandling};
 use crate::Analysis;
 use crate::exposure::Shape;
 
@@ -9,7 +9,7 @@ const PASSWORD_OPTIONS: [&str; 3] = ["-stdin", "--with-token", "--passphrase-fd"
 
 impl Analysis<'_> {
     /// Before the program runs: takes up the texts that it is handed.
-    pub(super) fn expose(&mut self, usage: &Usage, call: &Invocation<'_>, args: &[String]) {
+    pub(super) fn carry_arguments(&mut self, row: &Row, call: &Invocation<'_>, args: &[String]) {
         // A wrapper hands all on to its command.
         if matches!(call.rest_role, Role::Command | Role::Words) {
             return;
@@ -19,18 +19,18 @@ impl Analysis<'_> {
             "tee" | "sponge" | "dd" => {}
             _ => self.work.prints_a_file = false,
         }
-        if matches!(usage.kind, Kind::Other | Kind::Sender) {
+        if matches!(row.text_handling, TextHandling::Other | TextHandling::Sender) {
             self.exposure.outlet();
         }
         for arg in args {
-            match usage.kind {
-                Kind::Sender => self.exposure.carry(arg),
+            match row.text_handling {
+                TextHandling::Sender => self.exposure.carry(arg),
                 _ => self.exposure.carry_all_but_values(arg),
             }
         }
         let takes_password =
             |option: &String| PASSWORD_OPTIONS.iter().any(|end| option.ends_with(end));
-        if usage.handler == Some("database") || call.spellings.iter().any(takes_password) {
+        if row.handler == Some("database") || call.spellings.iter().any(takes_password) {
             self.exposure.carry_all_but_values(&call.process.stdin);
         } else {
             self.exposure.carry(&call.process.stdin);
@@ -38,13 +38,15 @@ impl Analysis<'_> {
     }
 
     /// After it has run: notes what its output keeps of them.
-    pub(super) fn settle(&mut self, usage: &Usage, call: &Invocation<'_>) {
+    pub(super) fn note_what_is_shown(&mut self, row: &Row, call: &Invocation<'_>) {
         let cuts_lines = call.has_any(&["--only-matching", "--bytes", "--replace"]);
-        match (usage.kind, usage.prints) {
+        match (row.text_handling, row.prints) {
             _ if call.rest_role == Role::Command => {}
-            (Kind::Filter, Prints::Name | Prints::Nothing) => self.exposure.conceal(call.since),
-            (Kind::Filter, Prints::Input) if !cuts_lines => {}
-            (Kind::Picker, _) | (Kind::Filter, Prints::Input) => {
+            (TextHandling::Filter, Prints::Name | Prints::Nothing) => {
+                self.exposure.conceal(call.since)
+            }
+            (TextHandling::Filter, Prints::Input) if !cuts_lines => {}
+            (TextHandling::Picker, _) | (TextHandling::Filter, Prints::Input) => {
                 self.exposure.reshape(call.since, Shape::Values)
             }
             _ => self.exposure.reshape(call.since, Shape::Recoded),

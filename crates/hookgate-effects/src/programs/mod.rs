@@ -12,10 +12,10 @@ mod text;
 
 use table::Invocation;
 pub use table::{Behaviour, programs_that};
-pub(crate) use table::{Profile, Reach};
+pub(crate) use table::{FileReach, Profile};
 pub(super) use text::printers::formatted;
 
-use super::effects::Scope;
+use super::effect_list::CommandOrigin;
 use super::files::base_name;
 use super::gap::{self, UNKNOWN, UNKNOWN_TEXT};
 use super::inline::Language;
@@ -52,7 +52,7 @@ impl Analysis<'_> {
         self.is_readable_code(&unread, "the shell");
         self.exposure.carry(path);
         let mut call = Invocation::new(&row_name(path), process, self.exposure.now());
-        let (usage, subcommand) = call.resolve(args);
+        let (row, subcommand) = call.resolve(args);
         // Make puts the variables of its command line into each recipe's environment.
         let assigned = args.iter().filter(|_| matches!(program, "make" | "gmake"));
         for (name, value) in assigned.filter_map(|arg| arg.split_once('=')) {
@@ -61,10 +61,12 @@ impl Analysis<'_> {
             }
         }
         self.note_run(&call, path, args, subcommand);
-        if let Some(other) = usage.like {
+        if let Some(other) = row.like {
             let command: Vec<_> =
                 other.split('/').map(str::to_owned).chain(args.iter().cloned()).collect();
-            return self.scoped(Scope::Implied, |analysis| analysis.program(&command, process));
+            return self.with_origin(CommandOrigin::Implied, |analysis| {
+                analysis.program(&command, process)
+            });
         }
         if path.contains(['/', '.']) {
             let text = self.text_of(&process.cwd, path);
@@ -80,9 +82,9 @@ impl Analysis<'_> {
                 analysis.run_script(path, text, args, process)
             });
         }
-        self.expose(&usage, &call, args);
-        let output = self.apply(&usage, &mut call);
-        self.settle(&usage, &call);
+        self.carry_arguments(&row, &call, args);
+        let output = self.apply(&row, &mut call);
+        self.note_what_is_shown(&row, &call);
         output
     }
 
@@ -125,7 +127,9 @@ impl Analysis<'_> {
         };
         let mut call = Invocation::new(&row_name(path), process, self.exposure.now());
         let (_, subcommand) = call.resolve(args);
-        self.scoped(Scope::Implied, |analysis| analysis.note_run(&call, path, args, subcommand));
+        self.with_origin(CommandOrigin::Implied, |analysis| {
+            analysis.note_run(&call, path, args, subcommand)
+        });
     }
 
     /// Follows the `text` of a script on disk that is started by its path.

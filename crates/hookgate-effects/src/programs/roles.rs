@@ -1,6 +1,6 @@
 //! Records what the roles in a program's row say of its arguments.
 
-use super::table::{Invocation, Prints, Role, Usage};
+use super::table::{Invocation, Prints, Role, Row};
 use super::{Handler, files, git, guess, runners, services, text};
 use crate::gap::{FETCHED, NAME, STORED};
 use crate::process::Process;
@@ -22,8 +22,8 @@ pub(super) fn handler(name: &str) -> Option<Handler> {
 
 impl Analysis<'_> {
     /// Follows a parsed call, and gives what is known of its output.
-    pub(super) fn apply(&mut self, usage: &Usage, call: &mut Invocation<'_>) -> String {
-        let roles = call.roles(usage);
+    pub(super) fn apply(&mut self, row: &Row, call: &mut Invocation<'_>) -> String {
+        let roles = call.roles(row);
         for (_, file) in roles.iter().filter(|(role, _)| *role == Role::Load) {
             let value = self.load(&call.process.cwd, file);
             if call.name.contains("env") || call.spellings.contains("--env-file") {
@@ -46,13 +46,13 @@ impl Analysis<'_> {
         if guessed.contains(FETCHED) {
             call.input.push(FETCHED);
         }
-        let output = match (usage.handler.and_then(handler), call.rest_role, usage.prints) {
+        let output = match (row.handler.and_then(handler), call.rest_role, row.prints) {
             (Some(handler), ..) => handler(self, call),
             (_, Role::Command, _) => self.command_of(call, &process),
             (_, Role::Remote, _) => self.elsewhere(call, Vec::new(), "/"),
             (_, Role::Words, _) => self.child_shell(&call.rest.join(" "), &[], &process),
             (.., Prints::Derived) if !printed.is_empty() => String::new(),
-            (.., Prints::Derived) if usage.guesses() => self.unknown_output(call),
+            (.., Prints::Derived) if row.guesses() => self.unknown_output(call),
             (.., Prints::Derived) => gap::filtered(&call.input).into(),
             (.., Prints::Input | Prints::Nothing) => call.input.clone(),
             (.., Prints::Name) => format!("{NAME}\n"),
@@ -70,7 +70,7 @@ impl Analysis<'_> {
                 _ => {}
             }
         }
-        if usage.prints == Prints::Nothing { printed } else { printed + &output }
+        if row.prints == Prints::Nothing { printed } else { printed + &output }
     }
 
     fn role(&mut self, role: Role, value: &str, call: &Invocation<'_>) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::state::{Halt, Shell};
-use crate::effects::Scope;
+use crate::effect_list::CommandOrigin;
 use crate::gap::{NAME, UNKNOWN};
 use crate::programs::formatted;
 use crate::{Analysis, Effect, Run, Text, gap, syntax};
@@ -125,7 +125,7 @@ impl Analysis<'_> {
         moved.directory_stack.extend((name == "pushd").then_some(from));
         let cwd = &moved.process.cwd;
         // If `mktemp` fails, `cd ""` stays where it is.
-        let is_fresh_temp = self.effects.scope == Scope::Typed
+        let is_fresh_temp = self.effects.origin == CommandOrigin::Typed
             && operand.is_some_and(|path| path.starts_with('/') && path.ends_with(NAME));
         if !is_fresh_temp && (gap::has_gap(cwd) || self.disk.is_directory("/", cwd)) {
             return vec![moved];

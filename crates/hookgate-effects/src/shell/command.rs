@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::assignment::Assignment;
 use super::state::Shell;
 use crate::gap::UNKNOWN_TEXT;
-use crate::syntax::{Command, Direction, Kind, Part, Redirect, Word};
+use crate::syntax::{Command, CommandKind, Direction, Part, Redirect, Word};
 use crate::{Access, Analysis, Extent};
 
 /// The builtins whose arguments are assignments.
@@ -26,7 +26,7 @@ impl Analysis<'_> {
         let Streams { stdin, files, emptied } = self.redirect(&command.redirects, &mut shell);
         let since = self.exposure.now();
         // `$(< file)` is the file's text.
-        if matches!(&command.kind, Kind::Simple(words) if words.is_empty())
+        if matches!(&command.kind, CommandKind::Simple(words) if words.is_empty())
             && let Some(text) = &stdin
         {
             self.exposure.carry(text);
@@ -38,13 +38,13 @@ impl Analysis<'_> {
             (std::mem::replace(&mut shell.captures, true), std::mem::take(&mut shell.output))
         });
         let mut outcomes = match &command.kind {
-            Kind::Simple(words) => self.simple(words, shell),
+            CommandKind::Simple(words) => self.simple(words, shell),
             compound => self.compound(compound, shell),
         };
         if let Some((captures, output)) = outer_output {
             let printed = super::state::joint_output(&outcomes);
             // Of most programs it is not known what they print, even where it seems to be nothing.
-            let is_known = !printed.is_empty() || self.exposure.is_tight(since);
+            let is_known = !printed.is_empty() || self.exposure.has_no_outlet(since);
             for file in &emptied {
                 self.overwrite(&cwd, file, if is_known { &printed } else { UNKNOWN_TEXT });
             }
@@ -52,7 +52,7 @@ impl Analysis<'_> {
                 self.store(&cwd, file, &printed);
             }
             match &files[..] {
-                [file] => self.pour(since, &cwd, file),
+                [file] => self.copy_text_into(since, &cwd, file),
                 _ => self.exposure.outlet(),
             }
             for shell in &mut outcomes {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::state::{Halt, Shell};
 use crate::Analysis;
 use crate::process::Shared;
-use crate::syntax::{Arm, Command, Kind, List, Part, Pipeline, Statement, Word};
+use crate::syntax::{Arm, Command, CommandKind, List, Part, Pipeline, Statement, Word};
 
 /// Rounds of a `while` loop that may change its state without using up input or arguments. Then
 /// whatever keeps changing becomes unknown.
@@ -142,25 +142,27 @@ impl Analysis<'_> {
         self.subshell(shell, stdin, |analysis, copy| analysis.list(list, vec![copy]))
     }
 
-    pub(super) fn compound(&mut self, kind: &Kind, mut shell: Shell) -> Vec<Shell> {
+    pub(super) fn compound(&mut self, kind: &CommandKind, mut shell: Shell) -> Vec<Shell> {
         shell.succeeded = None;
         match kind {
-            Kind::Group(list) => return self.list(list, vec![shell]),
-            Kind::If(branches, otherwise) => return self.conditional(branches, otherwise, shell),
-            Kind::Loop(condition, body) => return self.while_loop(condition, body, shell),
-            Kind::For(name, words, body) => {
+            CommandKind::Group(list) => return self.list(list, vec![shell]),
+            CommandKind::If(branches, otherwise) => {
+                return self.conditional(branches, otherwise, shell);
+            }
+            CommandKind::Loop(condition, body) => return self.while_loop(condition, body, shell),
+            CommandKind::For(name, words, body) => {
                 return self.for_loop(name, words.as_deref(), body, shell);
             }
-            Kind::Case(subject, arms) => return self.case(subject, arms, shell),
-            Kind::Subshell(list) => {
+            CommandKind::Case(subject, arms) => return self.case(subject, arms, shell),
+            CommandKind::Subshell(list) => {
                 let output = self.output_of(list, &shell);
                 shell.print(&output);
             }
-            Kind::Function(name, body) => {
+            CommandKind::Function(name, body) => {
                 let functions = Rc::make_mut(&mut shell.process.functions);
                 functions.insert(name.as_str().into(), Shared(Rc::clone(body)));
             }
-            Kind::Simple(words) | Kind::Test(words) => {
+            CommandKind::Simple(words) | CommandKind::Test(words) => {
                 let words: Vec<_> =
                     words.iter().map(|word| self.expand_to_text(word, &mut shell)).collect();
                 shell.succeeded = self.file_test(&words, &shell.process.cwd);
@@ -290,6 +292,6 @@ fn changes_the_shell(command: &Command) -> bool {
 
 /// The first word of a simple command, if it is plain.
 fn name(command: &Command) -> &str {
-    let Kind::Simple(words) = &command.kind else { return "" };
+    let CommandKind::Simple(words) = &command.kind else { return "" };
     if let Some([Part::Bare(name)]) = words.first().map(Vec::as_slice) { name } else { "" }
 }

@@ -9,7 +9,7 @@ use crate::files::{join, normalize, on_disk, wildcard};
 use crate::{Access, Analysis, gap, limits};
 
 /// One component of a glob.
-struct Matcher {
+struct GlobComponent {
     pattern: Pattern,
     /// The names that `!(a|b)` leaves out.
     excluded: Vec<Pattern>,
@@ -47,7 +47,7 @@ impl Analysis<'_> {
         for component in pattern.split_inclusive('/') {
             let name = component.trim_end_matches('/');
             let slash = &component[name.len()..];
-            let Some(matcher) = Matcher::new(name, hidden) else {
+            let Some(matcher) = GlobComponent::new(name, hidden) else {
                 let literal = component.replace("\\\\", "\0").replace('\\', "").replace('\0', "\\");
                 self.budget.spend(paths.len() * literal.len());
                 paths.iter_mut().for_each(|path| *path += &literal);
@@ -73,7 +73,7 @@ impl Analysis<'_> {
                 paths.extend(is_deep.then_some(directory));
             }
         }
-        if pattern.rsplit('/').next().and_then(|name| Matcher::new(name, hidden)).is_none() {
+        if pattern.rsplit('/').next().and_then(|name| GlobComponent::new(name, hidden)).is_none() {
             paths.retain(|path| {
                 !path.is_empty() && fs::symlink_metadata(on_disk(&join(cwd, path))).is_ok()
             });
@@ -89,7 +89,7 @@ impl Analysis<'_> {
     }
 }
 
-impl Matcher {
+impl GlobComponent {
     /// `None` for a name without wildcards.
     fn new(name: &str, hidden: bool) -> Option<Self> {
         let mut escaped = false;

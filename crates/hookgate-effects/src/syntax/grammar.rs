@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::cursor::{Parsed, Parser, ends_word};
-use super::{Arm, Command, Kind, List, Part, Pipeline, Statement, Word, name_length};
+use super::{Arm, Command, CommandKind, List, Part, Pipeline, Statement, Word, name_length};
 
 /// The keywords that end the list before them.
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
@@ -125,7 +125,7 @@ impl Parser<'_> {
             } else if words.is_empty() && redirects.is_empty() {
                 return Err(self.unexpected());
             } else {
-                return Ok(Command { kind: Kind::Simple(words), redirects });
+                return Ok(Command { kind: CommandKind::Simple(words), redirects });
             }
         }
     }
@@ -143,22 +143,22 @@ impl Parser<'_> {
         if !self.at_compound() {
             return Err(self.missing("{"));
         }
-        let kind = Kind::Function(name.clone(), Rc::new(self.command()?));
+        let kind = CommandKind::Function(name.clone(), Rc::new(self.command()?));
         Ok(Command { kind, redirects: Vec::new() })
     }
 
-    fn compound(&mut self) -> Parsed<Kind> {
+    fn compound(&mut self) -> Parsed<CommandKind> {
         if self.eat_arithmetic_start()? {
-            Ok(Kind::Test(vec![self.arithmetic("))")?]))
+            Ok(CommandKind::Test(vec![self.arithmetic("))")?]))
         } else if self.eat("(") {
             let list = self.list()?;
-            self.expect(")").map(|()| Kind::Subshell(list))
+            self.expect(")").map(|()| CommandKind::Subshell(list))
         } else if self.eat_keyword("{") {
-            self.list_until("}").map(Kind::Group)
+            self.list_until("}").map(CommandKind::Group)
         } else if self.eat_keyword("if") {
             self.conditional()
         } else if self.eat_keyword("while") || self.eat_keyword("until") {
-            Ok(Kind::Loop(self.list_until("do")?, self.list_until("done")?))
+            Ok(CommandKind::Loop(self.list_until("do")?, self.list_until("done")?))
         } else if self.eat_keyword("for") || self.eat_keyword("select") {
             self.for_loop()
         } else if self.eat_keyword("case") {
@@ -169,28 +169,28 @@ impl Parser<'_> {
         }
     }
 
-    fn conditional(&mut self) -> Parsed<Kind> {
+    fn conditional(&mut self) -> Parsed<CommandKind> {
         let mut branches = vec![(self.list_until("then")?, self.list()?)];
         while self.eat_keyword("elif") {
             branches.push((self.list_until("then")?, self.list()?));
         }
         let otherwise = if self.eat_keyword("else") { self.list()? } else { List::new() };
-        self.expect_keyword("fi").map(|()| Kind::If(branches, otherwise))
+        self.expect_keyword("fi").map(|()| CommandKind::If(branches, otherwise))
     }
 
-    fn for_loop(&mut self) -> Parsed<Kind> {
+    fn for_loop(&mut self) -> Parsed<CommandKind> {
         self.skip_blanks();
         if self.eat("((") {
-            let header = Kind::Test(vec![self.arithmetic("))")?]);
+            let header = CommandKind::Test(vec![self.arithmetic("))")?]);
             let commands = vec![Command { kind: header, redirects: Vec::new() }];
             let first = Pipeline { negated: false, commands };
             let condition = vec![Statement { first, rest: Vec::new(), background: false }];
-            return Ok(Kind::Loop(condition, self.loop_body()?));
+            return Ok(CommandKind::Loop(condition, self.loop_body()?));
         }
         let name = self.take(name_length(self.rest)).to_owned();
         self.skip_lines()?;
         let words = if self.eat_keyword("in") { Some(self.words()?) } else { None };
-        Ok(Kind::For(name, words, self.loop_body()?))
+        Ok(CommandKind::For(name, words, self.loop_body()?))
     }
 
     fn loop_body(&mut self) -> Parsed<List> {
@@ -204,7 +204,7 @@ impl Parser<'_> {
         self.list_until("done")
     }
 
-    fn case(&mut self) -> Parsed<Kind> {
+    fn case(&mut self) -> Parsed<CommandKind> {
         self.skip_blanks();
         let (subject, mut arms) = (self.word()?, Vec::new());
         self.skip_lines()?;
@@ -212,7 +212,7 @@ impl Parser<'_> {
         loop {
             self.skip_lines()?;
             if self.eat_keyword("esac") {
-                return Ok(Kind::Case(subject, arms));
+                return Ok(CommandKind::Case(subject, arms));
             }
             self.eat("(");
             let mut patterns = self.words()?;
@@ -230,12 +230,12 @@ impl Parser<'_> {
     }
 
     /// The words of `[[ ]]`, whose operators are of no interest.
-    fn test(&mut self) -> Parsed<Kind> {
+    fn test(&mut self) -> Parsed<CommandKind> {
         let mut words = Vec::new();
         loop {
             self.skip_lines()?;
             if self.eat_keyword("]]") {
-                return Ok(Kind::Test(words));
+                return Ok(CommandKind::Test(words));
             } else if self.eat_keyword("=~") {
                 self.skip_blanks();
                 words.push(self.regex_word()?);

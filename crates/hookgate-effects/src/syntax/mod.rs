@@ -36,12 +36,12 @@ pub(super) struct Pipeline {
 
 #[derive(Debug)]
 pub(super) struct Command {
-    pub(super) kind: Kind,
+    pub(super) kind: CommandKind,
     pub(super) redirects: Vec<Redirect>,
 }
 
 #[derive(Debug)]
-pub(super) enum Kind {
+pub(super) enum CommandKind {
     /// Assignments, then a program and its arguments.
     Simple(Vec<Word>),
     Group(List),

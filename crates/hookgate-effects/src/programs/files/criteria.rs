@@ -1,6 +1,6 @@
 //! The tests of `find` that take a value.
 
-use crate::files::{Filter, Needle, Syntax, wildcard};
+use crate::files::{Filter, Needle, RegexSyntax, wildcard};
 use crate::gap;
 
 const DAY_SECONDS: u64 = 86_400;
@@ -16,8 +16,11 @@ pub(super) fn test(name: &str, value: &str) -> Option<Filter> {
         "-regex" | "-iregex" => {
             // Whichever dialect it is in, a path that fits none is ruled out.
             let emacs = value.replace('+', "\\+").replace('?', "\\?");
-            let dialects =
-                [(value, Syntax::Extended), (value, Syntax::Basic), (&emacs, Syntax::Basic)];
+            let dialects = [
+                (value, RegexSyntax::Extended),
+                (value, RegexSyntax::Basic),
+                (&emacs, RegexSyntax::Basic),
+            ];
             let holds = dialects.map(|(it, syntax)| {
                 Needle::new(&[it], syntax, true).map_or(Filter::Maybe, Filter::PathHolds)
             });

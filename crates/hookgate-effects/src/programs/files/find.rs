@@ -1,7 +1,7 @@
 //! `find` and `fd`. What they find is not listed, but carried along as a selection.
 
 use super::criteria::{of_type, test};
-use crate::files::{FD_IGNORES, Filter, Needle, Selection, Syntax, Visibility, join, on_disk};
+use crate::files::{FD_IGNORES, Filter, Needle, RegexSyntax, Selection, Visibility, join, on_disk};
 use crate::gap::UNKNOWN;
 use crate::programs::runners::wrappers::filled;
 use crate::programs::table::Invocation;
@@ -19,7 +19,7 @@ const FLAGS: [&str; 9] = ["-H", "-L", "-P", "-E", "-X", "-x", "-s", "-d", "--"];
 const SETTINGS: [&str; 8] =
     ["-depth", "-xdev", "-mount", "-noleaf", "-daystart", "-true", "-quit", "-ls"];
 
-enum Action<'a> {
+enum FindAction<'a> {
     Print,
     Delete,
     Run(&'a [String]),
@@ -33,7 +33,7 @@ struct Expression<'a, 'e, 'p> {
     /// What holds for every action: the depth, and the directories pruned so far.
     base: Selection,
     pruning: Vec<Filter>,
-    actions: Vec<(Action<'a>, Selection)>,
+    actions: Vec<(FindAction<'a>, Selection)>,
 }
 
 pub(super) fn find(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -55,7 +55,7 @@ pub(super) fn find(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     let whole = expression.alternatives(&Filter::Always);
     if expression.actions.is_empty() {
         expression.base.skipped.retain(|_| rest.iter().any(|arg| arg == "-o" || arg == "-exclude"));
-        expression.act(Action::Print, &whole);
+        expression.act(FindAction::Print, &whole);
     }
     let actions = expression.actions;
     let outputs =
@@ -106,7 +106,7 @@ impl Analysis<'_> {
         &mut self,
         call: &Invocation<'_>,
         roots: &[&str],
-        action: &Action<'_>,
+        action: &FindAction<'_>,
         selection: &Selection,
     ) -> String {
         let mut output = String::new();
@@ -119,9 +119,9 @@ impl Analysis<'_> {
             let found =
                 if is_file { (*root).to_owned() } else { self.select(root, selection.clone()) };
             match action {
-                Action::Print => output += &lines([found]),
-                Action::Delete => self.access(Access::Delete, call.cwd(), &found, Extent::One),
-                Action::Run(command) => {
+                FindAction::Print => output += &lines([found]),
+                FindAction::Delete => self.access(Access::Delete, call.cwd(), &found, Extent::One),
+                FindAction::Run(command) => {
                     let command = filled(self, command, "{}", &found).unwrap_or_default();
                     output += &self.program(&command, &call.process);
                 }
@@ -180,7 +180,7 @@ impl<'a> Expression<'a, '_, '_> {
         Filter::All(passed.split_off(1))
     }
 
-    fn act(&mut self, action: Action<'a>, reach: &Filter) -> Filter {
+    fn act(&mut self, action: FindAction<'a>, reach: &Filter) -> Filter {
         let selection = Selection { filter: reach.clone(), ..self.base.clone() };
         self.analysis.budget.spend(selection.weight());
         self.actions.push((action, selection));
@@ -195,17 +195,17 @@ impl<'a> Expression<'a, '_, '_> {
                 self.next();
                 inner
             }
-            "-print" | "-print0" => self.act(Action::Print, reach),
+            "-print" | "-print0" => self.act(FindAction::Print, reach),
             "-printf" => {
                 self.next();
-                self.act(Action::Print, reach)
+                self.act(FindAction::Print, reach)
             }
-            "-delete" | "-rm" => self.act(Action::Delete, reach),
+            "-delete" | "-rm" => self.act(FindAction::Delete, reach),
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 let command =
                     self.rest.split(|arg| arg == ";" || arg == "+").next().unwrap_or_default();
                 self.rest = self.rest.get(command.len() + 1..).unwrap_or_default();
-                self.act(Action::Run(command), reach);
+                self.act(FindAction::Run(command), reach);
                 Filter::Maybe
             }
             "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
@@ -241,7 +241,7 @@ impl<'a> Expression<'a, '_, '_> {
 pub(super) fn fd(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let (pattern, roots) =
         call.operands.split_first().map_or(("", &[][..]), |(it, roots)| (*it, roots));
-    let syntax = if call.has("-F") { Syntax::Fixed } else { Syntax::Perl };
+    let syntax = if call.has("-F") { RegexSyntax::Fixed } else { RegexSyntax::Perl };
     let by_name = match Needle::new(&[&pattern.replace('^', "(?:^|/)")], syntax, true) {
         _ if call.has("-g") => Filter::glob(pattern),
         Some(needle) if !pattern.contains("[^") => Filter::PathHolds(needle),
@@ -268,7 +268,7 @@ pub(super) fn fd(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     };
     let mut command: Vec<_> = call.rest.iter().take_while(|arg| *arg != ";").cloned().collect();
     command.extend((!command.iter().any(|arg| arg.contains("{}"))).then(|| "{}".into()));
-    let action = if call.rest.is_empty() { Action::Print } else { Action::Run(&command) };
+    let action = if call.rest.is_empty() { FindAction::Print } else { FindAction::Run(&command) };
     let roots: Vec<_> = roots.iter().copied().chain(call.values("--search-path")).collect();
     analysis.act_on(call, &roots, &action, &selection)
 }

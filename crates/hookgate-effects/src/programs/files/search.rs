@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::files::{Filter, GIT_IGNORES, Needle, RIPGREP_IGNORES, Selection, Syntax, Visibility};
+use crate::files::{
+    Filter, GIT_IGNORES, Needle, RIPGREP_IGNORES, RegexSyntax, Selection, Visibility,
+};
 use crate::gap::{NAME, UNKNOWN};
 use crate::programs::table::Invocation;
 use crate::programs::text::printers::lines;
@@ -17,10 +19,10 @@ const SHOWS_NO_LINE: [&str; 4] =
 
 pub(super) fn grep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let syntax = match call.name.as_str() {
-        name if name == "fgrep" || call.has("-F") => Syntax::Fixed,
-        name if name == "egrep" || call.has("-E") => Syntax::Extended,
-        _ if call.has("-P") => Syntax::Perl,
-        _ => Syntax::Basic,
+        name if name == "fgrep" || call.has("-F") => RegexSyntax::Fixed,
+        name if name == "egrep" || call.has("-E") => RegexSyntax::Extended,
+        _ if call.has("-P") => RegexSyntax::Perl,
+        _ => RegexSyntax::Basic,
     };
     let in_git = call.name == "git/grep";
     let recursive = in_git
@@ -93,7 +95,7 @@ pub(super) fn ripgrep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
         let roots = if call.operands.is_empty() { &[""] } else { &call.operands[..] };
         return lines(roots.iter().map(|root| analysis.select(root, selection.clone())));
     }
-    let syntax = if call.has("--fixed-strings") { Syntax::Fixed } else { Syntax::Perl };
+    let syntax = if call.has("--fixed-strings") { RegexSyntax::Fixed } else { RegexSyntax::Perl };
     analysis.search(call, syntax, selection, call.process.stdin.is_empty())
 }
 
@@ -115,7 +117,7 @@ impl Analysis<'_> {
     fn search(
         &mut self,
         call: &Invocation<'_>,
-        syntax: Syntax,
+        syntax: RegexSyntax,
         selection: Selection,
         walks: bool,
     ) -> String {

@@ -1,6 +1,6 @@
 //! The subcommands of git that work on other working trees: worktrees and submodules.
 
-use crate::effects::Scope;
+use crate::effect_list::CommandOrigin;
 use crate::gap::UNKNOWN;
 use crate::programs::table::Invocation;
 use crate::work::Step;
@@ -55,7 +55,7 @@ pub(super) fn deinit(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
                 .any(|path| *path == "." || root.ends_with(path.trim_end_matches('/')))
         {
             let clean = if call.name.ends_with("deinit") { "; git clean -fdx" } else { "" };
-            analysis.scoped(Scope::Implied, |analysis| {
+            analysis.with_origin(CommandOrigin::Implied, |analysis| {
                 analysis.child_shell(
                     &format!("git checkout -f{clean}"),
                     &[],

@@ -1,7 +1,7 @@
 //! Commands that run in a container or on another machine.
 
 use crate::disk::Mount;
-use crate::effects::Scope;
+use crate::effect_list::CommandOrigin;
 use crate::files::{base_name, join, normalize};
 use crate::gap::FETCHED;
 use crate::process::Process;
@@ -91,7 +91,7 @@ impl Analysis<'_> {
         let outer = self.disk.mounts.replace(mounts);
         let mut process = process.moved("/").moved(cwd);
         (process.altered, process.may_be_zsh) = (true, false);
-        self.scoped(Scope::Elsewhere, |analysis| follow(analysis, &process));
+        self.with_origin(CommandOrigin::Elsewhere, |analysis| follow(analysis, &process));
         self.disk.mounts = outer;
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::profile::Profile;
-use super::usage::{Flag, Role, Takes, Usage};
-use crate::exposure::Since;
+use super::row::{Flag, Role, Row, Takes};
+use crate::exposure::Checkpoint;
 use crate::process::Process;
 
 pub(crate) struct Invocation<'a> {
@@ -12,9 +12,9 @@ pub(crate) struct Invocation<'a> {
     pub(crate) name: String,
     /// The arguments after the program or subcommand.
     pub(crate) args: &'a [String],
-    pub(crate) options: Vec<Given<'a>>,
+    pub(crate) options: Vec<GivenOption<'a>>,
     /// The options that stood before the subcommand.
-    pub(crate) globals: Vec<Given<'a>>,
+    pub(crate) globals: Vec<GivenOption<'a>>,
     pub(crate) operands: Vec<&'a str>,
     /// The arguments from the first that ends the options, and what they are.
     pub(crate) rest: Vec<String>,
@@ -29,7 +29,7 @@ pub(crate) struct Invocation<'a> {
     /// What its rows say of it as a whole.
     pub(crate) profile: Profile,
     /// When it started.
-    pub(crate) since: Since,
+    pub(crate) since: Checkpoint,
     /// For each value that stands alone, how many arguments follow it.
     pub(crate) values_from_end: Vec<usize>,
     /// Where among the operands one follows an option that the row lacks, and so may be its value.
@@ -38,7 +38,7 @@ pub(crate) struct Invocation<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Given<'a> {
+pub(crate) struct GivenOption<'a> {
     pub(crate) flag: Flag,
     pub(crate) role: Role,
     pub(crate) value: &'a str,
@@ -50,15 +50,15 @@ type Args<'a> = std::slice::Iter<'a, String>;
 
 impl<'a> Invocation<'a> {
     /// Parses `args` down to the row of their subcommand, and gives that with its position.
-    pub(crate) fn resolve(&mut self, args: &'a [String]) -> (Usage, usize) {
+    pub(crate) fn resolve(&mut self, args: &'a [String]) -> (Row, usize) {
         let unversioned = || self.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let known = [&self.name, unversioned(), "*"]
             .into_iter()
-            .find_map(|it| Some((Usage::of(it)?, it.into())));
-        let mut usage;
-        (usage, self.name) = known.unwrap_or_default();
-        self.parse(&usage, args);
-        self.add_to_profile(&usage);
+            .find_map(|it| Some((Row::of(it)?, it.into())));
+        let mut row;
+        (row, self.name) = known.unwrap_or_default();
+        self.parse(&row, args);
+        self.add_to_profile(&row);
         let subcommand = if self.rest_role == Role::Sub { args.len() - self.rest.len() } else { 0 };
         while self.rest_role == Role::Sub {
             let rest = &args[args.len() - self.rest.len()..];
@@ -66,16 +66,16 @@ impl<'a> Invocation<'a> {
                 (!rest[0].contains(['/', '*'])).then(|| (format!("{}/{}", self.name, rest[0]), 1));
             let mut rows =
                 own.into_iter().chain([(format!("{}/*", self.name), 0), ("*/*".into(), 0)]);
-            let found = rows.find_map(|(name, skip)| Some((Usage::of(&name)?, name, skip)));
+            let found = rows.find_map(|(name, skip)| Some((Row::of(&name)?, name, skip)));
             let skip;
-            (usage, self.name, skip) = found.unwrap_or_default();
-            self.parse(&usage, &rest[skip..]);
-            self.add_to_profile(&usage);
+            (row, self.name, skip) = found.unwrap_or_default();
+            self.parse(&row, &rest[skip..]);
+            self.add_to_profile(&row);
         }
-        (usage, subcommand)
+        (row, subcommand)
     }
 
-    pub(crate) fn new(name: &str, process: &Process, since: Since) -> Self {
+    pub(crate) fn new(name: &str, process: &Process, since: Checkpoint) -> Self {
         Self {
             name: name.into(),
             args: &[],
@@ -95,19 +95,19 @@ impl<'a> Invocation<'a> {
         }
     }
 
-    pub(crate) fn parse(&mut self, usage: &Usage, args: &'a [String]) {
+    pub(crate) fn parse(&mut self, row: &Row, args: &'a [String]) {
         self.globals.append(&mut self.options);
         self.doubtful.clear();
         (self.args, self.rest, self.rest_role) = (args, Vec::new(), Role::Text);
         let (mut args, mut options_ended, mut may_be_value) = (args.iter(), false, false);
         while let Some(arg) = args.next() {
-            let role = usage.operands.get(self.operands.len()).copied().or(usage.repeated);
+            let role = row.operands.get(self.operands.len()).copied().or(row.repeated);
             let is_doubtful = std::mem::take(&mut may_be_value);
             if arg == "--" && !options_ended {
                 options_ended = true;
             } else if arg.len() > 1 && arg.starts_with('-') && !options_ended {
                 let known = self.options.len();
-                self.option(usage, arg, &mut args);
+                self.option(row, arg, &mut args);
                 may_be_value = self.options.len() == known && !arg.contains('=');
             } else if is_doubtful && role == Some(Role::Sub) && self.hides_subcommand(arg, &args) {
                 self.loose.push(arg);
@@ -125,15 +125,15 @@ impl<'a> Invocation<'a> {
     }
 
     /// Takes over what a row says, once the options that belong to it are parsed.
-    fn add_to_profile(&mut self, usage: &Usage) {
+    fn add_to_profile(&mut self, row: &Row) {
         let mut profile = std::mem::take(&mut self.profile);
-        profile.add(usage, |option| self.has(option));
+        profile.add(row, |option| self.has(option));
         self.profile = profile;
     }
 
     /// Whether `word` is no subcommand with a row, and the next word is one.
     fn hides_subcommand(&self, word: &str, following: &Args<'a>) -> bool {
-        let has_row = |word: &str| Usage::of(&format!("{}/{word}", self.name)).is_some();
+        let has_row = |word: &str| Row::of(&format!("{}/{word}", self.name)).is_some();
         let next = following.clone().find(|arg| !arg.starts_with('-'));
         self.name != "git" && !has_row(word) && next.is_some_and(|next| has_row(next))
     }
@@ -148,7 +148,7 @@ impl<'a> Invocation<'a> {
     pub(crate) fn later_command(&self) -> Option<&[String]> {
         let first = self.rest.first().filter(|_| !self.doubtful.is_empty())?;
         let start = self.rest.iter().skip(1).position(|arg| !arg.starts_with('-'))? + 1;
-        (Usage::of(first).is_none() && Usage::of(&self.rest[start]).is_some())
+        (Row::of(first).is_none() && Row::of(&self.rest[start]).is_some())
             .then(|| &self.rest[start..])
     }
 
@@ -177,22 +177,22 @@ impl<'a> Invocation<'a> {
         self.rest_role = role;
     }
 
-    fn option(&mut self, usage: &Usage, arg: &'a str, args: &mut Args<'a>) {
+    fn option(&mut self, row: &Row, arg: &'a str, args: &mut Args<'a>) {
         self.spellings.insert(arg.into());
         let (name, value) = arg.split_once('=').map_or((arg, None), |(name, it)| (name, Some(it)));
         let is_long = arg.starts_with("--");
-        let whole = usage.flag(name).filter(|_| is_long || name.len() > 2 || value.is_none());
-        if let Some(flag) = whole.or_else(|| usage.abbreviated(name).filter(|_| is_long)) {
+        let whole = row.flag(name).filter(|_| is_long || name.len() > 2 || value.is_none());
+        if let Some(flag) = whole.or_else(|| row.abbreviated(name).filter(|_| is_long)) {
             self.take(flag, value, args);
         } else if let Some(undone) =
-            name.strip_prefix("--no-").and_then(|it| usage.flag(&format!("--{it}")))
+            name.strip_prefix("--no-").and_then(|it| row.flag(&format!("--{it}")))
         {
             undone.spellings().for_each(|it| _ = self.spellings.remove(it));
-        } else if usage.guesses() && arg.get(..2).and_then(|it| usage.flag(it)).is_none() {
+        } else if row.guesses() && arg.get(..2).and_then(|it| row.flag(it)).is_none() {
             self.loose.push(arg);
         } else if !is_long {
             for (at, letter) in arg.char_indices().skip(1) {
-                let Some(flag) = usage.flag(&format!("-{letter}")) else { continue };
+                let Some(flag) = row.flag(&format!("-{letter}")) else { continue };
                 let attached = Some(&arg[at + letter.len_utf8()..]).filter(|it| !it.is_empty());
                 self.take(flag, attached, args);
                 if !matches!(flag.takes, Takes::Nothing | Takes::Switch(_)) {
@@ -218,7 +218,7 @@ impl<'a> Invocation<'a> {
         } else if role == Role::Dir {
             self.process = self.process.moved(value);
         }
-        self.options.push(Given { flag, role, value, position: self.operands.len() });
+        self.options.push(GivenOption { flag, role, value, position: self.operands.len() });
     }
 
     /// The values of an option, by any one of its spellings.
@@ -239,15 +239,15 @@ impl<'a> Invocation<'a> {
     }
 
     /// Each option's value and each operand, with its role.
-    pub(crate) fn roles(&self, usage: &Usage) -> Vec<(Role, &'a str)> {
+    pub(crate) fn roles(&self, row: &Row) -> Vec<(Role, &'a str)> {
         let switched =
             self.globals.iter().chain(&self.options).filter_map(|given| match given.flag.takes {
                 Takes::Switch(role) => Some(role),
                 _ => None,
             });
         // An option that makes the operands harmless, such as a dry run, wins.
-        let repeated = switched.min_by_key(|role| *role != Role::Text).or(usage.repeated);
-        let roles = usage.operands.iter().copied().chain(repeated.into_iter().cycle());
+        let repeated = switched.min_by_key(|role| *role != Role::Text).or(row.repeated);
+        let roles = row.operands.iter().copied().chain(repeated.into_iter().cycle());
         let options =
             self.globals.iter().chain(&self.options).map(|given| (given.role, given.value));
         options.chain(roles.zip(self.operands.iter().copied())).collect()

@@ -2,10 +2,10 @@
 
 mod invocation;
 mod profile;
-mod usage;
+mod row;
 
 pub(super) use invocation::Invocation;
 pub use profile::Behaviour;
-pub(crate) use profile::{Profile, Reach};
-pub use usage::programs_that;
-pub(super) use usage::{Kind, Prints, Role, Usage};
+pub(crate) use profile::{FileReach, Profile};
+pub use row::programs_that;
+pub(super) use row::{Prints, Role, Row, TextHandling};

@@ -1,11 +1,11 @@
 //! The columns of the table that describe a program as a whole, and not its arguments.
 
-use super::usage::{Kind, Usage};
+use super::row::{Row, TextHandling};
 
 /// What the table says of one run, for those who take snapshots, mask secrets or confine it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Profile {
-    pub(crate) reach: Reach,
+    pub(crate) reach: FileReach,
     pub(crate) behaviours: Vec<Behaviour>,
     /// Whether its row says `is:sender`.
     pub(crate) is_sender: bool,
@@ -15,17 +15,17 @@ impl Profile {
     /// What the row of `program` says, whatever its options and subcommand.
     pub(crate) fn of_program(program: &str) -> Self {
         let mut profile = Self::default();
-        if let Some(usage) = Usage::of(program) {
-            profile.add(&usage, |_| false);
+        if let Some(row) = Row::of(program) {
+            profile.add(&row, |_| false);
         }
         profile
     }
 
     /// Takes over what a row says of a run whose options are those that it `has`.
-    pub(super) fn add(&mut self, usage: &Usage, has: impl Fn(&'static str) -> bool) {
-        self.reach = usage.reach.unwrap_or(self.reach);
-        self.is_sender = usage.kind == Kind::Sender;
-        for &(behaviour, option) in &usage.behaviours {
+    pub(super) fn add(&mut self, row: &Row, has: impl Fn(&'static str) -> bool) {
+        self.reach = row.reach.unwrap_or(self.reach);
+        self.is_sender = row.text_handling == TextHandling::Sender;
+        for &(behaviour, option) in &row.behaviours {
             if option.is_none_or(&has) {
                 self.behaviours.push(behaviour);
             }
@@ -35,7 +35,7 @@ impl Profile {
 
 /// What a program may change. A subcommand whose row does not say has the reach of its program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Reach {
+pub(crate) enum FileReach {
     /// `reach:named`: only the files that the call's effects name.
     NamedFiles,
     /// `reach:files`: other files too, but it runs no script or build.
@@ -45,8 +45,8 @@ pub(crate) enum Reach {
     Anything,
 }
 
-pub(super) const REACHES: [(&str, Reach); 2] =
-    [("named", Reach::NamedFiles), ("files", Reach::OtherFiles)];
+pub(super) const REACHES: [(&str, FileReach); 2] =
+    [("named", FileReach::NamedFiles), ("files", FileReach::OtherFiles)];
 
 /// Something that a program does beside working on its arguments. See [`Run::does`](crate::Run::does).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

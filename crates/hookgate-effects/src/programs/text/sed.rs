@@ -4,7 +4,7 @@ use regex::{NoExpand, Regex, RegexBuilder};
 
 use super::editors::{EDITED_BYTES, edited, script_and_files};
 use super::printers::lines;
-use crate::files::{Needle, Syntax, from_posix};
+use crate::files::{Needle, RegexSyntax, from_posix};
 use crate::programs::table::Invocation;
 use crate::{Access, Analysis, Extent, gap};
 
@@ -43,7 +43,7 @@ pub(super) fn sed(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     if commands.iter().all(|command| matches!(command, Sed::Select)) {
         return input;
     }
-    let syntax = if call.has("-E") { Syntax::Extended } else { Syntax::Basic };
+    let syntax = if call.has("-E") { RegexSyntax::Extended } else { RegexSyntax::Basic };
     if analysis.exposure.is_carrying(call.since)
         && let Some(edits) = substitutions(&script, &commands, syntax)
     {
@@ -78,7 +78,7 @@ pub(super) fn sed(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
 fn substitutions(
     script: &str,
     commands: &[Sed<'_>],
-    syntax: Syntax,
+    syntax: RegexSyntax,
 ) -> Option<Vec<(Regex, String)>> {
     let is_replace = |command: &Sed<'_>| matches!(command, Sed::Replace { .. });
     let edits = &commands[commands.iter().position(is_replace)?..];

@@ -10,16 +10,16 @@ use super::{Access, Effect, Extent, Run, Target, Text, gap};
 const LAST_RUNS: usize = 12;
 
 #[derive(Debug, Default)]
-pub(crate) struct Effects {
+pub(crate) struct EffectList {
     /// Each effect, with its place in the order of appearance.
     found: BTreeMap<Effect, usize>,
     last_runs: VecDeque<Run>,
-    pub(crate) scope: Scope,
+    pub(crate) origin: CommandOrigin,
 }
 
 /// Where the command that is being followed stands, which decides what counts of its effects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) enum Scope {
+pub(crate) enum CommandOrigin {
     /// In the call itself.
     #[default]
     Typed,
@@ -31,14 +31,14 @@ pub(crate) enum Scope {
     Script,
 }
 
-impl Effects {
+impl EffectList {
     pub(crate) fn add(&mut self, mut effect: Effect) {
-        match (&mut effect, self.scope) {
-            (_, Scope::Typed) => {}
+        match (&mut effect, self.origin) {
+            (_, CommandOrigin::Typed) => {}
             (Effect::Run(run), _) => run.implied = true,
-            (_, Scope::Implied) => {}
+            (_, CommandOrigin::Implied) => {}
             (Effect::Unknown(_), _)
-            | (Effect::Fetch(_) | Effect::RunDownload(_), Scope::Elsewhere) => return,
+            | (Effect::Fetch(_) | Effect::RunDownload(_), CommandOrigin::Elsewhere) => return,
             (Effect::Fetch(host), _) if host.has_gap() => return,
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! What a call, a member or a global name of inline code stands for.
 
-use super::calls::{self, Action};
-use super::value::{Kind, Value};
+use super::calls::{self, Operation};
+use super::value::{Value, ValueKind};
 use super::{Arguments, Language, Reader};
 use crate::files::base_name;
 use crate::gap::{FETCHED, NAME, UNKNOWN};
@@ -9,7 +9,7 @@ use crate::transfer::Transfer;
 use crate::{Access, Extent, gap};
 
 /// Methods that give their owner's text, as far as paths and code go.
-const KEEPERS: [&str; 14] = [
+const KEEPING_TEXT: [&str; 14] = [
     "parents", "items", "values", "strip", "trim", "chomp", "read", "decode", "encode", "toString",
     "to_s", "text", "as_posix", "stdout",
 ];
@@ -40,7 +40,7 @@ impl<'r> Reader<'r, '_> {
                 Value::text(&*self.process.stdin)
             }
             "argv" | "ARGV" | "$ARGV" | "$argv" => Value::new(
-                Kind::List,
+                ValueKind::List,
                 own.then(|| NAME.into()).into_iter().chain(self.args.iter().cloned()),
             ),
             "__dirname" | "__dir__" => Value::text(
@@ -58,23 +58,29 @@ impl<'r> Reader<'r, '_> {
     }
 
     pub(super) fn member(&mut self, owner: &Value, name: &str) -> Value {
-        let action = calls::action(self.language, owner_name(Some(owner)), name);
+        let operation = calls::operation(self.language, owner_name(Some(owner)), name);
         let is_called = self.language == Language::Ruby && !self.at(&["("]);
-        let value = match (name, action) {
+        let value = match (name, operation) {
             ("stdin" | "argv", _) => self.global(name),
             ("name", _) if owner.first().ends_with(NAME) => owner.clone(),
             ("parent", _) => owner.map(|path| format!("{path}/..")),
             (_, None) if calls::ENVIRONMENTS.contains(&owner.name.as_str()) => {
                 self.environment(name)
             }
-            (_, Some(action))
+            (_, Some(operation))
                 if is_called
-                    && (owner.kind == Kind::Path
-                        || matches!(action, Action::Home | Action::Cwd | Action::Temp)) =>
+                    && (owner.kind == ValueKind::Path
+                        || matches!(
+                            operation,
+                            Operation::Home | Operation::Cwd | Operation::Temp
+                        )) =>
             {
-                self.perform(action, &Arguments { listed: vec![owner.clone()], named: Vec::new() })
+                self.perform(
+                    operation,
+                    &Arguments { listed: vec![owner.clone()], named: Vec::new() },
+                )
             }
-            _ if KEEPERS.contains(&name) => owner.clone(),
+            _ if KEEPING_TEXT.contains(&name) => owner.clone(),
             _ => Value::derived([owner]),
         };
         value.named(name)
@@ -83,21 +89,21 @@ impl<'r> Reader<'r, '_> {
     /// Whether `callee` takes the arguments that follow it without brackets.
     pub(super) fn is_bare_call(&self, owner: Option<&Value>, callee: &Value) -> bool {
         matches!(self.language, Language::Perl | Language::Ruby)
-            && self.action(owner, callee).is_some()
+            && self.operation(owner, callee).is_some()
     }
 
-    fn action(&self, owner: Option<&Value>, callee: &Value) -> Option<Action> {
-        let found = |owner| calls::action(self.language, owner, &callee.name);
+    fn operation(&self, owner: Option<&Value>, callee: &Value) -> Option<Operation> {
+        let found = |owner| calls::operation(self.language, owner, &callee.name);
         // Perl names a function by its package or without.
         found(owner_name(owner)).or_else(|| found("").filter(|_| self.language == Language::Perl))
     }
 
     pub(super) fn call(&mut self, owner: Option<Value>, callee: &Value, bare: bool) -> Value {
-        let action = self.action(owner.as_ref(), callee);
+        let operation = self.operation(owner.as_ref(), callee);
         self.analysis.budget.spend(CALL_COST);
         self.eat(if bare { &[] } else { &["("] });
         self.receiver = owner.clone().unwrap_or_else(Value::unknown);
-        if action == Some(Action::Fetch) {
+        if operation == Some(Operation::Fetch) {
             self.receiver = Value::text(FETCHED);
         }
         let mut arguments = self.bracketed(bare);
@@ -105,9 +111,9 @@ impl<'r> Reader<'r, '_> {
         if is_own && let Some(result) = self.call_own(&callee.name, &arguments) {
             return result;
         }
-        if let Some(action) = action {
-            arguments.listed.splice(..0, owner.filter(|owner| owner.kind == Kind::Path));
-            return self.perform(action, &arguments);
+        if let Some(operation) = operation {
+            arguments.listed.splice(..0, owner.filter(|owner| owner.kind == ValueKind::Path));
+            return self.perform(operation, &arguments);
         }
         for value in arguments.listed.iter().filter(|_| calls::PRINTERS.contains(&&*callee.name)) {
             if calls::ENVIRONMENTS.contains(&&*value.name) {
@@ -126,7 +132,7 @@ impl<'r> Reader<'r, '_> {
             let paths = values
                 .flat_map(|value| &value.texts)
                 .filter(|it| it.contains(['.', '/']) && !it.contains(['\n', ':']));
-            self.touch(Access::Read, &Value::new(Kind::Text, paths.cloned()), false);
+            self.touch(Access::Read, &Value::new(ValueKind::Text, paths.cloned()), false);
         }
         let Some(owner) = owner else { return Value::derived(&arguments.listed) };
         let first = arguments.listed.first();
@@ -137,15 +143,15 @@ impl<'r> Reader<'r, '_> {
             ("split", _) if owner.name == "shlex" => words(first.unwrap_or(&owner)),
             ("split", _) => words(&owner),
             ("format", _) => fill(&owner, "{}", &texts()),
-            ("join", Some(list)) if list.kind == Kind::List => {
+            ("join", Some(list)) if list.kind == ValueKind::List => {
                 Value::text(list.texts.join(base_name(owner.first()).get(..1).unwrap_or("/")))
             }
-            (name, _) if KEEPERS.contains(&name) => owner.named(""),
+            (name, _) if KEEPING_TEXT.contains(&name) => owner.named(""),
             _ => Value::derived(arguments.listed.iter().chain([&owner])),
         }
     }
 
-    fn perform(&mut self, action: Action, arguments: &Arguments<'r>) -> Value {
+    fn perform(&mut self, operation: Operation, arguments: &Arguments<'r>) -> Value {
         let unknown = Value::unknown();
         let named = |keys: &[&str]| {
             arguments.named.iter().find(|(key, _)| keys.contains(key)).map(|it| &it.1)
@@ -163,94 +169,94 @@ impl<'r> Reader<'r, '_> {
             }
             listed.iter().skip(1).fold(first.clone(), |path, name| path.combine(name, join_path))
         };
-        match action {
-            Action::Open => self.open(first, second, listed.get(2)),
-            Action::Read if first.name == "0" => self.global("stdin"),
-            Action::Read => self.touch(Access::Read, first, false),
-            Action::Load => {
+        match operation {
+            Operation::Open => self.open(first, second, listed.get(2)),
+            Operation::Read if first.name == "0" => self.global("stdin"),
+            Operation::Read => self.touch(Access::Read, first, false),
+            Operation::Load => {
                 for path in self.paths(first) {
                     let value = self.analysis.load(&cwd, &path);
                     self.process.load(value);
                 }
                 unknown
             }
-            Action::Write | Action::Replace => {
+            Operation::Write | Operation::Replace => {
                 for path in self.paths(first) {
-                    if action == Action::Replace {
+                    if operation == Operation::Replace {
                         self.analysis.overwrite(&cwd, &path, second.first());
                     }
                     self.analysis.write(&cwd, &path, second.first());
                 }
                 unknown
             }
-            Action::Delete | Action::DeleteTree => {
+            Operation::Delete | Operation::DeleteTree => {
                 self.deletes_computed |=
                     first.texts.iter().any(|path| path.starts_with(gap::is_open));
                 let count = if self.language == Language::Perl { listed.len() } else { 1 };
                 let targets = std::iter::once(first).chain(listed.iter().take(count).skip(1));
                 targets.for_each(|path| {
-                    _ = self.touch(Access::Delete, path, action == Action::DeleteTree)
+                    _ = self.touch(Access::Delete, path, operation == Operation::DeleteTree)
                 });
                 unknown
             }
-            Action::Mkdir => {
+            Operation::Mkdir => {
                 self.paths(first)
                     .iter()
                     .for_each(|path| self.analysis.create_directory(&cwd, path));
                 unknown
             }
-            Action::Copy => self.transfer(&Transfer::Copy(Extent::One), first, second),
-            Action::CopyTree => self.transfer(&Transfer::Copy(Extent::tree()), first, second),
-            Action::Move => self.transfer(&Transfer::Move, first, second),
-            Action::Symlink => self.transfer(&Transfer::Symlink, first, second),
-            Action::Chdir => {
+            Operation::Copy => self.transfer(&Transfer::Copy(Extent::One), first, second),
+            Operation::CopyTree => self.transfer(&Transfer::Copy(Extent::tree()), first, second),
+            Operation::Move => self.transfer(&Transfer::Move, first, second),
+            Operation::Symlink => self.transfer(&Transfer::Symlink, first, second),
+            Operation::Chdir => {
                 // Where the code goes is a detail that is not plain, so it is taken to be harmless.
                 let directory =
                     self.paths(first).pop().unwrap_or_else(|| self.temp().first().into());
                 self.process = self.process.moved(&directory);
                 unknown
             }
-            Action::Spawn => self.spawn(first, listed, named(&["cwd"]), named(&["input"])),
-            Action::Eval => self.evaluate(first),
-            Action::Fetch | Action::Save
+            Operation::Spawn => self.spawn(first, listed, named(&["cwd"]), named(&["input"])),
+            Operation::Eval => self.evaluate(first),
+            Operation::Fetch | Operation::Save
                 if !first.first().starts_with(gap::is_open) && !first.first().contains("://") =>
             {
                 unknown
             }
-            Action::Fetch => {
+            Operation::Fetch => {
                 let text = self.analysis.download(&cwd, first.first());
                 self.output += &text;
                 Value::text(text)
             }
-            Action::Save => {
+            Operation::Save => {
                 let text = self.analysis.download(&cwd, first.first());
                 self.paths(second).iter().for_each(|path| self.analysis.write(&cwd, path, &text));
                 unknown
             }
-            Action::Join => joined().named(""),
-            Action::Path if listed.is_empty() => Value::text(".").of_kind(Kind::Path),
-            Action::Path => joined().of_kind(Kind::Path).named(""),
-            Action::Same => {
+            Operation::Join => joined().named(""),
+            Operation::Path if listed.is_empty() => Value::text(".").of_kind(ValueKind::Path),
+            Operation::Path => joined().of_kind(ValueKind::Path).named(""),
+            Operation::Same => {
                 first.map(|path| self.analysis.expand_home(&path.replacen("$HOME", "~", 1)))
             }
-            Action::Parent => first.map(|path| format!("{path}/..")),
-            Action::Home => self.environment("HOME").of_kind(self.path_kind()),
-            Action::Cwd => Value::text(cwd).of_kind(self.path_kind()),
-            Action::Temp => self.temp(),
-            Action::Variable => {
+            Operation::Parent => first.map(|path| format!("{path}/..")),
+            Operation::Home => self.environment("HOME").of_kind(self.path_kind()),
+            Operation::Cwd => Value::text(cwd).of_kind(self.path_kind()),
+            Operation::Temp => self.temp(),
+            Operation::Variable => {
                 self.process.variable(first.first()).map_or_else(|| second.clone(), Value::text)
             }
-            Action::Glob | Action::DeepGlob => {
-                self.glob(first, listed.get(1), action == Action::DeepGlob)
+            Operation::Glob | Operation::DeepGlob => {
+                self.glob(first, listed.get(1), operation == Operation::DeepGlob)
             }
-            Action::Module => {
+            Operation::Module => {
                 Value::unknown().named(base_name(first.first().trim_start_matches("node:")))
             }
         }
     }
 
-    fn path_kind(&self) -> Kind {
-        if self.language == Language::Python { Kind::Path } else { Kind::Text }
+    fn path_kind(&self) -> ValueKind {
+        if self.language == Language::Python { ValueKind::Path } else { ValueKind::Text }
     }
 
     pub(super) fn temp(&self) -> Value {
@@ -260,7 +266,7 @@ impl<'r> Reader<'r, '_> {
 
 fn owner_name(owner: Option<&Value>) -> &str {
     match owner {
-        Some(owner) if owner.kind == Kind::Path => "Path",
+        Some(owner) if owner.kind == ValueKind::Path => "Path",
         Some(owner) if owner.name.is_empty() => "value",
         Some(owner) => &owner.name,
         None => "",
@@ -269,8 +275,10 @@ fn owner_name(owner: Option<&Value>) -> &str {
 
 /// Each text as the list of its words.
 fn words(texts: &Value) -> Value {
-    let lists =
-        texts.texts.iter().map(|it| Value::new(Kind::List, it.split_whitespace().map(Into::into)));
+    let lists = texts
+        .texts
+        .iter()
+        .map(|it| Value::new(ValueKind::List, it.split_whitespace().map(Into::into)));
     let words = Value::list(lists.collect());
     if texts.texts.len() > 1 { words.item() } else { words }
 }

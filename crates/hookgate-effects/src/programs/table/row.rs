@@ -13,13 +13,13 @@
 //! | `--arg==role` | an option with a name and then a value |
 //! | `-r>role` | an option that gives the repeated operands another role |
 //! | `prints:kind` | what the output is: see [`Prints`] |
-//! | `is:kind` | what it does with text that it is given: see [`Kind`] |
-//! | `reach:named`, `reach:files` | what it may change, if not anything: see [`Reach`] |
+//! | `is:kind` | what it does with text that it is given: see [`TextHandling`] |
+//! | `reach:named`, `reach:files` | what it may change, if not anything: see [`FileReach`] |
 //! | `does:name` | it has this [`Behaviour`]; with `does:name(-p)`, only if that option is given |
 //! | `like:name/sub` | it is that program under another name |
 //! | `@name` | the handler of that name, in a family's `mod.rs`, does the rest |
 
-use super::profile::{BEHAVIOURS, Behaviour, REACHES, Reach};
+use super::profile::{BEHAVIOURS, Behaviour, FileReach, REACHES};
 
 const TABLE: &str = concat!(
     include_str!("files.txt"),
@@ -131,7 +131,7 @@ const PRINTS: [(&str, Prints); 5] = [
 
 /// What a program does with the text that it is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum TextHandling {
     /// It uses a value in its arguments, and may show anything else.
     #[default]
     Other,
@@ -143,8 +143,11 @@ pub(crate) enum Kind {
     Sender,
 }
 
-const KINDS: [(&str, Kind); 3] =
-    [("filter", Kind::Filter), ("picker", Kind::Picker), ("sender", Kind::Sender)];
+const TEXT_HANDLINGS: [(&str, TextHandling); 3] = [
+    ("filter", TextHandling::Filter),
+    ("picker", TextHandling::Picker),
+    ("sender", TextHandling::Sender),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Takes {
@@ -164,13 +167,13 @@ pub(crate) struct Flag {
 
 /// One row.
 #[derive(Default)]
-pub(crate) struct Usage {
+pub(crate) struct Row {
     pub(crate) operands: Vec<Role>,
     pub(crate) repeated: Option<Role>,
     flags: Vec<Flag>,
     pub(crate) prints: Prints,
-    pub(crate) kind: Kind,
-    pub(crate) reach: Option<Reach>,
+    pub(crate) text_handling: TextHandling,
+    pub(crate) reach: Option<FileReach>,
     /// Each with the option that it depends on, if any.
     pub(crate) behaviours: Vec<(Behaviour, Option<&'static str>)>,
     pub(crate) like: Option<&'static str>,
@@ -190,7 +193,7 @@ impl Flag {
     }
 }
 
-impl Usage {
+impl Row {
     pub(crate) fn of(name: &str) -> Option<Self> {
         if name.is_empty() || name.contains([' ', '\n', ':']) {
             return None;
@@ -208,35 +211,35 @@ impl Usage {
 
     /// The row that `text` starts with, after its names.
     fn parse(text: &'static str) -> Option<Self> {
-        let mut usage = Self::default();
+        let mut row = Self::default();
         let lines =
             text.trim_start_matches('\n').split('\n').take_while(|line| line.starts_with(' '));
         for word in lines.flat_map(str::split_ascii_whitespace) {
             if word.starts_with('-') {
-                usage.flags.push(flag(word)?);
+                row.flags.push(flag(word)?);
             } else if let Some(name) = word.strip_prefix('@') {
-                usage.handler = Some(name);
+                row.handler = Some(name);
             } else if let Some(kind) = word.strip_prefix("is:") {
-                usage.kind = named(&KINDS, kind)?;
+                row.text_handling = named(&TEXT_HANDLINGS, kind)?;
             } else if let Some(reach) = word.strip_prefix("reach:") {
-                usage.reach = Some(named(&REACHES, reach)?);
+                row.reach = Some(named(&REACHES, reach)?);
             } else if let Some(behaviour) = word.strip_prefix("does:") {
                 let (name, option) = match behaviour.split_once('(') {
                     Some((name, option)) => (name, Some(option.strip_suffix(')')?)),
                     None => (behaviour, None),
                 };
-                usage.behaviours.push((named(&BEHAVIOURS, name)?, option));
+                row.behaviours.push((named(&BEHAVIOURS, name)?, option));
             } else if let Some(name) = word.strip_prefix("like:") {
-                usage.like = Some(name);
+                row.like = Some(name);
             } else if let Some(kind) = word.strip_prefix("prints:") {
-                usage.prints = named(&PRINTS, kind)?;
+                row.prints = named(&PRINTS, kind)?;
             } else if let Some(role) = word.strip_suffix("...") {
-                usage.repeated = Some(named(&ROLES, role)?);
+                row.repeated = Some(named(&ROLES, role)?);
             } else {
-                usage.operands.push(named(&ROLES, word)?);
+                row.operands.push(named(&ROLES, word)?);
             }
         }
-        Some(usage)
+        Some(row)
     }
 
     pub(crate) fn flag(&self, name: &str) -> Option<Flag> {
@@ -298,7 +301,7 @@ fn named<T: Copy>(list: &[(&str, T)], name: &str) -> Option<T> {
 mod tests {
     use std::collections::BTreeSet;
 
-    use super::{TABLE, Usage};
+    use super::{Row, TABLE};
     use crate::programs::roles::handler;
 
     #[test]
@@ -307,14 +310,13 @@ mod tests {
         let mut seen = BTreeSet::new();
         for name in rows.flat_map(|row| row.split_once(':').unwrap().0.split(' ')) {
             assert!(seen.insert(name), "`{name}` has two rows");
-            let usage =
-                Usage::of(name).unwrap_or_else(|| panic!("the row of `{name}` is not valid"));
+            let row = Row::of(name).unwrap_or_else(|| panic!("the row of `{name}` is not valid"));
             assert!(
-                usage.handler.is_none_or(|name| handler(name).is_some()),
+                row.handler.is_none_or(|name| handler(name).is_some()),
                 "`{name}` has no handler"
             );
             if let Some((parent, _)) = name.rsplit_once('/').filter(|_| name != "*/*") {
-                let roles = Usage::of(parent).map(|usage| usage.operands);
+                let roles = Row::of(parent).map(|row| row.operands);
                 assert_eq!(roles, Some(vec![super::Role::Sub]), "`{name}` cannot be reached");
             }
         }

@@ -4,19 +4,22 @@
 //! which exports the part that programs may rely on.
 
 mod agent;
+mod claude_sdk;
+mod event;
 mod gate;
-#[cfg(feature = "client")]
-pub mod guard;
 mod places;
 pub mod policy;
-#[cfg(feature = "client")]
-pub mod relay;
 pub mod secret;
 pub mod store;
+mod text_file;
 pub mod trail;
 pub mod undo;
 
-pub use gate::{Admission, Gate, ShellSession, approval};
-pub use places::{Places, Workspace};
+pub use agent::HookResponse;
+pub use agent::claude::quoting::QUOTE_STAND_IN;
+#[cfg(feature = "client")]
+pub use claude_sdk::{guard, relay};
+pub use gate::{Admission, CommandHook, Gate, ShellSession, approval};
+pub use places::{LOCAL_FILE, PROJECT_FILE, Places, SettingsScope, Workspace};
 pub use secret::{Secrets, SecretsError};
 use store as state;

@@ -69,5 +69,6 @@ pub use verdict::{Decision, Origin, Source, Verdict};
 pub mod internal {
     pub use crate::event::kind::{Kind, Refusal, Subject, kind_of, kinds};
     pub use crate::event::replacement::Replacement;
-    pub use crate::event::tool_names::alias;
+    pub use crate::event::shape::{edit_text, withheld};
+    pub use crate::event::tool_names::{NAMES as TOOL_NAMES, alias};
 }

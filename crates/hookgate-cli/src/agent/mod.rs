@@ -1,4 +1,3 @@
 //! What is particular to each kind of agent.
 
 pub(crate) mod claude;
-pub(crate) mod copilot;

@@ -9,7 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
-use hookgate::Gate;
+use hookgate_core::QUOTE_STAND_IN;
 use memchr::memmem;
 
 use crate::agent::claude::prefix;
@@ -21,9 +21,9 @@ pub(crate) struct CommandLine(OsString);
 
 impl CommandLine {
     pub(crate) fn new(text: OsString) -> Self {
-        let restored = text.to_str().filter(|text| text.contains(Gate::QUOTE_STAND_IN));
+        let restored = text.to_str().filter(|text| text.contains(QUOTE_STAND_IN));
         // The stand-ins are inside the single quotes of `eval`.
-        let restored = restored.map(|text| text.replace(Gate::QUOTE_STAND_IN, r"'\''"));
+        let restored = restored.map(|text| text.replace(QUOTE_STAND_IN, r"'\''"));
         Self(restored.map_or(text, Into::into))
     }
 

@@ -1,3 +1,195 @@
-//! What is particular to each kind of agent.
+//! What is particular to each coding agent.
+//!
+//! The gate knows no agent. Each has an adapter here, which implements [`Agent`]: it decodes the
+//! agent's hook events, says what its tools do, and encodes the gate's replies. An adapter holds no
+//! rule. Where agents differ in what they can do, the gate asks for their [`Capabilities`].
 
 pub(crate) mod claude;
+mod copilot;
+pub(crate) mod unreadable;
+
+use std::ffi::OsString;
+use std::fmt::Debug;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use hookgate_effects::Action;
+use hookgate_mask::Masker;
+use hookgate_sdk::Object;
+use hookgate_sdk::internal::Replacement;
+
+use crate::Places;
+use crate::event::{GateEvent, Reply, ToolCall, ToolResult};
+
+/// The agents whose events `hookgate hook` can tell apart.
+const AGENTS: [&dyn Agent; 2] = [&copilot::Copilot, &claude::Claude];
+
+/// Looks a variable up in the environment that the agent runs in.
+pub(crate) type Variables<'a> = &'a dyn Fn(&str) -> Option<OsString>;
+
+/// The translation between one agent and the gate.
+pub(crate) trait Agent: Debug + Sync {
+    /// Whether this agent sent the event `fields`. Variables do not tell, since they are inherited.
+    fn is_sender(&self, fields: &Object) -> bool;
+
+    /// What the agent can do in a session that has these `variables`.
+    fn capabilities(&self, variables: Variables<'_>) -> Capabilities;
+
+    /// Reads one of its events. An unknown one that may stand before a call is an error.
+    fn decode<'a>(&self, fields: &'a Object) -> Result<GateEvent<'a>, DecodeError>;
+
+    /// Spells `reply` in the way that the agent honours.
+    fn encode(&self, event: &GateEvent<'_>, reply: Reply, variables: Variables<'_>)
+    -> HookResponse;
+
+    /// What a call of `tool` does.
+    fn actions<'a>(&self, tool: &str, input: &'a Object) -> Vec<Action<'a>>;
+
+    /// The names under which a rule may know `tool`.
+    fn tool_names(&self, tool: &str) -> Vec<String>;
+
+    /// How the call of `event` ended, if the event says so.
+    fn result<'a>(&self, event: &GateEvent<'a>) -> Option<ToolResult<'a>>;
+
+    /// The output of the call of `event` with each piece of text put through `edit`, in a shape
+    /// that the agent accepts. `None` if that changes nothing.
+    fn edit_output(
+        &self,
+        event: &GateEvent<'_>,
+        edit: &mut dyn FnMut(&str) -> String,
+    ) -> Option<Replacement>;
+
+    /// An output for that call which holds `notice` and nothing else, if the agent accepts one.
+    fn withheld_output(&self, event: &GateEvent<'_>, notice: &str) -> Option<Replacement>;
+
+    /// The text that came through the shell prefix on its way into the output of that call.
+    fn filtered_output(&self, _event: &GateEvent<'_>) -> Option<String> {
+        None
+    }
+
+    /// The input that `call` needs in order to get through the shell prefix, if that is another.
+    fn input_for_prefix(&self, _call: &ToolCall<'_>) -> Option<Object> {
+        None
+    }
+
+    /// The directories that the user gives the session at `event`.
+    fn added_directories(&self, _event: &GateEvent<'_>, _places: &Places) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// What the agent sends along with the prompt or the call of `event`, past every hook.
+    /// `plugins` are those that a client has it load.
+    fn attachments(
+        &self,
+        _event: &GateEvent<'_>,
+        _places: &Places,
+        _plugins: &[PathBuf],
+    ) -> Vec<Attachment> {
+        Vec::new()
+    }
+
+    /// What the agent loads when it starts, and then sends with every request.
+    fn instructions(&self, _places: &Places) -> Vec<Attachment> {
+        Vec::new()
+    }
+
+    /// How it keeps conversations on disk, if hookgate can read that.
+    fn transcripts(&self) -> Option<&dyn Transcripts> {
+        None
+    }
+}
+
+/// The files in which an agent keeps its conversations.
+pub(crate) trait Transcripts {
+    /// Whether the result of the call `call_id` in `transcript` holds a secret.
+    fn has_secret(&self, transcript: &[u8], call_id: &str, masker: &Masker) -> bool;
+
+    /// Overwrites the secrets in that result and in the ones after it. Returns false if the agent
+    /// has not written the result yet.
+    fn redact(&self, transcript: &Path, call_id: &str, masker: &Masker) -> io::Result<bool>;
+
+    /// Tells the user how to go on from a conversation that was stopped.
+    fn way_on(&self) -> &'static str;
+}
+
+/// What an agent can do in one session.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Capabilities {
+    /// A deferred call is sure not to run, and is put to the hooks again when the session resumes.
+    pub(crate) can_defer: bool,
+    /// Its commands are started through hookgate's shell prefix.
+    pub(crate) has_shell_prefix: bool,
+    /// A person sits at the agent's own terminal.
+    pub(crate) is_attended: bool,
+    /// It shows the model any later change to a file that it has written, with no hook.
+    pub(crate) reports_changed_files: bool,
+}
+
+/// Text that an agent sends to the model where no hook can mask it.
+#[derive(Debug)]
+pub(crate) struct Attachment {
+    pub(crate) content: Content,
+    /// The start of a sentence about it, which goes on with "holds the secret …".
+    pub(crate) subject: String,
+    /// The end of that sentence, and what to do about it.
+    pub(crate) advice: String,
+}
+
+#[derive(Debug)]
+pub(crate) enum Content {
+    File(PathBuf),
+    Text(String),
+    /// A commit's subject, in which a release's tag from `.env` is at home.
+    CommitSubject(String),
+}
+
+/// What a command hook gives back to its agent.
+#[derive(Debug, Default)]
+pub struct HookResponse {
+    /// What to print on standard output.
+    pub stdout: String,
+    /// What to print on standard error.
+    pub stderr: Option<String>,
+    /// The exit code.
+    pub exit_code: u8,
+    /// The id of the agent's process, if that must be ended once it has the response.
+    pub process_to_end: Option<i32>,
+}
+
+impl HookResponse {
+    /// The response that leaves everything to the agent.
+    pub fn no_opinion() -> Self {
+        Self::json("{}")
+    }
+
+    /// The response that refuses whatever the event is. Every agent takes this exit code for a no.
+    pub fn failure(message: impl Into<String>) -> Self {
+        Self { stderr: Some(message.into()), exit_code: 2, ..Self::default() }
+    }
+
+    fn json(json: &str) -> Self {
+        Self { stdout: format!("{json}\n"), ..Self::default() }
+    }
+}
+
+/// Why JSON is no event that hookgate can answer.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum DecodeError {
+    #[error("cannot read the event: it has no `hook_event_name`")]
+    Nameless,
+    #[error("the event `{0}` comes from an agent that hookgate does not know, so it is refused")]
+    UnknownSender(String),
+    #[error("hookgate does not know the event `{0}`, which is about a tool call, so it is refused")]
+    UnknownEvent(String),
+}
+
+/// The agent that sent the event `fields`.
+pub(crate) fn sender(fields: &Object) -> Result<&'static dyn Agent, DecodeError> {
+    if let Some(agent) = AGENTS.into_iter().find(|agent| agent.is_sender(fields)) {
+        return Ok(agent);
+    }
+    match fields.text("hook_event_name") {
+        Some(name) => Err(DecodeError::UnknownSender(name.into())),
+        None => Err(DecodeError::Nameless),
+    }
+}

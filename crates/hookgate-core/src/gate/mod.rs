@@ -1,12 +1,22 @@
-//! Policy, masking and trail, joined.
+//! The gate: the one function from an event to a reply, whichever agent and entry point it came by.
+//!
+//! For each event the gate does three things.
+//!
+//! 1. It follows the [`session`]: it pins the policy's text, and closes the calls that have ended.
+//! 2. It finds the [`enforcer`] for that text, which is the compiled policy with the secrets that
+//!    the policy names.
+//! 3. It handles the [`request`]. Before a call it judges it, looks for an [`approval`] and has undo
+//!    keep what the call could destroy. After a call it applies [`masking`] to the output.
+//!
+//! For instance, `rm notes.md` arrives as [`Stage::BeforeCall`]. The policy finds that git has no
+//! copy of the file, so the reply asks the user. The call stays open until [`Stage::AfterCall`], and
+//! meanwhile the [`shell`] prefix admits just that command.
 
 pub mod approval;
-mod callbacks;
 mod command_hook;
 mod enforcer;
-mod events;
 mod judge;
-pub(crate) mod masking;
+mod masking;
 mod request;
 mod session;
 mod shell;
@@ -17,28 +27,41 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
 
-use approval::Stops;
+pub use command_hook::CommandHook;
 use enforcer::{Enforcers, PolicyChoice};
-use events::{EVENTS, Row};
 use hookgate_mask::Masker;
 use hookgate_sdk::FailureMode;
-use hookgate_sdk::event::{Answer, Event, Input, PostToolBatch};
 use hookgate_sdk::hook::HookError;
-use hookgate_sdk::internal::kind_of;
+pub(crate) use judge::judge_alone;
 use request::Request;
 use session::Session;
 pub use shell::{Admission, ShellSession};
 
+use crate::agent::Agent;
+use crate::event::{GateEvent, Reply, Stage};
 use crate::policy::{Policy, PolicyError};
+use crate::trail::{self, Trail};
 use crate::{Places, SecretsError};
 
 /// The name under which the gate is recorded.
-const NAME: &str = "hookgate";
+pub(crate) const NAME: &str = "hookgate";
+
+/// How an event has reached the gate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EntryPoint {
+    /// The agent has started a process for this one event.
+    CommandHook,
+    /// A program runs the agent, and the gate is one of its callbacks.
+    Callback,
+}
+
+/// Says why a session must not load the settings that are now on disk, if it must not.
+type SettingsCheck = fn(&Places) -> Option<String>;
 
 /// A policy, secret masking and the trail, as one function of an event. Cloning is cheap.
 ///
-/// `hookgate run` uses its [`hooks`](Self::hooks), and `hookgate hook` its
-/// [`answer`](Self::answer). Both work from one table of events.
+/// `hookgate run` uses its [`hooks`](Self::hooks), and `hookgate hook` does what
+/// [`answer`](Self::answer) does.
 ///
 /// ```no_run
 /// use hookgate::{Client, Gate, Places, policy::Policy};
@@ -56,7 +79,11 @@ const NAME: &str = "hookgate";
 #[derive(Clone)]
 pub struct Gate {
     enforcers: Arc<Enforcers>,
-    stops: Stops,
+    /// Whether an ask is parked, because nobody is there to answer it.
+    parks_asks: bool,
+    /// Tells this gate from every other.
+    id: u64,
+    settings_check: Option<SettingsCheck>,
 }
 
 impl Gate {
@@ -93,17 +120,20 @@ impl Gate {
     }
 
     /// Parks a call that the policy asks about, for a run that nobody attends. The turn then ends,
-    /// and the call waits for an [approval](crate::approval) and for its session to be resumed.
+    /// and the call waits for an approval and for its session to be resumed.
     #[must_use]
     pub fn parking_asks(mut self) -> Self {
-        self.stops.parks_asks = true;
+        self.parks_asks = true;
         self
     }
 
     fn with(places: &Places, choice: PolicyChoice) -> Self {
-        let stops =
-            Stops { defers: true, parks_asks: false, gate: RandomState::new().hash_one(()) };
-        Self { enforcers: Arc::new(Enforcers::new(places, choice)), stops }
+        Self {
+            enforcers: Arc::new(Enforcers::new(places, choice)),
+            parks_asks: false,
+            id: RandomState::new().hash_one(()),
+            settings_check: None,
+        }
     }
 
     /// The places that it was made for.
@@ -120,69 +150,136 @@ impl Gate {
         self.enforcers.policy()
     }
 
-    /// What masks the text that a door itself passes on, unless masking is off.
+    /// What masks the text that an entry point itself passes on, unless masking is off.
     ///
     /// # Errors
     ///
     /// If some secrets are not known, so that no text can be called safe.
+    #[doc(hidden)]
     pub fn masker(&self, session_id: &str) -> Result<Option<Masker>, SecretsError> {
-        self.enforcers.best(session_id).masking.current()
+        self.enforcers.of_session(session_id).masking.current()
     }
 
-    /// Why the session's conversation must not be sent again, if it holds a secret. Claude Code
-    /// sends it for a side question or a recap with no hook, so those are the door's to prevent.
-    pub fn stoppage(&self, session_id: &str) -> Option<String> {
-        masking::stoppage(self.places(), session_id).unwrap_or_else(|cause| Some(cause.to_string()))
+    /// Why the session's conversation must not be sent again, if it holds a secret. An entry point
+    /// must keep the agent from sending it where no hook runs.
+    #[cfg(feature = "client")]
+    pub(crate) fn stop_reason(&self, agent: &dyn Agent, session_id: &str) -> Option<String> {
+        let reason = masking::stop_reason(agent, self.places(), session_id);
+        reason.unwrap_or_else(|cause| Some(cause.to_string()))
     }
 
-    /// The events that a command hook must be registered for, each with what Claude Code should do
-    /// if that command fails.
-    pub fn registrations() -> impl Iterator<Item = (&'static str, FailureMode)> {
-        EVENTS.iter().map(|row| (row.kind.name, row.on_failure))
-    }
-
-    /// Follows the session up to `input`, and finds the policy that is then in force.
-    fn request<'a>(&self, input: &'a Input) -> Result<Request<'a>, HookError> {
-        let mut session = Session::open(self.places(), input.session_id())?;
-        session.follow(input, self.places(), |places, had| self.enforcers.sources(places, had))?;
-        Ok(Request {
-            input,
-            enforcer: self.enforcers.pinned(&session.pin)?,
-            session,
-            stops: self.stops,
-        })
-    }
-
-    fn handle(
+    /// Prepares for a session that a program is about to start in `directory` with `variables`.
+    #[cfg(feature = "client")]
+    pub(crate) fn expect_session(
         &self,
-        row: &Row,
-        request: Result<Request<'_>, HookError>,
-        input: &Input,
-    ) -> Result<Answer, HookError> {
-        let Some(handler) = row.handler else { return Ok(Answer::new(row.kind)) };
-        let cause = match request {
-            Ok(request) => return handler(&request),
-            Err(cause) => cause,
-        };
-        if row.kind == kind_of::<PostToolBatch>() {
-            // Ending the turn only keeps a secret for the next prompt, unless it is found now.
-            let batch = PostToolBatch::read(input.fields().clone())?;
-            let checked = self.enforcers.best(input.session_id()).masking.batch(&batch).0;
-            if checked.decision().is_some() {
-                return Ok(checked);
-            }
+        agent: &dyn Agent,
+        directory: &Path,
+        variables: Vec<(OsString, OsString)>,
+    ) -> Result<(), HookError> {
+        self.enforcers.add_vars(variables);
+        self.enforcers.cover(directory)?;
+        // Callbacks hear of no fork, so its original must be clean before it is read.
+        if masking::has_unredacted_transcripts(self.places()) {
+            self.enforcers.of_session("").masking.redact_transcripts(agent);
         }
-        refuse(row, input, format!("hookgate: {cause}").into())
+        Ok(())
+    }
+
+    /// Masks a text that a hook sends to the model beside its verdict.
+    pub(crate) fn mask_note(&self, session_id: &str, text: &mut String) {
+        self.enforcers.of_session(session_id).masking.mask_note(text);
+    }
+
+    /// The session's trail, which masks the secrets that there are now.
+    pub(crate) fn trail(&self, session_id: &str) -> Result<Trail, trail::Error> {
+        let enforcer = self.enforcers.of_session(session_id);
+        Trail::with_masker(&enforcer.places, enforcer.masking.masker())
+    }
+
+    /// The same for what follows an event, such as its answer. The event's own record scanned for
+    /// secrets a moment ago.
+    pub(crate) fn trail_without_scan(&self, session_id: &str) -> Result<Trail, trail::Error> {
+        let enforcer = self.enforcers.of_session(session_id);
+        Trail::with_masker(&enforcer.places, enforcer.masking.cached_masker())
+    }
+
+    /// Follows the session up to `event`, and finds the policy that is then in force.
+    pub(crate) fn request<'a>(
+        &'a self,
+        agent: &'a dyn Agent,
+        event: &'a GateEvent<'a>,
+        entry_point: EntryPoint,
+    ) -> Result<Request<'a>, HookError> {
+        if let Some(fault) = &event.fault {
+            return Err(fault.as_str().into());
+        }
+        self.places().forget_settings();
+        let mut session = Session::open(self.places(), event.session_id)?;
+        let read_policy =
+            |places: &Places, named: Option<&Path>| self.enforcers.sources(places, named);
+        session.follow(agent, event, self.places(), read_policy)?;
+        let enforcer = self.enforcers.pinned(event.session_id, &session.pin)?;
+        let mut capabilities = agent.capabilities(&|name| self.enforcers.var(name));
+        if entry_point == EntryPoint::Callback {
+            // Whatever variables the program has inherited, it is the one that the agent talks to.
+            capabilities.can_defer = true;
+            capabilities.is_attended = false;
+        }
+        Ok(Request { gate: self, agent, capabilities, event, enforcer, session })
+    }
+
+    /// The reply to `event`, given what became of its [`request`](Self::request).
+    ///
+    /// An error is a failure of the hook, which the entry point turns into a refusal.
+    pub(crate) fn decide(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        request: Result<Request<'_>, HookError>,
+    ) -> Result<Reply, HookError> {
+        if event.stage == Stage::SettingsChanged {
+            // The policy plays no part here, so a broken one does not keep the settings from loading.
+            return Ok(self.check_settings());
+        }
+        let cause = match request {
+            Ok(request) => return request.reply(),
+            Err(cause) => format!("hookgate: {cause}"),
+        };
+        match event.stage {
+            Stage::Prompt | Stage::BeforeCall | Stage::BeforeSkillCommand => Err(cause.into()),
+            Stage::BeforeModel => {
+                // To end the turn only keeps a secret for the next prompt, so it must be found now.
+                let masking = &self.enforcers.of_session(event.session_id).masking;
+                let checked = masking.check_results(agent, event);
+                Ok(if checked.decision.is_some() { checked } else { Reply::deny(cause) })
+            }
+            _ => Ok(refusal(agent, event, cause)),
+        }
+    }
+
+    /// Refuses a change of settings that would take the running session's guard away.
+    fn check_settings(&self) -> Reply {
+        match self.settings_check.and_then(|check| check(self.places())) {
+            Some(cause) => Reply::deny(format!(
+                "hookgate keeps this session's settings until it is restarted: {cause}"
+            )),
+            None => Reply::default(),
+        }
     }
 }
 
-/// The answer of a gate that cannot do its work.
-fn refuse(row: &Row, input: &Input, cause: HookError) -> Result<Answer, HookError> {
-    // After a call, the cause of a hook's failure is left unsaid, lest it quote the output.
-    match row.kind.gates {
-        true => Err(cause),
-        false => Ok(Answer::refusal(row.kind, input, cause.to_string())),
+/// The strongest no that `event` allows.
+fn refusal(agent: &dyn Agent, event: &GateEvent<'_>, reason: String) -> Reply {
+    if event.stage.on_failure() == FailureMode::Open {
+        return Reply::default();
     }
+    if event.stage != Stage::AfterCall {
+        return Reply::deny(reason);
+    }
+    // The call has run. All that can be refused is that the model sees its output.
+    let output = agent.withheld_output(event, &format!("[output withheld: {reason}]"));
+    let stop = if output.is_none() { Some(reason.clone()) } else { None };
+    Reply { output, stop, reason: Some(reason), ..Reply::default() }
 }
 
 /// The variables are left out, since they may be secrets.

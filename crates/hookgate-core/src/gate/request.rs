@@ -1,20 +1,19 @@
-//! One event at the gate, and what the gate does with each kind.
+//! One event at the gate, and what the gate does at each stage.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hookgate_effects::Made;
 use hookgate_sdk::Decision;
-use hookgate_sdk::event::{Answer, Event, EventError, Input, UserPromptSubmit};
 use hookgate_sdk::hook::HookError;
-use hookgate_sdk::internal::kind_of;
 
-use super::approval::{Ledger, Stops};
+use super::approval::Ledger;
 use super::enforcer::Enforcer;
-use super::judge;
 use super::session::{Grants, Handiwork, OpenCall, Session};
-use crate::agent::claude::tools;
-use crate::policy::{Effect, Judgement};
+use super::{Gate, judge};
+use crate::agent::{Agent, Capabilities};
+use crate::event::{GateEvent, Reply, Stage, ToolCall};
+use crate::policy::{Call, Effect, Judgement};
 use crate::{Places, trail, undo};
 
 const PINNED: &str = "The policy's files changed while a call ran, so their earlier text is in \
@@ -24,133 +23,134 @@ const FREES_HOME: &str =
     "A yes may also let this call's other programs delete anywhere in the home directory.";
 
 #[derive(Clone)]
-pub(super) struct Request<'a> {
-    pub(super) input: &'a Input,
+pub(crate) struct Request<'a> {
+    pub(super) gate: &'a Gate,
+    pub(super) agent: &'a dyn Agent,
+    pub(super) capabilities: Capabilities,
+    pub(super) event: &'a GateEvent<'a>,
     pub(super) enforcer: Arc<Enforcer>,
     pub(super) session: Session,
-    pub(super) stops: Stops,
 }
 
 impl Request<'_> {
-    pub(super) fn judge_prompt(&self) -> Result<Answer, HookError> {
-        let (input, Enforcer { policy, masking, .. }) = (self.input, &*self.enforcer);
-        self.read::<UserPromptSubmit>()?;
-        let judgement = judge::judgement(policy, input, &Made::default());
-        let verdicts =
-            judgement.verdicts().iter().cloned().chain(masking.before(input, &judgement));
-        let answer = judge::answer(kind_of::<UserPromptSubmit>(), policy, verdicts.collect());
-        if answer.decision.is_none() {
+    pub(super) fn reply(&self) -> Result<Reply, HookError> {
+        let Self { agent, event, capabilities, .. } = *self;
+        let masking = &self.enforcer.masking;
+        match event.stage {
+            Stage::SessionBegins => masking.begin_session(agent, event),
+            Stage::Prompt => self.judge_prompt(),
+            Stage::BeforeCall | Stage::BeforeSkillCommand => self.judge_call(),
+            Stage::AfterCall => Ok(masking.mask_output(agent, event, capabilities)),
+            Stage::AfterFailure => Ok(masking.note_failure(agent, event)),
+            Stage::BeforeModel => self.check_results(),
+            Stage::BeforeCompaction => Ok(masking.check_compaction(agent, event)),
+            Stage::SessionEnds => masking.end_session(agent, event, capabilities),
+            Stage::SettingsChanged | Stage::TurnEnds | Stage::Other => Ok(Reply::default()),
+        }
+    }
+
+    fn judge_prompt(&self) -> Result<Reply, HookError> {
+        let Enforcer { policy, masking, .. } = &*self.enforcer;
+        let judgement = policy.judge(&Call::of_event(self.agent, self.event));
+        let mut verdicts = judgement.verdicts().to_vec();
+        if let Some(objection) = masking.judge_prompt(self.agent, self.event, &judgement) {
+            verdicts.push(objection);
+        }
+        let reply = judge::reply(Stage::Prompt, policy, verdicts);
+        if reply.decision.is_none() {
             // A prompt closes the call that was parked.
             Ledger::unpark(&self.session.state, |_| true)?;
         }
-        Ok(answer)
+        Ok(reply)
     }
 
     /// A resumed session has forgotten its `cd`, so a call that was parked is taken back there.
-    pub(super) fn judge_call<E: Event>(&self) -> Result<Answer, HookError> {
-        self.read::<E>()?;
+    fn judge_call(&self) -> Result<Reply, HookError> {
+        let call = self.event.call.as_ref().ok_or("the event names no call")?;
         let ledger = &self.session.state.get()?.unwrap_or_default();
         let Some(shown) = self.shown_directory(ledger) else {
-            return self.judge_in::<E>(ledger, None);
+            return self.judge_in(call, ledger, None);
         };
-        let can_go_there = match self.input.command() {
-            Some(_) => self.enforcer.masking.has_prefix,
-            None => !matches!(self.input.tool_name(), Some("Glob" | "Grep")),
+        let can_go_there = match call.command {
+            Some(_) => self.capabilities.has_shell_prefix,
+            // A search starts in the current directory. Other tools name their files in full.
+            None => call.input.raw("pattern").is_none(),
         };
         if !can_go_there {
-            let reason =
-                format!("hookgate: this call was parked in `{shown}`; go there and try again");
-            return Ok(Answer::refusal(kind_of::<E>(), self.input, reason));
+            return Ok(Reply::deny(format!(
+                "hookgate: this call was parked in `{shown}`; go there and try again"
+            )));
         }
-        let input = &Input::new(self.input.fields().with("cwd", shown));
-        Request { input, ..self.clone() }.judge_in::<E>(ledger, Some(shown.into()))
+        let event = &GateEvent { cwd: Some(Path::new(shown)), ..self.event.clone() };
+        Request { event, ..self.clone() }.judge_in(call, ledger, Some(shown.into()))
     }
 
-    fn judge_in<E: Event>(
+    /// `directory` is where the call has to run, if the agent would start it elsewhere.
+    fn judge_in(
         &self,
+        call: &ToolCall<'_>,
         ledger: &Ledger,
         directory: Option<PathBuf>,
-    ) -> Result<Answer, HookError> {
+    ) -> Result<Reply, HookError> {
         let Enforcer { policy, masking, places, .. } = &*self.enforcer;
-        let (input, state) = (self.input, &self.session.state);
-        let judgement = judge::judgement(policy, input, &Handiwork::of(state, places)?);
+        let (event, state) = (self.event, &self.session.state);
+        let own_work = Handiwork::of(state, places)?;
+        let judgement = policy.judge(&Call::of_event(self.agent, event).made(&own_work));
         let mut verdicts = state.get::<Grants>()?.unwrap_or_default().verdicts(&judgement, places);
-        let unsafe_to_run = masking.before(input, &judgement);
-        let is_final =
-            unsafe_to_run.as_ref().is_some_and(|verdict| verdict.decision == Some(Decision::Deny))
-                || judgement.organisation_decision() == Some(Decision::Deny);
-        verdicts.extend(unsafe_to_run);
 
-        let ruling = if is_final { None } else { self.ruling(ledger, &judgement, &verdicts)? };
-        let may_run = judge::decision(&verdicts) < Some(Decision::Deny);
-        if ruling.as_ref().map_or(may_run, |ruling| ruling.approved.is_some())
-            && policy.keeps_undo_points()
-        {
-            let mask = |text: &str| masking.last_masker().mask(text).text().to_owned();
-            verdicts.extend(undo::before_call(input, mask, &judgement, policy, places));
+        // Nobody can approve a call past masking or past the organisation.
+        let mut is_final = judgement.organisation_decision() == Some(Decision::Deny);
+        if let Some(objection) = masking.judge_call(self.agent, event, &judgement) {
+            is_final |= objection.decision == Some(Decision::Deny);
+            verdicts.push(objection);
         }
-        let mut answer = judge::answer(kind_of::<E>(), policy, verdicts);
-        answer.effects = Some(trail::listed_effects(&judgement.effects()));
-        if answer.decision == Some(Decision::Ask) && may_free_home(&judgement, places) {
-            answer.reason = answer.reason.map(|reason| format!("{reason} {FREES_HOME}"));
+        let ruling = if is_final { None } else { self.ruling(ledger, &judgement, &verdicts)? };
+        let may_run = match &ruling {
+            Some(ruling) => ruling.approved.is_some(),
+            None => judge::decision(&verdicts) < Some(Decision::Deny),
+        };
+        if may_run && policy.keeps_undo_points() {
+            let mask = |text: &str| masking.cached_masker().mask(text).text().to_owned();
+            verdicts.extend(undo::before_call(event, mask, &judgement, policy, places));
+        }
+
+        let mut reply = judge::reply(event.stage, policy, verdicts);
+        reply.effects = Some(trail::listed_effects(&judgement.effects()));
+        if reply.decision == Some(Decision::Ask) && may_free_home(&judgement, places) {
+            reply.reason = reply.reason.map(|reason| format!("{reason} {FREES_HOME}"));
         }
         match ruling {
-            Some(ruling) => ruling.apply(&mut answer),
-            None => self.stop(&mut answer, &judgement, is_final)?,
+            Some(ruling) => ruling.apply(&mut reply),
+            None => self.stop(&mut reply, &judgement, is_final)?,
         }
-        if answer.decision < Some(Decision::Defer) {
-            let mut call = OpenCall::new(input, &judgement, &answer.verdicts);
-            call.directory = directory;
-            call.is_surveyed = policy.keeps_undo_points() && undo::is_opaque(&judgement.effects());
-            self.open(&judgement, &call)?;
-            answer.input = masking.input_for_prefix(input);
-        } else if self.session.pin.holds_earlier() {
-            answer.reason = answer.reason.map(|reason| format!("{reason}\n{PINNED}"));
+        if reply.decision >= Some(Decision::Defer) {
+            if self.session.pin.holds_earlier() {
+                reply.reason = reply.reason.map(|reason| format!("{reason}\n{PINNED}"));
+            }
+            return Ok(reply);
         }
-        Ok(answer)
+
+        if !call.changes_nothing {
+            let mut open_call = OpenCall::new(event, &judgement, &reply.verdicts);
+            open_call.directory = directory;
+            open_call.is_surveyed =
+                policy.keeps_undo_points() && undo::is_opaque(&judgement.effects());
+            if Made::is_news(&judgement.effects) {
+                state.update(|made: &mut Made| made.note(&judgement.effects))?;
+            }
+            self.session.activity.open(event, &open_call)?;
+        }
+        if event.stage == Stage::BeforeCall && self.capabilities.has_shell_prefix {
+            reply.input = self.agent.input_for_prefix(call);
+        }
+        Ok(reply)
     }
 
-    /// Notes a call that may now run, if it can change a file.
-    fn open(&self, judgement: &Judgement, call: &OpenCall) -> Result<(), HookError> {
-        if self.input.tool_name().is_none_or(tools::changes_nothing) {
-            return Ok(());
-        }
-        if Made::is_news(&judgement.effects) {
-            self.session.state.update(|made: &mut Made| made.note(&judgement.effects))?;
-        }
-        Ok(self.session.activity.open(self.input, call)?)
-    }
-
-    pub(super) fn mask_output(&self) -> Result<Answer, HookError> {
-        Ok(self.enforcer.masking.output(&self.read()?).0)
-    }
-
-    pub(super) fn note_failure(&self) -> Result<Answer, HookError> {
-        Ok(self.enforcer.masking.failure(&self.read()?).0)
-    }
-
-    pub(super) fn check_batch(&self) -> Result<Answer, HookError> {
-        let answer = self.enforcer.masking.batch(&self.read()?).0;
-        let ended = self.input.fields().objects("tool_calls");
-        let has_ended = |id: &str| ended.iter().any(|call| call.text("tool_use_id") == Some(id));
+    fn check_results(&self) -> Result<Reply, HookError> {
+        let reply = self.enforcer.masking.check_results(self.agent, self.event);
+        let has_ended = |id: &str| self.event.results.iter().any(|call| call.id == Some(id));
         Ledger::unpark(&self.session.state, has_ended)?;
-        Ok(answer)
-    }
-
-    pub(super) fn check_compaction(&self) -> Result<Answer, HookError> {
-        Ok(self.enforcer.masking.compaction(self.input).0)
-    }
-
-    pub(super) fn start_session(&self) -> Result<Answer, HookError> {
-        self.enforcer.masking.session_start(self.input)
-    }
-
-    pub(super) fn end_session(&self) -> Result<Answer, HookError> {
-        self.enforcer.masking.session_end(self.input)
-    }
-
-    fn read<E: Event>(&self) -> Result<E, EventError> {
-        E::read(self.input.fields().clone())
+        Ok(reply)
     }
 }
 

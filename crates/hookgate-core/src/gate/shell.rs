@@ -4,16 +4,13 @@ use std::collections::BTreeSet;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
-use hookgate_sdk::Object;
-use hookgate_sdk::event::Input;
 use hookgate_sdk::hook::HookError;
-use serde_json::json;
+use hookgate_sdk::{Object, Verdict};
 
-use super::judge;
 use super::session::{Grants, Handiwork, OpenCall, Pin, Session, objections};
 use crate::Places;
 use crate::policy::{Call, Effects, Policy};
-use crate::state::SessionState;
+use crate::store::SessionState;
 
 /// A session as one of its commands finds it: the policy and the places that its gate last had.
 #[derive(Debug)]
@@ -48,7 +45,7 @@ impl ShellSession {
         let pin = SessionState::open(places, session_id).get::<Pin>()?;
         let session = pin.as_ref().map(|_| Session::open(places, session_id)).transpose()?;
         let pin = pin.unwrap_or_default();
-        let places = pin.places(places);
+        let places = pin.places(places).caching_settings();
         let policy = pin.policy(&places).unwrap_or_else(|| Policy::discover(&places, named))?;
         Ok(Self { policy, places, session })
     }
@@ -78,46 +75,43 @@ impl ShellSession {
         let Some(session) = &self.session else { return Ok(Admission::default()) };
         let mut open = session.activity.calls()?;
         open.retain(|call| call.is_shell);
-        let Some(first) = open.first() else { return Ok(Admission::default()) };
-        let event = |agent_type: &Option<String>| {
-            let input = json!({"command": command});
-            let (cwd, tool) = (cwd.to_string_lossy(), "Bash");
-            let event = json!({"tool_name": tool, "tool_input": input, "cwd": cwd, "agent_type": agent_type});
-            Object::new(&event).map(Input::new)
-        };
-        let (grants, own) =
-            (session.state.get::<Grants>()?.unwrap_or_default(), event(&first.agent_type)?);
-        let mut call = open.iter().find(|call| call.is_same(&own)).cloned();
+        if open.is_empty() {
+            return Ok(Admission::default());
+        }
+        let grants = session.state.get::<Grants>()?.unwrap_or_default();
+        let mut call = open.iter().find(|call| call.runs(command)).cloned();
         if call.is_none() {
             // Nothing tells whose call was rewritten, so it must pass as that of each.
-            for agent_type in BTreeSet::from_iter(open.iter().map(|call| &call.agent_type)) {
-                call = Some(self.judge(&event(agent_type)?, session, &grants, &open)?);
+            for agent_type in
+                BTreeSet::from_iter(open.iter().map(|call| call.agent_type.as_deref()))
+            {
+                let own_work = Handiwork::of(&session.state, &self.places)?;
+                let input = Object::default().with("command", command);
+                let judgement = self
+                    .policy
+                    .judge(&Call::shell(&input, cwd).agent_type(agent_type).made(&own_work));
+                let verdicts = grants.verdicts(&judgement, &self.places);
+                refuse_new_objections(&verdicts, &open)?;
+                call = Some(OpenCall::of_command(command, agent_type, &judgement, &verdicts));
             }
         }
         let granted = grants.trees(&self.places).cloned().collect();
-        // In Claude Code's sandbox the state cannot be written. The mark of the call then serves.
+        // In an agent's own sandbox the state cannot be written. The mark of the call then serves.
         Ok(Admission { call, granted, _mark: session.activity.mark_process().ok() })
     }
+}
 
-    fn judge(
-        &self,
-        input: &Input,
-        session: &Session,
-        grants: &Grants,
-        open: &[OpenCall],
-    ) -> Result<OpenCall, HookError> {
-        let Self { policy, places, .. } = self;
-        let judgement = judge::judgement(policy, input, &Handiwork::of(&session.state, places)?);
-        let verdicts = grants.verdicts(&judgement, places);
-        let is_new = |objection: &&_| !open.iter().any(|call| call.outlived(objection));
-        if let Some(objection) = objections(&verdicts).find(is_new) {
+/// Fails if `verdicts` hold an objection that nobody has approved for any of the `open` calls.
+fn refuse_new_objections(verdicts: &[Verdict], open: &[OpenCall]) -> Result<(), HookError> {
+    for objection in objections(verdicts) {
+        if !open.iter().any(|call| call.was_approved_despite(objection)) {
             let reason = objection.reason.as_deref().unwrap_or(&objection.rule);
             return Err(
                 format!("another hook changed this command after it was judged. {reason}").into()
             );
         }
-        Ok(OpenCall::new(input, &judgement, &verdicts))
     }
+    Ok(())
 }
 
 impl Admission {

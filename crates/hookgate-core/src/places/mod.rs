@@ -1,5 +1,6 @@
 //! Where the workspace, the user's files and the trail are.
 
+mod claude_settings;
 mod credentials;
 mod settings;
 mod workspace;
@@ -10,6 +11,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use claude_settings::SettingsCache;
+pub use claude_settings::{LOCAL_FILE, PROJECT_FILE, SettingsScope};
 use hookgate_effects::repository::layout;
 pub(crate) use settings::Granted;
 pub use workspace::Workspace;
@@ -39,6 +42,8 @@ pub struct Places {
     credentials: Vec<PathBuf>,
     /// The session's environment, unless it is this process's.
     environment: Option<Environment>,
+    /// `None` if the settings are read each time that they are needed.
+    settings_cache: Option<SettingsCache>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -96,6 +101,7 @@ impl Places {
             temp: named_temp.chain(["/tmp".into(), "/var/tmp".into()]).collect(),
             credentials: credentials::moved(&start, var),
             environment: None,
+            settings_cache: None,
             real_home: real(home.clone()),
             home,
         };
@@ -122,7 +128,7 @@ impl Places {
     /// The places of the same user, in a session that starts in `start`.
     #[must_use]
     pub fn starting_in(&self, start: &Path) -> Self {
-        let mut places = Self { added: Vec::new(), ..self.clone() };
+        let mut places = Self { added: Vec::new(), settings_cache: None, ..self.clone() };
         places.locate(self.start.join(start));
         places
     }

@@ -1,23 +1,14 @@
 //! The directories that Claude Code's settings give to a session.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use hookgate_effects::repository::Repository;
-use hookgate_sdk::Object;
 use serde::{Deserialize, Serialize};
 
-use super::Places;
+use super::claude_settings::{SettingsFile, read_json};
+use super::{LOCAL_FILE, Places, SettingsScope};
 
-/// The largest file that is read. `.claude.json` grows with every project.
-const MAX_BYTES: u64 = 64 << 20;
-const MANAGED: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/ClaudeCode/managed-settings.json"
-} else {
-    "/etc/claude-code/managed-settings.json"
-};
-const LOCAL: &str = ".claude/settings.local.json";
 const ADDED: &str = "additionalDirectories";
 const MEMORY: &str = "autoMemoryDirectory";
 
@@ -33,17 +24,13 @@ impl Granted {
     pub(crate) fn read(places: &Places) -> Self {
         let mut granted = Self::default();
         granted.added.extend(places.added.iter().filter_map(|path| grantable(path, places)));
-        let own = [MANAGED.into(), places.claude_config.join("settings.json")];
-        let mut files = vec![places.start.join(".claude/settings.json")];
-        for root in [&places.start, &places.project, &places.repository] {
-            files.push(root.join(LOCAL));
-        }
-        files.dedup();
-        let counts =
-            |file: &Path| places.is_trusted() || claude_trusts(places) || is_personal(file, places);
-        let vouched =
-            files.iter().filter_map(|file| naming_directories(file).filter(|_| counts(file)));
-        for settings in own.iter().filter_map(|file| naming_directories(file)).chain(vouched) {
+        for file in places.claude_settings().iter() {
+            let settings = &file.fields;
+            let names_directories = settings.raw(MEMORY).is_some()
+                || settings.object("permissions").is_some_and(|table| table.raw(ADDED).is_some());
+            if !names_directories || !is_vouched_for(file, places) {
+                continue;
+            }
             let real =
                 |path: &str| grantable(&places.resolve(&places.start, path.as_ref()), places);
             let added = settings.object("permissions").and_then(|table| table.get(ADDED));
@@ -74,19 +61,21 @@ fn grantable(directory: &Path, places: &Places) -> Option<String> {
     (!places.holds_home(directory)).then(|| directory.to_string_lossy().into_owned())
 }
 
-/// The settings in `file`, if they name directories. Most do not, and are not parsed.
-fn naming_directories(file: &Path) -> Option<Object> {
-    let bytes = read(file)?;
-    let names = |key: &&str| memchr::memmem::find(&bytes, key.as_bytes()).is_some();
-    [ADDED, MEMORY].iter().find(|key| names(key))?;
-    Object::from_bytes(bytes).ok()
+/// Whether the user or the organisation stands behind `file`, and not just a cloned repository.
+fn is_vouched_for(file: &SettingsFile, places: &Places) -> bool {
+    match file.scope {
+        SettingsScope::User | SettingsScope::Managed => true,
+        SettingsScope::Project | SettingsScope::Local => {
+            places.is_trusted() || claude_trusts(places) || is_personal(&file.path, places)
+        }
+    }
 }
 
 /// Whether `file` is the user's own, and did not come with the repository.
 fn is_personal(file: &Path, places: &Places) -> bool {
     let is_untracked = |repository: Repository| matches!(repository.tracks(file), Ok(false));
     // A repository can also track a link to the directory.
-    file.ends_with(LOCAL)
+    file.ends_with(LOCAL_FILE)
         && file.canonicalize().is_ok_and(|real| real == file)
         && Repository::holding(file, &places.home).is_none_or(is_untracked)
 }
@@ -95,7 +84,7 @@ fn is_personal(file: &Path, places: &Places) -> bool {
 fn claude_trusts(places: &Places) -> bool {
     let files: [PathBuf; 2] =
         [&places.claude_config, &places.home].map(|at| at.join(".claude.json"));
-    let state = files.iter().find_map(|file| Object::from_bytes(read(file)?).ok());
+    let state = files.iter().find_map(|file| read_json(file));
     let Some(projects) = state.as_ref().and_then(|state| state.object("projects")) else {
         return false;
     };
@@ -103,9 +92,4 @@ fn claude_trusts(places: &Places) -> bool {
         let project = projects.object(&folder.to_string_lossy());
         project.and_then(|project| project.get("hasTrustDialogAccepted")) == Some(true)
     })
-}
-
-fn read(file: &Path) -> Option<Vec<u8>> {
-    fs::metadata(file).ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_BYTES)?;
-    fs::read(file).ok()
 }

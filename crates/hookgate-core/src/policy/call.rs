@@ -7,11 +7,14 @@ use hookgate_effects::{Analysis, Authorship, Effect, Made};
 use hookgate_sdk::Object;
 
 use crate::Places;
-use crate::agent::claude::tools;
+use crate::agent::Agent;
+use crate::agent::claude::{Claude, tools};
+use crate::event::GateEvent;
 
 /// A tool call, or a prompt that may mention files.
 #[derive(Clone, Copy, Debug)]
 pub struct Call<'a> {
+    agent: &'a dyn Agent,
     request: Request<'a>,
     cwd: &'a Path,
     pub(super) agent_type: Option<&'a str>,
@@ -26,20 +29,46 @@ enum Request<'a> {
 }
 
 impl<'a> Call<'a> {
-    /// A call of `tool`. Its relative paths start at `cwd`.
+    /// A call of Claude Code's `tool`. Its relative paths start at `cwd`.
     pub fn new(tool: &'a str, input: &'a Object, cwd: &'a Path) -> Self {
-        Self {
-            request: Request::Tool(tool, input),
-            cwd,
-            agent_type: None,
-            session_id: None,
-            made: None,
-        }
+        Self::with(Request::Tool(tool, input), cwd)
     }
 
     /// A prompt, which reads each file that it mentions as `@path`.
     pub fn prompt(text: &'a str, cwd: &'a Path) -> Self {
-        Self { request: Request::Prompt(text), cwd, agent_type: None, session_id: None, made: None }
+        Self::with(Request::Prompt(text), cwd)
+    }
+
+    /// A call that runs the shell command in the field `command` of `input`.
+    #[doc(hidden)]
+    pub fn shell(input: &'a Object, cwd: &'a Path) -> Self {
+        Self::new(tools::SHELL, input, cwd)
+    }
+
+    /// The call that `agent` announces in `event`, or else its prompt.
+    pub(crate) fn of_event(agent: &'a dyn Agent, event: &'a GateEvent<'a>) -> Self {
+        // A relative directory starts at the project's root.
+        let cwd = event.cwd.unwrap_or(".".as_ref());
+        let request = match &event.call {
+            Some(call) if event.prompt.is_none() => Request::Tool(call.tool, &call.input),
+            _ => Request::Prompt(event.prompt.map_or("", |prompt| prompt.text)),
+        };
+        let call = Self { agent, ..Self::with(request, cwd) };
+        call.in_session(event.session_id).agent_type(event.subagent_type())
+    }
+
+    fn with(request: Request<'a>, cwd: &'a Path) -> Self {
+        Self { agent: &Claude, request, cwd, agent_type: None, session_id: None, made: None }
+    }
+
+    /// Names the session, whose hooks may have set variables for the call.
+    pub(crate) fn in_session(self, session_id: &'a str) -> Self {
+        Self { session_id: Some(session_id), ..self }
+    }
+
+    /// The names under which a rule may know its tool.
+    pub(super) fn tool_names(&self) -> Vec<String> {
+        self.tool().map(|(tool, _)| self.agent.tool_names(tool)).unwrap_or_default()
     }
 
     /// Names the kind of subagent that makes the call.
@@ -74,8 +103,10 @@ impl<'a> Call<'a> {
         let mut analysis = Analysis::new(places.site());
         let perform = |action| analysis.perform(&action, &cwd);
         match self.request {
-            Request::Tool(name, input) => tools::actions(name, input).into_iter().for_each(perform),
-            Request::Prompt(text) => tools::mentions(text).for_each(perform),
+            Request::Tool(name, input) => {
+                self.agent.actions(name, input).into_iter().for_each(perform)
+            }
+            Request::Prompt(text) => tools::mentioned_reads(text).for_each(perform),
         }
         analysis
     }

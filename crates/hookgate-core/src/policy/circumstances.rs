@@ -8,7 +8,7 @@ use hookgate_effects::{Effect, Run, Text};
 use hookgate_sdk::Object;
 
 use super::branch::Switch;
-use super::condition::{Fact, tool_names};
+use super::condition::Fact;
 use super::pattern::FileUse;
 use super::{Call, variables};
 use crate::Places;
@@ -79,7 +79,7 @@ impl<'a> Circumstances<'a> {
     ) -> Result<Vec<String>, Doubt> {
         let (tool, agent_type) = (self.call.tool(), self.call.agent_type);
         let value = match fact {
-            Fact::Tool => return Ok(tool.map(|(name, _)| tool_names(name)).unwrap_or_default()),
+            Fact::Tool => return Ok(self.call.tool_names()),
             Fact::Input(key) => {
                 return Ok(tool.map(|(_, input)| field(input, key)).unwrap_or_default());
             }

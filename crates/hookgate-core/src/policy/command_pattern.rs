@@ -4,6 +4,7 @@ use glob::Pattern;
 use hookgate_effects::{Run, Text};
 
 use super::pattern::glob;
+use crate::agent::claude::tools;
 
 /// With its two hyphens.
 const SHORTEST_ABBREVIATION: usize = 5;
@@ -199,7 +200,9 @@ pub(super) fn meant(text: &str) -> Option<Vec<String>> {
 
 /// `text` without what Claude Code's permission rules, a shell prompt or a word processor add.
 fn respelled(text: &str) -> String {
-    let text = text.strip_prefix("Bash(").and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
+    let in_rule =
+        text.strip_prefix(tools::SHELL).and_then(|rest| rest.strip_prefix('(')?.strip_suffix(')'));
+    let text = in_rule.unwrap_or(text);
     let text = text.strip_prefix("$ ").unwrap_or(text).trim_matches('`');
     // `npm run test:*` and `git push origin :*` are wildcards that do match.
     let is_prefix_rule = |head: &&str| {

@@ -93,7 +93,7 @@ impl Conditions {
 
     /// Whether a condition looks at the top-level `field` of a call of `tool`.
     pub(super) fn test_field(&self, tool: &str, field: &str) -> bool {
-        let names = tool_names(tool);
+        let names = tools::names(tool);
         let reads = |key: &str| key == field || key.split('.').next() == Some(field);
         self.when.iter().all(|condition| condition.fact != Fact::Tool || condition.fits(&names))
             && (self.when.iter().chain(&self.unless))
@@ -110,13 +110,6 @@ impl Condition {
         let needs_all = self.role == Role::Excuses && self.fact != Fact::Tool;
         values.iter().any(fits) && (!needs_all || values.iter().all(fits))
     }
-}
-
-/// The names under which a rule may know `tool`.
-pub(super) fn tool_names(tool: &str) -> Vec<String> {
-    // Claude Code lists its tool for subagents under this name, and tells hooks the other.
-    let listed = (tool == "Agent").then_some("Task");
-    [tool].into_iter().chain(tools::alias(tool)).chain(listed).map(Into::into).collect()
 }
 
 fn not(truth: Truth) -> Truth {

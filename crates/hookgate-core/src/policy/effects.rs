@@ -5,7 +5,6 @@ use std::fmt;
 use std::path::Path;
 
 use hookgate_effects::{Access, Extent, Run, Target, Text, abridged};
-use hookgate_sdk::event::{Input, PreToolUse};
 
 use super::Call;
 use crate::Places;
@@ -62,7 +61,7 @@ pub struct File<'a>(&'a Target);
 pub struct Command<'a>(&'a Run);
 
 impl Effects<'_> {
-    /// Works out the effects of a [`Call`] or a [`PreToolUse`] event. This looks at the file system,
+    /// Works out the effects of a [`Call`] or of an event that announces one. This looks at the file system,
     /// and executes nothing of the call.
     pub fn of<'c>(call: impl Into<Call<'c>>, places: &Places) -> Self {
         Self(call.into().effects(places, &mut Default::default()).into())
@@ -182,25 +181,5 @@ impl fmt::Display for Effect<'_> {
             Self::Worktree(root) => write!(formatter, "add the worktree {}", root.display()),
             Self::Unknown(cause) => hookgate_effects::Effect::Unknown(cause.into()).fmt(formatter),
         }
-    }
-}
-
-/// The event's tool call, or else its prompt.
-impl<'a> From<&'a Input> for Call<'a> {
-    fn from(input: &'a Input) -> Self {
-        // A relative directory starts at the project's root.
-        let cwd = input.cwd().unwrap_or(".".as_ref());
-        let mut call = match input.tool_name().zip(input.tool_input()) {
-            Some((tool, tool_input)) => Call::new(tool, tool_input, cwd),
-            None => Call::prompt(input.fields().text("prompt").unwrap_or_default(), cwd),
-        };
-        call.session_id = Some(input.session_id());
-        call.agent_type(input.agent_type())
-    }
-}
-
-impl<'a> From<&'a PreToolUse> for Call<'a> {
-    fn from(event: &'a PreToolUse) -> Self {
-        Self::from(&**event)
     }
 }

@@ -10,6 +10,7 @@ use super::judgement::Ruling;
 use super::rule::{Line, Rule};
 use super::rulebook::{Rulebook, packs};
 use super::{Authority, Call};
+use crate::agent::claude::tools;
 
 /// One example of a rule, after it was tried.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,9 +64,9 @@ pub(super) fn check(book: &Rulebook) -> Vec<Example> {
 }
 
 impl ExampleSpec {
-    /// A call of Bash, as yet with no command.
+    /// A call of the shell, as yet with no command.
     pub(super) fn new(line: Line, should_match: bool) -> Self {
-        let (tool, input, env) = ("Bash".into(), Object::default(), BTreeMap::new());
+        let (tool, input, env) = (tools::SHELL.into(), Object::default(), BTreeMap::new());
         Self { line, should_match, tool, input, agent_type: None, env, branch: None }
     }
 
@@ -84,7 +85,7 @@ impl ExampleSpec {
             &Circumstances { call, effects, places, session },
             &book.dirs(effects),
         );
-        let command = self.input.text("command").filter(|_| self.tool == "Bash");
+        let command = self.input.text("command").filter(|_| self.tool == tools::SHELL);
         Example {
             rule: rule.id.clone(),
             source: self.line.source(),

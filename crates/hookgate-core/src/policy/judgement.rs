@@ -1,7 +1,7 @@
 //! From the effects of a call and the rules in force to one verdict.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hookgate_effects::repository::Statuses;
 use hookgate_effects::{Access, Effect, Piece};
@@ -73,14 +73,6 @@ impl Judgement {
     /// Whether the call would write a file.
     pub(crate) fn writes_files(&self) -> bool {
         self.effects.iter().any(|effect| matches!(effect, Effect::File(Access::Write, _)))
-    }
-
-    /// The files that the call would read, with their links followed.
-    pub(crate) fn files_read(&self) -> impl Iterator<Item = &Path> {
-        self.effects.iter().filter_map(|effect| match effect {
-            Effect::File(Access::Read, target) => Some(target.real.as_ref()),
-            _ => None,
-        })
     }
 
     /// The judgement of all `books`, of which the first is today's.

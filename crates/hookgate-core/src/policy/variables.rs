@@ -19,7 +19,7 @@ pub(super) fn in_session(name: &str, session_id: Option<&str>, places: &Places) 
         return inherited();
     }
     let input = Object::default().with("command", text + PROGRAM);
-    let effects = Call::new("Bash", &input, places.start()).analysis(places).into_stated_effects();
+    let effects = Call::shell(&input, places.start()).analysis(places).into_stated_effects();
     let mut values = Vec::from_iter(effects.iter().filter_map(|effect| match effect {
         Effect::Run(run) if run.program == PROGRAM => Some(run.var(name)),
         Effect::Unknown(_) => Some(Some(Some(Text::unknown()))),

@@ -29,7 +29,6 @@ use memory::Memory;
 pub use message::mask_message;
 use samples::Samples;
 use search::Search;
-pub(crate) use search::settings;
 use source::{Kind, Look, Source};
 
 use crate::Places;

@@ -6,14 +6,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hookgate_mask::credential;
-use hookgate_sdk::Object;
 
 use super::index::{Care, FileIndex};
 use super::source::Kind;
 use super::{SecretsError, local};
-use crate::Places;
 use crate::agent::claude::environment;
 use crate::policy::Policy;
+use crate::{Places, SettingsScope};
 
 /// Files that the agent needs to read, and in which a value under a secret name is still a secret.
 const CONFIGURATION: [&str; 5] = [
@@ -80,7 +79,9 @@ impl Search {
         let loaded = Vec::from_iter(scripts.iter().flat_map(|script| self.loaded_by(script)));
         let variables = scripts.into_iter().chain(self.configuration());
         let variables = variables.map(|file| (file, Kind::Variables));
-        let settings = settings_files(&self.places).map(|file| (file, Kind::Settings));
+        let settings =
+            SettingsScope::BY_RANK.iter().flat_map(|scope| scope.loaded_files(&self.places));
+        let settings = settings.map(|file| (file, Kind::Settings));
         // Paths compare step by step, which hundreds of them make costly. Their bytes do not.
         let files = local.chain(loaded).chain(variables).chain(settings).chain(secret_files);
         (files.map(|(file, kind)| (file.into(), kind)).collect(), searched)
@@ -115,19 +116,4 @@ impl Search {
             )
         })
     }
-}
-
-/// Claude Code's settings for the user and for this project, as far as they can be read.
-pub(crate) fn settings(places: &Places) -> impl Iterator<Item = Object> + use<> {
-    settings_files(places).filter_map(|file| Object::from_bytes(fs::read(file).ok()?).ok())
-}
-
-fn settings_files(places: &Places) -> impl Iterator<Item = PathBuf> + use<> {
-    [
-        places.claude_config().join("settings.json"),
-        places.start().join(".claude/settings.json"),
-        places.start().join(".claude/settings.local.json"),
-        places.repository().join(".claude/settings.local.json"),
-    ]
-    .into_iter()
 }

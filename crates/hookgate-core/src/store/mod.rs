@@ -45,8 +45,6 @@ mod session;
 mod tests;
 mod trust;
 
-use sha2::{Digest, Sha256};
-
 pub use claims::is_claimed_by_another;
 pub(crate) use entry::{Entry, OnDamage};
 pub use error::StateError;
@@ -57,6 +55,7 @@ pub use lock::{LOCK_WAIT, Lock, wait_for_lock};
 pub use prune::{age, is_prune_due};
 pub use session::Repair;
 pub(crate) use session::SessionState;
+use sha2::{Digest, Sha256};
 
 /// A file name for `text` that is the same in every release.
 pub(crate) fn digest(text: impl AsRef<[u8]>) -> String {

@@ -3,12 +3,15 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hookgate_mask::Masker;
-use hookgate_sdk::event::Input;
-use hookgate_sdk::hook::{HookError, Observation, Observer, Run};
+use hookgate_sdk::event::Answer;
+use hookgate_sdk::hook::{Ending, HookError, Observation, Observer, Run};
 
 use super::write::Writer;
 use super::{Error, Reader, Session};
 use crate::Places;
+use crate::agent::Agent;
+use crate::agent::claude::events;
+use crate::event::{GateEvent, Stage};
 use crate::policy::Policy;
 use crate::secret::Secrets;
 
@@ -44,11 +47,27 @@ impl Trail {
         Ok(Self { writer: Writer::new(places, masker)?, secrets: None })
     }
 
-    /// Records a run's event and its start with one write, where it is the event's only run.
-    pub(crate) fn observe_only_run(&self, run: &Run) -> Result<(), HookError> {
+    /// Records the arrival of `event` at a command hook, and the start of the hook's `run`.
+    pub(crate) fn record_event(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        run: Option<&Run>,
+    ) -> Result<(), Error> {
         let writer = self.writer();
-        writer.record_with_event(run)?;
-        Ok(settle(&writer, run.input())?)
+        writer.record_event(agent, event, run)?;
+        settle(&writer, event)
+    }
+
+    /// Records what a command hook has answered.
+    pub(crate) fn record_answer(
+        &self,
+        event: &GateEvent<'_>,
+        run: &Run,
+        ending: &Ending,
+        answer: &Answer,
+    ) -> Result<(), Error> {
+        self.writer().record_answer(event, run, ending, Some(answer))
     }
 
     /// A writer that masks the secrets that there are now.
@@ -66,19 +85,19 @@ impl Observer for Trail {
         let writer = self.writer();
         writer.record(observation)?;
         match observation {
-            Observation::Event(input) => Ok(settle(&writer, input)?),
+            Observation::Event(input) => Ok(settle(&writer, &events::read(input.fields()))?),
             _ => Ok(()),
         }
     }
 }
 
-/// If `input` ends its session, writes down what only the transcript tells. Claude Code deletes
+/// If `event` ends its session, writes down what only the transcript tells. Claude Code deletes
 /// transcripts in time, and they stay behind when a trail is taken off a CI machine.
-fn settle(writer: &Writer, input: &Input) -> Result<(), Error> {
-    if input.event() != Some("SessionEnd") {
+fn settle(writer: &Writer, event: &GateEvent<'_>) -> Result<(), Error> {
+    if event.stage != Stage::SessionEnds {
         return Ok(());
     }
-    let event = input.fields();
+    let event = event.fields;
     let path = writer.path(event);
     let metadata = path.metadata().map_err(Error::reading(&path))?;
     if metadata.len() > MAX_SETTLED {

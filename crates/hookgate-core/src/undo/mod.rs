@@ -24,13 +24,13 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use hookgate_effects::{Access, Effect, Extent, Walk, abridged};
-use hookgate_sdk::event::Input;
 use hookgate_sdk::{Decision, Origin, Verdict};
 pub use restore::{Restored, Survey};
 use scope::Scope;
 pub use store::{Point, Store};
 
 use crate::Places;
+use crate::event::GateEvent;
 use crate::policy::{Effects, Judgement, Policy};
 
 /// The id of the verdict on a call that destroys what could not be kept.
@@ -80,24 +80,24 @@ pub fn is_opaque(effects: &Effects<'_>) -> bool {
     effects.0.iter().any(Effect::may_change_unnamed_files)
 }
 
-/// Takes a point if `input` is a command that may destroy files in the workspace. The verdict, an
+/// Takes a point if `event` announces a command that may destroy files in the workspace. The verdict, an
 /// ask, is for a command that surely destroys one which could not be kept.
 pub(crate) fn before_call(
-    input: &Input,
+    event: &GateEvent<'_>,
     mask: impl Fn(&str) -> String,
     judgement: &Judgement,
     policy: &Policy,
     places: &Places,
 ) -> Option<Verdict> {
-    let command = input.command().filter(|_| policy.keeps_undo_points())?;
+    let command = event.command().filter(|_| policy.keeps_undo_points())?;
     let effects = &judgement.effects;
-    let scope = Scope::of(effects, input.cwd(), places)?;
+    let scope = Scope::of(effects, event.cwd, places)?;
     let files = scope.files(places.home(), &mut judgement.statuses.clone());
     if files.is_empty() {
         return None;
     }
     let store = Store::new(places);
-    let point = Point::before(input.tool_use_id(), &mask(command), scope.roots());
+    let point = Point::before(event.call_id(), &mask(command), scope.roots());
     // A full disk must not stop the commands that would make room, so a failure refuses nothing.
     let lost = store.keep(point, &files, policy).map_or_else(
         |error| Vec::from_iter(files.iter().map(|file| (file.clone(), error.to_string()))),

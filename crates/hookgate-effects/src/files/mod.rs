@@ -13,7 +13,6 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use crate::gap::on_disk;
 pub(super) use mounts::mounted_beneath;
 pub(super) use needle::{Needle, RegexSyntax, from_posix};
 pub(crate) use resolve::Resolver;
@@ -26,6 +25,7 @@ pub use walk::Walk;
 pub(super) use walk::WalkEntry;
 
 use super::{Text, limits};
+pub(crate) use crate::gap::on_disk;
 
 /// The file, or the tree of files, that an effect is aimed at.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

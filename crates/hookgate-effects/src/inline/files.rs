@@ -4,8 +4,7 @@ use super::operations::join_path;
 use super::value::{Value, ValueKind};
 use super::{Language, Reader};
 use crate::files::{Filter, Selection, base_name, join};
-use crate::gap::BETWEEN_ITEMS;
-use crate::gap::{FETCHED, NAME, UNKNOWN};
+use crate::gap::{BETWEEN_ITEMS, FETCHED, NAME, UNKNOWN};
 use crate::transfer::{Existing, Transfer};
 use crate::{Access, Extent, gap};
 

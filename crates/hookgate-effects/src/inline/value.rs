@@ -1,7 +1,6 @@
 //! What is known of the value of an expression.
 
-use crate::gap::BETWEEN_ITEMS;
-use crate::gap::UNKNOWN;
+use crate::gap::{BETWEEN_ITEMS, UNKNOWN};
 use crate::{gap, limits};
 
 /// The longest text that is kept. A longer one is unknown.

@@ -14,7 +14,7 @@ mod output;
 mod permission;
 pub(crate) mod replacement;
 mod session;
-mod shape;
+pub(crate) mod shape;
 pub mod tool;
 pub(crate) mod tool_names;
 mod turn;

@@ -115,7 +115,7 @@ fn misfit_field(model: &Map<String, Value>, value: &Map<String, Value>) -> Optio
 }
 
 /// An output for the call in `input` that holds `notice` and nothing of the original's text.
-pub(super) fn withheld(input: &Input, notice: &str) -> Option<Replacement> {
+pub fn withheld(input: &Input, notice: &str) -> Option<Replacement> {
     let tool = input.tool_name()?;
     smallest(tool, input, notice).map(Replacement::from).or_else(|| {
         let original = input.fields().raw("tool_response")?;
@@ -126,7 +126,7 @@ pub(super) fn withheld(input: &Input, notice: &str) -> Option<Replacement> {
 }
 
 /// `output` with each piece of text put through `edit`, if that changes any.
-pub(super) fn edit_text(
+pub fn edit_text(
     tool: &str,
     output: &str,
     edit: &mut dyn FnMut(&str) -> String,

@@ -1,7 +1,7 @@
 //! The names of Claude Code's tools, as matchers see them.
 
 /// The built-in tools, with those of earlier versions and those behind a setting.
-pub(crate) const NAMES: &str = "Agent Artifact AskUserQuestion Bash BashOutput CronCreate CronDelete CronList \
+pub const NAMES: &str = "Agent Artifact AskUserQuestion Bash BashOutput CronCreate CronDelete CronList \
     Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree Glob Grep KillShell LS LSP \
     ListAgents ListMcpResourcesTool Monitor MultiEdit NotebookEdit NotebookRead PowerShell \
     PushNotification Read ReadMcpResourceTool RemoteTrigger ReportFindings ScheduleWakeup \

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::callback::HookSpec;
-use super::{HookError, runner};
+use super::{FailureMode, HookError, runner};
 use crate::Object;
-use crate::event::{Answer, Input};
+use crate::event::{Answer, Input, Kind};
 
 /// Is told of every event, hook run and message, one at a time and in order.
 ///
@@ -75,6 +75,17 @@ pub struct Run {
 impl Run {
     pub(crate) fn new(spec: Arc<HookSpec>, input: Input) -> Self {
         Self { spec, input, started: Instant::now(), took: OnceLock::new() }
+    }
+
+    /// The run of a command hook called `name`, which answers every event of its `kind`.
+    #[doc(hidden)]
+    pub fn of_command_hook(
+        name: &str,
+        kind: &'static Kind,
+        on_failure: FailureMode,
+        input: Input,
+    ) -> Self {
+        Self::new(HookSpec::catch_all(name, kind, on_failure).into(), input)
     }
 
     /// The callback's id, such as `hook_0`.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::callback::HookSpec;
 use super::{Ending, FailureMode, HookError, Observation, Observer, Run};
-use crate::event::{Answer, Input, Kind};
+use crate::event::{Answer, Input};
 use crate::{Decision, Verdict};
 
 /// Why a hook has no answer to send.
@@ -36,22 +36,6 @@ impl From<HookError> for Failure {
 pub fn with_causes(error: &dyn Error) -> String {
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
     causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
-}
-
-/// Takes `input` through a whole run of `hook`, which is recorded as `name`.
-pub fn run_once(
-    name: &str,
-    kind: &'static Kind,
-    on_failure: FailureMode,
-    input: &Input,
-    observer: impl Observer,
-    hook: impl FnOnce() -> Result<Answer, HookError>,
-) -> Answer {
-    let run = Run::new(HookSpec::catch_all(name, kind, on_failure).into(), input.clone());
-    match run.start(&observer) {
-        Some(refusal) => refusal,
-        None => run.end(&observer, catch(hook).and_then(|answer| fitting(answer, input))),
-    }
 }
 
 /// Does `work`, and takes a panic for a failure.

@@ -79,3 +79,45 @@ fn the_command_has_no_import_circle() {
     assert!(imports["commands"].contains("ui"));
     assert_eq!(circles(imports), Imports::new());
 }
+
+/// The directories of the core that may speak Claude Code's language.
+const ADAPTERS: [&str; 2] = ["agent", "claude_sdk"];
+
+/// The names of Claude Code's events and tools in `code`. A name that is also an ordinary word,
+/// such as `Read` or `Stop`, counts only at the start of a string or as one of the SDK's types.
+fn claude_names(code: &str) -> Vec<String> {
+    let events = hookgate_sdk::internal::kinds().map(|kind| kind.name);
+    let mut found = Vec::new();
+    for name in events.chain(hookgate_sdk::internal::TOOL_NAMES.split_whitespace()) {
+        let is_one_word = name.chars().filter(char::is_ascii_uppercase).count() == 1;
+        let pattern = match is_one_word {
+            true => format!(r#""{name}["(]|hookgate_sdk::event::[^;]*\b{name}\b"#),
+            false => format!(r"\b{name}(Output)?\b"),
+        };
+        if code.contains(name) && Regex::new(&pattern).unwrap().is_match(code) {
+            found.push(name.to_owned());
+        }
+    }
+    found
+}
+
+#[test]
+fn the_core_names_no_event_or_tool_of_claude_code_outside_its_adapter() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../hookgate-core/src");
+    let mut offenders = BTreeMap::new();
+    let mut in_adapter = BTreeSet::new();
+    for file in glob::glob(&format!("{}/**/*.rs", source.display())).unwrap().flatten() {
+        let module = file.strip_prefix(&source).unwrap().to_owned();
+        let names = claude_names(&code(&file));
+        let is_trait = module == Path::new("agent/mod.rs");
+        if ADAPTERS.iter().any(|adapter| module.starts_with(adapter)) && !is_trait {
+            in_adapter.extend(names);
+        } else if !names.is_empty() {
+            offenders.insert(module, names);
+        }
+    }
+    assert_eq!(offenders, BTreeMap::new());
+    for name in ["PreToolUse", "Bash", "WebFetch"] {
+        assert!(in_adapter.contains(name), "`{name}` would not be seen");
+    }
+}

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use hookgate::Places;
+use hookgate_core::SettingsScope;
 pub(crate) use hookgate_core::guard::prefix::{INHERITED, POLICY, REPLACED, VARIABLE};
 
 use super::program::{self, is_hookgate};
-use super::settings::{Scope, Settings};
+use super::settings::Settings;
 
 /// This program's path, which is the whole prefix.
 pub(crate) fn program() -> anyhow::Result<String> {
@@ -34,8 +35,8 @@ pub(crate) fn kept() -> Option<String> {
 }
 
 /// The user's own prefix in what ranks below `scope`: other settings, then the environment.
-pub(crate) fn own_beneath(scope: Scope, places: &Places) -> Option<String> {
-    let beneath = Scope::BY_RANK.into_iter().filter(|&other| other < scope);
+pub(crate) fn own_beneath(scope: SettingsScope, places: &Places) -> Option<String> {
+    let beneath = SettingsScope::BY_RANK.into_iter().filter(|&other| other < scope);
     let files = Vec::from_iter(beneath.flat_map(|other| Settings::read(&other.file(places))));
     let in_files =
         files.iter().flat_map(|file| [VARIABLE, REPLACED].map(|name| file.variable(name)));

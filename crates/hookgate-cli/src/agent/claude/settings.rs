@@ -6,7 +6,6 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use hookgate::Places;
 use serde_json::Value;
 
 use super::json_text::JsonText;
@@ -17,41 +16,7 @@ const MAX_SETTINGS_MIB: u64 = 16;
 /// The longest chain of links to a settings file.
 const MAX_LINKS: usize = 40;
 
-/// The settings that an organisation manages, and that no other file overrides.
-const MANAGED: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/ClaudeCode/managed-settings.json"
-} else {
-    "/etc/claude-code/managed-settings.json"
-};
-
 const BYTE_ORDER_MARK: &str = "\u{feff}";
-
-pub(crate) const PROJECT_FILE: &str = ".claude/settings.json";
-pub(crate) const LOCAL_FILE: &str = ".claude/settings.local.json";
-
-/// Whose settings. Where two files set one thing, the later in this order wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Scope {
-    User,
-    /// Committed. Claude Code reads it only in the directory that it starts in.
-    Project,
-    /// Personal. Claude Code also reads it from subdirectories and worktrees.
-    Local,
-    Managed,
-}
-
-impl Scope {
-    pub(crate) const BY_RANK: [Self; 4] = [Self::Managed, Self::Local, Self::Project, Self::User];
-
-    pub(crate) fn file(self, places: &Places) -> PathBuf {
-        match self {
-            Self::User => places.claude_config().join("settings.json"),
-            Self::Project => places.project().join(PROJECT_FILE),
-            Self::Local => places.repository().join(LOCAL_FILE),
-            Self::Managed => MANAGED.into(),
-        }
-    }
-}
 
 /// How a file with no settings in it says so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hookgate::{Decision, FailureMode, Gate, Places};
+use hookgate_core::SettingsScope;
 use hookgate_core::policy::{Call, Policy};
 use serde_json::Value;
 
@@ -12,7 +13,6 @@ use super::switches;
 use crate::agent::claude::entry::{self, program_of};
 use crate::agent::claude::prefix;
 use crate::agent::claude::program::{self, NAME, is_hookgate};
-use crate::agent::claude::settings::Scope;
 
 const RUN_INIT: &str = "Run `hookgate init`, and restart Claude Code.";
 
@@ -90,7 +90,7 @@ pub(super) fn filter(layers: &Layers) -> Outcome {
         None => Outcome::failed(format!("no settings in force set `{name}`"), RUN_INIT),
         Some((program, layer)) if !is_hookgate(program) => {
             let mend = match layer.scope {
-                Scope::Managed => "Have your administrator run `hookgate init --managed`.",
+                SettingsScope::Managed => "Have your administrator run `hookgate init --managed`.",
                 _ => RUN_INIT,
             };
             Outcome::failed(format!("`{name}` in {} is not hookgate", layer.name), mend)

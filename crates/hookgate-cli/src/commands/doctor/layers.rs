@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use hookgate::Places;
 use hookgate::testing::Project;
+use hookgate_core::{LOCAL_FILE, PROJECT_FILE, SettingsScope};
 use serde_json::Value;
 
 use super::scratch::Claude;
 use crate::agent::claude::entry::{self, items, program_of};
-use crate::agent::claude::settings::{LOCAL_FILE, PROJECT_FILE, Scope, Settings};
+use crate::agent::claude::settings::Settings;
 
 /// Where Claude Code keeps the managed settings that a server has delivered.
 const DELIVERED: &str = "remote-settings.json";
@@ -29,7 +30,7 @@ const REDIRECTIONS: [&str; 8] = [
 ];
 
 pub(super) struct Layer {
-    pub(super) scope: Scope,
+    pub(super) scope: SettingsScope,
     pub(super) name: String,
     pub(super) settings: Value,
 }
@@ -59,7 +60,7 @@ impl Layers {
     /// The same, as `claude` takes them. It alone knows all of an organisation's sources.
     pub(super) async fn read(places: &Places, claude: &Claude) -> anyhow::Result<Self> {
         let Self { loaded: mut files, mut ignored, .. } = Self::on_disk(places);
-        files.retain(|layer| layer.scope != Scope::Managed);
+        files.retain(|layer| layer.scope != SettingsScope::Managed);
         let scratch = Project::new()?;
         // Two files may have one scope. Claude Code is then shown the one that ranks higher.
         for layer in files.iter().rev() {
@@ -70,8 +71,8 @@ impl Layers {
         let mut answer = claude.settings(&scratch).await?;
         let source =
             |scope| items(&answer["sources"]).find(|source| source["source"] == source_name(scope));
-        let installed = source(Scope::Managed).map(|managed| Layer {
-            scope: Scope::Managed,
+        let installed = source(SettingsScope::Managed).map(|managed| Layer {
+            scope: SettingsScope::Managed,
             name: "the managed settings".into(),
             settings: managed["settings"].clone(),
         });
@@ -103,19 +104,19 @@ impl Layers {
 
     /// The organisation's settings. Of several sources, Claude Code uses only the first.
     pub(super) fn managed(&self) -> Option<&Layer> {
-        self.loaded.first().filter(|layer| layer.scope == Scope::Managed)
+        self.loaded.first().filter(|layer| layer.scope == SettingsScope::Managed)
     }
 
     /// Why the scripted model cannot be used, if it cannot.
     pub(super) fn redirection(&self) -> Option<String> {
-        let installed = self.loaded.iter().rfind(|layer| layer.scope == Scope::Managed)?;
+        let installed = self.loaded.iter().rfind(|layer| layer.scope == SettingsScope::Managed)?;
         let name = REDIRECTIONS.iter().find(|&name| is_on(&installed.settings["env"][name]))?;
         Some(format!("the managed settings set `{name}`, so no check can use the scripted model"))
     }
 }
 
 impl Layer {
-    fn new(scope: Scope, file: &Settings) -> Self {
+    fn new(scope: SettingsScope, file: &Settings) -> Self {
         Self { scope, name: format!("`{}`", file.path.display()), settings: file.value() }
     }
 
@@ -125,13 +126,13 @@ impl Layer {
 }
 
 /// Highest rank first.
-fn files(places: &Places) -> Vec<(Scope, PathBuf)> {
+fn files(places: &Places) -> Vec<(SettingsScope, PathBuf)> {
     let mut files = vec![
-        (Scope::Managed, Scope::Managed.file(places)),
-        (Scope::Local, Scope::Local.file(places)),
-        (Scope::Local, places.start().join(LOCAL_FILE)),
-        (Scope::Project, places.start().join(PROJECT_FILE)),
-        (Scope::User, Scope::User.file(places)),
+        (SettingsScope::Managed, SettingsScope::Managed.file(places)),
+        (SettingsScope::Local, SettingsScope::Local.file(places)),
+        (SettingsScope::Local, places.start().join(LOCAL_FILE)),
+        (SettingsScope::Project, places.start().join(PROJECT_FILE)),
+        (SettingsScope::User, SettingsScope::User.file(places)),
     ];
     files.dedup();
     files.retain(|(_, path)| path.exists());
@@ -141,7 +142,7 @@ fn files(places: &Places) -> Vec<(Scope, PathBuf)> {
 /// A scratch home has no account, so these are read from where Claude Code last stored them.
 fn delivered(places: &Places) -> Option<Layer> {
     let file = Settings::read(&places.claude_config().join(DELIVERED)).ok()?;
-    let layer = Layer::new(Scope::Managed, &file);
+    let layer = Layer::new(SettingsScope::Managed, &file);
     layer.settings.as_object().is_some_and(|settings| !settings.is_empty()).then_some(layer)
 }
 
@@ -155,12 +156,12 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn source_name(scope: Scope) -> &'static str {
+fn source_name(scope: SettingsScope) -> &'static str {
     match scope {
-        Scope::User => "userSettings",
-        Scope::Project => "projectSettings",
-        Scope::Local => "localSettings",
-        Scope::Managed => "policySettings",
+        SettingsScope::User => "userSettings",
+        SettingsScope::Project => "projectSettings",
+        SettingsScope::Local => "localSettings",
+        SettingsScope::Managed => "policySettings",
     }
 }
 

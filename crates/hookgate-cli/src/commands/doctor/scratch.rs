@@ -8,13 +8,13 @@ use anyhow::{Context, ensure};
 use hookgate::client::Message;
 use hookgate::testing::{Project, Script};
 use hookgate::{Gate, Object, Places};
+use hookgate_core::PROJECT_FILE;
 use serde_json::{Value, json};
 
 use super::inspection::{Subject, locate};
 use super::layers::Layers;
 use super::switches;
 use crate::agent::claude::program::is_hookgate;
-use crate::agent::claude::settings::PROJECT_FILE;
 use crate::agent::claude::{entry, prefix};
 
 /// The longest that Claude Code is given for one check.

@@ -3,11 +3,12 @@
 use std::env;
 
 use hookgate::Places;
+use hookgate_core::SettingsScope;
 
 use super::layers::{Layer, Layers, is_on};
 use super::report::Outcome;
 use crate::agent::claude::entry::items;
-use crate::agent::claude::settings::{Scope, Settings};
+use crate::agent::claude::settings::Settings;
 
 /// Variables with which no hook from a settings file runs.
 pub(super) const VARIABLES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
@@ -38,7 +39,7 @@ pub(super) fn check(layers: &Layers, places: &Places) -> Outcome {
     if !layers.ignored.is_empty() && !is_managed {
         return Outcome::failed(layers.ignored.join("\n"), "Mend it: no hook in it runs.");
     }
-    let all = disable_all(layers).filter(|layer| layer.scope == Scope::Managed);
+    let all = disable_all(layers).filter(|layer| layer.scope == SettingsScope::Managed);
     let all =
         all.map(|layer| Switch { name: DISABLE_ALL, place: layer.name.clone(), mend: REMOVE });
     let all = all.or_else(|| VARIABLES.into_iter().find_map(|name| variable(name, layers, places)));

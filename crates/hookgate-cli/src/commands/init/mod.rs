@@ -10,13 +10,14 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, ensure};
 use hookgate::Places;
 use hookgate_core::policy::{Policy, STARTER, is_unedited_starter};
+use hookgate_core::{LOCAL_FILE, SettingsScope};
 use rustix::fs::Mode;
 
 use crate::agent::claude::entry::Form;
 use crate::agent::claude::prefix;
 use crate::agent::claude::program::{self, NAME};
 use crate::agent::claude::registration::{self, Registration};
-use crate::agent::claude::settings::{self, LOCAL_FILE, Scope, Settings};
+use crate::agent::claude::settings::{self, Settings};
 use crate::ui::{output, terminal};
 
 /// Guard interactive Claude Code: register the hooks, and write a policy to add rules to
@@ -48,11 +49,11 @@ impl Init {
         let (scopes, policy) = if self.managed {
             // Every user's Claude Code must be able to read what is made here.
             rustix::process::umask(Mode::WGRP | Mode::WOTH);
-            (&[Scope::Managed][..], places.organisation_policy().into())
+            (&[SettingsScope::Managed][..], places.organisation_policy().into())
         } else if self.user {
-            (&[Scope::User][..], places.user_policy())
+            (&[SettingsScope::User][..], places.user_policy())
         } else {
-            (&[Scope::Local, Scope::Project][..], places.project_policy())
+            (&[SettingsScope::Local, SettingsScope::Project][..], places.project_policy())
         };
         let mut files = Vec::new();
         for &scope in scopes {
@@ -67,7 +68,7 @@ impl Init {
 /// Every edit is made before any file is saved, so that a refusal changes nothing.
 struct Work {
     places: Places,
-    files: Vec<(Scope, Settings)>,
+    files: Vec<(SettingsScope, Settings)>,
     policy: PathBuf,
     report: Vec<String>,
 }
@@ -79,26 +80,27 @@ impl Work {
         for (scope, file) in &mut self.files {
             let (form, prefix) = match (*scope, is_on_path) {
                 // A user's `PATH` must not choose the organisation's guard.
-                (Scope::Managed, _) | (Scope::User, false) => (Form::Exec(&path), &*path),
+                (SettingsScope::Managed, _) | (SettingsScope::User, false) => {
+                    (Form::Exec(&path), &*path)
+                }
                 (_, true) => (Form::Exec(NAME), NAME),
-                (Scope::Project, false) => (Form::Shell, NAME),
-                (Scope::Local, false) => (Form::Shell, &*path),
+                (SettingsScope::Project, false) => (Form::Shell, NAME),
+                (SettingsScope::Local, false) => (Form::Shell, &*path),
             };
             let inherited = match scope {
-                Scope::Project | Scope::Managed => None,
-                _ => {
-                    prefix::own_beneath(Scope::Project.min(*scope), &self.places).or(noted.clone())
-                }
+                SettingsScope::Project | SettingsScope::Managed => None,
+                _ => prefix::own_beneath(SettingsScope::Project.min(*scope), &self.places)
+                    .or(noted.clone()),
             };
             registration::add(file, &Registration { form, prefix, inherited })?;
         }
         // With a broken policy, the hooks would deny every call.
-        let policy = match self.has(Scope::User) && self.policy.exists() {
+        let policy = match self.has(SettingsScope::User) && self.policy.exists() {
             true => Policy::load(&self.policy, &self.places)?,
-            false if self.has(Scope::User) => Policy::starter(&self.places),
+            false if self.has(SettingsScope::User) => Policy::starter(&self.places),
             false => Policy::discover(&self.places, None)?,
         };
-        if self.has(Scope::Local) {
+        if self.has(SettingsScope::Local) {
             ensure!(
                 is_on_path || !personal::is_tracked(&self.places),
                 "git tracks `{LOCAL_FILE}`, so this machine's path to hookgate would be committed; \
@@ -113,14 +115,14 @@ impl Work {
         for fault in policy.faults() {
             terminal::print_error(&anyhow!("{fault}"));
         }
-        if self.has(Scope::Local) {
+        if self.has(SettingsScope::Local) {
             self.report.push(line("trusted", self.places.repository()));
         }
-        if self.has(Scope::Local) && !is_on_path {
+        if self.has(SettingsScope::Local) && !is_on_path {
             self.report
                 .push("\nFor quicker calls, put hookgate on the PATH and run this again.".into());
         }
-        if self.has(Scope::Managed) && !anyone_can_run(Path::new(&path)) {
+        if self.has(SettingsScope::Managed) && !anyone_can_run(Path::new(&path)) {
             output::note(&format!("other users cannot run `{path}`, and so will be blocked"));
         }
         self.report
@@ -131,7 +133,7 @@ impl Work {
     fn remove(&mut self) -> anyhow::Result<()> {
         self.files.iter_mut().try_for_each(|(_, file)| registration::remove(file))?;
         self.save()?;
-        if self.has(Scope::Local) {
+        if self.has(SettingsScope::Local) {
             self.places.distrust().context("cannot withdraw your trust in this project")?;
             personal::stop_ignoring(self.places.repository())?;
         }
@@ -176,7 +178,7 @@ impl Work {
         Ok(())
     }
 
-    fn has(&self, scope: Scope) -> bool {
+    fn has(&self, scope: SettingsScope) -> bool {
         self.files.iter().any(|(other, _)| *other == scope)
     }
 

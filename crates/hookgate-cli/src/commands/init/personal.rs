@@ -5,11 +5,11 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::Context;
-use hookgate_core::Places;
+use hookgate_core::{LOCAL_FILE, Places};
 use hookgate_effects::repository::{Repository, layout};
 use memchr::memmem;
 
-use crate::agent::claude::settings::{self, LOCAL_FILE};
+use crate::agent::claude::settings;
 
 pub(super) fn is_tracked(places: &Places) -> bool {
     let file = places.repository().join(LOCAL_FILE);

@@ -61,7 +61,7 @@ impl Confinement {
             return Ok(Self::default());
         }
         let input = Object::default().with("command", command);
-        let call = Call::new("Bash", &input, cwd);
+        let call = Call::shell(&input, cwd);
         let effects = session.stated_effects(&call);
         // What no call has asked for, the user has typed.
         let is_approved = admission.was_asked() || !admission.is_agents();

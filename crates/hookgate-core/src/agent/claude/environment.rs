@@ -1,18 +1,37 @@
 //! What Claude Code's variables and arguments tell a command hook about the session.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Places;
+use crate::agent::Variables;
+
+const ATTENDED: &str = "CLAUDE_CODE_SESSION_ATTENDED";
 
 /// Whether a `defer` is sure to keep a call from running. An interactive session ignores it.
 ///
 /// The entry point alone does not tell, since a terminal inherits that of whatever started it.
-pub(crate) fn honours_defer(places: &Places) -> bool {
-    let entry_point = places.var("CLAUDE_CODE_ENTRYPOINT").unwrap_or_default();
+pub(super) fn honours_defer(variables: Variables<'_>) -> bool {
+    let entry_point = variables("CLAUDE_CODE_ENTRYPOINT").unwrap_or_default();
     entry_point.as_encoded_bytes().starts_with(b"sdk-")
-        && places.var("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|attended| attended == "0")
-        && places.var("COPILOT_CLI").is_none()
+        && variables(ATTENDED).is_none_or(|attended| attended == "0")
+}
+
+/// Whether a person sits at Claude Code's own terminal.
+pub(super) fn is_attended(variables: Variables<'_>) -> bool {
+    variables(ATTENDED).is_some_and(|attended| attended == "1")
+}
+
+/// Whether Claude Code starts its commands through hookgate.
+pub(super) fn has_shell_prefix(variables: Variables<'_>) -> bool {
+    variables("CLAUDE_CODE_SHELL_PREFIX")
+        .is_some_and(|prefix| Path::new(&prefix).ends_with("hookgate"))
+}
+
+/// The id of the Claude Code that started this hook.
+pub(super) fn process_id(variables: Variables<'_>) -> Option<i32> {
+    let id = variables("CLAUDE_PID")?.to_str()?.parse().ok();
+    id.filter(|id| *id > 1)
 }
 
 /// The scripts that run before each command: `CLAUDE_ENV_FILE`, and those that the session's hooks
@@ -38,7 +57,7 @@ pub(crate) fn plugin_directories(places: &Places) -> Vec<PathBuf> {
 }
 
 fn directories(option: &str, places: &Places) -> Vec<PathBuf> {
-    let pid = places.var("CLAUDE_PID").and_then(|pid| pid.to_str()?.parse().ok());
+    let pid = process_id(&|name| places.var(name));
     let arguments = pid.and_then(command_line).unwrap_or_default();
     let mut is_listed = false;
     let directories = arguments.iter().take_while(|word| *word != "--").filter_map(|word| {
@@ -52,14 +71,14 @@ fn directories(option: &str, places: &Places) -> Vec<PathBuf> {
 }
 
 #[cfg(target_os = "linux")]
-fn command_line(pid: u32) -> Option<Vec<String>> {
+fn command_line(pid: i32) -> Option<Vec<String>> {
     let bytes = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
     Some(String::from_utf8_lossy(&bytes).split_terminator('\0').map(Into::into).collect())
 }
 
 /// `ps` joins the arguments with spaces, so a directory with one in its name is not found.
 #[cfg(not(target_os = "linux"))]
-fn command_line(pid: u32) -> Option<Vec<String>> {
+fn command_line(pid: i32) -> Option<Vec<String>> {
     let mut ps = std::process::Command::new("/bin/ps");
     let line = ps.args(["-ww", "-o", "args=", "-p", &pid.to_string()]).output().ok()?.stdout;
     Some(String::from_utf8_lossy(&line).split_whitespace().map(Into::into).collect())

@@ -1,19 +1,12 @@
 //! The directories and the variables that a session of Claude Code will have.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
-use std::{fs, io};
+use std::io;
 
-use hookgate_sdk::Object;
 use hookgate_sdk::client::process::{Launch, Settings, vars_in};
 
-use crate::Places;
+use crate::{Places, SettingsScope};
 
-const MANAGED: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/ClaudeCode/managed-settings.json"
-} else {
-    "/etc/claude-code/managed-settings.json"
-};
 /// Variables that say where the user's policy and the trail are. No repository may move those.
 const LOCATIONS: [&str; 5] =
     ["HOME", "XDG_", "HOOKGATE_", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"];
@@ -36,17 +29,27 @@ impl Environment {
             (Vars::from_iter(process), Vars::from_iter(vars_in(&settings.merged)));
         let first = Places::in_environment(launch.directory(), process.clone())?;
         let is_restricted = launch.has("--restricted");
-        let files = [
-            ("user", first.claude_config().join("settings.json")),
-            ("project", first.start().join(".claude/settings.json")),
-            ("local", first.repository().join(".claude/settings.local.json")),
-            ("local", first.start().join(".claude/settings.local.json")),
-        ];
         let loads =
             |source| !is_restricted && launch.lists("--setting-sources", source) != Some(false);
-        let (user, files) = (read(&files[0].1), files.iter().filter(|(source, _)| loads(source)));
-        let files = Vec::from_iter(files.map(|(_, file)| read(file)));
-        let managed = read(MANAGED.as_ref());
+        let (mut user, mut files, mut managed) = (Vars::new(), Vec::new(), Vars::new());
+        for file in first.claude_settings().iter() {
+            let vars = Vars::from_iter(vars_in(&file.fields));
+            let source = match file.scope {
+                SettingsScope::User => {
+                    user.clone_from(&vars);
+                    "user"
+                }
+                SettingsScope::Project => "project",
+                SettingsScope::Local => "local",
+                SettingsScope::Managed => {
+                    managed.extend(vars);
+                    continue;
+                }
+            };
+            if loads(source) {
+                files.push(vars);
+            }
+        }
 
         let may_count = |var: &&(OsString, OsString)| !is_location(&var.0) || user.contains(var);
         let from_files = files.iter().flatten().filter(may_count);
@@ -70,11 +73,4 @@ impl Environment {
 
 fn is_location(name: &OsStr) -> bool {
     LOCATIONS.iter().any(|location| name.as_encoded_bytes().starts_with(location.as_bytes()))
-}
-
-/// The variables in a settings file. Claude Code skips one that it cannot read.
-fn read(file: &Path) -> Vars {
-    let bytes = file.is_file().then(|| fs::read(file).ok()).flatten();
-    let settings = bytes.and_then(|bytes| Object::from_bytes(bytes).ok());
-    vars_in(&settings.unwrap_or_default()).collect()
 }

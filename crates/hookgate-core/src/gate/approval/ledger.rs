@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use hookgate_sdk::event::Input;
 use hookgate_sdk::{Decision, Verdict};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{ApprovalError, Extent, StoppedCall};
+use crate::event::GateEvent;
 use crate::gate::session::objection_digests;
 use crate::policy::Judgement;
-use crate::state::{Entry, SessionState, StateError, digest};
+use crate::store::{Entry, SessionState, StateError, digest};
 
 /// The most refusals that can still be lifted. The oldest undecided one goes first.
 const MAX_REFUSALS: usize = 100;
@@ -57,9 +57,9 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    pub(super) fn new(input: &Input, judgement: &Judgement, verdicts: &[Verdict]) -> Self {
+    pub(super) fn new(event: &GateEvent<'_>, judgement: &Judgement, verdicts: &[Verdict]) -> Self {
         Self {
-            fingerprint: fingerprint(input, &judgement.scripts),
+            fingerprint: fingerprint(event, &judgement.scripts),
             objections: objection_digests(verdicts),
         }
     }
@@ -70,12 +70,20 @@ impl Subject {
 }
 
 /// What two tries of one call have in common.
-fn fingerprint(input: &Input, scripts: &[String]) -> String {
-    let fields = input.tool_input().into_iter().flat_map(|fields| {
-        let counts = |key: &&str| input.command().is_none() || !INCIDENTAL.contains(key);
+fn fingerprint(event: &GateEvent<'_>, scripts: &[String]) -> String {
+    let fields = event.call.iter().map(|call| &call.input).flat_map(|fields| {
+        let counts = |key: &&str| event.command().is_none() || !INCIDENTAL.contains(key);
         fields.keys().filter(counts).map(|key| (key, fields.raw(key)))
     });
-    digest(format!("{:?}", (input.tool_name(), input.cwd(), BTreeMap::from_iter(fields), scripts)))
+    digest(format!(
+        "{:?}",
+        (
+            event.call.as_ref().map(|call| call.tool),
+            event.cwd,
+            BTreeMap::from_iter(fields),
+            scripts
+        )
+    ))
 }
 
 impl Ledger {

@@ -11,10 +11,9 @@ use hookgate_sdk::{Decision, Object};
 use jiff::Timestamp;
 pub(super) use ledger::Ledger;
 use serde::{Deserialize, Serialize};
-pub(super) use stops::Stops;
 
 use crate::Places;
-use crate::state::SessionState;
+use crate::store::SessionState;
 
 /// A call that the policy stopped.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,26 +1,20 @@
 //! The points at which a conversation is sent to the model, and may have to be stopped instead.
 
-use hookgate_sdk::HookError;
-use hookgate_sdk::event::{
-    Answer, Input, Output, PostToolBatch, PostToolBatchOutput, PreCompactOutput, SessionEnd,
-    SessionStart,
-};
-use hookgate_sdk::internal::kind_of;
+use hookgate_sdk::{Decision, HookError};
 use serde::{Deserialize, Serialize};
 
 use super::watched::WatchedFiles;
-use super::{Masking, cannot_mask, git_status, stopped, unmasked};
+use super::{Masking, cannot_mask, stopped, unmasked};
 use crate::Places;
+use crate::agent::{Agent, Capabilities};
+use crate::event::{GateEvent, Reply};
 use crate::policy::Judgement;
 use crate::secret::Care;
-use crate::state::{Entry, SessionState, StateError};
-
-const WAY_ON: &str = "Any further request would send it to the model. Once Claude Code has ended, go \
-    on without the secret by `claude --resume --fork-session`, or start anew, as with /clear.";
+use crate::store::{Entry, SessionState, StateError};
 
 const COPIED: &str = "it is a copy of a conversation that holds a secret";
 
-/// Why the instructions that this process of Claude Code has loaded must not be sent.
+/// Why the instructions that this process of the agent has loaded must not be sent.
 #[derive(Default, Serialize, Deserialize)]
 struct Loaded(Option<String>);
 
@@ -37,137 +31,165 @@ impl Entry for LastStop {
 }
 
 impl Masking {
-    pub(super) fn before_prompt(
+    pub(super) fn prompt_refusal(
         &self,
-        input: &Input,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
         judgement: &Judgement,
     ) -> Result<Option<String>, HookError> {
-        self.strike_out_stopped();
-        self.forget::<LastStop>(input)?;
+        self.redact_transcripts(agent);
+        self.take::<LastStop>(event)?;
         let masker = self.secrets().refresh(Care::Thorough)?.clone();
-        let imports = self.imports(&masker);
-        let prompt = input.fields().text("prompt").unwrap_or_default().trim_start();
-        let in_command = || {
-            let (name, arguments) = prompt.split_once(char::is_whitespace).unwrap_or((prompt, ""));
-            imports.in_command(name.strip_prefix('/')?, arguments, input.cwd()?)
-        };
-        let brought =
-            || in_command().or_else(|| judgement.files_read().find_map(|file| imports.above(file)));
-        let found =
-            self.hindrance(input)?.or_else(|| unmasked::in_prompt(input, judgement, &masker));
-        let found = found.or_else(|| brought().map(|complaint| format!("{complaint}.")));
-        Ok(found.or(WatchedFiles::of(&self.places, input).pending_leak(&masker)?))
+        if let Some(reason) = self.secret_in_conversation(agent, event)? {
+            return Ok(Some(reason));
+        }
+        // A secret file that the prompt mentions is the policy's to refuse, with its own advice.
+        if judgement.decision() < Some(Decision::Deny) {
+            let attachments = agent.attachments(event, &self.places, &self.plugins);
+            if let Some(reason) = unmasked::in_attachments(&attachments, &masker) {
+                return Ok(Some(reason));
+            }
+        }
+        Ok(WatchedFiles::of(&self.places, event).pending_leak(&masker)?)
     }
 
     /// The last look at results before they are sent. A secret among them ends the conversation,
     /// since ending the turn would only keep it for the next prompt.
-    pub(in crate::gate) fn batch(&self, batch: &PostToolBatch) -> PostToolBatchOutput {
+    pub(in crate::gate) fn check_results(&self, agent: &dyn Agent, event: &GateEvent<'_>) -> Reply {
         if !self.enabled {
-            return Output::default();
+            return Reply::default();
         }
         // Without all values the known ones still count.
         let failure = self.secrets().last_masker().err().map(cannot_mask);
         let masker = self.secrets().known().clone();
-        let cause = match unmasked::in_results(batch.tool_calls(), &masker) {
-            Some((tool_use_id, found)) => {
-                Some(match stopped::stop(&self.places, batch, tool_use_id, &found) {
-                    Ok(()) => format!("{found}. {WAY_ON}"),
-                    Err(error) => {
-                        format!("{found}. Use /clear, and never resume this conversation: {error}")
-                    }
-                })
-            }
-            None => (WatchedFiles::of(&self.places, batch).pending_leak(&masker))
-                .unwrap_or_else(|error| Some(cannot_mask(error)))
-                .or(failure),
+        let leak = unmasked::in_results(&event.results, &masker);
+        let cause = match &leak {
+            Some((call_id, found)) => match stopped::stop(&self.places, event, call_id, found) {
+                Ok(()) => format!("{found}. {}", way_on(agent)),
+                Err(error) => {
+                    format!("{found}. Start a new conversation, and never resume this one: {error}")
+                }
+            },
+            None => match WatchedFiles::of(&self.places, event).pending_leak(&masker) {
+                Ok(Some(cause)) => cause,
+                Err(error) => cannot_mask(error),
+                Ok(None) => match failure {
+                    Some(cause) => cause,
+                    None => return Reply::default(),
+                },
+            },
         };
-        let Some(reason) = cause.map(|cause| format!("hookgate stopped the turn: {cause}")) else {
-            return Output::default();
-        };
-        let _ = self.state(batch).set(&LastStop(Some(reason.clone())));
-        Output::block(reason)
+        let reason = format!("hookgate stopped the turn: {cause}");
+        // The note only serves to repeat the reason when the session ends.
+        let _ = self.state(event).set(&LastStop(Some(reason.clone())));
+        Reply { stops_conversation: leak.is_some(), ..Reply::deny(reason) }
     }
 
     /// Compaction sends the whole conversation to a model.
-    pub(in crate::gate) fn compaction(&self, event: &Input) -> PreCompactOutput {
-        let check = || {
-            self.secrets().masker()?;
-            self.hindrance(event)
-        };
-        let reason = self.enabled.then(check).and_then(|checked| match checked {
-            Ok(found) => found.map(|found| format!("hookgate: {found}")),
-            Err(error) => Some(cannot_mask(error)),
-        });
-        reason.map_or_else(Output::default, Output::block)
+    pub(in crate::gate) fn check_compaction(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+    ) -> Reply {
+        if !self.enabled {
+            return Reply::default();
+        }
+        let scanned = self.secrets().masker().map(drop).map_err(HookError::from);
+        match scanned.and_then(|()| self.secret_in_conversation(agent, event)) {
+            Ok(None) => Reply::default(),
+            Ok(Some(found)) => Reply::deny(format!("hookgate: {found}")),
+            Err(error) => Reply::deny(cannot_mask(error)),
+        }
     }
 
     /// Nothing can be refused here, so what the session has loaded is noted for its first prompt.
-    pub(in crate::gate) fn session_start(&self, start: &Input) -> Result<Answer, HookError> {
-        let answer = Answer::new(kind_of::<SessionStart>());
+    pub(in crate::gate) fn begin_session(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+    ) -> Result<Reply, HookError> {
         if !self.enabled {
-            return Ok(answer);
+            return Ok(Reply::default());
         }
-        if stopped::is_copy(&self.places, start, &self.masker())? {
-            self.state(start).block(COPIED)?;
+        if stopped::is_copy(agent, &self.places, event, &self.masker())? {
+            self.state(event).block(COPIED)?;
         }
-        self.strike_out_stopped();
-        self.forget::<Loaded>(start)?;
-        self.hindrance(start).map(|_| answer)
+        self.redact_transcripts(agent);
+        self.take::<Loaded>(event)?;
+        self.secret_in_conversation(agent, event)?;
+        Ok(Reply::default())
     }
 
-    /// Says why the last turn was stopped where nobody may have seen it: `claude -p` shows nothing,
-    /// and a terminal with a stopped conversation is closed at once.
-    pub(in crate::gate) fn session_end(&self, end: &Input) -> Result<Answer, HookError> {
-        self.strike_out_stopped();
-        let is_attended =
-            self.places.var("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|flag| flag == "1");
-        let is_unseen = !is_attended || self.state(end).blocked()?.is_some();
-        let system_message = self.forget::<LastStop>(end)?.0.filter(|_| is_unseen);
-        Ok(Answer { system_message, ..Answer::new(kind_of::<SessionEnd>()) })
+    /// Says why the last turn was stopped where nobody may have seen it: an unattended run shows
+    /// nothing, and a terminal with a stopped conversation is closed at once.
+    pub(in crate::gate) fn end_session(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        capabilities: Capabilities,
+    ) -> Result<Reply, HookError> {
+        self.redact_transcripts(agent);
+        let is_unseen = !capabilities.is_attended || self.state(event).blocked()?.is_some();
+        let system_message = self.take::<LastStop>(event)?.0.filter(|_| is_unseen);
+        Ok(Reply { system_message, ..Reply::default() })
     }
 
-    /// Takes the secrets out of stopped conversations' transcripts. A failure leaves them pending.
-    pub(in crate::gate) fn strike_out_stopped(&self) {
-        if stopped::are_pending(&self.places).unwrap_or_default()
+    /// Takes the secrets out of the transcripts of stopped conversations.
+    pub(in crate::gate) fn redact_transcripts(&self, agent: &dyn Agent) {
+        if let Some(transcripts) = agent.transcripts()
+            && super::has_unredacted_transcripts(&self.places)
             && let Ok(Some(masker)) = self.current()
         {
-            let _ = stopped::strike_out(&self.places, &masker);
+            // After a failure they stay on the list, and their forks are stopped too.
+            let _ = stopped::redact(transcripts, &self.places, &masker);
         }
     }
 
-    /// What is in the conversation already, and must not be sent.
-    fn hindrance(&self, input: &Input) -> Result<Option<String>, HookError> {
-        let state = self.state(input);
-        let loaded = state.get::<Loaded>()?.unwrap_or_default().0;
-        if let found @ Some(_) = stoppage(&self.places, input.session_id())?.or(loaded) {
-            return Ok(found);
+    /// Says which secret the conversation holds already, if it holds one.
+    fn secret_in_conversation(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+    ) -> Result<Option<String>, HookError> {
+        if let Some(reason) = stop_reason(agent, &self.places, event.session_id)? {
+            return Ok(Some(reason));
+        }
+        let state = self.state(event);
+        if let Some(Loaded(Some(reason))) = state.get()? {
+            return Ok(Some(reason));
         }
         let masker = self.secrets().known().clone();
-        let imported = self.imports(&masker).at_start().map(|complaint| {
-            format!("{complaint}, or list that file in the setting `claudeMdExcludes`")
-        });
-        let Some(complaint) = imported.or_else(|| git_status::complaint(&self.places, &masker))
-        else {
-            return Ok(None);
-        };
-        // Mending the cause does not take the secret out of a running Claude Code.
-        let loaded = Loaded(Some(format!("{complaint}. Then start Claude Code again.")));
-        state.set(&loaded)?;
-        Ok(loaded.0)
+        let found = unmasked::in_attachments(&agent.instructions(&self.places), &masker);
+        if found.is_some() {
+            // Mending the cause does not take the secret out of an agent that is running.
+            state.set(&Loaded(found.clone()))?;
+        }
+        Ok(found)
     }
 
-    /// Empties an entry, and gives what it held. Most sessions never have it, and write nothing.
-    fn forget<E: Entry + Default>(&self, input: &Input) -> Result<E, HookError> {
-        let state = self.state(input);
-        Ok(if state.get::<E>()?.is_some() { state.update(std::mem::take)? } else { E::default() })
+    /// Empties an entry, and returns what it held. Most sessions never have it, and write nothing.
+    fn take<E: Entry + Default>(&self, event: &GateEvent<'_>) -> Result<E, HookError> {
+        let state = self.state(event);
+        if state.get::<E>()?.is_none() {
+            return Ok(E::default());
+        }
+        Ok(state.update(std::mem::take)?)
     }
 }
 
 /// Why the conversation was stopped and how to go on, if it was.
-pub(in crate::gate) fn stoppage(
+pub(in crate::gate) fn stop_reason(
+    agent: &dyn Agent,
     places: &Places,
     session_id: &str,
 ) -> Result<Option<String>, StateError> {
     let reason = SessionState::open(places, session_id).blocked()?;
-    Ok(reason.map(|reason| format!("this conversation was stopped, since {reason}. {WAY_ON}")))
+    Ok(reason
+        .map(|reason| format!("this conversation was stopped, since {reason}. {}", way_on(agent))))
+}
+
+fn way_on(agent: &dyn Agent) -> String {
+    let way =
+        agent.transcripts().map_or("Start a new conversation.", |transcripts| transcripts.way_on());
+    format!("Any further request would send it to the model. {way}")
 }

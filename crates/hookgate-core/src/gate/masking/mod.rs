@@ -1,62 +1,48 @@
-//! Keeps secrets from the model: replaces them where Claude Code allows it, and stops the turn
-//! where it does not.
+//! Keeps secrets from the model. It replaces them where the agent allows that, and refuses the call
+//! or the prompt, or stops the turn, where it does not.
 
-mod commands;
 mod conversation;
-mod git_status;
-mod imports;
-pub(crate) mod mcp;
 mod output;
-mod quoting;
 mod stopped;
 mod unmasked;
 mod watched;
 mod write_back;
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(super) use conversation::stoppage;
+#[cfg(feature = "client")]
+pub(super) use conversation::stop_reason;
 use hookgate_effects::{Behaviour, Effect};
 use hookgate_mask::Masker;
-use hookgate_sdk::event::{
-    Answer, Input, Output, PostToolUse, PostToolUseFailure, PostToolUseFailureOutput,
-    PostToolUseOutput,
-};
-use hookgate_sdk::internal::kind_of;
-use hookgate_sdk::{Decision, HookError, Object, Verdict};
-use imports::Imports;
+use hookgate_sdk::{Decision, HookError, Origin, Verdict};
 use output::Tally;
-pub(super) use stopped::are_pending as has_stopped_transcripts;
+pub(super) use stopped::has_unredacted_transcripts;
 use watched::WatchedFiles;
 
 use crate::Places;
+use crate::agent::{Agent, Capabilities};
+use crate::event::{GateEvent, Reply};
 use crate::policy::{Judgement, Policy};
 use crate::secret::{Care, Secrets, SecretsError};
-use crate::state::SessionState;
+use crate::store::SessionState;
 
 /// The name under which masking's verdicts are recorded.
 const RULE: &str = "mask-secrets";
 
-/// The largest file that is searched for placeholders or secrets.
-const MAX_SEARCHED: u64 = 64 << 20;
-
-const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
-
 const READ_AGAIN: &str = "hookgate: Read this file once more before anything else changes it. \
     Otherwise a secret near the change could not be masked, and the turn would be stopped.";
+
+/// Why a call or a prompt must not simply go on.
+type Objection = (Decision, String);
 
 #[derive(Debug)]
 pub(super) struct Masking {
     enabled: bool,
-    /// Whether commands go through the shell prefix.
-    pub(super) has_prefix: bool,
     policy: Policy,
     places: Places,
-    /// The plugins that a client has Claude Code load.
+    /// The plugins that a client has the agent load.
     plugins: Vec<PathBuf>,
     secrets: Mutex<Secrets>,
 }
@@ -70,144 +56,170 @@ impl Masking {
     ) -> Self {
         let mut secrets = Secrets::new(policy, places);
         secrets.add_vars(vars.iter().cloned());
-        let secrets = Mutex::new(secrets);
-        let added = vars.iter().rfind(|(name, _)| name == PREFIX).map(|(_, value)| value.clone());
-        let prefix = added.or_else(|| places.var(PREFIX));
-        let has_prefix = prefix.is_some_and(|prefix| Path::new(&prefix).ends_with("hookgate"));
         Self {
             enabled: policy.masks(),
-            has_prefix,
             policy: policy.clone(),
             places: places.clone(),
             plugins: plugins.into(),
-            secrets,
+            secrets: Mutex::new(secrets),
         }
     }
 
-    /// All values that can be found, for the trail. It is masked whatever the policy says.
+    /// Scans for secrets, and returns all that could be found. This is for the trail, which is
+    /// masked whatever the policy says.
     pub(super) fn masker(&self) -> Masker {
         let mut secrets = self.secrets();
+        // A failure refuses the call elsewhere. Its record is masked with the values that are known.
         let _ = secrets.masker();
         secrets.known().clone()
     }
 
-    /// Like [`masker`](Self::masker), but a look that went well is not repeated.
-    pub(super) fn last_masker(&self) -> Masker {
+    /// Returns the masker of the last scan, and scans again only if that failed.
+    pub(super) fn cached_masker(&self) -> Masker {
         let mut secrets = self.secrets();
         let _ = secrets.last_masker();
         secrets.known().clone()
     }
 
-    /// An objection to a call or a prompt, if it would let a secret out or destroy one.
-    pub(super) fn before(&self, input: &Input, judgement: &Judgement) -> Option<Verdict> {
-        let objection = match input.tool_name() {
-            Some(_) => self.before_call(input, judgement),
-            None if !self.enabled => Ok(None),
-            None => {
-                self.before_prompt(input, judgement).map(|reason| Some(Decision::Deny).zip(reason))
-            }
-        };
-        let (decision, reason) = match objection {
-            Ok(objection) => {
-                objection.map(|(decision, reason)| (decision, format!("hookgate: {reason}")))?
-            }
-            Err(error) => (Decision::Deny, cannot_mask(error)),
-        };
-        Some(Verdict::new(hookgate_sdk::Origin::BuiltIn, RULE, Some(decision), Some(reason)))
-    }
-
-    fn before_call(
-        &self,
-        call: &Input,
-        judgement: &Judgement,
-    ) -> Result<Option<(Decision, String)>, HookError> {
+    /// A masker for the files as they are now, unless masking is off.
+    pub(super) fn current(&self) -> Result<Option<Masker>, SecretsError> {
         if !self.enabled {
             return Ok(None);
         }
-        // The call has just been recorded, which took a look at the files.
+        Ok(Some(self.secrets().masker()?.clone()))
+    }
+
+    /// Masks a text that a hook sends to the model beside its verdict.
+    pub(super) fn mask_note(&self, text: &mut String) {
+        if self.enabled {
+            *text = self.cached_masker().mask(text).text().to_owned();
+        }
+    }
+
+    /// An objection to a prompt that would bring a secret along.
+    pub(super) fn judge_prompt(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        judgement: &Judgement,
+    ) -> Option<Verdict> {
+        if !self.enabled {
+            return None;
+        }
+        let refusal = self.prompt_refusal(agent, event, judgement);
+        verdict(refusal.map(|reason| Some((Decision::Deny, reason?))))
+    }
+
+    /// An objection to a call that would let a secret out, or destroy one.
+    pub(super) fn judge_call(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        judgement: &Judgement,
+    ) -> Option<Verdict> {
+        if !self.enabled {
+            return None;
+        }
+        verdict(self.call_objection(agent, event, judgement))
+    }
+
+    fn call_objection(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        judgement: &Judgement,
+    ) -> Result<Option<Objection>, HookError> {
+        let Some(call) = &event.call else { return Ok(None) };
+        // The call has just been recorded, which scanned the files.
         let masker = self.secrets().last_masker()?.clone();
-        let here = call.cwd().map(|cwd| cwd.join(".env"));
-        write_back::files_written(judgement)
-            .chain(here.as_deref())
-            .for_each(|file| self.secrets().expect(file));
+        let env_file = event.cwd.map(|cwd| cwd.join(".env"));
+        for file in write_back::files_written(judgement).chain(env_file.as_deref()) {
+            self.secrets().expect(file);
+        }
         if shows_history(judgement) {
             self.secrets().remember_history()?;
         }
-        let imported = self
-            .imports(&masker)
-            .with_call(call)
-            .map(|complaint| format!("{complaint}, or ask the user to."));
-        let refusal = write_back::refusal(call, judgement, &masker).or(imported);
-        let question = || write_back::spill(call, judgement, &masker, &self.policy, &self.places);
-        Ok(Some(Decision::Deny).zip(refusal).or_else(|| Some(Decision::Ask).zip(question())))
-    }
-
-    /// The input that `call` needs in order to get through the shell prefix, if it is another.
-    pub(super) fn input_for_prefix(&self, call: &Input) -> Option<Object> {
-        self.has_prefix.then(|| quoting::shortened(call))?
-    }
-
-    /// The output with its secrets replaced, or withheld if that cannot be done.
-    pub(super) fn output(&self, call: &PostToolUse) -> PostToolUseOutput {
-        let withheld = |error| Answer::refusal(kind_of::<PostToolUse>(), call, cannot_mask(error));
-        let masked = self.enabled.then(|| self.mask(call).unwrap_or_else(withheld));
-        masked.map_or_else(Output::default, Output::new)
-    }
-
-    fn mask(&self, call: &PostToolUse) -> Result<Answer, HookError> {
-        let (masker, mut tally) = (self.masker_for(call)?, Tally::default());
-        let mut answer = tally.mask(call, &masker)?;
-        tally.report(&mut answer, &self.state(call), call.agent_id());
-        // If the file could not be noted, reading it is the only protection that is left.
-        let is_exposed = WatchedFiles::of(&self.places, call).update(call, &masker).unwrap_or(true);
-        answer.context.extend(is_exposed.then(|| READ_AGAIN.into()));
-        Ok(answer)
-    }
-
-    /// An error cannot be replaced, so this only tells what the shell filter masked in it.
-    pub(super) fn failure(&self, call: &PostToolUseFailure) -> PostToolUseFailureOutput {
-        let (mut output, mut tally) = (PostToolUseFailureOutput::default(), Tally::default());
-        if self.enabled && output::is_filtered(call.tool_name()) {
-            tally.add_filtered(call.error(), self.secrets().known());
-            tally.report(&mut output.0, &self.state(call), call.agent_id());
+        if let Some(reason) = write_back::refusal(call, judgement, &masker) {
+            return Ok(Some((Decision::Deny, reason)));
         }
-        output
-    }
-
-    /// Masks what any hook's `answer` tells the model.
-    pub(super) fn screen(&self, answer: &mut Answer) {
-        let texts = answer.context.iter_mut().chain(&mut answer.reason).chain(&mut answer.stop);
-        for text in texts.filter(|_| self.enabled) {
-            *text = self.last_masker().mask(text).text().to_owned();
+        let attachments = agent.attachments(event, &self.places, &self.plugins);
+        if let Some(reason) = unmasked::in_attachments(&attachments, &masker) {
+            return Ok(Some((Decision::Deny, reason)));
         }
+        let question = write_back::spill(call, judgement, &masker, &self.policy, &self.places);
+        Ok(question.map(|reason| (Decision::Ask, reason)))
     }
 
-    fn imports<'a>(&'a self, masker: &'a Masker) -> Imports<'a> {
-        Imports { places: &self.places, plugins: &self.plugins, masker }
+    /// Replaces the secrets in a call's output, or withholds it if they are not all known.
+    pub(super) fn mask_output(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        capabilities: Capabilities,
+    ) -> Reply {
+        if !self.enabled {
+            return Reply::default();
+        }
+        let masker = match self.masker_for_output(event) {
+            Ok(masker) => masker,
+            Err(error) => return super::refusal(agent, event, cannot_mask(error)),
+        };
+        let mut tally = Tally::default();
+        let output = agent.edit_output(event, &mut |text| tally.mask(text, &masker));
+        tally.add_filtered(&agent.filtered_output(event).unwrap_or_default(), &masker);
+        let mut reply =
+            Reply { output, ..tally.into_reply(&self.state(event), event.subagent_id()) };
+        if capabilities.reports_changed_files {
+            // If the file could not be noted, reading it is the only protection that is left.
+            let is_exposed =
+                WatchedFiles::of(&self.places, event).update(event, &masker).unwrap_or(true);
+            if is_exposed {
+                reply.context.push(READ_AGAIN.into());
+            }
+        }
+        reply
     }
 
-    fn state(&self, input: &Input) -> SessionState {
-        SessionState::open(&self.places, input.session_id())
+    /// An error cannot be replaced, so this only tells what the shell prefix masked in it.
+    pub(super) fn note_failure(&self, agent: &dyn Agent, event: &GateEvent<'_>) -> Reply {
+        let mut tally = Tally::default();
+        if self.enabled
+            && let Some(error) = agent.filtered_output(event)
+        {
+            tally.add_filtered(&error, self.secrets().known());
+        }
+        tally.into_reply(&self.state(event), event.subagent_id())
     }
 
-    /// A masker for the files as they are now, unless masking is off.
-    pub(super) fn current(&self) -> Result<Option<Masker>, SecretsError> {
-        self.enabled.then(|| self.secrets().masker().cloned()).transpose()
-    }
-
-    fn masker_for(&self, call: &Input) -> Result<Masker, SecretsError> {
-        let (mut secrets, mut care) = (self.secrets(), Care::Routine);
-        secrets.set_session(call.session_id());
-        for text in unmasked::texts(call.fields(), "tool_response") {
+    fn masker_for_output(&self, event: &GateEvent<'_>) -> Result<Masker, SecretsError> {
+        let mut secrets = self.secrets();
+        secrets.set_session(event.session_id);
+        let mut care = Care::Routine;
+        let output = event.call.as_ref().and_then(|call| call.output);
+        for text in unmasked::texts(output.unwrap_or("null")) {
             care = care.max(secrets.preview(text.as_bytes()));
         }
         secrets.refresh(care).cloned()
     }
 
-    /// A panic while files are read leaves nothing half done that a second look would not mend.
+    fn state(&self, event: &GateEvent<'_>) -> SessionState {
+        SessionState::open(&self.places, event.session_id)
+    }
+
+    /// A panic while files are read leaves nothing half done that a second scan would not mend.
     fn secrets(&self) -> MutexGuard<'_, Secrets> {
         self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// If it cannot be told whether a secret would get out, the verdict is to refuse.
+fn verdict(objection: Result<Option<Objection>, HookError>) -> Option<Verdict> {
+    let (decision, reason) = match objection {
+        Ok(None) => return None,
+        Ok(Some((decision, reason))) => (decision, format!("hookgate: {reason}")),
+        Err(error) => (Decision::Deny, cannot_mask(error)),
+    };
+    Some(Verdict::new(Origin::BuiltIn, RULE, Some(decision), Some(reason)))
 }
 
 fn cannot_mask(cause: impl std::fmt::Display) -> String {
@@ -219,16 +231,4 @@ fn shows_history(judgement: &Judgement) -> bool {
     let shows =
         |effect: &Effect| matches!(effect, Effect::Run(run) if run.does(Behaviour::ShowsHistory));
     judgement.effects.iter().any(shows)
-}
-
-fn is_too_large(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.len() > MAX_SEARCHED)
-}
-
-/// The text of a regular file, up to [`MAX_SEARCHED`].
-fn content(path: &Path) -> Option<String> {
-    let mut bytes = Vec::new();
-    let file = path.is_file().then(|| File::open(path))?.ok()?;
-    file.take(MAX_SEARCHED).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -1,16 +1,14 @@
 //! A call's output, masked, with an account of what was masked and why.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 
 use hookgate_mask::Masker;
 use hookgate_mask::credential::placeholder;
-use hookgate_sdk::JsonError;
-use hookgate_sdk::event::{Answer, Mask, PostToolUse};
+use hookgate_sdk::event::Mask;
 use serde::{Deserialize, Serialize};
 
-use super::content;
-use crate::state::{Entry, SessionState};
+use crate::event::Reply;
+use crate::store::{Entry, SessionState};
 
 /// The origin of a secret that is known by its form.
 const PATTERN: &str = "pattern";
@@ -32,11 +30,7 @@ impl Entry for Explained {
     const NAME: &'static str = "explained-placeholders";
 }
 
-/// Whether the tool's output may have come through the shell filter.
-pub(super) fn is_filtered(tool: &str) -> bool {
-    tool == "Bash" || tool.starts_with("mcp__")
-}
-
+/// Counts the secrets that are masked in one output.
 #[derive(Default)]
 pub(super) struct Tally {
     count: usize,
@@ -44,38 +38,18 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    /// The answer that replaces the output of `call`, if that holds a secret.
-    pub(super) fn mask(
-        &mut self,
-        call: &PostToolUse,
-        masker: &Masker,
-    ) -> Result<Answer, JsonError> {
-        let output = call.edit_text(|text| {
-            let masked = masker.mask(text);
-            if masked.count() > 0 {
-                self.count += masked.count();
-                // Of the findings that overlap, only one gives its name.
-                let names: BTreeSet<_> = placeholder::names(masked.text()).collect();
-                masker
-                    .find(text)
-                    .filter(|found| names.contains(found.name))
-                    .for_each(|found| self.note(found.name, found.origin.unwrap_or(PATTERN)));
+    /// `text` with its secrets masked.
+    pub(super) fn mask(&mut self, text: &str, masker: &Masker) -> String {
+        let masked = masker.mask(text);
+        if masked.count() > 0 {
+            self.count += masked.count();
+            // Of the findings that overlap, only one gives its name.
+            let names: BTreeSet<_> = placeholder::names(masked.text()).collect();
+            for found in masker.find(text).filter(|found| names.contains(found.name)) {
+                self.note(found.name, found.origin.unwrap_or(PATTERN));
             }
-            masked.text().into()
-        })?;
-        let response = call.fields().object("tool_response");
-        let saved =
-            response.and_then(|response| content(response.text("persistedOutputPath")?.as_ref()));
-        let is_background = call.file_path().is_some_and(|path| {
-            path.extension() == Some(OsStr::new("output"))
-                && path.parent().is_some_and(|parent| parent.ends_with("tasks"))
-        });
-        let shown = call
-            .fields()
-            .raw("tool_response")
-            .filter(|_| is_filtered(call.tool_name()) || is_background);
-        self.add_filtered(saved.as_deref().or(shown).unwrap_or_default(), masker);
-        Ok(output.0)
+        }
+        masked.text().into()
     }
 
     /// Counts what the shell filter had masked before the text came here.
@@ -94,13 +68,21 @@ impl Tally {
         }
     }
 
-    /// Puts the account into `answer`, and tells `agent` of placeholders if these are its first.
-    pub(super) fn report(self, answer: &mut Answer, state: &SessionState, agent: Option<&str>) {
-        let is_first =
-            || state.update(|Explained(agents)| agents.insert(agent.unwrap_or_default().into()));
-        if self.count > 0 && is_first().unwrap_or(true) {
-            answer.context.push(EXPLANATION.into());
+    /// A reply with the account. It explains placeholders to an agent that has not seen one before.
+    pub(super) fn into_reply(self, state: &SessionState, subagent: Option<&str>) -> Reply {
+        let mut reply = Reply {
+            masked: self.count,
+            masks: self.masks.into_iter().collect(),
+            ..Reply::default()
+        };
+        if self.count > 0 {
+            let is_first = state
+                .update(|Explained(agents)| agents.insert(subagent.unwrap_or_default().into()));
+            // To explain them twice does no harm.
+            if is_first.unwrap_or(true) {
+                reply.context.push(EXPLANATION.into());
+            }
         }
-        (answer.masked, answer.masks) = (self.count, self.masks.into_iter().collect());
+        reply
     }
 }

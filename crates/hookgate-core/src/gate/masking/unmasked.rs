@@ -1,16 +1,14 @@
 //! Secrets on their way to the model in text that no hook can replace.
 
 use std::borrow::Cow;
-use std::path::Path;
 
-use hookgate_mask::credential::shape;
+use hookgate_mask::credential::{self, shape};
 use hookgate_mask::{Found, Masker};
-use hookgate_sdk::Object;
-use hookgate_sdk::event::Input;
 use hookgate_sdk::json::strings;
 
-use super::MAX_SEARCHED;
-use crate::policy::Judgement;
+use crate::agent::{Attachment, Content};
+use crate::event::ToolCall;
+use crate::text_file;
 
 /// Fields that hold images and other binary data.
 const BINARY: &[&str] = &["base64", "blob", "data"];
@@ -18,52 +16,45 @@ const BINARY: &[&str] = &["base64", "blob", "data"];
 /// The first call whose result holds a secret that the model has not sent, and what is wrong.
 ///
 /// Patterns count only for MCP tools, whose errors nothing may have masked. Elsewhere a sample
-/// token in Claude Code's own additions must not cost the user a conversation.
-pub(super) fn in_results<'a>(calls: &'a [Object], masker: &Masker) -> Option<(&'a str, String)> {
+/// token in the agent's own additions must not cost the user a conversation.
+pub(super) fn in_results<'a>(calls: &[ToolCall<'a>], masker: &Masker) -> Option<(&'a str, String)> {
     calls.iter().find_map(|call| {
-        let tool = call.text("tool_name").unwrap_or("a tool");
         let counts = |found: &Found| {
-            (found.origin.is_some() || tool.starts_with("mcp__"))
-                && !texts(call, "tool_input").any(|sent| sent.contains(found.secret))
+            (found.origin.is_some() || call.mcp_tool.is_some())
+                && !texts(call.input.as_json()).any(|sent| sent.contains(found.secret))
         };
-        let name_in =
+        let secret_in =
             |text: Cow<str>| masker.find(&text).find(counts).map(|found| described(&found));
-        let secret = texts(call, "tool_response").find_map(name_in)?;
-        let id = call.text("tool_use_id").unwrap_or_default();
-        Some((id, format!("the result of `{tool}` ({id}) holds {secret}, and cannot be masked")))
-    })
-}
-
-/// A refusal of a prompt that would bring a value along. What users type is their own affair.
-pub(super) fn in_prompt(input: &Input, judgement: &Judgement, masker: &Masker) -> Option<String> {
-    let notice =
-        input.fields().text("prompt").filter(|prompt| prompt.contains("<task-notification>"));
-    if let Some(secret) = notice.and_then(|notice| value_in(notice, masker)) {
-        return Some(format!("a background task's output holds {secret}"));
-    }
-    // A secret file is the policy's to refuse, with its own advice.
-    let mut mentioned = judgement
-        .files_read()
-        .filter(|_| judgement.decision() < Some(hookgate_sdk::Decision::Deny));
-    mentioned.find_map(|path| {
-        Some(format!(
-            "`{}` {}, and a file that is mentioned with `@` cannot be masked. Name it without the \
-             `@`, and it will be masked when it is read.",
-            path.display(),
-            in_file(path, masker)?
+        let secret = texts(call.output?).find_map(secret_in)?;
+        let id = call.id.unwrap_or_default();
+        Some((
+            id,
+            format!("the result of `{}` ({id}) holds {secret}, and cannot be masked", call.tool),
         ))
     })
 }
 
-/// Why the file must not be attached, if it must not.
-pub(super) fn in_file(path: &Path, masker: &Masker) -> Option<String> {
-    if super::is_too_large(path) {
-        return Some(format!(
-            "is too large to search for secrets, at over {} MiB",
-            MAX_SEARCHED >> 20
-        ));
-    }
-    Some(format!("holds {}", value_in(&super::content(path)?, masker)?))
+/// Why the first of `attachments` that holds a secret must not be sent, and what to do about it.
+pub(super) fn in_attachments(attachments: &[Attachment], masker: &Masker) -> Option<String> {
+    attachments.iter().find_map(|Attachment { content, subject, advice }| {
+        let secret = match content {
+            Content::File(path) if text_file::is_too_large(path) => {
+                let limit = text_file::MAX_BYTES >> 20;
+                return Some(format!(
+                    "{subject} is too large to search for secrets, at over {limit} MiB{advice}"
+                ));
+            }
+            Content::File(path) => value_in(&text_file::read(path)?, masker)?,
+            Content::Text(text) => value_in(text, masker)?,
+            Content::CommitSubject(text) => {
+                let mut found = masker.find(text);
+                described(
+                    &found.find(|it| it.origin.is_some() && credential::is_secret_name(it.name))?,
+                )
+            }
+        };
+        Some(format!("{subject} holds {secret}{advice}"))
+    })
 }
 
 fn value_in(text: &str, masker: &Masker) -> Option<String> {
@@ -86,13 +77,9 @@ pub(super) fn exemption(found: &Found) -> String {
     }
 }
 
-/// The strings in the field `key`, but for binary data.
-pub(super) fn texts<'a>(
-    call: &'a Object,
-    key: &str,
-) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
-    let leaves = strings::leaves(call.raw(key).unwrap_or("null"));
-    leaves
+/// The strings in the JSON value `json`, but for binary data.
+pub(super) fn texts(json: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    strings::leaves(json)
         .filter(|leaf| !leaf.key.as_deref().is_some_and(|key| BINARY.contains(&key)))
         .map(|leaf| leaf.text)
 }

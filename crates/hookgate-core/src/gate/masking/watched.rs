@@ -10,18 +10,16 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use hookgate_mask::Masker;
-use hookgate_sdk::event::Input;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_SEARCHED, unmasked};
-use crate::Places;
+use super::unmasked;
+use crate::event::{FileUse, GateEvent};
 use crate::secret::fingerprint::Fingerprint;
-use crate::state::{Entry, SessionState, StateError, digest};
+use crate::store::{Entry, SessionState, StateError, digest};
+use crate::{Places, text_file};
 
 /// How many lines Claude Code shows on each side of a change.
 const CONTEXT: usize = 8;
-
-const WRITING_TOOLS: [&str; 3] = ["Write", "Edit", "MultiEdit"];
 
 /// The watched files of a session, by the agent that wrote them.
 #[derive(Default, Serialize, Deserialize)]
@@ -45,20 +43,24 @@ pub(super) struct WatchedFiles {
 }
 
 impl WatchedFiles {
-    pub(super) fn of(places: &Places, input: &Input) -> Self {
-        let state = SessionState::open(places, input.session_id());
-        Self { state, agent: input.agent_id().unwrap_or_default().into() }
+    pub(super) fn of(places: &Places, event: &GateEvent<'_>) -> Self {
+        let state = SessionState::open(places, event.session_id);
+        Self { state, agent: event.subagent_id().unwrap_or_default().into() }
     }
 
     /// Takes in a call that has succeeded, and says whether it leaves a secret in a watched file.
-    pub(super) fn update(&self, call: &Input, masker: &Masker) -> Result<bool, StateError> {
-        let (Some(tool), Some(file)) = (call.tool_name(), call.file_path()) else {
+    pub(super) fn update(
+        &self,
+        event: &GateEvent<'_>,
+        masker: &Masker,
+    ) -> Result<bool, StateError> {
+        let Some((file, file_use)) = event.call.as_ref().and_then(|call| call.file) else {
             return Ok(false);
         };
-        if tool == "Read" && self.notes()?.contains_key(file) {
-            self.change(|notes| notes.remove(file))?;
-        }
-        if !WRITING_TOOLS.contains(&tool) {
+        if file_use == FileUse::Read {
+            if self.notes()?.contains_key(file) {
+                self.change(|notes| notes.remove(file))?;
+            }
             return Ok(false);
         }
         let note = Note::new(fingerprint_of(file), passages(file, masker));
@@ -120,7 +122,7 @@ impl Passage {
             }
             None => format!(
                 ". At over {} MiB it is too large to search for secrets. Move that file",
-                MAX_SEARCHED >> 20
+                text_file::MAX_BYTES >> 20
             ),
         };
         format!(
@@ -133,12 +135,12 @@ impl Passage {
 }
 
 fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
-    if super::is_too_large(file) {
+    if text_file::is_too_large(file) {
         let state = fs::metadata(file).map(|file| (file.len(), file.ctime(), file.ctime_nsec()));
         let digest = digest(format!("{:?}", state.ok()));
         return vec![Passage { secret: None, exemption: String::new(), digest }];
     }
-    let text = super::content(file).unwrap_or_default();
+    let text = text_file::read(file).unwrap_or_default();
     if !masker.find(&text).any(|found| found.origin.is_some()) {
         return Vec::new();
     }

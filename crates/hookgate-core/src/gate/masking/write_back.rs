@@ -5,32 +5,36 @@ use std::path::Path;
 use hookgate_effects::{Access, Effect};
 use hookgate_mask::Masker;
 use hookgate_mask::credential::placeholder;
-use hookgate_sdk::event::Input;
 
 use super::unmasked;
-use crate::Places;
+use crate::event::ToolCall;
 use crate::policy::{Judgement, Policy};
-
-/// The fields in which the built-in tools carry what they write.
-const WRITTEN: &[&str] = &["content", "new_string", "new_source", "edits", "command"];
+use crate::{Places, text_file};
 
 /// Words by which an MCP tool's name says that it writes.
 const MCP_WRITES: &[&str] =
     &["append", "create", "edit", "insert", "patch", "replace", "save", "update", "write"];
 
-pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> Option<String> {
-    let input = call.fields().object("tool_input")?;
-    let mcp_tool =
-        call.tool_name()?.strip_prefix("mcp__").and_then(|name| name.rsplit("__").next());
-    let written: Vec<&str> = match mcp_tool.map(str::to_ascii_lowercase) {
-        Some(tool) if MCP_WRITES.iter().any(|word| tool.contains(word)) => vec![input.as_json()],
-        _ if may_save(judgement) => WRITTEN.iter().filter_map(|key| input.raw(key)).collect(),
+pub(super) fn refusal(
+    call: &ToolCall<'_>,
+    judgement: &Judgement,
+    masker: &Masker,
+) -> Option<String> {
+    let written: Vec<&str> = match call.mcp_tool.map(str::to_ascii_lowercase) {
+        Some(tool) if MCP_WRITES.iter().any(|word| tool.contains(word)) => {
+            vec![call.input.as_json()]
+        }
+        _ if may_save(judgement) => call.written.clone(),
         _ => return None,
     };
     let mut placeholders = written.into_iter().flat_map(placeholders).peekable();
     placeholders.peek()?;
     // A file with no secret, such as a manual, may keep the placeholders that it spells out.
-    let old = call.file_path().filter(|path| !super::is_too_large(path)).and_then(super::content);
+    let old = call
+        .file
+        .map(|(path, _)| path)
+        .filter(|path| !text_file::is_too_large(path))
+        .and_then(text_file::read);
     let old = old.filter(|old| masker.mask(old).count() == 0);
     let kept: std::collections::HashSet<_> =
         old.iter().flat_map(|old| self::placeholders(old)).collect();
@@ -45,16 +49,17 @@ pub(super) fn refusal(call: &Input, judgement: &Judgement, masker: &Masker) -> O
 /// A question about a call that writes a known value into an ordinary file of the workspace, a
 /// commit's message or an issue.
 pub(super) fn spill(
-    call: &Input,
+    call: &ToolCall<'_>,
     judgement: &Judgement,
     masker: &Masker,
     policy: &Policy,
     places: &Places,
 ) -> Option<String> {
     let is_published = judgement.effects.iter().any(publishes);
-    (is_published || files_written(judgement).next().is_some()).then_some(())?;
-    let input = call.fields().object("tool_input")?;
-    WRITTEN.iter().flat_map(|key| unmasked::texts(input, key)).find_map(|text| {
+    if !is_published && files_written(judgement).next().is_none() {
+        return None;
+    }
+    call.written.iter().flat_map(|json| unmasked::texts(json)).find_map(|text| {
         let found = masker.find(&text).find(|found| found.origin.is_some())?;
         let secret = unmasked::described(&found);
         let advice = format!("Refer to it by its name.{}", unmasked::exemption(&found));
@@ -63,7 +68,7 @@ pub(super) fn spill(
         }
         let workspace = places.workspace();
         let file = files_written(judgement).find(|file| {
-            let has_it = || super::content(file).is_some_and(|old| old.contains(found.secret));
+            let has_it = || text_file::read(file).is_some_and(|old| old.contains(found.secret));
             workspace.root_of(file).is_some() && !policy.is_secret(file) && !has_it()
         })?;
         Some(format!(

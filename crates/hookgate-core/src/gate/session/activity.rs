@@ -7,11 +7,11 @@ use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 
-use hookgate_sdk::event::Input;
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 
 use super::OpenCall;
-use crate::state::{digest, make_private};
+use crate::event::GateEvent;
+use crate::store::{digest, make_private};
 
 const CALL: &str = "call";
 /// A call that has returned, while its command goes on in the background.
@@ -74,9 +74,9 @@ impl Activity {
     }
 
     /// A call that is judged again, on another input, gets a mark for each.
-    pub(in crate::gate) fn open(&self, input: &Input, call: &OpenCall) -> io::Result<()> {
+    pub(in crate::gate) fn open(&self, event: &GateEvent<'_>, call: &OpenCall) -> io::Result<()> {
         let content = serde_json::to_vec(call)?;
-        let name = call_prefix(input) + &digest(&content);
+        let name = call_prefix(event) + &digest(&content);
         if self.marks.contains(&name) {
             return Ok(());
         }
@@ -97,12 +97,12 @@ impl Activity {
         names.filter_map(|name| self.read(name).transpose()).collect()
     }
 
-    /// The call that `input` is about, if it ran as it was judged.
-    pub(super) fn call(&self, input: &Input) -> Option<OpenCall> {
-        let prefix = call_prefix(input);
+    /// The call that `event` is about, if it ran as it was judged.
+    pub(super) fn call(&self, event: &GateEvent<'_>) -> Option<OpenCall> {
+        let prefix = call_prefix(event);
         self.starting_with(&prefix)
             .filter_map(|name| self.read(name).ok()?)
-            .find(|call| call.is_same(input))
+            .find(|call| call.is_same(event))
     }
 
     /// `None` for a mark that has been closed since it was listed, or is just being written.
@@ -122,8 +122,8 @@ impl Activity {
         Ok(None)
     }
 
-    pub(super) fn close_call(&self, input: &Input, goes_on: bool) {
-        for name in self.starting_with(&call_prefix(input)) {
+    pub(super) fn close_call(&self, event: &GateEvent<'_>, goes_on: bool) {
+        for name in self.starting_with(&call_prefix(event)) {
             if goes_on {
                 let task = self.directory.join(name.replacen(CALL, TASK, 1));
                 let _ = fs::rename(self.directory.join(name), task);
@@ -133,14 +133,14 @@ impl Activity {
         }
     }
 
-    /// Closes the calls of the agent that sent `input`. Refused ones have no event of their own.
-    pub(super) fn close_batch(&self, input: &Input) {
-        self.starting_with(&agent_prefix(CALL, input)).for_each(|name| self.remove(name));
+    /// Closes the calls of the agent that sent `event`. Refused ones have no event of their own.
+    pub(super) fn close_batch(&self, event: &GateEvent<'_>) {
+        self.starting_with(&agent_prefix(CALL, event)).for_each(|name| self.remove(name));
     }
 
-    pub(super) fn close_turn(&self, input: &Input) {
-        self.close_batch(input);
-        self.starting_with(&agent_prefix(TASK, input)).for_each(|name| self.remove(name));
+    pub(super) fn close_turn(&self, event: &GateEvent<'_>) {
+        self.close_batch(event);
+        self.starting_with(&agent_prefix(TASK, event)).for_each(|name| self.remove(name));
     }
 
     /// Closes what a Claude Code that was killed has left open, its subagents' calls too.
@@ -172,10 +172,10 @@ impl Activity {
     }
 }
 
-fn agent_prefix(kind: &str, input: &Input) -> String {
-    format!("{kind}.{}.", digest(input.agent_id().unwrap_or_default()))
+fn agent_prefix(kind: &str, event: &GateEvent<'_>) -> String {
+    format!("{kind}.{}.", digest(event.subagent_id().unwrap_or_default()))
 }
 
-fn call_prefix(input: &Input) -> String {
-    format!("{}{}.", agent_prefix(CALL, input), digest(input.tool_use_id().unwrap_or_default()))
+fn call_prefix(event: &GateEvent<'_>) -> String {
+    format!("{}{}.", agent_prefix(CALL, event), digest(event.call_id().unwrap_or_default()))
 }

@@ -7,7 +7,7 @@ use hookgate_sdk::{Decision, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::policy::{Judgement, WRITE_OUTSIDE};
-use crate::state::Entry;
+use crate::store::Entry;
 use crate::{Places, undo};
 
 #[derive(Debug, Default, Serialize, Deserialize)]

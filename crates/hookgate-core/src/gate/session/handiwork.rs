@@ -6,11 +6,11 @@ use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use hookgate_effects::{Authorship, Made, birth};
-use hookgate_sdk::event::Input;
 use serde::{Deserialize, Serialize};
 
 use crate::Places;
-use crate::state::{Entry, SessionState, StateError};
+use crate::event::GateEvent;
+use crate::store::{Entry, SessionState, StateError};
 use crate::undo::Store;
 
 /// How many of the latest runs count.
@@ -42,12 +42,12 @@ struct Run {
 }
 
 impl Runs {
-    /// Takes in the command whose end `input` reports.
-    pub(super) fn add(&mut self, input: &Input) {
-        let (end, took) = (SystemTime::now(), input.fields().get("duration_ms"));
+    /// Takes in the command whose end `event` reports.
+    pub(super) fn add(&mut self, event: &GateEvent<'_>) {
+        let (end, took) = (SystemTime::now(), event.fields.get("duration_ms"));
         let start = took
             .and_then(|took| end.checked_sub(Duration::from_millis(took).saturating_add(LATENCY)));
-        if let Some((start, id)) = start.zip(input.tool_use_id()) {
+        if let Some((start, id)) = start.zip(event.call_id()) {
             self.0.truncate(MAX_RUNS - 1);
             self.0.push_front(Run { tool_use_id: id.into(), start, end, found: OnceLock::new() });
         }

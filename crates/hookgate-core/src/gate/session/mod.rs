@@ -6,21 +6,21 @@ mod handiwork;
 mod open_call;
 mod pin;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use activity::Activity;
 pub(super) use grants::Grants;
 pub(super) use handiwork::Handiwork;
 use handiwork::Runs;
-use hookgate_sdk::event::Input;
 use hookgate_sdk::hook::HookError;
 pub(super) use open_call::{OpenCall, objection_digests, objections};
 pub(super) use pin::Pin;
 
 use crate::Places;
-use crate::agent::claude::environment;
+use crate::agent::Agent;
+use crate::event::{GateEvent, Stage};
 use crate::policy::{PolicyError, Sources};
-use crate::state::{SessionState, StateError};
+use crate::store::{SessionState, StateError};
 
 #[derive(Clone, Debug)]
 pub(super) struct Session {
@@ -37,22 +37,26 @@ impl Session {
         Ok(Self { pin: state.get()?.unwrap_or_default(), state, activity })
     }
 
-    /// Brings the pin up to date with what `read` gives, and then closes what `input` ends.
+    /// Brings the pin up to date with the texts that `read_policy` gives, and then closes the calls
+    /// that `event` ends. `own` are the places of this process.
     pub(super) fn follow(
         &mut self,
-        input: &Input,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
         own: &Places,
-        read: impl Fn(&Places, Option<&Path>) -> Result<Sources, PolicyError>,
+        read_policy: impl Fn(&Places, Option<&Path>) -> Result<Sources, PolicyError>,
     ) -> Result<(), HookError> {
-        let added = added_directories(input, own);
+        let added = agent.added_directories(event, own);
         let advance = |pin: &mut Pin, activity: &Activity| {
             pin.start = Some(own.start().into());
             for directory in &added {
-                pin.added.extend((!pin.added.contains(directory)).then(|| directory.clone()));
+                if !pin.added.contains(directory) {
+                    pin.added.push(directory.clone());
+                }
             }
             let named = pin.current.as_ref().and_then(Sources::named);
-            pin.advance(read(&pin.places(own), named)?, activity);
-            if is_users_prompt(input) {
+            pin.advance(read_policy(&pin.places(own), named)?, activity);
+            if event.prompt.is_some_and(|prompt| prompt.is_users) {
                 pin.trust_background(activity);
             }
             Ok::<_, PolicyError>(())
@@ -63,57 +67,33 @@ impl Session {
             // Another hook may have seen a later text meanwhile, so all is read again under a lock.
             self.pin = self.state.update(|pin: &mut Pin| {
                 advanced = advance(pin, &self.activity.again()?);
-                std::io::Result::Ok(pin.clone())
+                Ok::<_, HookError>(pin.clone())
             })??;
         }
-        self.close(input)?;
+        self.close_calls(event)?;
         Ok(advanced?)
     }
 
-    fn close(&self, input: &Input) -> Result<(), StateError> {
-        let (activity, fields) = (&self.activity, input.fields());
+    fn close_calls(&self, event: &GateEvent<'_>) -> Result<(), StateError> {
+        let activity = &self.activity;
         activity.sweep();
-        match input.event().unwrap_or_default() {
-            "PostToolUse" | "PostToolUseFailure" => {
-                let call = activity.call(input).unwrap_or_default();
-                activity.close_call(input, goes_on(input));
+        match event.stage {
+            _ if event.all_calls_have_ended => activity.close_all(),
+            Stage::AfterCall | Stage::AfterFailure => {
+                let call = activity.call(event).unwrap_or_default();
+                activity.close_call(event, event.call.as_ref().is_some_and(|call| call.goes_on));
                 // It has run, so whoever was asked has said yes.
                 if !call.writes_outside.is_empty() {
                     self.state.update(|grants: &mut Grants| grants.add(&call.writes_outside))?;
                 }
                 if call.is_surveyed {
-                    self.state.update(|runs: &mut Runs| runs.add(input))?;
+                    self.state.update(|runs: &mut Runs| runs.add(event))?;
                 }
             }
-            "PostToolBatch" => activity.close_batch(input),
-            "Stop" if fields.raw("background_tasks") == Some("[]") => activity.close_all(),
-            "Stop" | "SubagentStop" | "Interrupt" => activity.close_turn(input),
-            "SessionStart" if fields.text("source") == Some("resume") => activity.close_all(),
+            Stage::BeforeModel => activity.close_batch(event),
+            Stage::TurnEnds => activity.close_turn(event),
             _ => {}
         }
         Ok(())
     }
-}
-
-/// The directories that the user gives the session at `input`.
-fn added_directories(input: &Input, places: &Places) -> Vec<PathBuf> {
-    match input.event() {
-        Some("SessionStart") => environment::added_directories(places),
-        Some("DirectoryAdded") => Vec::from_iter(input.fields().text("directory").map(Into::into)),
-        _ => Vec::new(),
-    }
-}
-
-fn is_users_prompt(input: &Input) -> bool {
-    let prompt =
-        input.fields().text("prompt").filter(|_| input.event() == Some("UserPromptSubmit"));
-    prompt.is_some_and(|prompt| !prompt.contains("<task-notification>"))
-}
-
-/// Whether the command of the call that has returned goes on in the background.
-fn goes_on(input: &Input) -> bool {
-    let response = input.command().and_then(|_| input.fields().object("tool_response"));
-    response.is_some_and(|response| {
-        response.text("backgroundTaskId").or(response.text("taskId")).is_some()
-    })
 }

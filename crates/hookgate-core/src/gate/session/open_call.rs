@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use hookgate_sdk::event::Input;
 use hookgate_sdk::{Decision, Verdict};
 use serde::{Deserialize, Serialize};
 
+use crate::event::GateEvent;
 use crate::policy::Judgement;
-use crate::state::digest;
+use crate::store::digest;
 
 /// The shell prefix and the events after the call go by this.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,19 +23,43 @@ pub(in crate::gate) struct OpenCall {
     pub(in crate::gate) writes_outside: Vec<PathBuf>,
     /// Whether it may make files that it does not name, and undo knows which were there before.
     pub(in crate::gate) is_surveyed: bool,
-    /// Where it has to run, if Claude Code would start it elsewhere.
+    /// Where it has to run, if the agent would start it elsewhere.
     pub(in crate::gate) directory: Option<PathBuf>,
 }
 
 impl OpenCall {
     /// `verdicts` are those that still stood once the session's grants were counted.
-    pub(in crate::gate) fn new(input: &Input, judgement: &Judgement, verdicts: &[Verdict]) -> Self {
+    pub(in crate::gate) fn new(
+        event: &GateEvent<'_>,
+        judgement: &Judgement,
+        verdicts: &[Verdict],
+    ) -> Self {
+        let call = Self::about(subject(event), event.subagent_type(), judgement, verdicts);
+        Self { is_shell: event.command().is_some(), ..call }
+    }
+
+    /// A command that another hook has put in the place of a call's, and that the policy lets run.
+    pub(in crate::gate) fn of_command(
+        command: &str,
+        agent_type: Option<&str>,
+        judgement: &Judgement,
+        verdicts: &[Verdict],
+    ) -> Self {
+        Self { is_shell: true, ..Self::about(command, agent_type, judgement, verdicts) }
+    }
+
+    fn about(
+        subject: &str,
+        agent_type: Option<&str>,
+        judgement: &Judgement,
+        verdicts: &[Verdict],
+    ) -> Self {
         // JSON has no way to spell another path. Leaving one out only grants less.
         let written = judgement.writes_outside().iter().filter(|path| path.to_str().is_some());
         Self {
-            subject: subject(input),
-            is_shell: input.command().is_some(),
-            agent_type: input.agent_type().map(Into::into),
+            subject: digest(subject),
+            is_shell: false,
+            agent_type: agent_type.map(Into::into),
             objections: objection_digests(verdicts),
             writes_outside: written.cloned().collect(),
             is_surveyed: false,
@@ -43,17 +67,22 @@ impl OpenCall {
         }
     }
 
-    /// Whether `input` is about the same command or file.
-    pub(in crate::gate) fn is_same(&self, input: &Input) -> bool {
-        self.subject == subject(input)
+    /// Whether it runs `command`.
+    pub(in crate::gate) fn runs(&self, command: &str) -> bool {
+        self.is_shell && self.subject == digest(command)
+    }
+
+    /// Whether `event` is about the same command or file.
+    pub(in crate::gate) fn is_same(&self, event: &GateEvent<'_>) -> bool {
+        self.subject == digest(subject(event))
     }
 
     pub(in crate::gate) fn was_asked(&self) -> bool {
         !self.objections.is_empty()
     }
 
-    /// Whether it runs in spite of just this objection.
-    pub(in crate::gate) fn outlived(&self, objection: &Verdict) -> bool {
+    /// Whether the user approved the call with this objection shown.
+    pub(in crate::gate) fn was_approved_despite(&self, objection: &Verdict) -> bool {
         self.objections.contains(&reason_digest(objection))
     }
 }
@@ -72,6 +101,7 @@ fn reason_digest(verdict: &Verdict) -> String {
     digest(verdict.reason.as_deref().unwrap_or(&verdict.rule))
 }
 
-fn subject(input: &Input) -> String {
-    digest(input.command().or_else(|| input.file_path()?.to_str()).unwrap_or_default())
+/// The command of the call in `event`, or else the path of its file.
+fn subject<'a>(event: &GateEvent<'a>) -> &'a str {
+    event.command().or_else(|| event.file()?.to_str()).unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::activity::Activity;
 use crate::Places;
 use crate::policy::{Policy, PolicyError, Sources};
-use crate::state::Entry;
+use crate::store::Entry;
 
 /// The most earlier texts that are kept. The first, which the user vouched for, is among them.
 const MAX_EARLIER: usize = 16;

@@ -2,15 +2,16 @@
 //!
 //! Each function gives `None` for a sound pattern, and else the right spellings, if there are any.
 
-/// Claude Code's tools whose permission rules name a path.
-const FILE_TOOLS: [&str; 7] =
-    ["Read", "Edit", "Write", "MultiEdit", "NotebookEdit", "Glob", "Grep"];
+use crate::agent::claude::tools;
+
 const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
 const INVISIBLE: [char; 5] = ['\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}', '\u{feff}'];
 
 pub(super) fn path(text: &str) -> Option<Vec<String>> {
     let bare = bare(text);
-    let inner = match permission_rule(&bare).filter(|(tool, _)| FILE_TOOLS.contains(tool)) {
+    let inner = match permission_rule(&bare)
+        .filter(|(tool, _)| matches!(tools::policy_key(tool), Some("read" | "write")))
+    {
         // There, one slash is the project's root and two are the file system's.
         Some((_, path)) if path.starts_with("//") => path[1..].into(),
         Some((_, path)) if path.starts_with('/') => format!(".{path}"),
@@ -71,21 +72,20 @@ pub(super) fn name(text: &str) -> Option<Vec<String>> {
 
 /// Where a pattern belongs that is no pattern of its own list.
 pub(super) fn advice(text: &str) -> String {
-    match permission_rule(text) {
-        Some(("Bash", command)) => {
-            let command = command.trim_end_matches('*').trim_end_matches([':', ' ']);
-            format!("write `run = [{command:?}]`")
-        }
-        Some(("WebFetch", _)) => format!("write `fetch = {:?}`", host(text).unwrap_or_default()),
-        Some((tool, _)) if FILE_TOOLS.contains(&tool) => {
-            let key = if tool.ends_with("Edit") || tool == "Write" { "write" } else { "read" };
-            format!("write `{key} = {:?}`", path(text).unwrap_or_default())
-        }
-        Some((tool, _)) => format!("write `tool = [{tool:?}]`, and match its fields with `input`"),
-        None => match text.strip_prefix('!') {
+    let Some((tool, argument)) = permission_rule(text) else {
+        return match text.strip_prefix('!') {
             Some(rest) => format!("write `except = [{rest:?}]`"),
             None => "write plain text, with `*`, `?` and `[a-z]` as wildcards".into(),
-        },
+        };
+    };
+    match tools::policy_key(tool) {
+        Some("run") => {
+            let command = argument.trim_end_matches('*').trim_end_matches([':', ' ']);
+            format!("write `run = [{command:?}]`")
+        }
+        Some("fetch") => format!("write `fetch = {:?}`", host(text).unwrap_or_default()),
+        Some(key) => format!("write `{key} = {:?}`", path(text).unwrap_or_default()),
+        None => format!("write `tool = [{tool:?}]`, and match its fields with `input`"),
     }
 }
 

@@ -13,7 +13,8 @@ use super::identity::Identity;
 use super::input::Input;
 use super::parts::{Detail, HookRun, Permission};
 use super::scrub::{Digest, Scrubber, Text};
-use crate::agent::claude::messages::ToolResult;
+use crate::agent::claude::events;
+use crate::event::{Stage, ToolResult};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -164,7 +165,7 @@ impl Record {
 
 /// Whether `event` puts a call to the hooks before it runs.
 pub(crate) fn is_gate(event: &str) -> bool {
-    matches!(event, "PreToolUse" | "PreSkillShellCommand")
+    matches!(events::stage_of(event), Stage::BeforeCall | Stage::BeforeSkillCommand)
 }
 
 pub(crate) fn now() -> Timestamp {

@@ -3,6 +3,7 @@
 use hookgate_sdk::Decision;
 use jiff::Timestamp;
 
+use crate::agent::claude::events;
 use crate::trail::format::record::{self, Record, ResultPart};
 use crate::trail::{Call, Cause, Decider, Evidence, HookRun, Outcome, Status};
 
@@ -136,7 +137,7 @@ fn final_answer(call: &Call, gate: Option<&HookRun>) -> Option<FinalAnswer> {
             known_as: Some(Decider::Person),
         })
     });
-    let request = strictest(&call.hooks, |event| event == "PermissionRequest", false);
+    let request = strictest(&call.hooks, |event| event == events::PERMISSION_REQUEST, false);
     // Claude Code puts the two questions together, and the first decision wins.
     let later =
         asked.into_iter().chain(request.and_then(FinalAnswer::of)).min_by_key(|answer| answer.time);

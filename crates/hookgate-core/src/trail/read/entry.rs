@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::agent::claude::tools;
 use crate::trail::format::locator;
 use crate::trail::{
     Alteration, Approval, Cause, Decider, Detail, Digest, Effect, EffectKind, Evidence, Fault,
@@ -93,9 +94,6 @@ pub struct Call {
     pub identity: Identity,
 }
 
-/// Tools whose input Claude Code completes with the user's answer.
-const DIALOGS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
-
 impl Call {
     /// Whether `wanted` is its id or a start of it, with or without a prefix such as `toolu_`.
     pub fn is_meant_by(&self, wanted: &str) -> bool {
@@ -116,7 +114,7 @@ impl Call {
 
     /// How it got past the gate, if it should not have.
     pub fn fault(&self) -> Option<Fault> {
-        let rewritten = self.ran_as_judged == Some(false) && !DIALOGS.contains(&&*self.tool);
+        let rewritten = self.ran_as_judged == Some(false) && !tools::asks_the_user(&self.tool);
         match self.decision {
             _ if !self.outcome.ran() => None,
             _ if !self.gated => Some(Fault::Ungated),

@@ -11,7 +11,9 @@ use super::chain::{Chain, Later};
 use super::index::{Index, Slot};
 use super::transcript::Transcript;
 use super::{conclude, join};
+use crate::agent::claude::events;
 use crate::agent::claude::messages::{Block, MessageReader};
+use crate::event::Stage;
 use crate::trail::format::file;
 use crate::trail::format::line::{self, MAX_LINE};
 use crate::trail::format::record::Record;
@@ -182,9 +184,9 @@ impl History {
         if let Some(identity) = record.identity.as_ref().filter(|_| record.agent_id.is_none()) {
             self.identity.complete(identity);
         }
-        match (record.event_name(), record.run(), &record.hook) {
-            (Some("UserPromptSubmit"), None, _) => self.prompts.push(record.time),
-            (Some("UserPromptSubmit"), _, Some(hook)) if hook.decision.is_some() => {
+        match (record.event_name().map(events::stage_of), record.run(), &record.hook) {
+            (Some(Stage::Prompt), None, _) => self.prompts.push(record.time),
+            (Some(Stage::Prompt), _, Some(hook)) if hook.decision.is_some() => {
                 self.prompts.pop();
             }
             _ => {}

@@ -1,6 +1,7 @@
 //! Makes one entry of all the records about it.
 
 use super::conclude;
+use crate::agent::claude::tools;
 use crate::trail::format::record::{self, CallPart, Record};
 use crate::trail::{Call, Entry, Event, HookRun, Identity, Status, Text};
 
@@ -85,7 +86,9 @@ fn hooks(records: &[Record]) -> Vec<HookRun> {
 fn call_part(records: &[Record]) -> Option<&CallPart> {
     let sightings =
         records.iter().filter_map(|record| Some((record.is_at_gate(), record.call.as_deref()?)));
-    sightings.min_by_key(|(at_gate, call)| (call.tool == "Bash", !at_gate)).map(|(_, call)| call)
+    sightings
+        .min_by_key(|(at_gate, call)| (call.tool == tools::SHELL, !at_gate))
+        .map(|(_, call)| call)
 }
 
 /// Whether each hook at the gate saw, or itself wrote, the input that ran. Where some apply a

@@ -31,10 +31,11 @@ impl Observed<'_> {
             Ending::Cancelled => (Status::Cancelled, None),
         };
         let rewritten = answer.and_then(Answer::updated_input);
-        let rewritten = rewritten.filter(|&input| Some(input) != self.input.tool_input());
+        let rewritten = rewritten
+            .filter(|&input| Some(input) != self.event.call.as_ref().map(|call| &call.input));
         let rewritten = rewritten.map(|input| Input::of(input, self.scrubber).into());
         let effects = answer.and_then(|answer| answer.effects.as_deref());
-        let effects = effects.filter(|_| self.input.tool_name().is_some());
+        let effects = effects.filter(|_| self.event.call.is_some());
         let effects = effects.map(|found| effects::scrubbed(found, self.scrubber));
         let record = Record { rewritten, effects, ..self.about() };
         if run.event() == ToolRequest::NAME {
@@ -72,8 +73,8 @@ impl Observed<'_> {
     /// The branch and the model at the time of a call. Either may change within a session.
     fn identity(&self) -> Identity {
         Identity {
-            branch: self.input.cwd().and_then(|cwd| identity::branch(cwd, self.scrubber)),
-            model: self.input.fields().text("model").map(|model| self.scrubber.name(model)),
+            branch: self.event.cwd.and_then(|cwd| identity::branch(cwd, self.scrubber)),
+            model: self.event.fields.text("model").map(|model| self.scrubber.name(model)),
             ..Identity::default()
         }
     }
@@ -150,8 +151,12 @@ impl Observed<'_> {
     /// The names of the fields that `answer` adds, changes or drops.
     fn rewrote(&self, answer: Option<&Answer>) -> Vec<Text> {
         let mut names = BTreeSet::new();
-        if let Some((old, new)) =
-            self.input.tool_input().zip(answer.and_then(Answer::updated_input))
+        if let Some((old, new)) = self
+            .event
+            .call
+            .as_ref()
+            .map(|call| &call.input)
+            .zip(answer.and_then(Answer::updated_input))
         {
             let value = |of: &Object, key| of.get::<serde_json::Value>(key);
             let differs = |key| old.raw(key) != new.raw(key) && value(old, key) != value(new, key);

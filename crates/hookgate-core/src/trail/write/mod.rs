@@ -11,7 +11,8 @@ use std::sync::Arc;
 use append::{Preface, append};
 use hookgate_mask::Masker;
 use hookgate_sdk::Object;
-use hookgate_sdk::hook::{Observation, Run};
+use hookgate_sdk::event::Answer;
+use hookgate_sdk::hook::{Ending, Observation, Run};
 use observed::Observed;
 
 use super::Error;
@@ -22,7 +23,10 @@ use super::format::locator::Locator;
 use super::format::record::{self, Header, Record};
 use super::format::scrub::{Scrubber, Text};
 use crate::Places;
+use crate::agent::Agent;
 use crate::agent::claude::messages::MessageReader;
+use crate::agent::claude::{Claude, events};
+use crate::event::GateEvent;
 
 /// The most added directories that a session's first record names.
 const MAX_ADDED: usize = 32;
@@ -47,7 +51,6 @@ impl Writer {
     }
 
     pub(super) fn record(&self, observation: Observation<'_>) -> Result<(), Error> {
-        let observed = |input| Observed { input, scrubber: &self.scrubber };
         match observation {
             Observation::Message(frame) => {
                 let message = MessageReader::of_stream(frame);
@@ -58,24 +61,49 @@ impl Writer {
                 records.extend(told.filter(|_| self.path(frame).exists()).map(Record::of_identity));
                 self.write(frame, records)
             }
+            Observation::Event(input) => {
+                self.record_event(&Claude, &events::read(input.fields()), None)
+            }
             Observation::Started(run) => {
-                self.write(run.input().fields(), vec![observed(run.input()).started(run)])
+                let event = &events::read(run.input().fields());
+                self.write(event.fields, vec![self.observed(event).started(run)])
             }
             Observation::Ended { run, ending, answer } => {
-                let record = observed(run.input()).ended(run, ending, answer);
-                self.locate(run);
-                self.write(run.input().fields(), vec![record])
+                self.record_answer(&events::read(run.input().fields()), run, ending, answer)
             }
-            Observation::Event(input) => self.write(input.fields(), observed(input).heard()),
         }
     }
 
-    /// Records a run's event and its start with one write.
-    pub(super) fn record_with_event(&self, run: &Run) -> Result<(), Error> {
-        let observed = Observed { input: run.input(), scrubber: &self.scrubber };
-        let mut records = observed.heard();
-        records.push(observed.started(run));
-        self.write(run.input().fields(), records)
+    /// Records the arrival of `event`, and with the same write the start of its only `run`.
+    pub(super) fn record_event(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        run: Option<&Run>,
+    ) -> Result<(), Error> {
+        let observed = self.observed(event);
+        let mut records = observed.heard(agent);
+        if let Some(run) = run {
+            records.push(observed.started(run));
+        }
+        self.write(event.fields, records)
+    }
+
+    /// Records how a hook's `run` for `event` ended.
+    pub(super) fn record_answer(
+        &self,
+        event: &GateEvent<'_>,
+        run: &Run,
+        ending: &Ending,
+        answer: Option<&Answer>,
+    ) -> Result<(), Error> {
+        let record = self.observed(event).ended(run, ending, answer);
+        self.locate(run);
+        self.write(event.fields, vec![record])
+    }
+
+    fn observed<'a>(&'a self, event: &'a GateEvent<'a>) -> Observed<'a> {
+        Observed { event, scrubber: &self.scrubber }
     }
 
     /// The file of the session that `source`, an event or a frame, belongs to.

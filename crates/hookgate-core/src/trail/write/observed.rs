@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use hookgate_sdk::event::ToolRequest;
 use hookgate_sdk::hook::Run;
-use hookgate_sdk::{Object, event};
 
-use crate::agent::claude::messages::ToolResult;
+use crate::agent::Agent;
+use crate::event::{GateEvent, Stage, ToolCall, ToolResult};
 use crate::trail::format::input::Input;
 use crate::trail::format::parts::{Detail, Status};
 use crate::trail::format::record::{self, CallPart, EventPart, Record, ResultPart, Started};
@@ -33,34 +33,30 @@ const WORDS: &[&str] = &[
 const PROSE: &[&str] = &["command_args", "compact_summary", "custom_instructions", "prompt"];
 
 pub(crate) struct Observed<'a> {
-    pub(crate) input: &'a event::Input,
+    pub(crate) event: &'a GateEvent<'a>,
     pub(crate) scrubber: &'a Scrubber,
 }
 
 impl Observed<'_> {
     /// The records of the event's arrival, and of what it shows about calls.
-    pub(crate) fn heard(&self) -> Vec<Record> {
-        let (fields, name) = (self.input.fields(), self.input.event().unwrap_or_default());
-        if name == "PostToolBatch" {
-            return fields
-                .objects("tool_calls")
-                .iter()
-                .filter_map(|item| self.batched(item))
-                .collect();
+    pub(crate) fn heard(&self, agent: &dyn Agent) -> Vec<Record> {
+        let event = self.event;
+        if event.stage == Stage::BeforeModel {
+            return event.results.iter().filter_map(|call| self.batched(call)).collect();
         }
         let arrival = Record {
-            event: Some(self.event_part(name, None).into()),
-            call: self.call_part(fields),
-            result: ToolResult::of_event(name, fields).map(|result| self.result_part(result)),
+            event: Some(self.event_part(event.name, None).into()),
+            call: event.call.as_ref().map(|call| self.call_part(call)),
+            result: agent.result(event).map(|result| self.result_part(result)),
             ..self.about()
         };
-        let notice =
-            fields.text("prompt").and_then(ToolResult::of_notice).map(|(id, result)| Record {
-                time: arrival.time,
-                tool_use_id: Some(self.scrubber.id(id)),
-                result: Some(self.result_part(result)),
-                ..Record::default()
-            });
+        let task_end = event.prompt.and_then(|prompt| ToolResult::of_notice(prompt.text));
+        let notice = task_end.map(|(id, result)| Record {
+            time: arrival.time,
+            tool_use_id: Some(self.scrubber.id(id)),
+            result: Some(self.result_part(result)),
+            ..Record::default()
+        });
         [arrival].into_iter().chain(notice).collect()
     }
 
@@ -76,32 +72,31 @@ impl Observed<'_> {
         };
         // A matcher can change what a hook at the gate is shown. Elsewhere the call is needed only
         // in place of its id.
-        let needs_call = record::is_gate(run.event()) || self.input.tool_use_id().is_none();
+        let needs_call = record::is_gate(run.event()) || self.event.call_id().is_none();
         Record {
             event: Some(self.event_part(run.event(), Some(started)).into()),
-            call: needs_call.then(|| self.call_part(self.input.fields())).flatten(),
+            call: self.event.call.as_ref().filter(|_| needs_call).map(|call| self.call_part(call)),
             ..self.about()
         }
     }
 
     pub(super) fn about(&self) -> Record {
-        let Self { input, scrubber } = self;
-        let json = input.fields().as_json().as_bytes();
+        let Self { event, scrubber } = self;
+        let json = event.fields.as_json().as_bytes();
         let start = &json[..json.len().min(IDENTIFYING_BYTES)];
         Record {
             time: record::now(),
-            tool_use_id: input.tool_use_id().map(|id| scrubber.id(id)),
-            event_id: input.tool_use_id().is_none().then(|| scrubber.digest(start).digest),
-            agent_id: input.agent_id().map(|id| scrubber.id(id)),
-            agent_type: input.agent_type().map(|name| scrubber.name(name)),
+            tool_use_id: event.call_id().map(|id| scrubber.id(id)),
+            event_id: event.call_id().is_none().then(|| scrubber.digest(start).digest),
+            agent_id: event.subagent_id().map(|id| scrubber.id(id)),
+            agent_type: event.subagent_type().map(|name| scrubber.name(name)),
             ..Record::default()
         }
     }
 
     fn event_part(&self, name: &str, started: Option<Started>) -> EventPart {
         let present = |keys: &'static [&'static str]| {
-            keys.iter()
-                .filter_map(|&key| Some((Text::literal(key), self.input.fields().text(key)?)))
+            keys.iter().filter_map(|&key| Some((Text::literal(key), self.event.fields.text(key)?)))
         };
         let words =
             present(WORDS).map(|(key, text)| (key, Detail::Text(self.scrubber.prose(text))));
@@ -111,16 +106,14 @@ impl Observed<'_> {
         EventPart { name: self.scrubber.name(name), details, started }
     }
 
-    /// The call in `holder`, which is the event or an item of its batch.
-    fn call_part(&self, holder: &Object) -> Option<Box<CallPart>> {
-        let (fields, scrubber) = (self.input.fields(), self.scrubber);
-        let tool = holder.text("tool_name").or(holder.raw("tool_use_id").map(|_| ""))?;
-        Some(Box::new(CallPart {
-            tool: scrubber.name(tool),
-            input: Input::of(&holder.object("tool_input").cloned().unwrap_or_default(), scrubber),
+    fn call_part(&self, call: &ToolCall<'_>) -> Box<CallPart> {
+        let (fields, scrubber) = (self.event.fields, self.scrubber);
+        Box::new(CallPart {
+            tool: scrubber.name(call.tool),
+            input: Input::of(&call.input, scrubber),
             cwd: fields.text("cwd").map(|cwd| scrubber.prose(cwd)),
             permission_mode: fields.text("permission_mode").map(|mode| scrubber.name(mode)),
-        }))
+        })
     }
 
     fn result_part(&self, result: ToolResult<'_>) -> Box<ResultPart> {
@@ -128,12 +121,12 @@ impl Observed<'_> {
     }
 
     /// A batch also lists the calls that were refused before any hook heard of them.
-    fn batched(&self, item: &Object) -> Option<Record> {
+    fn batched(&self, call: &ToolCall<'_>) -> Option<Record> {
         Some(Record {
-            tool_use_id: Some(self.scrubber.id(item.text("tool_use_id")?)),
+            tool_use_id: Some(self.scrubber.id(call.id?)),
             event_id: None,
-            call: self.call_part(item),
-            result: Some(self.result_part(ToolResult::of_batched(item))),
+            call: Some(self.call_part(call)),
+            result: Some(self.result_part(ToolResult::of_batched(call))),
             ..self.about()
         })
     }

@@ -10,7 +10,8 @@ use hookgate_sdk::Object;
 use hookgate_sdk::outcome::{Evidence, Outcome};
 use jiff::Timestamp;
 use meta::ResultMeta;
-pub(crate) use tool_result::ToolResult;
+
+use crate::event::ToolResult;
 
 /// Reads one message, of the stream or of a transcript.
 #[derive(Clone, Copy)]

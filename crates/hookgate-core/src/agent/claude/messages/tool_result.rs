@@ -4,26 +4,9 @@ use hookgate_sdk::Object;
 use hookgate_sdk::outcome::{Cause, Decider, Evidence, Outcome};
 
 use super::result_text;
-
-/// What one source shows of a call's end.
-#[derive(Clone, Copy)]
-pub(crate) struct ToolResult<'a> {
-    pub(crate) evidence: Evidence,
-    pub(crate) outcome: Outcome,
-    pub(crate) cause: Option<Cause>,
-    pub(crate) decided_by: Option<Decider>,
-    /// The JSON text that the tool gave back.
-    pub(crate) output: Option<&'a str>,
-    pub(crate) duration_ms: Option<u64>,
-    pub(crate) exit_code: Option<i64>,
-}
+use crate::event::{ToolCall, ToolResult};
 
 impl<'a> ToolResult<'a> {
-    pub(super) fn new(evidence: Evidence, outcome: Outcome) -> Self {
-        let (cause, decided_by, output, duration_ms, exit_code) = Default::default();
-        Self { evidence, outcome, cause, decided_by, output, duration_ms, exit_code }
-    }
-
     /// What the event `name` shows, if it ends a call.
     pub(crate) fn of_event(name: &str, fields: &'a Object) -> Option<Self> {
         let ran = |outcome, output| Self {
@@ -50,9 +33,9 @@ impl<'a> ToolResult<'a> {
     }
 
     /// What the model was told of one item of a PostToolBatch.
-    pub(crate) fn of_batched(item: &Object) -> Self {
-        let (outcome, cause) =
-            result_text::of_refusal(item.text("tool_response").unwrap_or_default());
+    pub(crate) fn of_batched(call: &ToolCall<'_>) -> Self {
+        let text: Option<String> = call.output.and_then(|json| serde_json::from_str(json).ok());
+        let (outcome, cause) = result_text::of_refusal(&text.unwrap_or_default());
         let decided_by = (cause == Some(Cause::ClaudeCode)).then_some(Decider::ClaudeCode);
         Self { cause, decided_by, ..Self::new(Evidence::Batch, outcome) }
     }

@@ -2,16 +2,25 @@
 
 mod other;
 
+use std::path::Path;
+
 use hookgate_effects::{Access, Action, Search};
 use hookgate_sdk::Object;
-pub(crate) use hookgate_sdk::internal::alias;
+use hookgate_sdk::internal::alias;
 
+use super::attachments::mentions;
+use crate::event::{FileUse, ToolCall};
+
+/// The tool that runs shell commands. Rules and the trail know any agent's by this name.
+pub(crate) const SHELL: &str = "Bash";
+
+/// The tools that change no file by themselves.
 const HARMLESS: &str = "Agent AskUserQuestion BashOutput CronList EnterPlanMode ExitPlanMode Glob Grep LS \
     LSP ListAgents ListMcpResourcesTool NotebookRead Read SendMessage Task TaskCreate TaskGet \
     TaskList TaskOutput TaskUpdate TodoWrite ToolSearch WebFetch WebSearch";
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum Job {
     File(Access),
     Replace,
     Shell,
@@ -20,17 +29,17 @@ enum Kind {
 }
 
 /// Each tool, what it does, and the field that it does it with.
-const TOOLS: [(&str, Kind, &str); 10] = [
-    ("Bash", Kind::Shell, "command"),
-    ("Monitor", Kind::Shell, "command"),
-    ("Read", Kind::File(Access::Read), "file_path"),
-    ("Write", Kind::Replace, "file_path"),
-    ("Edit", Kind::File(Access::Write), "file_path"),
-    ("MultiEdit", Kind::File(Access::Write), "file_path"),
-    ("NotebookRead", Kind::File(Access::Read), "notebook_path"),
-    ("NotebookEdit", Kind::File(Access::Write), "notebook_path"),
-    ("WebFetch", Kind::Fetch, "url"),
-    ("Grep", Kind::Search, "pattern"),
+const TOOLS: [(&str, Job, &str); 10] = [
+    (SHELL, Job::Shell, "command"),
+    ("Monitor", Job::Shell, "command"),
+    ("Read", Job::File(Access::Read), "file_path"),
+    ("Write", Job::Replace, "file_path"),
+    ("Edit", Job::File(Access::Write), "file_path"),
+    ("MultiEdit", Job::File(Access::Write), "file_path"),
+    ("NotebookRead", Job::File(Access::Read), "notebook_path"),
+    ("NotebookEdit", Job::File(Access::Write), "notebook_path"),
+    ("WebFetch", Job::Fetch, "url"),
+    ("Grep", Job::Search, "pattern"),
 ];
 
 /// The further fields that decide what Grep reads and Monitor fetches.
@@ -44,12 +53,76 @@ const DETAILS: [(&str, &str); 7] = [
     ("Monitor", "ws"),
 ];
 
-/// Bytes of an `@` mention that are looked at. No path is longer.
-const MENTION_BYTES: usize = 4096;
+/// The fields in which the built-in tools carry what they write.
+const WRITTEN: [&str; 5] = ["content", "new_string", "new_source", "edits", "command"];
+
+/// The call that `holder` describes, which is an event or one of the results in it.
+pub(super) fn call_in(holder: &Object) -> Option<ToolCall<'_>> {
+    let id = holder.text("tool_use_id");
+    let tool = holder.text("tool_name");
+    if tool.is_none() && id.is_none() {
+        return None;
+    }
+    let tool = tool.unwrap_or_default();
+    let input = holder.object("tool_input");
+    let mut call = ToolCall::new(tool, input.cloned().unwrap_or_default());
+    call.id = id;
+    call.mcp_tool = tool.strip_prefix("mcp__").and_then(|name| name.rsplit("__").next());
+    call.changes_nothing = changes_nothing(tool);
+    call.output = holder.raw("tool_response").or(holder.raw("error"));
+    let Some(input) = input else { return Some(call) };
+    call.written = WRITTEN.iter().filter_map(|key| input.raw(key)).collect();
+    if let Some((_, job, field)) = TOOLS.iter().find(|(name, ..)| *name == tool) {
+        let text = input.text(field);
+        let file = text.map(Path::new);
+        match job {
+            Job::Shell => call.command = text,
+            Job::File(Access::Read) => call.file = file.map(|file| (file, FileUse::Read)),
+            Job::File(_) | Job::Replace => call.file = file.map(|file| (file, FileUse::Write)),
+            Job::Fetch | Job::Search => {}
+        }
+    }
+    if call.command.is_some()
+        && let Some(response) = holder.object("tool_response")
+    {
+        call.goes_on = response.text("backgroundTaskId").or(response.text("taskId")).is_some();
+    }
+    Some(call)
+}
 
 /// Whether `tool` is known to change no file by itself.
 pub(crate) fn changes_nothing(tool: &str) -> bool {
-    HARMLESS.split(' ').any(|name| name == tool)
+    HARMLESS.split_whitespace().any(|name| name == tool)
+}
+
+/// Whether the point of `tool` is to put a question to the user, who answers by changing its input.
+pub(crate) fn asks_the_user(tool: &str) -> bool {
+    matches!(tool, "AskUserQuestion" | "ExitPlanMode")
+}
+
+/// The names under which a rule may know `tool`.
+pub(crate) fn names(tool: &str) -> Vec<String> {
+    let mut names = vec![tool.to_owned()];
+    if let Some(alias) = alias(tool) {
+        names.push(alias.into());
+    }
+    // Claude Code lists its tool for subagents under this name, and tells hooks the other.
+    if tool == "Agent" {
+        names.push("Task".into());
+    }
+    names
+}
+
+/// The key of a rule that does the job of a permission rule for `tool`, such as `Read(.env)`.
+pub(crate) fn policy_key(tool: &str) -> Option<&'static str> {
+    match TOOLS.iter().find(|(name, ..)| *name == tool).map(|(_, job, _)| job) {
+        Some(Job::Shell) => Some("run"),
+        Some(Job::Fetch) => Some("fetch"),
+        Some(Job::File(Access::Read) | Job::Search) => Some("read"),
+        Some(Job::File(_) | Job::Replace) => Some("write"),
+        None if tool == "Glob" => Some("read"),
+        None => None,
+    }
 }
 
 /// Whether the effects of a call of `tool` depend on this field of its input.
@@ -62,18 +135,18 @@ pub(crate) fn uses_field(tool: &str, field: &str) -> bool {
 
 /// What a call of `tool` does.
 pub(crate) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
-    let Some((_, kind, field)) = TOOLS.iter().find(|(name, ..)| *name == tool) else {
+    let Some((_, job, field)) = TOOLS.iter().find(|(name, ..)| *name == tool) else {
         return other::actions(tool, input);
     };
     let socket = || input.object("ws")?.text("url").filter(|_| tool == "Monitor");
-    vec![match (input.text(field), kind) {
-        (Some(path), Kind::File(access)) => Action::File(*access, path.into()),
-        (Some(path), Kind::Replace) => {
+    vec![match (input.text(field), job) {
+        (Some(path), Job::File(access)) => Action::File(*access, path.into()),
+        (Some(path), Job::Replace) => {
             Action::Replace(path.into(), input.text("content").unwrap_or("\n"))
         }
-        (Some(command), Kind::Shell) => Action::Shell(command),
-        (Some(url), Kind::Fetch) => Action::Fetch(url.into()),
-        (Some(pattern), Kind::Search) => Action::Search(grep(pattern, input)),
+        (Some(command), Job::Shell) => Action::Shell(command),
+        (Some(url), Job::Fetch) => Action::Fetch(url.into()),
+        (Some(pattern), Job::Search) => Action::Search(grep(pattern, input)),
         (None, _) => socket().map_or_else(
             || Action::Unknown(format!("the input of {tool} has no `{field}`")),
             |url| Action::Fetch(url.into()),
@@ -81,23 +154,17 @@ pub(crate) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
     }]
 }
 
-/// Claude Code sends the file of each `@path` or `@"a path"` along with the prompt.
-pub(crate) fn mentions(prompt: &str) -> impl Iterator<Item = Action<'_>> {
-    let starts_word = |(at, _): &(usize, &str)| {
-        !prompt[..*at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '@')
-    };
-    prompt.match_indices('@').filter(starts_word).flat_map(|(at, _)| {
-        let rest = &prompt[at + 1..];
-        let rest = (MENTION_BYTES..rest.len()).find_map(|end| rest.get(..end)).unwrap_or(rest);
-        let mention = match rest.strip_prefix('"') {
-            Some(quoted) => quoted.split('"').next(),
-            None => rest.split(char::is_whitespace).next(),
-        };
-        let mention = mention.unwrap_or_default();
-        let without_lines = mention.split('#').next().unwrap_or_default();
-        let unpunctuated = without_lines.trim_end_matches(|c: char| !c.is_alphanumeric());
-        [mention, unpunctuated].map(|path| Action::File(Access::Read, path.into()))
-    })
+/// Claude Code sends the file of each `@path` along with the prompt.
+pub(crate) fn mentioned_reads(prompt: &str) -> impl Iterator<Item = Action<'_>> {
+    mentions(prompt).into_iter().map(|path| Action::File(Access::Read, path))
+}
+
+/// What the search that `input` describes does in `path`.
+pub(crate) fn search_in<'a>(path: &'a str, input: &'a Object) -> Action<'a> {
+    match input.text("pattern") {
+        Some(pattern) => Action::Search(Search { path, ..grep(pattern, input) }),
+        None => Action::Unknown("the search has no `pattern`".into()),
+    }
 }
 
 fn grep<'a>(pattern: &'a str, input: &'a Object) -> Search<'a> {

@@ -16,7 +16,7 @@ use super::Error;
 use super::application::{self, Application, Caller};
 use super::idle::Idle;
 use super::setup::Setup;
-use crate::gate::masking;
+use crate::agent::claude::Claude;
 
 /// While this much waits for one side, the other is not read.
 const MAX_BACKLOG: usize = 16 << 20;
@@ -153,8 +153,9 @@ impl<'a, R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<'a, R, W> {
         let subtype = frame.fields.object("request").and_then(|request| request.text("subtype"));
         let is_prompt = frame.fields.text("type") == Some("user");
         let is_aside = subtype == Some("side_question");
-        let stoppage =
-            is_aside.then(|| self.setup.gate.stoppage(self.dispatch.session_id())).flatten();
+        let stoppage = is_aside
+            .then(|| self.setup.gate.stop_reason(&Claude, self.dispatch.session_id()))
+            .flatten();
         match (FrameKind::of(&frame.fields), &mut self.stage) {
             (FrameKind::Reply(reply), _) => self.reply_from_application(reply, &frame),
             (_, Stage::Ending(_)) => {}
@@ -221,8 +222,13 @@ impl<'a, R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<'a, R, W> {
         let asked = self.passed_on.remove(reply.request_id());
         let is_mcp_failure = asked.is_some_and(|asked| mcp::request_in(&asked).is_some())
             && reply.result().map_or(true, |body| body.is_some_and(mcp::is_failure));
-        let mask =
-            || masking::mcp::mask(&frame.fields, &self.setup.gate, self.dispatch.session_id());
+        let mask = || {
+            crate::claude_sdk::mcp::mask(
+                &frame.fields,
+                &self.setup.gate,
+                self.dispatch.session_id(),
+            )
+        };
         match is_mcp_failure.then(mask).flatten() {
             Some(masked) => self.claude.outbox.send(&masked),
             None => self.claude.outbox.forward(&frame.line),

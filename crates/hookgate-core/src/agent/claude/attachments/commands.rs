@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
-use super::content;
 use super::imports::matching;
-use crate::Places;
 use crate::agent::claude::environment;
+use crate::{Places, text_file};
 
 /// A use of a command or a skill.
-pub(super) struct Invocation<'a> {
+pub(super) struct CommandUse<'a> {
     pub(super) name: &'a str,
     pub(super) arguments: &'a str,
     pub(super) places: &'a Places,
@@ -18,7 +17,7 @@ pub(super) struct Invocation<'a> {
     pub(super) plugins: &'a [PathBuf],
 }
 
-impl Invocation<'_> {
+impl CommandUse<'_> {
     /// Each file that it may stand for, with its text as the model would get it.
     pub(super) fn texts(&self) -> impl Iterator<Item = (PathBuf, String)> {
         let name = self.name.rsplit(':').next().unwrap_or_default().trim_start_matches('/');
@@ -27,7 +26,7 @@ impl Invocation<'_> {
             [&commands, "skills/*/SKILL.md", "SKILL.md"].map(|pattern| matching(&root, pattern))
         });
         files.flatten().filter_map(move |file| {
-            let text = content(&file).filter(|text| is_called(name, &file, text))?;
+            let text = text_file::read(&file).filter(|text| is_called(name, &file, text))?;
             let text = self.filled_in(&file, text);
             Some((file, text))
         })

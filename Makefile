@@ -105,6 +105,7 @@ bench: $(CLAUDE) $(VENV)/ruff bench/node_modules .tools/openmoat
 		--openmoat .tools/openmoat/bin/openmoat --safety-net bench/node_modules/.bin/cc-safety-net
 	python3 bench/call.py $(RELEASE)/hookgate .tools/claude/node_modules/.bin/claude
 	python3 bench/filter.py $(RELEASE)/hookgate
+	python3 bench/secrets/score.py $(RELEASE)/hookgate
 	python3 bench/undo.py $(RELEASE)/hookgate
 	python3 bench/guard/state.py $(RELEASE)/hookgate
 	python3 bench/trail.py $(RELEASE)/hookgate

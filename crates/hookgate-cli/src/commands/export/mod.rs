@@ -40,8 +40,11 @@ pub(crate) struct Args {
     /// Send OTLP/HTTP traces instead, to URL or to where `OTEL_EXPORTER_OTLP_*` says
     #[arg(long, value_name = "URL")]
     otlp: Option<Option<String>>,
-    /// Leave the calls' inputs out of the traces, and the effects and reasons that quote them
+    /// Also send the calls' inputs, and the effects and reasons that quote them
     #[arg(long, requires = "otlp")]
+    arguments: bool,
+    /// Leave them out, even if `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT` asks for them
+    #[arg(long, requires = "otlp", conflicts_with = "arguments")]
     no_arguments: bool,
     /// Say as JSON how many spans were sent
     #[arg(long, requires = "otlp")]
@@ -98,7 +101,7 @@ fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io:
 }
 
 fn traces(args: &Args, source: &Source, settings: Settings) -> Result<ExitCode> {
-    let with_content = settings.content && !args.no_arguments;
+    let with_content = args.arguments || (settings.content && !args.no_arguments);
     let mut collector = Collector::new(settings);
     let sent: Result<()> = source.sessions.iter().try_for_each(|session| {
         let history = source.read(session)?;

@@ -24,7 +24,7 @@ pub(super) struct Settings {
     pub(super) timeout: Duration,
     pub(super) json: bool,
     pub(super) gzip: bool,
-    /// Whether the calls' inputs may be sent.
+    /// Whether the variables ask for the calls' inputs, which the conventions leave out otherwise.
     pub(super) content: bool,
     pub(super) tls: TlsConfig,
     pub(super) resource: BTreeMap<String, String>,
@@ -47,13 +47,13 @@ impl Settings {
         let json = preference("PROTOCOL", |text| choice(text, ["http/protobuf", "http/json"]));
         let gzip = preference("COMPRESSION", |text| choice(text, ["none", "gzip"]));
         let content = Variable::get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT")?;
-        let is_off =
-            |value: &str| ["false", "no_content", "event_only"].contains(&&*value.to_lowercase());
+        let is_on =
+            |value: &str| ["true", "span_only", "span_and_event"].contains(&&*value.to_lowercase());
         Ok(Self {
             url: url(endpoint)?,
             headers: preference("HEADERS", headers).unwrap_or_default(),
             timeout: preference("TIMEOUT", timeout).unwrap_or(DEFAULT_TIMEOUT),
-            content: content.is_none_or(|content| !is_off(&content.value)),
+            content: content.is_some_and(|content| is_on(content.value.trim())),
             json: json.unwrap_or(false),
             gzip: gzip.unwrap_or(false),
             tls: trust()?,

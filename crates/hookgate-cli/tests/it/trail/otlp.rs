@@ -140,7 +140,7 @@ fn a_bad_variable_is_named_without_its_value_and_stops_the_export_only_if_it_is_
 }
 
 #[test]
-fn a_filter_changes_no_span_and_arguments_can_be_left_out() {
+fn a_filter_changes_no_span() {
     let (scene, receiver) = (TrailFixture::recorded(), Receiver::start([]));
     let spans = |options: &str| {
         scene.text(&format!("export --all --otlp {} {options}", receiver.url));
@@ -148,8 +148,27 @@ fn a_filter_changes_no_span_and_arguments_can_be_left_out() {
     };
     let (all, reads) = (spans(""), spans("--tool Read"));
     assert!(reads.len() < all.len() && reads.iter().all(|span| all.contains(span)));
-    let names_file = |spans| json!(spans).to_string().contains(".env");
-    assert_eq!([all, spans("--no-arguments")].map(names_file), [true, false]);
+}
+
+#[test]
+fn arguments_are_sent_only_when_asked_for() {
+    let (scene, receiver) = (TrailFixture::recorded(), Receiver::start([]));
+    let cases = [
+        ("", "", false),
+        ("", "no such value", false),
+        ("--arguments", "", true),
+        ("--arguments", "false", true),
+        ("", "True", true),
+        ("", "SPAN_ONLY", true),
+        ("--no-arguments", "true", false),
+    ];
+    for (option, variable, is_sent) in cases {
+        let mut command = scene.command(&format!("export --all --otlp {} {option}", receiver.url));
+        command.env("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", variable);
+        assert!(command.output().unwrap().status.success());
+        let spans = json!(receiver.take()[0].spans()).to_string();
+        assert_eq!(spans.contains(".env"), is_sent, "{option} {variable}");
+    }
 }
 
 #[test]
@@ -167,7 +186,8 @@ fn batches_are_bounded_in_spans_and_in_bytes_and_hold_every_span() {
         let (scene, receiver) = (TrailFixture::new(), Receiver::start([]));
         let input = json!({"text": "x".repeat(size)});
         scene.record((0..calls).map(|id| attempt(&id.to_string(), "Note", input.clone())));
-        assert_eq!(export(&scene, &receiver, &[]).0, 0);
+        let with_inputs = [("INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "true")];
+        assert_eq!(export(&scene, &receiver, &with_inputs).0, 0);
         let sizes: Vec<_> = receiver.take().iter().map(|it| it.spans().len()).collect();
         assert_eq!((sizes.len(), sizes.iter().sum()), (batches, calls + 1));
     }

@@ -5,10 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::prefilter::Prefilter;
-use super::runs;
-use super::values::{Label, spellings};
-use crate::credential::shape;
+use crate::grade::random::is_random;
+use crate::known::{Label, spellings};
+use crate::prefilter::Prefilter;
+use crate::value::Reach;
+use crate::{Value, runs};
+
+/// A shorter value is not remembered, since it could be guessed from its digest.
+const MIN_LENGTH: usize = 6;
 
 /// The longest value that is remembered, which bounds what a stream holds back for it.
 const MAX_LENGTH: usize = 16 * 1024;
@@ -21,19 +25,48 @@ const HEX_PIECE: usize = 18;
 const MIN_ENCODED: usize = 8;
 
 /// Enough of a value to recognise it whole, and too little to get it back.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+///
+/// Digests are stored, so neither their fields nor the way they are computed may change.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Digest {
-    pub hash: u128,
+    hash: u128,
     length: usize,
     /// See [`Prefilter::code`].
     pub(crate) beginning: u16,
     /// Without one, a stream need hold back only to the end of a word.
     has_space: bool,
-    pub label: Label,
+    pub(crate) label: Label,
 }
 
 impl Digest {
-    pub fn new(salt: u64, label: Label, value: &[u8]) -> Option<Self> {
+    /// The digests of `value`: of its spellings and encodings, and of the pieces of a generated one.
+    pub fn of_each_form(salt: u64, origin: &str, value: &Value) -> Vec<Self> {
+        if value.text.len() < MIN_LENGTH {
+            return Vec::new();
+        }
+        let digest = |form: Vec<u8>| {
+            let reach = if form == value.text.as_bytes() { value.reach() } else { Reach::Anywhere };
+            Self::new(salt, Label::new(origin, &value.name, &value.text, reach), &form)
+        };
+        forms(&value.text).into_iter().filter_map(digest).collect()
+    }
+
+    /// The same for all digests of one text under one salt.
+    pub fn hash(&self) -> u128 {
+        self.hash
+    }
+
+    /// The name of its value.
+    pub fn name(&self) -> &str {
+        &self.label.name
+    }
+
+    /// Where its value came from.
+    pub fn origin(&self) -> &str {
+        &self.label.origin
+    }
+
+    fn new(salt: u64, label: Label, value: &[u8]) -> Option<Self> {
         let has_space = value.iter().any(u8::is_ascii_whitespace);
         let beginning = beginning(value).filter(|_| value.len() <= MAX_LENGTH)?;
         Some(Self { hash: hash(salt, value), length: value.len(), beginning, has_space, label })
@@ -42,10 +75,10 @@ impl Digest {
 
 /// The forms in which a value is remembered. Digests of pieces that overlapped would give each
 /// other away, a character at a time, so the pieces follow one another.
-pub fn forms(value: &str) -> BTreeSet<Vec<u8>> {
+fn forms(value: &str) -> BTreeSet<Vec<u8>> {
     let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     let pieces = value.as_bytes().chunks_exact(if is_hex { HEX_PIECE } else { PIECE });
-    let generated = pieces.filter(|piece| shape::is_random(&String::from_utf8_lossy(piece)));
+    let generated = pieces.filter(|piece| is_random(&String::from_utf8_lossy(piece)));
     let whole = Some(value.as_bytes()).filter(|value| value.len() >= MIN_ENCODED);
     let parts = generated.chain(whole).flat_map(|part| runs::encoded(part).chain([part.into()]));
     parts.chain(spellings(value)).collect()

@@ -1,25 +1,30 @@
 //! What is known to be secret, and text with it replaced.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::digests::{Digest, Digests};
-use super::prefilter::{self, Prefilter};
-use super::runs::Runs;
-use super::scan::{Ending, Found, Progress, Resume, Scan};
-use super::values::{self, Label, Values};
-use super::{Stream, pattern};
-use crate::credential::{self, FileError, Origin, Reach, Secret};
+use crate::digests::{Digest, Digests};
+use crate::grade::name::NameKind;
+use crate::known::{self, Label, Values};
+use crate::prefilter::{self, Prefilter};
+use crate::runs::Runs;
+use crate::scan::{Ending, Found, Progress, Resume, Scan};
+use crate::value::Reach;
+use crate::{FileError, Grade, Reason, SecretFile, Stream, Value, pattern, values_in_variable};
 
-/// The origin of a variable's value.
+/// The [origin](Found::origin) of a variable's value.
 pub const ENVIRONMENT: &str = "environment";
 
 /// The shortest value that is masked.
 const MIN_VALUE: usize = prefilter::WIDTH + 1;
+
+/// A shorter text is spared by a setting only if it is the whole setting.
+const MIN_PART_OF_SETTING: usize = 8;
 
 /// A longer value is masked in pieces, which bounds what a [`Stream`] holds back.
 const MAX_PIECE: usize = 16 * 1024;
@@ -37,9 +42,30 @@ pub(crate) struct Known {
     pub(crate) runs: Runs,
     pub(crate) digests: Digests,
     /// Text that is no secret to the reader, and so nor is any value in it.
-    pub(crate) public: String,
-    /// Values that a pattern must leave alone.
-    pub(crate) spared: BTreeSet<Box<[u8]>>,
+    public: String,
+    /// That text and the published values, with which a secret may share a part: two JWTs of one
+    /// project begin alike.
+    pub(crate) shared: String,
+    /// The settings, each with whether it is surely no secret, so that even a pattern leaves it.
+    settings: BTreeMap<Box<[u8]>, bool>,
+    /// The names whose values a pattern must leave alone.
+    exempt_names: Vec<String>,
+}
+
+impl Known {
+    /// Whether a pattern must leave the value at `span` in `text` alone.
+    pub(crate) fn is_cleared(&self, text: &[u8], span: Range<usize>) -> bool {
+        let before = &text[span.start.saturating_sub(pattern::MAX_LOOK_BEHIND)..span.start];
+        self.settings.get(&text[span]) == Some(&true)
+            || self.exempt_names.iter().any(|name| known::ends_with_name(before, name))
+    }
+
+    /// Whether `text`, which was once taken for a secret, is now a setting or a part of one.
+    pub(crate) fn is_in_setting(&self, text: &[u8]) -> bool {
+        let has_it = |setting: &[u8]| memchr::memmem::find(setting, text).is_some();
+        self.settings.contains_key(text)
+            || (text.len() >= MIN_PART_OF_SETTING && self.settings.keys().any(|it| has_it(it)))
+    }
 }
 
 /// Text with its secrets replaced.
@@ -56,11 +82,21 @@ impl Masker {
     }
 
     /// A masker that takes no part of `public` for a secret.
+    #[doc(hidden)]
     pub fn sparing(public: String) -> Self {
         let mut prefilter = Prefilter::default();
         pattern::keywords().for_each(|keyword| prefilter.insert(keyword));
-        let (values, runs, digests, spared) = Default::default();
-        Self(Arc::new(Known { prefilter, values, runs, digests, public, spared }))
+        let (values, runs, digests, settings, exempt_names) = Default::default();
+        Self(Arc::new(Known {
+            prefilter,
+            values,
+            runs,
+            digests,
+            shared: public.clone(),
+            public,
+            settings,
+            exempt_names,
+        }))
     }
 
     /// Masks `value` under `name`, also where it is escaped, encoded, wrapped or cut short.
@@ -68,41 +104,87 @@ impl Masker {
     /// The value is taken to be secret whatever it looks like, unless it is under four bytes long.
     pub fn add(&mut self, name: &str, value: &str) {
         if value.len() >= MIN_VALUE {
-            let secret = Secret { name: name.into(), value: value.into(), reach: Reach::Anywhere };
-            self.learn("program", &secret);
+            let label = Label::new("program", name, value, Reach::Anywhere);
+            self.insert(label, value);
         }
     }
 
-    /// Says whether the value is masked, which one that is public is not.
-    pub fn learn(&mut self, origin: &str, secret: &Secret) -> bool {
-        let label = Arc::new(Label::new(origin, secret));
-        let mut rest = secret.value.as_str();
-        if secret.reach > Reach::BesideName && self.0.public.contains(rest) {
+    /// Treats `value` as its grade says. `origin` is where it came from, such as a file's path.
+    ///
+    /// Returns whether it is masked as its grade says. A part of the public text is only weak.
+    #[doc(hidden)]
+    pub fn add_value(&mut self, origin: &str, value: &Value) -> bool {
+        if value.grade() < Grade::Secret {
+            self.add_setting(value);
+        }
+        if value.grade() == Grade::Setting {
             return false;
         }
+        let is_public = self.0.public.contains(&value.text);
+        // The word stays readable in a path, and is still masked beside its name.
+        let reach = if is_public { Reach::BesideName } else { value.reach() };
+        self.insert(Label::new(origin, &value.name, &value.text, reach), &value.text);
+        !is_public
+    }
+
+    /// Forgets that `text` is a value, so that it can be added again with a lower grade.
+    #[doc(hidden)]
+    pub fn remove_value(&mut self, text: &str) {
+        let known = Arc::make_mut(&mut self.0);
+        for spelling in known::spellings(text) {
+            known.values.remove(&spelling);
+        }
+        known.runs.remove(text);
+    }
+
+    /// Keeps the patterns from masking a value that stands beside this name.
+    #[doc(hidden)]
+    pub fn exempt_name(&mut self, name: &str) {
+        Arc::make_mut(&mut self.0).exempt_names.push(name.into());
+    }
+
+    fn add_setting(&mut self, value: &Value) {
+        let is_cleared =
+            matches!(value.reason, Reason::Public | Reason::Committed | Reason::Exempt);
+        let text = value.text.as_bytes();
+        if self.0.settings.get(text).is_none_or(|&was_cleared| is_cleared && !was_cleared) {
+            let known = Arc::make_mut(&mut self.0);
+            known.settings.insert(text.into(), is_cleared);
+            if is_cleared {
+                known.shared.extend(["\n", &value.text]);
+            }
+        }
+    }
+
+    fn insert(&mut self, label: Label, text: &str) {
+        let label = Arc::new(label);
+        let mut rest = text;
         while !rest.is_empty() {
-            let middle = (MAX_PIECE / 2..rest.len()).find(|&at| rest.is_char_boundary(at));
+            let mut length = rest.len();
+            if length > MAX_PIECE {
+                length =
+                    (MAX_PIECE / 2..length).find(|&at| rest.is_char_boundary(at)).unwrap_or(length);
+            }
             let piece;
-            (piece, rest) =
-                rest.split_at(middle.filter(|_| rest.len() > MAX_PIECE).unwrap_or(rest.len()));
+            (piece, rest) = rest.split_at(length);
             // A file is read again whenever it changes, which must not undo the index of runs.
             if self.0.values.has(&label, piece.as_bytes()) {
                 continue;
             }
             let known = Arc::make_mut(&mut self.0);
-            for spelling in values::spellings(piece) {
+            for spelling in known::spellings(piece) {
                 known.prefilter.insert(&spelling);
                 known.values.insert(&label, &spelling);
             }
-            if secret.reach > Reach::BesideName {
+            if label.reach > Reach::BesideName {
                 known.runs.insert(&label, piece);
             }
         }
-        true
     }
 
     /// Masks the values that these are digests of, in place of those from the last call.
-    pub fn recall(&mut self, salt: u64, digests: &[Digest]) {
+    #[doc(hidden)]
+    pub fn set_digests(&mut self, salt: u64, digests: &[Digest]) {
         if digests.is_empty() && self.0.digests.is_empty() {
             return;
         }
@@ -112,13 +194,6 @@ impl Masker {
             known.prefilter.insert_code(digest.beginning);
             known.values.insert_label(&Arc::new(digest.label.clone()));
             known.digests.insert(digest);
-        }
-    }
-
-    /// Keeps the patterns from taking `value` for a secret.
-    pub fn spare(&mut self, value: &str) {
-        if !self.0.spared.contains(value.as_bytes()) {
-            Arc::make_mut(&mut self.0).spared.insert(value.as_bytes().into());
         }
     }
 
@@ -134,8 +209,8 @@ impl Masker {
     ) {
         for (name, value) in vars {
             let (name, value) = (name.as_ref().to_string_lossy(), value.as_ref().to_string_lossy());
-            for secret in credential::in_variable(&name, &value) {
-                self.learn(ENVIRONMENT, &secret);
+            for value in values_in_variable(&name, &value) {
+                self.add_value(ENVIRONMENT, &value);
             }
         }
     }
@@ -150,9 +225,8 @@ impl Masker {
     /// If the file cannot be read, or is text of over 4 MiB.
     pub fn add_file(&mut self, path: impl AsRef<Path>) -> Result<(), FileError> {
         let origin = path.as_ref().to_string_lossy();
-        let secrets = credential::in_file(path.as_ref(), Origin::SecretFile)?;
-        for secret in &secrets {
-            self.learn(&origin, secret);
+        for value in SecretFile::read(path.as_ref())?.values() {
+            self.add_value(&origin, value);
         }
         Ok(())
     }
@@ -163,6 +237,7 @@ impl Masker {
     }
 
     /// Like [`mask`](Self::mask), for an id or a name, in which no program cuts or encodes a value.
+    #[doc(hidden)]
     pub fn mask_whole<'a>(&self, text: &'a str) -> Masked<'a> {
         self.mask_from(Resume { anchors: 0, runs: text.len() }, text)
     }
@@ -186,18 +261,37 @@ impl Masker {
     /// assert_eq!(masker.mask_field("title", "hunter2").text(), "hunter2");
     /// ```
     pub fn mask_field<'a>(&self, name: &str, value: &'a str) -> Masked<'a> {
+        if value.len() > MAX_PIECE {
+            return self.mask(value);
+        }
         let mut masker = self.clone();
-        if value.len() <= MAX_PIECE {
-            masker.add_vars([(name, value)]);
+        for part in values_in_variable(name, value) {
+            // The field's name stands beside its value, although it is not in the text.
+            if part.grade() == Grade::Weak && part.text == value && part.kind >= NameKind::Secret {
+                return Masked { text: crate::placeholder::for_name(name).into(), count: 1 };
+            }
+            if part.grade() > Grade::Setting {
+                masker.add_value(ENVIRONMENT, &part);
+            }
         }
         masker.mask(value)
     }
 
+    /// All that [`mask`](Self::mask) would replace in `text`, weak values included, from left to
+    /// right. Findings may overlap.
+    #[doc(hidden)]
     pub fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Found<'a>> {
         Scan::new(&self.0, text.as_bytes(), Resume::default(), Ending::Complete).found(text)
     }
 
+    /// Like [`find`](Self::find), without weak values. Only these are a reason to stop anything.
+    #[doc(hidden)]
+    pub fn find_secrets<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Found<'a>> {
+        self.find(text).filter(|found| found.grade == Grade::Secret)
+    }
+
     /// The files from which values called `name` have come.
+    #[doc(hidden)]
     pub fn origins<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         self.0.values.labels_named(name).map(|label| label.origin.as_str())
     }

@@ -1,12 +1,15 @@
 //! One pass over a text: where its secrets are, and how much of it is settled.
 
 use std::cmp::Reverse;
+use std::fmt;
 use std::ops::Range;
 
-use super::masker::Known;
-use super::pattern::{self, Cursor};
-use super::values::Label;
-use crate::credential::placeholder;
+use crate::grade::shape;
+use crate::known::Label;
+use crate::masker::Known;
+use crate::pattern::{self, Cursor, Match};
+use crate::value::Reach;
+use crate::{Grade, Reason, placeholder};
 
 /// Whether more text may follow.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,12 +29,13 @@ pub(crate) struct Resume {
     pub(crate) runs: usize,
 }
 
-/// Of findings that begin at one place, the first in this order gives the name.
+/// How something was found. Of findings that begin at one place, the first in this order gives the name.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum Method {
     /// One of our own placeholders, inside which nothing is masked again.
     Placeholder,
     Value,
+    Digest,
     Run,
     Pattern,
 }
@@ -40,23 +44,51 @@ struct Finding<'a> {
     /// Where a later scan must begin in order to find this again.
     anchor: usize,
     span: Range<usize>,
-    kind: Kind,
+    method: Method,
     name: &'a str,
     origin: Option<&'a str>,
+    /// `None` for a known value.
+    pattern_reason: Option<Reason>,
+    is_weak: bool,
 }
 
 impl<'a> Finding<'a> {
-    fn of(label: &'a Label, kind: Kind, anchor: usize, span: Range<usize>) -> Self {
-        Self { anchor, span, kind, name: &label.name, origin: Some(&label.origin) }
+    fn of(label: &'a Label, method: Method, anchor: usize, span: Range<usize>) -> Self {
+        let (name, origin) = (&label.name, Some(label.origin.as_str()));
+        let is_weak = label.reach == Reach::BesideName;
+        Self { anchor, span, method, name, origin, pattern_reason: None, is_weak }
     }
 }
 
-/// A secret in a text.
+/// A secret or a weak value in a text. `Debug` does not show it.
+#[derive(Clone)]
 pub struct Found<'a> {
+    /// What its placeholder calls it: the name of its variable, or of its pattern.
     pub name: &'a str,
+    /// Weak or secret.
+    pub grade: Grade,
+    /// Where it is, in bytes.
+    pub span: Range<usize>,
+    /// The text that is there, which may be a part or an encoding of the value.
     pub secret: &'a str,
-    /// Where its value came from. `None` if it is known only by its form.
+    /// Where its value came from. `None` if it is known only by its pattern.
     pub origin: Option<&'a str>,
+    pub(crate) pattern_reason: Option<Reason>,
+}
+
+impl Found<'_> {
+    /// Whether a project could use its text as a word or a name of its own.
+    pub fn is_word_like(&self) -> bool {
+        shape::is_word_like(self.secret)
+    }
+}
+
+impl fmt::Debug for Found<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut debug = formatter.debug_struct("Found");
+        debug.field("name", &self.name).field("grade", &self.grade).field("span", &self.span);
+        debug.finish_non_exhaustive()
+    }
 }
 
 pub(crate) struct Scan<'a> {
@@ -89,11 +121,11 @@ impl<'a> Scan<'a> {
         scan.look_for_runs(known, text, from.runs, ending == Ending::Open);
         for finding in scan.findings.extract_if(.., |finding| finding.span.start >= scan.settled) {
             let Resume { anchors, runs } = &mut scan.resume;
-            let resume = if finding.kind == Kind::Run { runs } else { anchors };
+            let resume = if finding.method == Method::Run { runs } else { anchors };
             *resume = finding.anchor.min(*resume);
         }
         scan.findings
-            .sort_by_key(|finding| (finding.span.start, finding.kind, Reverse(finding.span.end)));
+            .sort_by_key(|finding| (finding.span.start, finding.method, Reverse(finding.span.end)));
         scan
     }
 
@@ -103,27 +135,41 @@ impl<'a> Scan<'a> {
 
     /// The secrets in `text`, which is what was scanned.
     pub(crate) fn found(self, text: &'a str) -> impl Iterator<Item = Found<'a>> {
-        let mut kept = 0;
-        self.findings.into_iter().filter_map(move |Finding { span, kind, name, origin, .. }| {
-            if kind == Kind::Placeholder {
-                kept = span.end;
+        let mut placeholder_end = 0;
+        self.findings.into_iter().filter_map(move |finding| {
+            let Finding { mut span, method, name, origin, pattern_reason, .. } = finding;
+            if method == Method::Placeholder {
+                placeholder_end = span.end;
+            }
+            if span.end <= placeholder_end {
+                return None;
             }
             // A run may begin or end inside a character.
-            let secret = (span.end > kept).then(|| text.get(span).unwrap_or(text))?;
-            Some(Found { name, secret, origin })
+            while !text.is_char_boundary(span.start) {
+                span.start -= 1;
+            }
+            while !text.is_char_boundary(span.end) {
+                span.end += 1;
+            }
+            let secret = &text[span.clone()];
+            // Nobody can tell any more whether the repository held a former value that is a word.
+            let is_weak =
+                finding.is_weak || (method == Method::Digest && shape::is_word_like(secret));
+            let grade = if is_weak { Grade::Weak } else { Grade::Secret };
+            Some(Found { name, grade, span, secret, origin, pattern_reason })
         })
     }
 
     fn look_for_runs(&mut self, known: &'a Known, text: &[u8], from: usize, open: bool) {
-        let rest = known.runs.find(text, from, open, &known.public, &mut |run, label| {
+        let rest = known.runs.find(text, from, open, &known.shared, &mut |run, label| {
             // Each line's part is masked by itself, so that line numbers stay right.
             let mut start = run.start;
             for line in text[run.clone()].split_inclusive(|&byte| byte == b'\n') {
                 let indent = line.len() - line.trim_ascii_start().len();
                 let span = start + indent..start + line.trim_ascii_end().len();
-                self.findings.extend(
-                    (!span.is_empty()).then(|| Finding::of(label, Kind::Run, run.start, span)),
-                );
+                if !span.is_empty() {
+                    self.findings.push(Finding::of(label, Method::Run, run.start, span));
+                }
                 start += line.len();
             }
         });
@@ -134,6 +180,7 @@ impl<'a> Scan<'a> {
     /// Takes the first of `values`, which are lengths of text at `anchor`, that applies there.
     fn take_value(
         &mut self,
+        method: Method,
         values: impl Iterator<Item = (usize, &'a Label)>,
         text: &[u8],
         anchor: usize,
@@ -144,7 +191,7 @@ impl<'a> Scan<'a> {
             match label.applies(text, span.clone(), open) {
                 None => return self.postpone(anchor, anchor),
                 Some(true) => {
-                    return self.findings.push(Finding::of(label, Kind::Value, anchor, span));
+                    return self.findings.push(Finding::of(label, method, anchor, span));
                 }
                 Some(false) => {}
             }
@@ -160,37 +207,43 @@ impl<'a> Scan<'a> {
             self.postpone(anchor, anchor);
         } else {
             if may_be_value {
-                self.take_value(known.values.beginning(rest), text, anchor, open);
+                self.take_value(Method::Value, known.values.beginning(rest), text, anchor, open);
             }
             if !known.digests.is_empty() {
-                self.take_value(known.digests.beginning(rest), text, anchor, open);
+                let former = known.digests.beginning(rest);
+                let former = former.filter(|(length, _)| !known.is_in_setting(&rest[..*length]));
+                self.take_value(Method::Digest, former, text, anchor, open);
             }
         }
-        for pattern in pattern::candidates(rest) {
+        self.look_for_patterns(known, text, anchor, open);
+    }
+
+    fn look_for_patterns(&mut self, known: &'a Known, text: &[u8], anchor: usize, open: bool) {
+        for pattern in pattern::candidates(&text[anchor..]) {
             let mut cursor = Cursor::new(text, anchor);
-            let spans = pattern.find(&mut cursor);
+            let matches = pattern.find(&mut cursor);
             if open && let Some(from) = cursor.unsettled() {
                 self.postpone(anchor, from);
                 continue;
             }
-            for span in spans {
-                let kind = match pattern.name_in_placeholder(&text[span.clone()]) {
-                    None if known.spared.contains(&text[span.clone()]) => continue,
-                    None => Kind::Pattern,
-                    Some(name)
-                        if known.values.labels_named(name).next().is_some()
-                            || pattern::has_name(name) =>
-                    {
-                        Kind::Placeholder
-                    }
+            for Match { span, reason } in matches {
+                let is_ours = |name: &str| {
+                    known.values.labels_named(name).next().is_some() || pattern::has_name(name)
+                };
+                let method = match pattern.name_in_placeholder(&text[span.clone()]) {
+                    None if known.is_cleared(text, span.clone()) => continue,
+                    None => Method::Pattern,
+                    Some(name) if is_ours(name) => Method::Placeholder,
                     Some(_) => continue,
                 };
                 self.findings.push(Finding {
                     anchor,
                     span,
-                    kind,
+                    method,
                     name: pattern.name,
                     origin: None,
+                    pattern_reason: Some(reason),
+                    is_weak: reason.grade() < Grade::Secret,
                 });
             }
         }
@@ -204,12 +257,12 @@ impl<'a> Scan<'a> {
 
     /// Appends the settled part of `text` to `out`, from where `progress` had got to.
     pub(crate) fn write(&self, text: &[u8], progress: &mut Progress, out: &mut Vec<u8>) {
-        for Finding { span, kind, name, .. } in &self.findings {
+        for Finding { span, method, name, .. } in &self.findings {
             if span.end <= progress.written.max(progress.kept) {
                 continue;
             }
             if span.start >= progress.masked {
-                if *kind == Kind::Placeholder {
+                if *method == Method::Placeholder {
                     progress.kept = span.end;
                     continue;
                 }

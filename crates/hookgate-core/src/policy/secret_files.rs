@@ -28,6 +28,21 @@ impl Policy {
         })
     }
 
+    /// Whether it would be a secret file but for a rule's `except`, as `.env.example` would.
+    pub(crate) fn is_template_of_secret_file(&self, path: &Path) -> bool {
+        let text = path.to_string_lossy();
+        let is_excepted = self.books().any(|book| {
+            let dirs = book.dirs(&[]);
+            book.secrets().any(|paths| paths.would_hide_but_for_exception(&text, &dirs))
+        });
+        is_excepted && !self.is_secret(path)
+    }
+
+    /// Whether `not_secret` lists this name.
+    pub(crate) fn is_exempt(&self, name: &str) -> bool {
+        self.not_secret().any(|exempt| exempt.eq_ignore_ascii_case(name))
+    }
+
     /// Whether hookgate keeps its own records there. They change at each call, and are no secret files.
     pub(crate) fn is_own_directory(&self, path: &Path) -> bool {
         let places = self.current.places();

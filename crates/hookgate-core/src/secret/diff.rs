@@ -1,24 +1,14 @@
-//! Secret files as git shows them from its history, where no file has their values any more.
+//! Secret files in a diff, where they show values that no file may have any more.
 
 use std::path::PathBuf;
 
-use hookgate_effects::repository::Repository;
-use hookgate_mask::runs::without_colours;
+use hookgate_mask::without_colours;
 use memchr::{memchr, memmem, memrchr};
-
-use crate::Places;
 
 const HEADER: &str = "diff --";
 
 /// The longest line that is taken for a header.
 const MAX_HEADER: usize = 4096;
-
-/// The secret files that get committed by mistake, as git's pathspecs.
-const USUAL_FILES: &str = "*.env* *secrets.json *secrets.toml *secrets.y*ml *credentials.json \
-    *.tfvars *.dev.vars *master.key *.netrc *.npmrc *.pgpass *.pypirc *.git-credentials";
-
-/// How many commits are searched for their former values.
-const MAX_COMMITS: usize = 1_000;
 
 /// One file's part of a diff.
 pub(super) struct Section<'a> {
@@ -29,14 +19,6 @@ pub(super) struct Section<'a> {
     margin: usize,
     /// From the next line to the end of the output.
     rest: &'a [u8],
-}
-
-/// The diffs of the [`USUAL_FILES`] in the project's latest commits.
-pub(super) fn latest(places: &Places) -> Option<Vec<u8>> {
-    let repository = Repository::holding(places.project(), places.home())?;
-    let commits = repository.commits(&["--all", &format!("--max-count={MAX_COMMITS}")]).ok()?;
-    let log = repository.git("log").args(["--no-walk", "--format=", "--patch"]).args(commits);
-    log.arg("--").args(USUAL_FILES.split(' ')).output().ok()
 }
 
 pub(super) fn sections(output: &[u8]) -> impl Iterator<Item = Section<'_>> {

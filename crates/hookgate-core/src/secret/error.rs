@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use hookgate_mask::credential::FileError;
+use hookgate_mask::FileError;
 use rustix::io::Errno;
 
 use super::index::MAX_DIRECTORIES;

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hookgate_mask::credential::{Reach, Secret};
-use hookgate_mask::digests::{Digest, forms};
-use hookgate_mask::values::Label;
+use hookgate_mask::Digest;
 use serde::{Deserialize, Serialize};
 
 use crate::state::{Entry, SessionState, StateError};
@@ -62,15 +60,20 @@ impl Memory {
         })
     }
 
-    /// Remembers values that were never seen in a file.
+    /// The salt of what is stored. Zero if nothing is.
+    pub(super) fn stored_salt(state: &SessionState) -> Result<u64, StateError> {
+        Ok(state.get::<Self>()?.map_or(0, |memory| memory.salt))
+    }
+
+    /// Remembers values that were never seen in a file, and returns the salt.
     pub(super) fn add(
         state: &SessionState,
         former: impl FnOnce(u64) -> BTreeSet<Digest>,
-    ) -> Result<(), StateError> {
+    ) -> Result<u64, StateError> {
         state.update(|memory: &mut Self| {
             let former = former(memory.salt());
             memory.push(former, state.get::<Present>()?.unwrap_or_default().0.iter());
-            Ok(())
+            Ok(memory.salt)
         })?
     }
 
@@ -83,24 +86,8 @@ impl Memory {
 
     /// Counts the `former` values as gone, and no value that is `present`.
     fn push<'a>(&mut self, former: BTreeSet<Digest>, present: impl Iterator<Item = &'a Digest>) {
-        let mut seen: BTreeSet<_> = present.map(|digest| digest.hash).collect();
+        let mut seen: BTreeSet<_> = present.map(Digest::hash).collect();
         let candidates = former.into_iter().chain(self.gone.drain(..));
-        self.gone = candidates.filter(|digest| seen.insert(digest.hash)).take(MAX_GONE).collect();
+        self.gone = candidates.filter(|digest| seen.insert(digest.hash())).take(MAX_GONE).collect();
     }
-}
-
-/// The digests of each form. A short value has none, since it could be guessed from one.
-pub(super) fn digests<'a>(
-    salt: u64,
-    origin: String,
-    secrets: impl IntoIterator<Item = &'a Secret>,
-) -> impl Iterator<Item = Digest> {
-    secrets.into_iter().filter(|secret| secret.reach > Reach::BesideName).flat_map(move |secret| {
-        let label = Label::new(&origin, secret);
-        forms(&secret.value).into_iter().filter_map(move |form| {
-            let is_plain = form == secret.value.as_bytes();
-            let reach = if is_plain { label.reach } else { Reach::Anywhere };
-            Digest::new(salt, Label { reach, ..label.clone() }, &form)
-        })
-    })
 }

@@ -5,10 +5,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hookgate_mask::credential;
+use hookgate_mask::is_secret_name;
 
 use super::index::{Care, FileIndex};
-use super::source::Kind;
+use super::source::SourceKind;
 use super::{SecretsError, local};
 use crate::agent::claude::environment;
 use crate::policy::Policy;
@@ -55,7 +55,7 @@ impl Search {
     pub(super) fn files(
         &mut self,
         care: Care,
-    ) -> (BTreeMap<OsString, Kind>, Result<(), SecretsError>) {
+    ) -> (BTreeMap<OsString, SourceKind>, Result<(), SecretsError>) {
         let outside = self.policy.secrets_outside();
         let crowded = outside.crowded.map(|directory| SecretsError::TooManyEntries { directory });
         let (mut secret_files, mut searched) = (outside.files, crowded.map_or(Ok(()), Err));
@@ -73,22 +73,22 @@ impl Search {
         let is_local =
             |file: &PathBuf| local::has_such_a_name(file) && !self.policy.is_secret(file);
         let (local, secret_files): (Vec<_>, Vec<_>) = secret_files.into_iter().partition(is_local);
-        let local = local.into_iter().map(|file| (file, Kind::Local));
-        let secret_files = secret_files.into_iter().map(|file| (file, Kind::SecretFile));
+        let local = local.into_iter().map(|file| (file, SourceKind::Local));
+        let secret_files = secret_files.into_iter().map(|file| (file, SourceKind::SecretFile));
         let scripts = environment::variable_scripts(&self.places, self.session_id.as_deref());
         let loaded = Vec::from_iter(scripts.iter().flat_map(|script| self.loaded_by(script)));
         let variables = scripts.into_iter().chain(self.configuration());
-        let variables = variables.map(|file| (file, Kind::Variables));
+        let variables = variables.map(|file| (file, SourceKind::Variables));
         let settings =
             SettingsScope::BY_RANK.iter().flat_map(|scope| scope.loaded_files(&self.places));
-        let settings = settings.map(|file| (file, Kind::Settings));
+        let settings = settings.map(|file| (file, SourceKind::Settings));
         // Paths compare step by step, which hundreds of them make costly. Their bytes do not.
         let files = local.chain(loaded).chain(variables).chain(settings).chain(secret_files);
         (files.map(|(file, kind)| (file.into(), kind)).collect(), searched)
     }
 
     /// The files that a script of variables sources, or takes a secret variable's value from.
-    fn loaded_by(&self, script: &Path) -> Vec<(PathBuf, Kind)> {
+    fn loaded_by(&self, script: &Path) -> Vec<(PathBuf, SourceKind)> {
         let is_small =
             |file: &Path| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SCRIPT);
         let text =
@@ -98,10 +98,10 @@ impl Search {
         let loaded = text.split(['\n', ';']).filter_map(|line| {
             let mut words =
                 line.split([' ', '\t', '=', '(', ')', '`', '$']).filter(|word| !word.is_empty());
-            let takes_secret = words.clone().any(credential::is_secret_name);
+            let takes_secret = words.clone().any(is_secret_name);
             let kind = words.find_map(|word| match word {
-                "source" | "." => Some(Kind::Variables),
-                _ => (word == "cat" && takes_secret).then_some(Kind::SecretFile),
+                "source" | "." => Some(SourceKind::Variables),
+                _ => (word == "cat" && takes_secret).then_some(SourceKind::SecretFile),
             })?;
             Some((self.places.resolve(self.places.start(), words.next()?.as_ref()), kind))
         });

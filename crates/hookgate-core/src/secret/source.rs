@@ -1,13 +1,15 @@
 //! One file that values come from, read again whenever it changes.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use hookgate_mask::credential;
-use hookgate_mask::credential::{FileError, Origin, Secret};
+use hookgate_mask::{
+    FileError, MAX_FILE, SecretFile, Value, read_regular_file, values_in_configuration,
+    values_in_variable,
+};
 use rustix::fs::{FileType, Mode, OFlags, Stat, open, stat};
 
 use super::error::is_out_of_reach;
@@ -22,7 +24,7 @@ const PIPE_OPENS: Duration = Duration::from_millis(50);
 const PIPE_ENDS: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum SourceKind {
     /// One that the policy calls secret.
     SecretFile,
     /// Variables or configuration, in which only a secret name makes a value secret.
@@ -34,26 +36,30 @@ pub(super) enum Kind {
 }
 
 pub(super) struct Source {
-    pub(super) kind: Kind,
+    pub(super) kind: SourceKind,
     pub(super) fingerprint: Option<Fingerprint>,
-    pub(super) secrets: Vec<Secret>,
+    pub(super) values: Vec<Value>,
     is_pipe: bool,
 }
 
-/// What a look at a file has found.
-pub(super) enum Look {
-    Unchanged,
+/// What has become of a file since it was last read.
+pub(super) enum Change {
+    None,
     Gone,
     Read(Source),
 }
 
 impl Source {
     /// Reads the file at `path`, unless it is as it was when it was `known`.
-    pub(super) fn look(path: &Path, kind: Kind, known: Option<&Self>) -> Result<Look, FileError> {
+    pub(super) fn check(
+        path: &Path,
+        kind: SourceKind,
+        known: Option<&Self>,
+    ) -> Result<Change, FileError> {
         Ok(match Self::status(path)? {
-            None => Look::Gone,
-            Some(status) if known.is_some_and(|known| known.is_current(&status)) => Look::Unchanged,
-            Some(status) => Look::Read(Self::read(path, kind, status)?),
+            None => Change::Gone,
+            Some(status) if known.is_some_and(|known| known.is_current(&status)) => Change::None,
+            Some(status) => Change::Read(Self::read(path, kind, status)?),
         })
     }
 
@@ -61,9 +67,7 @@ impl Source {
     fn status(path: &Path) -> Result<Option<Stat>, FileError> {
         match stat(path).map_err(io::Error::from) {
             Err(error) if is_out_of_reach(&error) => Ok(None),
-            status => {
-                status.map(Some).map_err(|cause| FileError::Unreadable { path: path.into(), cause })
-            }
+            status => status.map(Some).map_err(|cause| FileError::unreadable(path, cause)),
         }
     }
 
@@ -72,14 +76,14 @@ impl Source {
         (self.is_pipe && is_pipe(status)) || self.fingerprint == Some(Fingerprint::of(status))
     }
 
-    fn read(path: &Path, kind: Kind, mut status: Stat) -> Result<Self, FileError> {
+    fn read(path: &Path, kind: SourceKind, mut status: Stat) -> Result<Self, FileError> {
         let mut source =
-            Self { kind, fingerprint: None, secrets: Vec::new(), is_pipe: is_pipe(&status) };
+            Self { kind, fingerprint: None, values: Vec::new(), is_pipe: is_pipe(&status) };
         for _ in 0..MAX_READINGS {
             source.fingerprint = Fingerprint::settled(status);
-            match secrets(path, kind, &status) {
+            match values(path, kind, &status) {
                 Err(FileError::Unreadable { cause, .. }) if is_out_of_reach(&cause) => {}
-                secrets => source.secrets.extend(secrets?),
+                values => source.values.extend(values?),
             }
             let may_change = !source.is_pipe && source.fingerprint.is_none();
             let later = if may_change { Self::status(path)? } else { None };
@@ -96,29 +100,24 @@ fn is_pipe(status: &Stat) -> bool {
     FileType::from_raw_mode(status.st_mode) == FileType::Fifo
 }
 
-fn secrets(path: &Path, kind: Kind, status: &Stat) -> Result<Vec<Secret>, FileError> {
-    let unreadable = |cause| FileError::Unreadable { path: path.into(), cause };
-    let origin = if kind == Kind::SecretFile { Origin::SecretFile } else { Origin::Environment };
-    let size = status.st_size.unsigned_abs();
-    match FileType::from_raw_mode(status.st_mode) {
-        FileType::Fifo => {
-            Ok(credential::in_content(path, &drain(path).map_err(unreadable)?, origin))
-        }
-        FileType::RegularFile if kind == Kind::Settings => {
-            Ok(in_settings(&fs::read(path).map_err(unreadable)?))
-        }
-        FileType::RegularFile if kind != Kind::Local => {
-            credential::in_regular_file(path, size, origin)
-        }
-        FileType::RegularFile if size <= local::MAX_BYTES => {
-            local::secrets(path).map_err(unreadable)
-        }
-        _ => Ok(Vec::new()),
-    }
+fn values(path: &Path, kind: SourceKind, status: &Stat) -> Result<Vec<Value>, FileError> {
+    let bytes = if is_pipe(status) {
+        drain(path).map_err(|cause| FileError::unreadable(path, cause))?
+    } else if kind == SourceKind::Local && status.st_size.unsigned_abs() > local::MAX_BYTES {
+        Vec::new()
+    } else {
+        read_regular_file(path)?.unwrap_or_default()
+    };
+    Ok(match kind {
+        SourceKind::SecretFile => SecretFile::parse(path, &bytes).into_values(),
+        SourceKind::Variables => values_in_configuration(path, &bytes),
+        SourceKind::Local => local::values(path, &bytes),
+        SourceKind::Settings => in_settings(&bytes),
+    })
 }
 
 /// Claude Code ignores settings that it cannot parse, and so sets none of their variables.
-fn in_settings(bytes: &[u8]) -> Vec<Secret> {
+fn in_settings(bytes: &[u8]) -> Vec<Value> {
     #[derive(serde::Deserialize)]
     struct Settings {
         env: BTreeMap<String, serde_json::Value>,
@@ -126,9 +125,7 @@ fn in_settings(bytes: &[u8]) -> Vec<Secret> {
     let settings = serde_json::from_str::<Settings>(&encoding_rs::UTF_8.decode(bytes).0);
     let variables = settings.into_iter().flat_map(|settings| settings.env);
     variables
-        .flat_map(|(name, value)| {
-            credential::in_variable(&name, value.as_str().unwrap_or_default())
-        })
+        .flat_map(|(name, value)| values_in_variable(&name, value.as_str().unwrap_or_default()))
         .collect()
 }
 
@@ -136,8 +133,7 @@ fn in_settings(bytes: &[u8]) -> Vec<Secret> {
 fn drain(path: &Path) -> io::Result<Vec<u8>> {
     let pipe =
         File::from(open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?);
-    let (mut pipe, mut bytes, start) =
-        (pipe.take(credential::MAX_FILE), Vec::new(), Instant::now());
+    let (mut pipe, mut bytes, start) = (pipe.take(MAX_FILE), Vec::new(), Instant::now());
     loop {
         let patience = match pipe.read_to_end(&mut bytes) {
             Ok(_) if !bytes.is_empty() => return Ok(bytes),

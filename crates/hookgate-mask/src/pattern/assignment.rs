@@ -1,217 +1,227 @@
-//! Values that are assigned to a secret name, in the syntax of any common file or language.
+//! Values that are assigned to a secret name, in the syntax of any common file, language or table.
 
-use std::ops::Range;
-
-use super::Cursor;
-use super::credential::{
-    MAX_PADDING, is_chosen, is_generated, is_quote, is_random, is_token_byte, separator,
-};
+use super::separator::{self, MAX_PADDING, is_quote};
 use super::token::MAX_TOKEN;
-use crate::credential::shape;
+use super::{Cursor, Match, ends_with_colour_code};
+use crate::grade::Syntax;
+use crate::grade::name::{self, NameKind};
+use crate::grade::random::{is_generated, is_random, tokens};
+use crate::grade::shape;
 
-/// The shortest value that counts as generated, if it has symbols in it or is called a password.
-const MIN_PASSWORD: usize = 12;
+/// The most of a name after its secret word, as `_BASE` is in `SECRET_KEY_BASE`.
+const MAX_NAME_ENDING: usize = 24;
+
+/// No shorter value is masked by a pattern.
+const MIN_VALUE: usize = 4;
 
 /// What password generators use, and no syntax ends a bare value with.
 const SYMBOLS: &[u8] = b"!#$%&*?@^";
 
-/// What makes a `key` a credential, rather than that of a map or a cache.
-const KEY_KINDS: &[&str] = &[
-    "access",
-    "account",
-    "api",
-    "app",
-    "auth",
-    "encryption",
-    "license",
-    "master",
-    "private",
-    "secret",
-    "signing",
-    "subscription",
-];
+/// The fields whose value is a name, as in `{"name": "API_KEY", "value": "..."}`.
+const NAMING_FIELDS: [&[u8]; 2] = [b"name", b"key"];
 
-/// What makes a `token` a place in a list or a version, which the agent needs in order to go on.
-const HANDLE_KINDS: &[&str] = &[
-    "backward",
-    "change",
-    "continuation",
-    "creation",
-    "forward",
-    "idempotency",
-    "lock",
-    "next",
-    "page",
-    "pagination",
-    "request",
-    "starting",
-    "sync",
-];
+/// The longest value that is read past brackets and stops.
+const MAX_WITH_PUNCTUATION: usize = 64;
 
-/// After a name that ends in `key`.
-pub(super) fn key_assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
-    is_of_kind(cursor, KEY_KINDS).then(|| assignment(cursor))?
+/// After a word that can make a name secret: the value of that name.
+pub(super) fn after_secret_word(cursor: &mut Cursor) -> Option<Match> {
+    let (context, name_start) = split_name(cursor.before());
+    let ending = cursor.run(MAX_NAME_ENDING, is_name_byte);
+    // Most such words are in code or prose, so the costly tests come after those on the syntax.
+    let name_end = cursor.passed();
+    let is_tight = cursor.peek() == Some(b'=');
+    if cursor.peek() == Some(b' ') && name_end.eq_ignore_ascii_case(b"key") {
+        skip_number(cursor);
+    }
+    let sign_start = cursor.position();
+    let mut syntax = separator::up_to_value(cursor, is_field_value(context))?;
+    let is_tight = is_tight && matches!(cursor.since(sign_start), b"=" | b"=\"" | b"='");
+    let is_in_connection_string = is_tight && ends_with_field(context);
+    skip_prefix(cursor);
+    let length = value(cursor, syntax, is_in_connection_string);
+    if length < MIN_VALUE || cursor.peek().is_some_and(|next| b"([{".contains(&next)) {
+        return None;
+    }
+
+    // The last secret word of a name finds its value.
+    if name::has_secret_word(&String::from_utf8_lossy(ending)) {
+        return None;
+    }
+    let name = String::from_utf8_lossy(&[name_start, name_end].concat()).into_owned();
+    let text = String::from_utf8_lossy(&cursor.marked_text()[..length]);
+    let kind = kind_in_context(&name, context, &text);
+    let is_option = name.starts_with('-');
+    let is_variable = !name.contains(char::is_lowercase);
+    if is_in_connection_string && kind == NameKind::Password && !is_member(&text) {
+        syntax = Syntax::Login;
+    } else if (is_tight && (is_variable || is_option || is_in_list(context, cursor)))
+        || (name.starts_with("--") && cursor.since(sign_start).starts_with(b" "))
+    {
+        syntax = Syntax::Shell;
+    }
+    Match::graded(cursor, length, kind, syntax)
 }
 
-/// After a name that ends in `token`.
-pub(super) fn token_assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
-    (!is_of_kind(cursor, HANDLE_KINDS)).then(|| assignment(cursor))?
+/// Whether `before` ends with a public name and its sign, as `NEXT_PUBLIC_KEY=` is.
+pub(super) fn follows_public_name(before: &[u8]) -> bool {
+    let is_between = |byte: &u8| is_quote(*byte) || b"=: ".contains(byte);
+    let length = before.iter().rposition(|byte| !is_between(byte)).map_or(0, |last| last + 1);
+    let name = String::from_utf8_lossy(split_name(&before[..length]).1);
+    name::has_secret_word(&name) && NameKind::of(&name) == NameKind::Public
 }
 
-/// Whether the word before the keyword is one of `kinds`.
-fn is_of_kind(cursor: &Cursor, kinds: &[&str]) -> bool {
-    let before = cursor.before();
-    let before = before.strip_suffix(b"_").or(before.strip_suffix(b"-")).unwrap_or(before);
-    let ends_with = |kind: &&str| {
-        let start = before.len().checked_sub(kind.len());
-        start.is_some_and(|start| before[start..].eq_ignore_ascii_case(kind.as_bytes()))
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+/// Parts `before` into what precedes a name and the start of that name.
+fn split_name(before: &[u8]) -> (&[u8], &[u8]) {
+    let in_name = |byte: u8| is_name_byte(byte) || byte == b'.';
+    let mut start = before.iter().rposition(|&byte| !in_name(byte)).map_or(0, |last| last + 1);
+    if before[..start].ends_with(b"\\") && start < before.len() {
+        // The letter of an escape such as `\n`.
+        start += 1;
+    } else if let Some(end) = before[start..].iter().position(u8::is_ascii_alphabetic)
+        && ends_with_colour_code(&before[..=start + end])
+    {
+        start += end + 1;
+    }
+    before.split_at(start)
+}
+
+/// Whether `context` ends with a field such as `"name": "`, perhaps with a path after it.
+fn is_field_value(context: &[u8]) -> bool {
+    let mut field = context;
+    if field.ends_with(b"/") {
+        let in_path = |byte: &u8| is_name_byte(*byte) || *byte == b'/';
+        field = &field[..field.iter().rposition(|byte| !in_path(byte)).map_or(0, |last| last + 1)];
+    }
+    let is_between = |byte: &u8| is_quote(*byte) || b"=: ".contains(byte);
+    let length = field.iter().rposition(|byte| !is_between(byte)).map_or(0, |last| last + 1);
+    let (field, between) = field.split_at(length);
+    between.iter().any(|byte| b"=:".contains(byte))
+        && NAMING_FIELDS
+            .iter()
+            .any(|word| field[field.len().saturating_sub(word.len())..].eq_ignore_ascii_case(word))
+}
+
+/// What `name` says about `value`, once the text around them is taken into account.
+fn kind_in_context(name: &str, context: &[u8], value: &str) -> NameKind {
+    // A part of a resource's name, as in `arn:aws:secretsmanager:...:secret:db-Ab3xY9`.
+    if name == "secret" && context.ends_with(b":") {
+        return NameKind::Descriptive;
+    }
+    let is_bare_key = name.eq_ignore_ascii_case("key");
+    if is_bare_key && context.last().is_some_and(|last| b"?&".contains(last)) {
+        return NameKind::Secret;
+    }
+    // In prose, the word before says which key it is: `API key: ...`.
+    let kind = match context.strip_suffix(b" ").map(split_name) {
+        Some((_, word)) if is_bare_key => {
+            NameKind::of(&format!("{} key", String::from_utf8_lossy(word)))
+        }
+        _ => NameKind::of(name),
     };
-    kinds.iter().any(ends_with)
+    // Records have keys and salts that are hashes or UUIDs. A variable's is more likely a credential.
+    let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let is_variable = !name.contains(char::is_lowercase);
+    if kind == NameKind::Ambiguous && (is_bare_key || (is_hex && !is_variable)) {
+        return NameKind::Unknown;
+    }
+    kind
 }
 
-/// After `pass` or `pwd`, which also end words such as `bypass`.
-pub(super) fn short_name_assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
-    let last = cursor.before().last().copied().unwrap_or_default();
-    let is_own_word = !shape::continues_token(last, cursor.passed()[0]);
-    (is_own_word || is_of_kind(cursor, &["require"])).then(|| assignment(cursor))?
-}
-
-/// After `session` in the name of a cookie. Anywhere else, a session's id is no key to it.
-pub(super) fn cookie(cursor: &mut Cursor) -> Option<Range<usize>> {
-    let line = cursor.before().rsplit(|&byte| byte == b'\n').next()?;
-    memchr::memmem::find(line, b"ookie:")?;
-    cursor.run(MAX_PADDING, |byte| byte.is_ascii_alphabetic() || byte == b'_');
-    assignment(cursor)
-}
-
-/// After `sig=` in a URL that is signed in place of a login.
-pub(super) fn signature(cursor: &mut Cursor) -> Option<Range<usize>> {
-    cursor.before().last().filter(|last| b"?&".contains(last))?;
-    cursor.mark();
-    is_generated(cursor.run(MAX_TOKEN, |byte| is_token_byte(byte) || byte == b'%'))
-        .then(|| cursor.marked())
-}
-
-/// After a name that ends in `password`, `secret` or `token`: a value that is not code.
-///
-/// In source code the value must look generated. A shell variable or an option is taken at its
-/// word sooner, since what follows it is hardly ever an expression.
-pub(super) fn assignment(cursor: &mut Cursor) -> Option<Range<usize>> {
-    let is_capitals = cursor.passed().iter().all(u8::is_ascii_uppercase);
-    let word = cursor.before().rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-').next();
-    let is_option = word.is_some_and(|word| word.starts_with(b"--"));
-    let in_shell = match cursor.peek()? {
-        // A part of a resource's name, as in `arn:aws:secretsmanager:...:secret:db-Ab3xY9`.
-        b':' if cursor.before().ends_with(b":") && cursor.passed() == b"secret" => return None,
-        b'=' => is_capitals || is_option,
-        b' ' => is_option,
-        _ => false,
+/// Whether `context` ends with a field of a connection string, such as `User Id=shop;`.
+fn ends_with_field(context: &[u8]) -> bool {
+    let Some(fields) = context.strip_suffix(b";").or(context.strip_suffix(b"; ")) else {
+        return false;
     };
-    let is_token = cursor.passed().eq_ignore_ascii_case(b"token");
-    let is_password = cursor.passed().eq_ignore_ascii_case(b"password");
-    let is_quoted = opening(cursor, in_shell)?;
-    let value = value(cursor, is_quoted);
-    let text = String::from_utf8_lossy(value);
-    // `$db2_password`, or a part of a language model's vocabulary, such as `extra_id_0`.
-    let is_snake_case =
-        text.contains('_') && !text.contains(char::is_uppercase) && !is_random(value);
-    let is_code = cursor.peek().is_some_and(|next| b"([{".contains(&next))
-        || (!is_quoted && !in_shell && shape::is_identifier(&text) && !has_symbols(value))
-        || (!is_quoted && !in_shell && shape::is_type_name(text.trim_start_matches(['&', '*'])))
-        || (is_snake_case && (is_token || text.starts_with('$')));
-    let is_mixed =
-        value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
-    let secret = is_generated(value)
-        || (is_mixed
-            && value.len() >= MIN_PASSWORD
-            && (is_password || has_symbols(value))
-            && is_random(value))
-        || (is_mixed && in_shell && value.len() >= 7);
-    let is_literal = !shape::is_path(&text) && !text.contains("://") && is_chosen(value);
-    let start = cursor.marked().start;
-    (secret && !is_code && is_literal).then_some(start..start + value.len())
+    fields.iter().rev().take_while(|byte| !b";\n".contains(byte)).any(|&byte| byte == b'=')
 }
 
-/// Passes what stands between a name and its value, and says whether that is quoted or in a tag.
-fn opening(cursor: &mut Cursor, in_shell: bool) -> Option<bool> {
-    let is_password = cursor.passed().len() > 3 && b"pPiI".contains(&cursor.passed()[0]);
-    let start = cursor.position();
-    // In a tag; as in `setPassword("...")`; and in the braces of an ODBC connection string.
-    let signs = [">", "</key><string>", "(\"", "('", "={"];
-    if signs[..if is_password { signs.len() } else { 2 }].iter().any(|sign| cursor.eat(sign)) {
-        return Some(true);
-    }
-    let has_sign = separator(cursor).is_some();
-    let passed = cursor.since(start);
-    let is_open = |text: &[u8]| text.last().is_some_and(|&byte| is_quote(byte));
-    if has_sign || in_shell {
-        skip_anchor(cursor);
-        return Some(is_open(passed));
-    }
-    // `define('DB_PASSWORD', '...')`
-    if is_open(passed) && cursor.eat(",") {
-        return is_open(cursor.run(MAX_PADDING, |byte| byte == b' ' || is_quote(byte)))
-            .then_some(true);
-    }
-    // `key="Password" value="..."`, also on the next line, as Kubernetes lists variables.
-    let is_broken = !cursor.run(MAX_PADDING, |byte| byte.is_ascii_whitespace()).is_empty();
-    if cursor.eat("value") {
-        return separator(cursor).map(is_open);
-    }
-    // `PASSWORD '...'` in SQL, and `password ...` in files of words.
-    (is_password && !is_broken && passed.first().is_some_and(u8::is_ascii_whitespace))
-        .then(|| is_open(passed))
-}
-
-/// Passes `&name `, by which YAML names a value.
-fn skip_anchor(cursor: &mut Cursor) {
+/// Whether the name and its value are a field of a query or of a list with semicolons.
+fn is_in_list(context: &[u8], cursor: &mut Cursor) -> bool {
     let mut onward = cursor.clone();
-    let in_name = |byte: u8| byte.is_ascii_alphabetic() || b"_-".contains(&byte);
-    let is_anchor =
-        onward.eat("&") && !onward.run(MAX_PADDING, in_name).is_empty() && onward.eat(" ");
-    // If it is none, the value begins here, so nothing from here on is settled.
-    cursor.mark();
+    let has_next_field = onward.eat(";") && onward.peek().is_some_and(|it| it.is_ascii_uppercase());
     cursor.depend_on(&onward);
-    if is_anchor {
+    has_next_field || context.last().is_some_and(|last| b"?&".contains(last))
+}
+
+/// Whether it is a field of an object, as in minified code: `a=1;password=e.value;`.
+fn is_member(text: &str) -> bool {
+    text.contains('.') && shape::is_code(text) && !text.contains(char::is_numeric)
+}
+
+/// Passes the number in `Unseal Key 1:`.
+fn skip_number(cursor: &mut Cursor) {
+    let mut onward = cursor.clone();
+    let is_numbered = onward.eat(" ")
+        && !onward.run(1, |byte| byte.is_ascii_digit()).is_empty()
+        && onward.peek() == Some(b':');
+    cursor.depend_on(&onward);
+    if is_numbered {
         *cursor = onward;
     }
 }
 
-/// The value at the cursor, without the next field of a query.
-fn value<'a>(cursor: &mut Cursor<'a>, is_quoted: bool) -> &'a [u8] {
+/// Passes `base64:`, or the `&name ` by which YAML names a value.
+fn skip_prefix(cursor: &mut Cursor) {
+    let mut onward = cursor.clone();
+    let in_name = |byte: u8| byte.is_ascii_alphabetic() || b"_-".contains(&byte);
+    let has_prefix = onward.eat("base64:")
+        || (onward.eat("&") && !onward.run(MAX_PADDING, in_name).is_empty() && onward.eat(" "));
+    // If there is none, the value begins here, so nothing from here on is settled.
+    cursor.mark();
+    cursor.depend_on(&onward);
+    if has_prefix {
+        *cursor = onward;
+    }
+}
+
+/// Marks and passes the value at the cursor, and returns its length.
+fn value(cursor: &mut Cursor, syntax: Syntax, ends_at_semicolon: bool) -> usize {
     cursor.mark();
     let in_bare = |byte| is_token_byte(byte) || SYMBOLS.contains(&byte);
     let bare = cursor.run(MAX_TOKEN, in_bare);
+    // In `token=abc&page=2`, the next field of the query has been passed too.
     let next_field = bare.iter().rposition(|&byte| byte == b'&');
     if let Some(end) = next_field.filter(|_| cursor.peek() == Some(b'=')) {
-        return &bare[..end];
+        return end;
     }
     // Brackets and stops are a password's own where a quote or the line's end closes it.
     let mut onward = cursor.clone();
-    let rest = onward.run(MAX_PADDING * 2, |byte| byte > b' ' && !is_quote(byte));
+    let rest = onward.run(MAX_WITH_PUNCTUATION, |byte| {
+        byte > b' ' && !is_quote(byte) && !(ends_at_semicolon && byte == b';')
+    });
+    let is_quoted = syntax == Syntax::Quoted;
     let is_closed = match onward.peek() {
+        Some(b';') => ends_at_semicolon,
         Some(next) if is_quoted => is_quote(next),
         next => next.is_none_or(|next| b"\r\n".contains(&next)),
     };
     cursor.depend_on(&onward);
-    let is_dense = |part: &[u8]| {
-        shape::tokens(part).all(|token| String::from_utf8_lossy(token).chars().count() <= 4)
-    };
     let goes_on = rest.last().is_some_and(|&last| is_quoted || in_bare(last));
-    if is_closed
-        && goes_on
-        && is_random(onward.marked_text())
-        && is_dense(onward.marked_text())
-        && !rest.contains(&b'.')
-        && !(is_generated(bare) && rest.starts_with(b";"))
-    {
+    if is_closed && goes_on && is_one_password(bare, onward.marked_text(), is_quoted) {
         *cursor = onward;
     }
     cursor.run(2, |byte| byte == b'=');
-    cursor.marked_text()
+    cursor.marked_text().len()
 }
 
-fn has_symbols(value: &[u8]) -> bool {
-    let inner = value.get(1..value.len().saturating_sub(1)).unwrap_or_default();
-    inner.iter().any(|byte| b"!#$%&*@^".contains(byte))
+/// Whether `whole` is one generated password, and not the value `start` with code or fields after it.
+fn is_one_password(start: &[u8], whole: &[u8], is_quoted: bool) -> bool {
+    let rest = &whole[start.len()..];
+    let has_next_field = rest.starts_with(b";") || rest.starts_with(b",") || rest.starts_with(b"<");
+    let has_word = tokens(rest).map(String::from_utf8_lossy).any(|token| {
+        token.chars().count() > 4 && token.chars().all(char::is_alphabetic) && !is_random(&token)
+    });
+    let is_complete = has_next_field && is_generated(&String::from_utf8_lossy(start));
+    // Between quotes, only a template has code.
+    let could_be_code = !is_quoted || rest.starts_with(b"{");
+    let is_other_text = is_complete || (could_be_code && (has_word || rest.contains(&b'.')));
+    is_random(&String::from_utf8_lossy(whole)) && !is_other_text
+}
+
+pub(super) fn is_token_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"-._~+/".contains(&byte)
 }

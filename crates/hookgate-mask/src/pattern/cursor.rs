@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The furthest that a pattern looks before its keyword.
-pub(crate) const MAX_LOOK_BEHIND: usize = 64;
+pub(crate) const MAX_LOOK_BEHIND: usize = 96;
 
 #[derive(Clone)]
 pub(crate) struct Cursor<'a> {

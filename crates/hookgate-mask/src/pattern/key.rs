@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::Cursor;
 use super::token::MAX_TOKEN;
+use super::{Cursor, Match};
+use crate::Reason;
 
 /// The longest label after `BEGIN`.
 const MAX_LABEL: usize = 40;
@@ -17,7 +18,11 @@ const FULL_LINE: usize = 32;
 /// The lines of the key whose label is at the cursor, so that line numbers stay right.
 ///
 /// The key may be indented, numbered, in a diff, in a JSON string or cut short.
-pub(super) fn body(cursor: &mut Cursor) -> Vec<Range<usize>> {
+pub(super) fn lines(cursor: &mut Cursor) -> Vec<Match> {
+    spans(cursor).into_iter().map(|span| Match { span, reason: Reason::PrivateKey }).collect()
+}
+
+fn spans(cursor: &mut Cursor) -> Vec<Range<usize>> {
     let label = cursor.run(MAX_LABEL, |byte| byte.is_ascii_uppercase() || byte == b' ');
     let mut lines = Vec::new();
     if memchr::memmem::find(label, b"PRIVATE KEY").is_none() || !cursor.eat("-----") {

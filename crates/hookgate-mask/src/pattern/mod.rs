@@ -1,102 +1,109 @@
-//! Secrets that are known by their form.
+//! Secrets that are known by their form, or by what stands before them.
 //!
-//! Each pattern begins with a keyword and reads a bounded way on, never past the place where its
-//! keyword could begin again. That keeps a scan linear on any input.
+//! Each pattern begins with a keyword: a token's prefix, a word that makes a name secret, or a piece
+//! of syntax such as `://`. From there a [`Cursor`] reads a bounded way on, never past the place
+//! where the keyword could begin again, which keeps a scan linear on any input. A pattern finds out
+//! only where a value stands and how it is tied to its name. [`grade::printed`] says what it is.
+//!
+//! In `DB_PASSWORD=…` the keyword is `password`. Its pattern reads the whole name, the
+//! sign and the value, and reports a password in the syntax of a shell. If that looks generated, it is a secret.
 
 mod assignment;
-mod credential;
 mod cursor;
 mod key;
+mod login;
 mod option;
+mod separator;
 mod table;
 mod token;
 
 use std::ops::Range;
 
-pub(super) use cursor::{Cursor, MAX_LOOK_BEHIND};
-use table::PATTERNS;
-pub(super) use token::ends_with_colour_code;
+pub(crate) use cursor::{Cursor, MAX_LOOK_BEHIND};
+pub(crate) use table::{can_be_public, candidates, has_name, keywords};
+pub(crate) use token::ends_with_colour_code;
 
-use super::prefilter::WIDTH;
-use crate::credential::placeholder;
+use crate::grade::name::NameKind;
+use crate::grade::{self, Syntax};
+use crate::{Grade, Reason, placeholder};
 
-/// A bit for each row of the table.
-type Rows = u128;
-
-/// For each of a keyword's leading bytes: the rows that have a given byte there, in either case.
-static ROWS: [[Rows; 256]; WIDTH] = {
-    let mut rows = [[0; 256]; WIDTH];
-    let mut cell = 0;
-    while cell < PATTERNS.len() * WIDTH {
-        let (row, at) = (cell / WIDTH, cell % WIDTH);
-        let byte = PATTERNS[row].keyword.as_bytes()[at];
-        rows[at][byte.to_ascii_lowercase() as usize] |= 1 << row;
-        rows[at][byte.to_ascii_uppercase() as usize] |= 1 << row;
-        cell += 1;
-    }
-    rows
-};
-
-pub(super) struct Pattern {
+pub(crate) struct Pattern {
     keyword: &'static str,
-    pub(super) name: &'static str,
+    /// What its findings are called in a placeholder.
+    pub(crate) name: &'static str,
     form: Form,
 }
 
 #[derive(Clone, Copy)]
 enum Form {
-    /// The keyword and then at least so many bytes of an alphabet, all of it secret.
-    Token(token::Alphabet, usize),
+    /// The keyword and the bytes after it, all of it secret.
+    Token(token::Body),
     Jwt,
     PrivateKey,
-    /// A secret after the keyword, which may be in any letter case.
-    After(fn(&mut Cursor) -> Option<Range<usize>>),
+    /// Base64 that begins with the keyword, and that may hide a secret.
+    Encoded,
+    /// A value somewhere after the keyword, which may be in any letter case.
+    After(fn(&mut Cursor) -> Option<Match>),
+    /// One of our own placeholders.
     Placeholder,
 }
 
-pub(super) fn keywords() -> impl Iterator<Item = &'static [u8]> {
-    PATTERNS.iter().map(|pattern| pattern.keyword.as_bytes())
+/// A place in the text that is masked, and why.
+pub(crate) struct Match {
+    pub(crate) span: Range<usize>,
+    pub(crate) reason: Reason,
 }
 
-/// The patterns whose keyword may stand at the start of `text`, in the table's order.
-pub(super) fn candidates(text: &[u8]) -> impl Iterator<Item = &'static Pattern> {
-    let rows = |at: usize| text.get(at).map_or(Rows::MAX, |&byte| ROWS[at][usize::from(byte)]);
-    let mut left = (0..WIDTH).map(rows).fold(Rows::MAX, |left, rows| left & rows);
-    std::iter::from_fn(move || {
-        let pattern = PATTERNS.get(left.trailing_zeros() as usize)?;
-        left &= left - 1;
-        Some(pattern)
-    })
-}
+impl Match {
+    /// The text from the cursor's mark on, `length` bytes of it, unless that is graded as a setting.
+    fn graded(cursor: &Cursor, length: usize, name: NameKind, syntax: Syntax) -> Option<Self> {
+        let value = String::from_utf8_lossy(&cursor.marked_text()[..length]);
+        let reason = grade::printed(name, &value, syntax);
+        let start = cursor.marked().start;
+        (reason.grade() > Grade::Setting).then_some(Self { span: start..start + length, reason })
+    }
 
-pub(super) fn has_name(name: &str) -> bool {
-    PATTERNS.iter().any(|pattern| pattern.name == name)
+    /// Like [`graded`](Self::graded), in a place where only a password stands.
+    fn login(cursor: &Cursor, length: usize) -> Option<Self> {
+        Self::graded(cursor, length, NameKind::Password, Syntax::Login)
+    }
+
+    fn token(span: Range<usize>) -> Self {
+        Self { span, reason: Reason::ServiceToken }
+    }
 }
 
 impl Pattern {
-    /// The spans that match at the cursor.
-    pub(super) fn find(&self, cursor: &mut Cursor) -> Vec<Range<usize>> {
+    /// What matches at the cursor. Only a private key gives more than one match: one for each line.
+    pub(crate) fn find(&self, cursor: &mut Cursor) -> Vec<Match> {
         let keyword = self.keyword;
-        Vec::from_iter(match self.form {
-            Form::Token(alphabet, least) => token::prefixed(cursor, keyword, alphabet, least),
+        let found = match self.form {
+            Form::Token(body) => token::prefixed(cursor, keyword, body),
             Form::Jwt => token::jwt(cursor, keyword),
-            Form::PrivateKey if cursor.eat(keyword) => return key::body(cursor),
+            Form::Encoded => token::encoded(cursor, keyword),
+            Form::PrivateKey if cursor.eat(keyword) => return key::lines(cursor),
             Form::After(find) if cursor.eat_word(keyword) => find(cursor),
-            Form::Placeholder => placeholder(cursor),
+            Form::Placeholder => own_placeholder(cursor),
             Form::PrivateKey | Form::After(_) => None,
-        })
+        };
+        found.into_iter().collect()
     }
 
     /// The name in `matched`, if this is the pattern of our own placeholders.
-    pub(super) fn name_in_placeholder<'a>(&self, matched: &'a [u8]) -> Option<&'a str> {
-        let text = matches!(self.form, Form::Placeholder).then(|| str::from_utf8(matched))?.ok()?;
+    pub(crate) fn name_in_placeholder<'a>(&self, matched: &'a [u8]) -> Option<&'a str> {
+        if !matches!(self.form, Form::Placeholder) {
+            return None;
+        }
+        let text = str::from_utf8(matched).ok()?;
         text.strip_prefix(placeholder::OPEN)?.strip_suffix(placeholder::CLOSE)
     }
 }
 
-fn placeholder(cursor: &mut Cursor) -> Option<Range<usize>> {
+fn own_placeholder(cursor: &mut Cursor) -> Option<Match> {
     cursor.mark();
-    cursor.eat(placeholder::OPEN).then_some(())?;
+    if !cursor.eat(placeholder::OPEN) {
+        return None;
+    }
     cursor.run(placeholder::MAX_NAME, placeholder::is_name_byte);
-    cursor.eat(placeholder::CLOSE).then(|| cursor.marked())
+    cursor.eat(placeholder::CLOSE).then(|| Match { span: cursor.marked(), reason: Reason::Blank })
 }

@@ -1,12 +1,14 @@
 //! Passwords on a command line, where the same letters mean other things to other programs.
 
-use std::ops::Range;
-
 use memchr::memmem;
 
-use super::Cursor;
-use super::credential::{MAX_LOGIN, MAX_PADDING, is_chosen, is_generated, is_quote, is_random};
-use crate::credential::shape;
+use super::login::MAX_LOGIN;
+use super::separator::{MAX_PADDING, is_quote};
+use super::{Cursor, Match};
+use crate::grade::Syntax;
+use crate::grade::name::NameKind;
+use crate::grade::random::is_random;
+use crate::grade::shape;
 
 /// The programs that take a password after each option.
 const PASSWORD_OPTIONS: [(&[u8], &[&str]); 2] = [
@@ -15,59 +17,85 @@ const PASSWORD_OPTIONS: [(&[u8], &[&str]); 2] = [
 ];
 
 /// After `-u` or `--user`: the password in `user:password`, or a key that stands for the user.
-pub(super) fn user(cursor: &mut Cursor) -> Option<Range<usize>> {
-    let (before, command) = (cursor.before(), command(cursor));
-    (cursor.passed().starts_with(b" ") || before.ends_with(b"-") || before.ends_with(b"proxy"))
-        .then_some(())?;
-    let spaced = !cursor.run(MAX_PADDING, |byte| matches!(byte, b' ' | b'=')).is_empty();
-    let quoted = !cursor.run(2, is_quote).is_empty();
-    let in_word = |byte: u8| byte > b' ' && !is_quote(byte) && (quoted || !b";|&)".contains(&byte));
-    let is_curl = has(command, "curl") || has(command, "://");
+pub(super) fn user(cursor: &mut Cursor) -> Option<Match> {
+    let before = cursor.before();
+    if !(cursor.passed().starts_with(b" ") || before.ends_with(b"-") || before.ends_with(b"proxy"))
+    {
+        return None;
+    }
+    let is_spaced = !cursor.run(MAX_PADDING, |byte| matches!(byte, b' ' | b'=')).is_empty();
+    let is_quoted = !cursor.run(2, is_quote).is_empty();
     cursor.mark();
     let user = cursor.run(MAX_LOGIN, |byte| {
-        byte.is_ascii_alphanumeric() || b"._@$".contains(&byte) || (spaced && byte == b'-')
+        byte.is_ascii_alphanumeric() || b"._@$".contains(&byte) || (is_spaced && byte == b'-')
     });
-    let user_span = cursor.marked();
-    (!user.is_empty() && cursor.eat(":")).then_some(())?;
+    if user.is_empty() || !cursor.eat(":") {
+        return None;
+    }
+    let command = command(cursor);
+    let is_curl = has(command, "curl") || has(command, "://");
+    let in_word =
+        |byte: u8| byte > b' ' && !is_quote(byte) && (is_quoted || !b";|&)".contains(&byte));
     if cursor.peek().is_none_or(|next| !in_word(next)) {
-        return (is_curl && is_generated(user)).then_some(user_span);
+        let key = Match::graded(cursor, user.len(), NameKind::Secret, Syntax::Quoted);
+        return key.filter(|_| is_curl);
     }
     cursor.mark();
     let password = cursor.run(MAX_LOGIN, in_word);
-    // `docker run -u 1000:1000`, `-u node:node` and `git push -u https://...` hold no password.
-    let is_group = password == user || password.iter().all(u8::is_ascii_digit);
-    let is_place = password.starts_with(b"/") || password.ends_with(b".git") || user == b"git@";
-    let is_time = user.starts_with(b"%") || password.contains(&b'%') && password.contains(&b':');
-    // Where the program is out of sight, the password has to look like one.
+    if is_other_pair(user, password) || !(is_curl || could_be_for_curl(command, password)) {
+        return None;
+    }
+    Match::login(cursor, password.len())
+}
+
+/// Whether it is a user and a group, a remote or a time: `-u 1000:1000`, `-u git@host:app.git`.
+fn is_other_pair(first: &[u8], second: &[u8]) -> bool {
+    let is_group = second == first || second.iter().all(u8::is_ascii_digit);
+    let is_place = second.starts_with(b"/") || second.ends_with(b".git") || first == b"git@";
+    let is_time = second.contains(&b'%') && second.contains(&b':');
+    is_group || is_place || is_time
+}
+
+/// Where the program is out of sight, the password has to look like one.
+fn could_be_for_curl(command: &[u8], password: &[u8]) -> bool {
     let text = String::from_utf8_lossy(password);
     let begins_line = command.ends_with(b"  -") || command.ends_with(b" ");
-    let looks_like_one = (is_random(password) || (begins_line && shape::is_mixed(&text)))
+    let is_mixed = text.contains(char::is_numeric) && text.contains(char::is_lowercase);
+    (is_random(&text) || (begins_line && is_mixed))
         && !text.contains([',', '.', '/'])
-        && !shape::is_type_name(&text);
-    let is_login = is_curl || looks_like_one;
-    (is_login && !is_group && !is_place && !is_time && is_chosen(password)).then(|| cursor.marked())
+        && !shape::is_type_name(&text)
 }
 
 /// After the first of several one-letter options that end in `u`, as in `curl -sSu`.
-pub(super) fn user_after_flags(cursor: &mut Cursor) -> Option<Range<usize>> {
+pub(super) fn user_after_flags(cursor: &mut Cursor) -> Option<Match> {
     const MAX_FLAGS: usize = 5;
     cursor.run(MAX_FLAGS, |byte| b"fikLsSv".contains(&byte));
-    cursor.eat("u").then(|| user(cursor))?
+    if cursor.eat("u") { user(cursor) } else { None }
 }
 
 /// After one of [`PASSWORD_OPTIONS`].
-pub(super) fn password(cursor: &mut Cursor) -> Option<Range<usize>> {
+pub(super) fn password(cursor: &mut Cursor) -> Option<Match> {
     let (_, programs) = PASSWORD_OPTIONS.iter().find(|(option, _)| *option == cursor.passed())?;
-    let program = programs.iter().find(|program| has(command(cursor), program))?;
+    let command = command(cursor);
+    let program = programs.iter().find(|program| has(command, program))?;
     // To MySQL's clients the word after a space is a database.
-    (!cursor.eat(" ") || !matches!(*program, "mysql" | "mariadb")).then_some(())?;
+    if cursor.eat(" ") && matches!(*program, "mysql" | "mariadb") {
+        return None;
+    }
     cursor.run(1, is_quote);
+    let in_word = |byte: u8| byte > b' ' && !is_quote(byte);
+    // HTTPie takes `user:password`.
+    if *program == "http" {
+        cursor.run(MAX_LOGIN, |byte| in_word(byte) && byte != b':');
+        if !cursor.eat(":") {
+            return None;
+        }
+    }
     cursor.mark();
-    let word = cursor.run(MAX_LOGIN, |byte| byte > b' ' && !is_quote(byte));
-    let user = word.iter().position(|&byte| byte == b':').filter(|_| program.starts_with("http"));
-    let (span, skipped) = (cursor.marked(), user.map_or(0, |end| end + 1));
-    let password = &word[skipped..];
-    (is_random(password) && is_chosen(password)).then_some(span.start + skipped..span.end)
+    let word = cursor.run(MAX_LOGIN, in_word);
+    // `docker run mongo -p 27017:27017/tcp` publishes a port.
+    let is_port = word.first().is_some_and(u8::is_ascii_digit) && word.contains(&b':');
+    Match::graded(cursor, word.len(), NameKind::Password, Syntax::Shell).filter(|_| !is_port)
 }
 
 /// What can be seen of the command that the option belongs to.

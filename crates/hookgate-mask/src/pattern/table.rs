@@ -1,104 +1,143 @@
-//! The patterns. A new kind of token is one more row.
+//! All patterns, and which of them may begin at a place in a text.
+//!
+//! The tokens come from `data/tokens.txt` and the secret words from `data/names.txt`.
 
-use super::token::Alphabet::{self, Alphanumeric, Base64Url, Capitals, Dotted, Hex};
-use super::{Form, Pattern, assignment, credential, option};
-use crate::credential::placeholder;
+use std::sync::LazyLock;
 
-const fn token(
-    name: &'static str,
-    keyword: &'static str,
-    alphabet: Alphabet,
-    least: usize,
-) -> Pattern {
-    other(name, keyword, Form::Token(alphabet, least))
-}
+use super::token::Body;
+use super::{Form, Pattern, assignment, login, option};
+use crate::grade::name::{self, NameKind};
+use crate::placeholder;
+use crate::prefilter::WIDTH;
 
-const fn other(name: &'static str, keyword: &'static str, form: Form) -> Pattern {
-    Pattern { keyword, name, form }
-}
+const TOKENS: &str = include_str!("../../data/tokens.txt");
 
-pub(super) static PATTERNS: &[Pattern] = &[
-    token("1password-token", "ops_eyJ", Base64Url, 32),
-    token("age-key", "AGE-SECRET-KEY-", Capitals, 40),
-    token("anthropic-key", "sk-ant-", Base64Url, 16),
-    token("api-key", "sk-", Base64Url, 20),
-    token("atlassian-token", "ATATT3", Base64Url, 32),
-    token("aws-access-key", "AKIA", Capitals, 16),
-    token("aws-access-key", "ASIA", Capitals, 16),
-    token("databricks-token", "dapi", Hex, 32),
-    token("digitalocean-token", "dop_v1_", Hex, 32),
-    token("docker-token", "dckr_pat_", Base64Url, 20),
-    token("doppler-token", "dp.pt.", Alphanumeric, 32),
-    token("doppler-token", "dp.st.", Dotted, 32),
-    token("github-token", "gho_", Alphanumeric, 20),
-    token("github-token", "ghp_", Alphanumeric, 20),
-    token("github-token", "ghr_", Alphanumeric, 20),
-    token("github-token", "ghs_", Alphanumeric, 20),
-    token("github-token", "ghu_", Alphanumeric, 20),
-    token("github-token", "github_pat_", Base64Url, 22),
-    token("gitlab-token", "gldt-", Dotted, 20),
-    token("gitlab-token", "glpat-", Dotted, 20),
-    token("gitlab-token", "glrt-", Dotted, 20),
-    token("google-key", "AIza", Base64Url, 30),
-    token("google-secret", "GOCSPX-", Base64Url, 20),
-    token("google-token", "ya29.", Dotted, 20),
-    token("grafana-token", "glsa_", Base64Url, 32),
-    token("groq-key", "gsk_", Alphanumeric, 32),
-    token("huggingface-token", "hf_", Alphanumeric, 30),
-    token("linear-key", "lin_api_", Alphanumeric, 32),
-    token("notion-token", "ntn_", Alphanumeric, 32),
-    token("npm-token", "npm_", Alphanumeric, 30),
-    token("postman-key", "PMAK-", Base64Url, 32),
-    token("pypi-token", "pypi-AgE", Base64Url, 32),
-    token("rubygems-key", "rubygems_", Hex, 48),
-    token("sendgrid-key", "SG.", Dotted, 40),
-    token("shopify-token", "shpat_", Hex, 32),
-    token("shopify-token", "shpss_", Hex, 32),
-    token("slack-token", "xapp-", Base64Url, 16),
-    token("slack-token", "xoxa-", Base64Url, 16),
-    token("slack-token", "xoxb-", Base64Url, 16),
-    token("slack-token", "xoxp-", Base64Url, 16),
-    token("slack-token", "xoxr-", Base64Url, 16),
-    token("slack-token", "xoxs-", Base64Url, 16),
-    token("stripe-key", "rk_live_", Alphanumeric, 16),
-    token("stripe-key", "rk_test_", Alphanumeric, 16),
-    token("stripe-key", "sk_live_", Alphanumeric, 16),
-    token("stripe-key", "sk_test_", Alphanumeric, 16),
-    token("supabase-key", "sb_secret_", Base64Url, 20),
-    token("tailscale-key", "tskey-", Base64Url, 20),
-    token("vault-token", "hvs.", Base64Url, 24),
-    token("webhook-secret", "whsec_", Alphanumeric, 24),
-    token("xai-key", "xai-", Alphanumeric, 32),
-    other("jwt", "eyJ", Form::Jwt),
-    other("private-key", "-----BEGIN ", Form::PrivateKey),
-    other("django-key", "django-insecure-", Form::After(credential::django_key)),
-    other("url-password", "://", Form::After(credential::url)),
-    other("webhook", "hooks.slack.com/services/", Form::After(credential::webhook)),
-    other("webhook", "discord.com/api/webhooks/", Form::After(credential::webhook)),
-    other("authorization", "authorization", Form::After(credential::authorization)),
-    other("authorization", "bearer ", Form::After(credential::bearer)),
-    other("password", " -u", Form::After(option::user)),
-    other("password", "-user", Form::After(option::user)),
-    other("password", "password", Form::After(assignment::assignment)),
-    other("password", "passwd", Form::After(assignment::assignment)),
-    other("password", "passphrase", Form::After(assignment::assignment)),
-    other("password", "identified by", Form::After(assignment::assignment)),
-    other("password", "pass", Form::After(assignment::short_name_assignment)),
-    other("password", "pwd", Form::After(assignment::short_name_assignment)),
-    other("password", " -f", Form::After(option::user_after_flags)),
-    other("password", " -k", Form::After(option::user_after_flags)),
-    other("password", " -s", Form::After(option::user_after_flags)),
-    other("password", " -p", Form::After(option::password)),
-    other("password", " -a", Form::After(option::password)),
-    other("password", "dsn", Form::After(credential::mysql_login)),
-    other("password", "mysql", Form::After(credential::mysql_login)),
-    other("password", "thin:", Form::After(credential::oracle_login)),
-    other("secret", "credentials", Form::After(assignment::assignment)),
-    other("session", "session", Form::After(assignment::cookie)),
-    other("signature", "sig=", Form::After(assignment::signature)),
-    other("secret", "secret_key_base", Form::After(assignment::assignment)),
-    other("secret", "secret", Form::After(assignment::assignment)),
-    other("token", "token", Form::After(assignment::token_assignment)),
-    other("key", "key", Form::After(assignment::key_assignment)),
-    other("secret", placeholder::OPEN, Form::Placeholder),
+const JWT: &str = "jwt";
+
+/// The patterns that need code of their own: a name, a keyword and a form.
+const SPECIAL: &[(&str, &str, Form)] = &[
+    (JWT, "eyJ", Form::Jwt),
+    ("private-key", "-----BEGIN ", Form::PrivateKey),
+    // `-----BEGIN`, `postgres`, `mysql:`, `mongodb`, `redis`, `amqp` and `http`, in Base64.
+    ("private-key", "LS0tLS1CRUdJT", Form::Encoded),
+    ("url-password", "cG9zdGdyZX", Form::Encoded),
+    ("url-password", "bXlzcWw", Form::Encoded),
+    ("url-password", "bW9uZ29kY", Form::Encoded),
+    ("url-password", "cmVkaX", Form::Encoded),
+    ("url-password", "YW1xc", Form::Encoded),
+    ("url-password", "aHR0c", Form::Encoded),
+    ("django-key", "django-insecure-", Form::After(login::django_key)),
+    ("terraform-token", ".atlasv1.", Form::After(login::rest_of_token)),
+    ("telegram-token", ":AA", Form::After(login::telegram_token)),
+    ("url-password", "://", Form::After(login::url)),
+    ("webhook", "hooks.slack.com/", Form::After(login::webhook)),
+    ("webhook", "discord.com/api/webhooks/", Form::After(login::webhook)),
+    ("webhook", "discordapp.com/api/webhooks/", Form::After(login::webhook)),
+    ("webhook", "hooks.zapier.com/hooks/", Form::After(login::webhook)),
+    ("api-key", "alchemy.com/v2/", Form::After(login::rest_of_token)),
+    ("api-key", "infura.io/v3/", Form::After(login::rest_of_token)),
+    ("authorization", "authorization", Form::After(login::authorization)),
+    ("authorization", "bearer ", Form::After(login::bearer)),
+    ("password", " -u", Form::After(option::user)),
+    ("password", "-user", Form::After(option::user)),
+    ("password", " -f", Form::After(option::user_after_flags)),
+    ("password", " -k", Form::After(option::user_after_flags)),
+    ("password", " -s", Form::After(option::user_after_flags)),
+    ("password", " -p", Form::After(option::password)),
+    ("password", " -a", Form::After(option::password)),
+    ("password", "identified by ", Form::After(login::quoted_password)),
+    ("password", "dsn", Form::After(login::mysql_address)),
+    ("password", "mysql", Form::After(login::mysql_address)),
+    ("password", "thin:", Form::After(login::oracle_address)),
+    ("session", "session", Form::After(login::cookie)),
+    ("session", "sid=", Form::After(login::cookie)),
+    ("signature", "sig=", Form::After(login::signature)),
+    ("signature", "signature=", Form::After(login::signature)),
+    ("secret", placeholder::OPEN, Form::Placeholder),
 ];
+
+/// A bit for each pattern.
+type Rows = [u64; 4];
+
+struct Table {
+    patterns: Vec<Pattern>,
+    /// For each of a keyword's leading bytes: the patterns that have a given byte there, in either case.
+    rows: Box<[[Rows; 256]; WIDTH]>,
+    /// All patterns, for a text that ends before a byte.
+    all_rows: Rows,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let special = SPECIAL.iter().map(|&(name, keyword, form)| Pattern { keyword, name, form });
+    let patterns: Vec<Pattern> = tokens().chain(special).chain(assignments()).collect();
+    let mut rows = Box::new([[Rows::default(); 256]; WIDTH]);
+    let mut all_rows = Rows::default();
+    for (row, pattern) in patterns.iter().enumerate() {
+        let (word, bit) = (row / 64, 1 << (row % 64));
+        all_rows[word] |= bit;
+        for (at, byte) in pattern.keyword.bytes().take(WIDTH).enumerate() {
+            rows[at][usize::from(byte.to_ascii_lowercase())][word] |= bit;
+            rows[at][usize::from(byte.to_ascii_uppercase())][word] |= bit;
+        }
+    }
+    Table { patterns, rows, all_rows }
+});
+
+#[expect(clippy::expect_used, reason = "the text is a constant, and every test reads it")]
+fn tokens() -> impl Iterator<Item = Pattern> {
+    let parse = |line: &'static str| {
+        let mut columns = line.split_ascii_whitespace();
+        let (name, keyword) = (columns.next()?, columns.next()?);
+        let body = Body {
+            alphabet: columns.next()?.parse().ok()?,
+            least: columns.next()?.parse().ok()?,
+            can_be_public: columns.next() == Some("public"),
+        };
+        Some(Pattern { keyword, name, form: Form::Token(body) })
+    };
+    let rows = TOKENS.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    rows.map(move |line| parse(line).expect("each row of tokens.txt has four columns"))
+}
+
+fn assignments() -> impl Iterator<Item = Pattern> {
+    let words: Vec<_> = name::secret_words().filter(|(word, _)| word.len() >= WIDTH).collect();
+    // `key` finds `apikey` too, and each keyword that is left out makes every scan quicker.
+    let is_needed =
+        |word: &str| words.iter().all(|(other, _)| *other == word || !word.contains(other));
+    let needed: Vec<_> = words.iter().copied().filter(|(word, _)| is_needed(word)).collect();
+    needed.into_iter().map(|(keyword, kind)| {
+        let name = if kind == NameKind::Password { "password" } else { keyword };
+        Pattern { keyword, name, form: Form::After(assignment::after_secret_word) }
+    })
+}
+
+pub(crate) fn keywords() -> impl Iterator<Item = &'static [u8]> {
+    TABLE.patterns.iter().map(|pattern| pattern.keyword.as_bytes())
+}
+
+/// The patterns whose keyword may stand at the start of `text`, in the table's order.
+pub(crate) fn candidates(text: &[u8]) -> impl Iterator<Item = &'static Pattern> {
+    let table = &*TABLE;
+    let mut left = table.all_rows;
+    for (rows, &byte) in table.rows.iter().zip(text) {
+        for (left, row) in left.iter_mut().zip(rows[usize::from(byte)]) {
+            *left &= row;
+        }
+    }
+    std::iter::from_fn(move || {
+        let (word, bits) = left.iter_mut().enumerate().find(|(_, bits)| **bits != 0)?;
+        let row = word * 64 + bits.trailing_zeros() as usize;
+        *bits &= *bits - 1;
+        table.patterns.get(row)
+    })
+}
+
+pub(crate) fn has_name(name: &str) -> bool {
+    TABLE.patterns.iter().any(|pattern| pattern.name == name)
+}
+
+/// Whether the tokens that are called `name` are also issued for web pages.
+pub(crate) fn can_be_public(name: &str) -> bool {
+    let is_public = |pattern: &Pattern| matches!(pattern.form, Form::Token(it) if it.can_be_public);
+    name == JWT || TABLE.patterns.iter().any(|pattern| pattern.name == name && is_public(pattern))
+}

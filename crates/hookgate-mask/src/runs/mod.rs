@@ -1,12 +1,18 @@
-//! Parts and encodings of known values.
+//! Finds parts and encodings of known values.
 //!
-//! Noise is left out of the text, and each eight characters of the rest, a gram, are looked up
-//! among the spellings of the values. A hit is followed as far as it goes, and is then judged.
+//! A *run* is a stretch of text that is also in a value, or in its Base64, hex or octal spelling.
+//! To find runs, the *noise* that programs put between characters is left out of the text: line
+//! breaks, spaces, colour codes. Each eight characters of the rest, a *gram*, are looked up in an
+//! index of the spellings. A hit is followed as far as it goes, and is then judged, since ordinary
+//! text shares words with passwords.
+//!
+//! If `plum-walrus-7731` is a value, then `plum-walrus-77…` has a run that is masked. If
+//! `my-production-secret` is one, then `production-server` has a run that is left alone.
 
 mod encoding;
 mod index;
+mod judge;
 mod noise;
-mod telling;
 mod window;
 
 use std::ops::Range;
@@ -14,12 +20,12 @@ use std::sync::{Arc, OnceLock};
 
 use encoding::Encoding;
 use index::{CORE, Index, gram_at};
+use judge::Run;
 use noise::Characters;
 pub use noise::without_colours;
-use telling::Run;
 use window::{MIN_FIRST_LINE, Window};
 
-use super::values::Label;
+use crate::known::Label;
 
 /// The shortest run.
 pub(super) const GRAM: usize = 8;
@@ -61,7 +67,14 @@ impl Runs {
         }
     }
 
-    /// Gives each telling run in `text[from..]` to `found`, from left to right.
+    pub(super) fn remove(&mut self, value: &str) {
+        let count = self.values.len();
+        self.values.retain(|(_, known)| **known != *value.as_bytes());
+        self.size -= (count - self.values.len()) * value.len();
+        (self.letters, self.digits) = Default::default();
+    }
+
+    /// Gives each run in `text[from..]` that gives a value away to `found`, from left to right.
     pub(super) fn find<'a>(
         &'a self,
         text: &[u8],
@@ -85,7 +98,7 @@ impl Runs {
             let start = window.start(GRAM);
             match self.longest(&window, text, is_open) {
                 Err(Unfinished) => return Rest { settled: start, resume: start },
-                Ok(Some((run, label))) if run.is_telling(public) => {
+                Ok(Some((run, label))) if run.gives_value_away(public) => {
                     let Ok(end) = end_of(&run, is_open) else {
                         return Rest { settled: start, resume: start };
                     };

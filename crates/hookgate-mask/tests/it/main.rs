@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod files;
+mod grades;
 mod patterns;
 mod runs;
 mod streams;

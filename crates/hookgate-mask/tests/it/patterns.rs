@@ -36,7 +36,7 @@ fn a_manuals_login_is_left_alone() {
     for url in ["ftp://rms:secret123@example.com", "https://jo:a%20secret@shop.de"] {
         assert_eq!(Masker::new().mask(url).text(), url);
     }
-    assert_eq!(Masker::new().mask("ftp://rms:secret123@shop.de").count(), 1);
+    assert_eq!(Masker::new().mask("ftp://rms:herring@shop.de").count(), 1);
 }
 
 #[test]
@@ -84,6 +84,20 @@ fn only_the_secret_part_of_a_credential_is_masked() {
         ("curl -su §: https://x", &random, "password"),
         ("secret: &jwt §\n", &random, "secret"),
         ("Cookie: sessionid=§; theme=dark", &random, "session"),
+        ("{\"name\": \"API_KEY\",\n \"type\": \"plain\",\n \"value\": \"§\"}", &random, "key"),
+        ("{\"Name\": \"/shop/db_password\", \"Value\": \"§\"}", &random, "password"),
+        ("║ JWT_SECRET        │ § ║", &random, "secret"),
+        ("| 1 | webhook_secret | § |", &random, "secret"),
+        ("token                §\n", &random, "token"),
+        ("\x1b[34m\"token\"\x1b[0m: \x1b[32m\"§\"\x1b[0m", &random, "token"),
+        ("APP_KEY=base64:§", "e32limOM4xiLVgeXx7Dcd2JUBhgDsBZrVdRwfU7+Aaw=", "key"),
+        ("const API_TOKEN: &str = \"§\";", &random, "token"),
+        ("secret = process.env.JWT_SECRET || '§';", &random, "secret"),
+        ("DB_PASSWORD_PROD=§", &random, "password"),
+        ("https://api.telegram.org/bot123456789:AA§/getMe", &random, "telegram-token"),
+        ("Server=db;User Id=shop;Password=§;Pooling=true", "marmalade", "password"),
+        ("Password=§;Server=db", "Blue!Heron77", "password"),
+        ("  database-url: §\n", "cG9zdGdyZXM6Ly9zaG9wOmhlcnJpbmdAZGI=", "url-password"),
         ("login --password § now", "hunter22", "password"),
         ("https://hooks.slack.com/services/§", "T01/B02/abcdefghijklmnop", "webhook"),
     ];
@@ -127,6 +141,10 @@ fn ordinary_text_and_code_are_left_alone() {
         "docker run --user app:www-data shop; git push -u origin main:release",
         "key: &Ed25519SigningKey, MASK_TOKEN=extra_id_0; python -u app:main2Server3",
         "Authorization: Bearer YOUR_API_KEY",
+        "Authorization: Bearer 123123, API_KEY=test123 JWT_SECRET=test-secret password='Passw0rd!'",
+        "Culture=neutral, PublicKeyToken=b03f5f7f11d50a3a sk-ssh-ed25519-cert-v01@openssh.com",
+        r#"{"name": "API_KEY", "type": "x"}, {"name": "COMMIT", "value": "x9Kq2mPz41Lw7Rt3Bn"}"#,
+        "url: aHR0cHM6Ly9leGFtcGxlLmNvbS9vcmRlcnM= a=1;password=e.value;b=2",
         "docker run -u 1000:1000 -u node:node; git push -u git@github.com:me/app.git",
         "git push -u origin main:main; date -u +%H:%M:%S; sort -u a:b",
         "sk-learn-pipeline-examples-2024 task-0123456789abcdef0123456789 npm_config_registry",

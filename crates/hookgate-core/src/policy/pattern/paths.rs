@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hookgate_effects::repository::IgnoreFiles;
 use hookgate_effects::{Access, Effect, Extent, Target, Text};
-use hookgate_mask::credential::{may_hold_secret, sets_secret_name};
+use hookgate_mask::{Grade, SecretFile};
 
 use super::{ANY_NAME, BaseDirs, PathPattern};
 
@@ -111,6 +111,15 @@ impl Paths {
     /// Whether the rule keeps the text of this file from the model.
     pub(in crate::policy) fn hides(&self, path: &str, dirs: &BaseDirs) -> bool {
         [Usage::Read, Usage::Reveal].into_iter().any(|usage| self.lists(usage, path, path, dirs))
+    }
+
+    pub(in crate::policy) fn would_hide_but_for_exception(
+        &self,
+        path: &str,
+        dirs: &BaseDirs,
+    ) -> bool {
+        any_matches(&self.except, path, dirs)
+            && (any_matches(&self.reveal, path, dirs) || any_matches(&self.read, path, dirs))
     }
 
     pub(in crate::policy) fn is_harmless(&self, path: &str, dirs: &BaseDirs) -> bool {
@@ -243,8 +252,12 @@ fn beneath(directory: &str) -> String {
     format!("{}/{ANY_NAME}", directory.trim_end_matches('/'))
 }
 
-/// A value that looks like a placeholder is taken for one only where git would commit it.
+/// A weak value is harmless only where git would commit it. A file that cannot be read is not.
 fn holds_no_secret(path: &Path) -> bool {
     let is_ignored = || IgnoreFiles::default().ignores(&[".gitignore"], path, false) == Some(true);
-    !(may_hold_secret(path) || (sets_secret_name(path) && is_ignored()))
+    match SecretFile::read(path).map_or(Grade::Secret, |file| file.grade()) {
+        Grade::Setting => true,
+        Grade::Weak => !is_ignored(),
+        Grade::Secret => false,
+    }
 }

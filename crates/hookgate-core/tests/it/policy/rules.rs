@@ -192,7 +192,7 @@ fn a_listed_file_with_nothing_secret_in_it_may_be_read() {
     put(&world.project.join(".git/HEAD"), "ref: refs/heads/main\n");
     put(&world.project.join(".gitignore"), "a.vars\nown.vars\n");
     for name in ["own.vars", "shared.vars"] {
-        put(&world.project.join(name), "PASSWORD=placeholder\n");
+        put(&world.project.join(name), "PASSWORD=password123\n");
     }
     let commands = ["cat a.vars", "cat own.vars", "cat shared.vars"];
     assert_eq!(world.deciders(&policy, commands), ["pass", "r", "pass"]);

@@ -178,7 +178,7 @@ fn an_exempt_name_and_a_committed_placeholder_are_left_alone() {
     project
         .write(project.places().user_policy(), "version = 1\nnot_secret = ['DEV_PASSWORD']")
         .unwrap();
-    let text = fs::read_to_string(project.path(".env")).unwrap();
+    let text = format!("insecure-dev-key quince-heron-4410 DEV_PASSWORD={SECRET} marmalade");
     let masked = answer(&project, "PostToolUse", result("Read", json!({"text": text})));
     assert_eq!(
         Vec::from_iter(masked.masks().iter().map(|mask| &*mask.name)),

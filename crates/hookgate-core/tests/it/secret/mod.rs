@@ -1,5 +1,6 @@
 //! The masker, and what the gate does with it.
 
+mod committed;
 mod conversations;
 mod events;
 mod project;

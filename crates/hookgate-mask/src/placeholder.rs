@@ -1,8 +1,9 @@
-//! The text that stands where a secret was.
+//! The text that stands where a secret was: `[hookgate-masked:NAME]`.
 
 use std::ops::Range;
 
-pub(crate) const OPEN: &str = "[hookgate-masked:";
+/// How a placeholder begins.
+pub const OPEN: &str = "[hookgate-masked:";
 pub(crate) const CLOSE: &str = "]";
 
 /// The longest name in a placeholder.
@@ -14,13 +15,18 @@ pub(crate) fn is_name_byte(byte: u8) -> bool {
 }
 
 /// `name`, as it can stand in a placeholder.
-pub(crate) fn name(name: &str) -> String {
+pub(crate) fn clean_name(name: &str) -> String {
     let bytes = name.bytes().filter(|&byte| is_name_byte(byte)).take(MAX_NAME);
     let name: String = bytes.map(char::from).collect();
     if name.is_empty() { "secret".into() } else { name }
 }
 
-/// The name of each placeholder in `text`.
+/// The placeholder for a value that is called `name`.
+pub(crate) fn for_name(name: &str) -> String {
+    [OPEN, &clean_name(name), CLOSE].concat()
+}
+
+/// The name in each placeholder of `text`.
 pub fn names(text: &str) -> impl Iterator<Item = &str> {
     spans(text.as_bytes()).map(|span| &text[span.start + OPEN.len()..span.end - CLOSE.len()])
 }
@@ -31,7 +37,7 @@ pub fn spans(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let name = start + OPEN.len();
         let length =
             text[name..].iter().take(MAX_NAME).take_while(|&&byte| is_name_byte(byte)).count();
-        let closed = length > 0 && text[name + length..].starts_with(CLOSE.as_bytes());
-        closed.then_some(start..name + length + CLOSE.len())
+        let is_closed = length > 0 && text[name + length..].starts_with(CLOSE.as_bytes());
+        is_closed.then_some(start..name + length + CLOSE.len())
     })
 }

@@ -1,4 +1,4 @@
-//! The secrets that are known by value.
+//! The values that a masker knows, and the ways in which programs spell them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included, Unbounded};
@@ -8,28 +8,27 @@ use std::sync::Arc;
 use encoding_rs::WINDOWS_1252;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::pattern::MAX_LOOK_BEHIND;
-use super::prefilter::Prefilter;
-use crate::credential::{Reach, Secret, placeholder};
-
-/// The most bytes between a name and a value that stands beside it: signs, quotes, colour codes.
-const MAX_BESIDE: usize = 16;
+use crate::pattern::{MAX_LOOK_BEHIND, ends_with_colour_code};
+use crate::prefilter::Prefilter;
+use crate::value::Reach;
+use crate::{placeholder, without_colours};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// What is said of a value in its place.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-pub struct Label {
-    pub name: String,
+/// What is known of a value besides its text. It is stored with digests, so its fields stay.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Label {
+    pub(crate) name: String,
     /// The file that it came from, or `environment`.
-    pub origin: String,
-    pub reach: Reach,
+    pub(crate) origin: String,
+    pub(crate) reach: Reach,
 }
 
 impl Label {
-    pub fn new(origin: &str, secret: &Secret) -> Self {
-        let name = placeholder::name(&secret.name.replace(&secret.value, ""));
-        Self { name, origin: origin.into(), reach: secret.reach }
+    pub(crate) fn new(origin: &str, name: &str, text: &str, reach: Reach) -> Self {
+        // The name is shown, so a secret must not be in it. `DB_password=password` hides nothing.
+        let name = if reach == Reach::BesideName { name.into() } else { name.replace(text, "") };
+        Self { name: placeholder::clean_name(&name), origin: origin.into(), reach }
     }
 
     /// Whether the value's text at `span` is the value. `None` if what follows is needed to tell.
@@ -44,14 +43,30 @@ impl Label {
             [] => false,
         };
         let is_word = !goes_on && !ends_in_word(before);
-        Some(is_word && (self.reach == Reach::AsWord || self.is_named_in(before)))
+        let is_in_url = text.get(span.end) == Some(&b'@') && ends_with_user(before);
+        Some(
+            is_word
+                && (self.reach == Reach::AsWord || is_in_url || ends_with_name(before, &self.name)),
+        )
     }
+}
 
-    fn is_named_in(&self, before: &[u8]) -> bool {
-        let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or(before);
-        let mut near = line.windows(self.name.len()).rev().take(MAX_BESIDE);
-        near.any(|word| word.eq_ignore_ascii_case(self.name.as_bytes()))
-    }
+/// Whether `before` ends with `name` and then only signs, quotes and spaces.
+pub(crate) fn ends_with_name(before: &[u8], name: &str) -> bool {
+    let line = without_colours(before.rsplit(|&byte| byte == b'\n').next().unwrap_or(before));
+    let is_sign = |c: char| !c.is_alphanumeric();
+    let (text, name) = (line.trim_end_matches(is_sign), name.trim_end_matches(is_sign));
+    // With one space between them they may be words of a sentence.
+    let is_prose = &line[text.len()..] == " " && !name.contains('_');
+    let start = text.len().saturating_sub(name.len());
+    text.as_bytes()[start..].eq_ignore_ascii_case(name.as_bytes()) && !is_prose
+}
+
+/// Whether `text` ends with `://user:`, after which a URL has its password.
+fn ends_with_user(text: &[u8]) -> bool {
+    let Some(text) = text.strip_suffix(b":") else { return false };
+    let start = text.iter().rposition(|&byte| byte <= b' ' || byte == b'/');
+    start.is_some_and(|start| text[..=start].ends_with(b"//"))
 }
 
 /// Whether a word after `text` would go on with its last. Escapes, colours and `-p` are no words.
@@ -59,7 +74,7 @@ fn ends_in_word(text: &[u8]) -> bool {
     match text {
         [.., b'\\', _] | [.., b' ', b'-', _] | [.., b'%', b'2' | b'3', _] => false,
         [.., last, b'-' | b'_'] | [.., last] => {
-            last.is_ascii_alphanumeric() && !super::pattern::ends_with_colour_code(text)
+            last.is_ascii_alphanumeric() && !ends_with_colour_code(text)
         }
         [] => false,
     }
@@ -87,6 +102,10 @@ impl Values {
         self.insert_label(label);
         self.beginnings.insert(value);
         self.longest = self.longest.max(value.len());
+    }
+
+    pub(crate) fn remove(&mut self, value: &[u8]) {
+        self.labels_by_value.remove(value);
     }
 
     pub(crate) fn insert_label(&mut self, label: &Arc<Label>) {
@@ -130,7 +149,7 @@ impl Values {
 pub(crate) fn spellings(value: &str) -> Vec<Vec<u8>> {
     let mut spellings = vec![value.as_bytes().to_vec()];
     // A longer value in ASCII is found by its runs, whatever zero bytes stand in it.
-    if value.len() < super::runs::GRAM || !value.is_ascii() {
+    if value.len() < crate::runs::GRAM || !value.is_ascii() {
         for unit in [u16::to_le_bytes, u16::to_be_bytes] {
             let wide: Vec<u8> = value.encode_utf16().flat_map(unit).collect();
             let wide = wide.strip_prefix(&[0]).or(wide.strip_suffix(&[0])).unwrap_or(&wide);

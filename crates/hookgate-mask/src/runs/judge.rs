@@ -4,18 +4,11 @@ use std::ops::Range;
 
 use super::GRAM;
 use super::encoding::Encoding;
-use crate::credential::shape;
+use crate::grade::random::{continues_token, is_random, is_sequence, tokens};
+use crate::grade::{sample, shape};
+use crate::words::WordList;
 
-/// How keys and tokens of one kind all begin.
-const COMMON_BEGINNINGS: &str = "sk-ant-api03- sk-ant-oat01- sk-ant-admin01- sk-proj- sk-svcacct- \
-    sk-or-v1- sk_live_ sk_test_ rk_live_ rk_test_ pk_live_ pk_test_ github_pat_11 dckr_pat_ \
-    lin_api_ rubygems_ sb_secret_ tskey-auth- AGE-SECRET-KEY-1 pypi-AgEIcHlwaS5vcmc \
-    django-insecure- \
-    eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJ eyJhbGciOiJSUzI1NiIsInR5cCI6IkpXVCJ9.eyJ \
-    eyJ0eXAiOiJKV1QiLCJhbGciOiJIUzI1NiJ9.eyJ LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCk1JSU \
-    b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMwAAAAtzc2gtZWQyNTUxOQAAAC \
-    MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQ \
-    MIIEvgIBADANBgkqhkiG9w0BAQEFAASCBKgwggSkAgEAAoIBAQ";
+static SHARED_BEGINNINGS: WordList = WordList::of_values("[shared beginnings]");
 
 /// From this length on, a run of few symbols is no coincidence among hashes and numbers.
 const BEYOND_CHANCE: usize = 12;
@@ -34,7 +27,7 @@ pub(super) struct Run<'a> {
 
 impl Run<'_> {
     /// `public` is text that the reader has anyway.
-    pub(super) fn is_telling(&self, public: &str) -> bool {
+    pub(super) fn gives_value_away(&self, public: &str) -> bool {
         let is_whole = self.part.len() == self.spelling.len();
         if self.encoding != Encoding::Plain {
             let in_value = |at: usize| at * self.value.len() / self.spelling.len();
@@ -50,20 +43,20 @@ impl Run<'_> {
         }
         if is_sequence(part.as_bytes())
             || public.contains(&*part)
-            || COMMON_BEGINNINGS.contains(&*part)
+            || SHARED_BEGINNINGS.words().iter().any(|beginning| beginning.contains(&*part))
         {
             return false;
         }
         let is_long = part.len() >= BEYOND_CHANCE;
         if self.has_spaces() {
             let is_phrase = self.value.contains(&b' ') && part.len() * 2 >= self.spelling.len();
-            is_long && (is_phrase || shape::is_random(&part))
+            is_long && (is_phrase || is_random(&part))
         } else if part.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') {
             let (before, after) = self.neighbours();
             let is_number = !part.contains(char::is_alphabetic) && !self.is_cut(&self.part);
             is_long || !(is_number || before.is_ascii_hexdigit() || after.is_ascii_hexdigit())
         } else {
-            shape::is_random(&part) && !shape::is_type_name(&part) || self.has_telling_words()
+            is_random(&part) && !shape::is_type_name(&part) || self.has_rare_words()
         }
     }
 
@@ -74,7 +67,7 @@ impl Run<'_> {
             lines.flat_map(<[u8]>::trim_ascii).filter(|byte| b" \t:".contains(byte)).count();
         let is_own = memchr::memmem::find(self.value, &self.text[self.span.clone()]).is_some();
         (1..self.part.len() - 2).contains(&signs)
-            && !(is_own && shape::is_random(&String::from_utf8_lossy(self.value)))
+            && !(is_own && is_random(&String::from_utf8_lossy(self.value)))
     }
 
     fn neighbours(&self) -> (u8, u8) {
@@ -88,50 +81,44 @@ impl Run<'_> {
     fn is_cut(&self, part: &Range<usize>) -> bool {
         [part.start, part.end].iter().any(|&at| {
             let pair = at.checked_sub(1).and_then(|before| self.spelling.get(before..=at));
-            pair.is_some_and(|pair| shape::continues_token(pair[0], pair[1]))
+            pair.is_some_and(|pair| continues_token(pair[0], pair[1]))
         })
     }
 
     /// People make passwords of words, and any text may use one or two of those.
-    fn has_telling_words(&self) -> bool {
+    fn has_rare_words(&self) -> bool {
         let (mut part, (before, after)) = (self.part.clone(), self.neighbours());
         let length = |token: Option<&[u8]>| token.map_or(0, <[u8]>::len);
         let whole = &self.spelling[part.clone()];
         // A word that goes on otherwise in the text is another word.
-        if shape::continues_token(before, whole[0])
+        if continues_token(before, whole[0])
             && !crate::pattern::ends_with_colour_code(
                 &self.text[self.span.start.saturating_sub(32)..self.span.start],
             )
         {
-            part.start += length(shape::tokens(whole).next());
+            part.start += length(tokens(whole).next());
         }
-        if shape::continues_token(whole[whole.len() - 1], after) {
-            part.end -= length(shape::tokens(whole).last());
+        if continues_token(whole[whole.len() - 1], after) {
+            part.end -= length(tokens(whole).last());
         }
         if part.len() < GRAM {
             return false;
         }
-        let tokens: Vec<_> = shape::tokens(&self.spelling[part.clone()]).collect();
+        let words: Vec<_> = tokens(&self.spelling[part.clone()]).collect();
         let is_common = |token: &&[u8]| match token {
             [b'2', b'0', _, _] | [b'0'..=b'9'] | [b'1', b'2', b'3'] | [b'2', b'5', b'6'] => true,
-            word => shape::is_common_word(&String::from_utf8_lossy(word)),
+            word => sample::is_common_word(&String::from_utf8_lossy(word)),
         };
         let is_most = part.len() * 2 >= self.spelling.len();
-        let has_number = tokens.iter().any(|token| token[0].is_ascii_digit() && !is_common(token));
-        match tokens[..] {
-            _ if tokens.iter().all(is_common) => false,
+        let has_number = words.iter().any(|token| token[0].is_ascii_digit() && !is_common(token));
+        match words[..] {
+            _ if words.iter().all(is_common) => false,
             [word] => {
                 word.len() >= BEYOND_CHANCE + 4 || (self.is_cut(&part) && !is_pronounceable(word))
             }
-            _ => is_most || has_number || tokens.len() > 3 || self.is_cut(&part),
+            _ => is_most || has_number || words.len() > 3 || self.is_cut(&part),
         }
     }
-}
-
-/// Whether it mostly repeats or counts up, as `00000000` and `abcdefgh` do.
-fn is_sequence(text: &[u8]) -> bool {
-    let steps = text.windows(2).filter(|pair| pair[1].wrapping_sub(pair[0]) <= 1).count();
-    steps * 4 >= text.len().saturating_sub(1) * 3
 }
 
 fn is_pronounceable(word: &[u8]) -> bool {

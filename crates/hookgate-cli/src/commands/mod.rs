@@ -8,11 +8,13 @@ mod export;
 pub(crate) mod hook;
 mod init;
 mod log;
+mod mask;
 mod pending;
 mod policy;
 mod prune;
 mod replay;
 mod run;
+mod secrets;
 mod summary;
 mod unconfined;
 mod undo;
@@ -42,6 +44,8 @@ pub(crate) enum Command {
     #[command(after_help = check::EXAMPLES)]
     Check(check::Args),
     Policy(policy::Args),
+    Secrets(secrets::Args),
+    Mask(mask::Args),
     Run(run::Run),
     Pending(pending::Pending),
     Approve(approve::Approve),
@@ -84,6 +88,8 @@ impl Command {
             Self::Doctor(doctor) => doctor.run(),
             Self::Check(args) => check::run(&args),
             Self::Policy(args) => policy::run(&args),
+            Self::Secrets(args) => secrets::run(&args, &Places::from_env()?),
+            Self::Mask(_) => mask::run(&Places::from_env()?),
             Self::Run(run) => run.run(),
             Self::Undo(undo) => undo.run(),
             Self::Pending(pending) => pending.run(),

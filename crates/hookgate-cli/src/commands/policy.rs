@@ -4,15 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use console::{Alignment, measure_text_width, pad_str};
 use hookgate::{Places, Source};
 use hookgate_core::policy;
 use hookgate_core::policy::{Policy, RuleInfo, Status};
 use serde_json::{Value, json};
 
 use super::check::ensure_sound;
-use crate::ui::output;
 use crate::ui::terminal::plain;
+use crate::ui::{columns, output};
 
 /// List every rule in force, with its origin and what overrides it
 #[derive(Debug, clap::Args)]
@@ -56,15 +55,7 @@ fn cannot_tell(policy: &Policy) -> String {
 }
 
 fn list(out: &mut dyn Write, policy: &Policy) -> io::Result<()> {
-    let headings = ["RULE", "DECISION", "ORIGIN", "SOURCE"].map(String::from);
-    let rows: Vec<_> = [headings].into_iter().chain(policy.rules().iter().map(row)).collect();
-    let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max();
-    let widths = [0, 1, 2].map(|column| width(column).unwrap_or_default());
-    for row in &rows {
-        let padded =
-            row.iter().zip(widths).map(|(cell, width)| pad_str(cell, width, Alignment::Left, None));
-        writeln!(out, "{}  {}", Vec::from_iter(padded).join("  "), row[3])?;
-    }
+    columns::write(out, ["RULE", "DECISION", "ORIGIN", "SOURCE"], policy.rules().iter().map(row))?;
     writeln!(out, "\ncannot_tell = \"{}\"", cannot_tell(policy))?;
     for (key, is_on) in switches(policy) {
         writeln!(out, "{key} = {is_on}")?;
@@ -85,7 +76,7 @@ fn row(rule: &RuleInfo) -> [String; 4] {
     let written = rule.source.as_ref().map_or("always in force".into(), Source::to_string);
     let overrides = rule.overridden_by.iter().map(|source| format!(", overridden by {source}"));
     let source = [written].into_iter().chain(overrides).collect::<String>();
-    [&rule.id, &decision, &rule.authority.to_string(), &source].map(|cell| plain(cell).into())
+    [rule.id.clone(), decision, rule.authority.to_string(), source]
 }
 
 fn as_json(policy: &Policy) -> Value {

@@ -27,7 +27,7 @@ use filter::Format;
 use hookgate::{Places, Secrets, SecretsError};
 use hookgate_core::ShellSession;
 use hookgate_core::policy::Policy;
-pub(crate) use pump::CARRY_ON;
+pub(crate) use pump::{CARRY_ON, mask_standard_input};
 
 use crate::agent::claude::prefix;
 use crate::ui::terminal;

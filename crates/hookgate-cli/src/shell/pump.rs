@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use anyhow::{Context, ensure};
 use hookgate::Secrets;
 use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -44,6 +45,8 @@ pub(super) struct Pump {
     /// would break it, and the gate lets nothing go to the model meanwhile.
     withholds: bool,
     pub(super) has_withheld: bool,
+    /// Why some output was lost, as on a full disk.
+    write_error: Option<io::Error>,
     /// Whether the output has told of a refusal that confinement may have caused.
     pub(super) shows_refusal: bool,
     gather_until: Instant,
@@ -63,6 +66,7 @@ impl Pump {
             filter: Filter::new(format, secrets.known()),
             withholds: format == Format::Text,
             has_withheld: false,
+            write_error: None,
             shows_refusal: false,
             gather_until: Instant::now(),
             paused: true,
@@ -99,7 +103,7 @@ impl Pump {
     fn pass(&mut self, secrets: &mut Secrets, next: Next) {
         self.paused = next != Next::More;
         if self.filter.format == Format::Unmasked {
-            let is_read = write(&mut self.sink, &self.filter.input);
+            let is_read = write(&mut self.sink, &self.filter.input, &mut self.write_error);
             self.source.take_if(|_| !is_read);
             return self.filter.input.clear();
         }
@@ -117,7 +121,8 @@ impl Pump {
             return self.filter.discard(secrets.known());
         }
         let mut is_read = true;
-        let mut write = |bytes: &[u8]| is_read = is_read && write(&mut self.sink, bytes);
+        let mut write =
+            |bytes: &[u8]| is_read = is_read && write(&mut self.sink, bytes, &mut self.write_error);
         self.filter.pass(length, secrets.known(), next, &mut write);
         // The command learns that its reader has gone, as it would have.
         self.source.take_if(|_| !is_read);
@@ -192,16 +197,42 @@ pub(super) fn carry_on(format: Format, secrets: anyhow::Result<Secrets>) -> io::
     pump.run_to_end(&mut secrets)
 }
 
-/// Says whether the sink still has a reader. What a full disk refuses is lost, as it would be.
-fn write(sink: &mut File, mut bytes: &[u8]) -> bool {
+/// Copies standard input to standard output through the filter.
+pub(crate) fn mask_standard_input(secrets: &mut Secrets) -> anyhow::Result<()> {
+    let source = io::stdin().as_fd().try_clone_to_owned()?;
+    let mut pump = Pump::new(source, io::stdout(), Format::Text, secrets)?;
+    while pump.source.is_some() {
+        step(std::slice::from_mut(&mut pump), None::<File>, secrets)
+            .context("cannot read standard input")?;
+        if let Some(error) = pump.write_error {
+            return Err(error).context("cannot write to standard output");
+        }
+        ensure!(!pump.has_withheld, "the output is incomplete");
+    }
+    Ok(())
+}
+
+/// Says whether the sink still has a reader. What a full disk refuses is lost, as it would be
+/// without the filter, and `failure` then has the cause.
+fn write(sink: &mut File, mut bytes: &[u8], failure: &mut Option<io::Error>) -> bool {
     while !bytes.is_empty() {
-        match sink.write(bytes).map_err(|error| error.kind()) {
-            Ok(written @ 1..) => bytes = &bytes[written..],
-            Err(ErrorKind::Interrupted) => {}
-            Err(ErrorKind::WouldBlock)
+        let error = match sink.write(bytes) {
+            Ok(0) => ErrorKind::WriteZero.into(),
+            Ok(written) => {
+                bytes = &bytes[written..];
+                continue;
+            }
+            Err(error) => error,
+        };
+        match error.kind() {
+            ErrorKind::Interrupted => {}
+            ErrorKind::WouldBlock
                 if wait(&mut [PollFd::new(sink, PollFlags::OUT)], None).is_ok() => {}
-            Err(ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => return false,
-            Ok(0) | Err(_) => break,
+            ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => return false,
+            _ => {
+                *failure = Some(error);
+                break;
+            }
         }
     }
     true

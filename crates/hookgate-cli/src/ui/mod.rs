@@ -2,6 +2,7 @@
 
 pub(crate) mod bar;
 pub(crate) mod clock;
+pub(crate) mod columns;
 pub(crate) mod output;
 pub(crate) mod story;
 pub(crate) mod table;

@@ -4,11 +4,13 @@ use hookgate::testing::Project;
 
 use crate::session::{hookgate, succeeds};
 
-const COMMANDS: [&str; 12] = [
+const COMMANDS: [&str; 14] = [
     "demo",
     "init",
     "doctor",
     "check",
+    "secrets",
+    "mask",
     "run",
     "hook",
     "log",

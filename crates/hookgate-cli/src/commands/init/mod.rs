@@ -13,6 +13,7 @@ use hookgate_core::policy::{Policy, STARTER, is_unedited_starter};
 use hookgate_core::{LOCAL_FILE, SettingsScope};
 use rustix::fs::Mode;
 
+use super::secrets;
 use crate::agent::claude::entry::Form;
 use crate::agent::claude::prefix;
 use crate::agent::claude::program::{self, NAME};
@@ -127,6 +128,11 @@ impl Work {
         }
         self.report
             .push("\nRestart Claude Code, then prove the guard with `hookgate doctor`.".into());
+        // The line is about this workspace, with all that is now trusted in it. It is no reason to fail.
+        if let Ok(policy) = Policy::discover(&self.places, None) {
+            self.report
+                .push(terminal::plain(&secrets::summary(&policy, &self.places)).into_owned());
+        }
         Ok(())
     }
 

@@ -1,4 +1,5 @@
 //! Masking and the shell filter, through the command.
 
+mod commands;
 mod filter;
 mod live;

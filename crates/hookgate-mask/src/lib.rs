@@ -33,7 +33,7 @@
 //! ```
 //! use hookgate_mask::{Grade, Masker, SecretFile};
 //!
-//! let text = "DB_PASSWORD=tr0ub4dor&3\nCACHE_PASSWORD=storefront\nPORT=3000\n";
+//! let text = "DB_PASSWORD=marmalade\nCACHE_PASSWORD=storefront\nPORT=3000\n";
 //! let mut file = SecretFile::parse(".env".as_ref(), text.as_bytes());
 //!
 //! // The project's own code has the word `storefront`.
@@ -45,7 +45,7 @@
 //! for value in file.values() {
 //!     masker.add_value(".env", value);
 //! }
-//! let masked = masker.mask("storefront: login with tr0ub4dor&3 failed on port 3000");
+//! let masked = masker.mask("storefront: login with marmalade failed on port 3000");
 //! assert_eq!(
 //!     masked.text(),
 //!     "storefront: login with [hookgate-masked:DB_PASSWORD] failed on port 3000"
@@ -78,16 +78,12 @@ pub use scan::Found;
 pub use stream::Stream;
 pub use value::Value;
 
-/// What the gate and the analysis of searches still call by its former name.
+/// What the analysis of searches still calls by its former name.
 #[doc(hidden)]
 pub mod credential {
-    pub use crate::{is_secret_name, placeholder};
+    pub use crate::is_secret_name;
 
     pub mod shape {
-        pub fn is_random(text: &str) -> bool {
-            crate::grade::random::is_random(text)
-        }
-
         pub fn is_setting(text: &str) -> bool {
             crate::grade::shape::is_place_or_amount(text)
         }

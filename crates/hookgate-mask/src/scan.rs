@@ -152,9 +152,9 @@ impl<'a> Scan<'a> {
                 span.end += 1;
             }
             let secret = &text[span.clone()];
-            // Nobody can tell any more whether the repository held a former value that is a word.
-            let is_weak =
-                finding.is_weak || (method == Method::Digest && shape::is_word_like(secret));
+            // Nobody has looked whether the repository holds the words of a part or a former value.
+            let is_unchecked = matches!(method, Method::Digest | Method::Run);
+            let is_weak = finding.is_weak || (is_unchecked && shape::is_word_like(secret));
             let grade = if is_weak { Grade::Weak } else { Grade::Secret };
             Some(Found { name, grade, span, secret, origin, pattern_reason })
         })

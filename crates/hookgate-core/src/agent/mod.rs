@@ -139,7 +139,7 @@ pub(crate) struct Attachment {
 pub(crate) enum Content {
     File(PathBuf),
     Text(String),
-    /// A commit's subject, in which a release's tag from `.env` is at home.
+    /// A commit's subject. A word in it is committed, and so no reason to stop.
     CommitSubject(String),
 }
 

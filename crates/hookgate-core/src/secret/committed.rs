@@ -75,7 +75,7 @@ impl Committed {
     /// Lowers the grade of each value that a repository or a template holds, and returns their
     /// texts. Each list of values comes with its file, or with `None` if it has none.
     pub(super) fn mark(&mut self, files: &mut [(Option<&Path>, &mut [Value])]) -> BTreeSet<String> {
-        let mut wanted = BTreeMap::<Repository, BTreeMap<String, bool>>::new();
+        let mut wanted = BTreeMap::<PathBuf, (Repository, BTreeMap<String, bool>)>::new();
         let mut held = BTreeSet::new();
         for (file, values) in files.iter() {
             let candidates: Vec<_> = values.iter().filter(|it| depends_on_repository(it)).collect();
@@ -85,7 +85,8 @@ impl Committed {
             for place in iter::once(self.places.project()).chain(*file) {
                 if let Some(repository) = Repository::holding(place, self.places.home()) {
                     let texts = candidates.iter().map(|it| (it.text().into(), it.is_word_like()));
-                    wanted.entry(repository).or_default().extend(texts);
+                    let entry = wanted.entry(repository.root().into());
+                    entry.or_insert((repository, BTreeMap::new())).1.extend(texts);
                 }
             }
             if let Some(directory) = file.and_then(Path::parent) {
@@ -95,7 +96,7 @@ impl Committed {
                 held.extend(words.filter(|word| shown.contains(*word)).map(str::to_owned));
             }
         }
-        for (repository, texts) in wanted {
+        for (repository, texts) in wanted.into_values() {
             held.extend(self.held_by(&repository, &texts));
         }
         for value in files.iter_mut().flat_map(|(_, values)| values.iter_mut()) {

@@ -59,7 +59,8 @@ fn secrets(line: &str, masker: &Masker) -> Vec<String> {
         let quoted = serde_json::Value::from(secret).to_string();
         quoted[1..quoted.len() - 1].to_owned()
     };
-    let in_text = |text: &str| Vec::from_iter(masker.find(text).map(|found| spelled(found.secret)));
+    let in_text =
+        |text: &str| Vec::from_iter(masker.find_secrets(text).map(|found| spelled(found.secret)));
     let found = strings::leaves(line).flat_map(|leaf| in_text(&leaf.text));
     found.filter(|secret| secret.bytes().any(|byte| byte != b'*')).collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hookgate_mask::Masker;
-use hookgate_mask::credential::placeholder;
+use hookgate_mask::placeholder;
 use hookgate_sdk::event::Mask;
 use serde::{Deserialize, Serialize};
 

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use hookgate_mask::credential::{self, shape};
 use hookgate_mask::{Found, Masker};
 use hookgate_sdk::json::strings;
 
@@ -24,7 +23,7 @@ pub(super) fn in_results<'a>(calls: &[ToolCall<'a>], masker: &Masker) -> Option<
                 && !texts(call.input.as_json()).any(|sent| sent.contains(found.secret))
         };
         let secret_in =
-            |text: Cow<str>| masker.find(&text).find(counts).map(|found| described(&found));
+            |text: Cow<str>| masker.find_secrets(&text).find(counts).map(|found| described(&found));
         let secret = texts(call.output?).find_map(secret_in)?;
         let id = call.id.unwrap_or_default();
         Some((
@@ -47,10 +46,8 @@ pub(super) fn in_attachments(attachments: &[Attachment], masker: &Masker) -> Opt
             Content::File(path) => value_in(&text_file::read(path)?, masker)?,
             Content::Text(text) => value_in(text, masker)?,
             Content::CommitSubject(text) => {
-                let mut found = masker.find(text);
-                described(
-                    &found.find(|it| it.origin.is_some() && credential::is_secret_name(it.name))?,
-                )
+                let mut found = masker.find_secrets(text);
+                described(&found.find(|it| it.origin.is_some() && !it.is_word_like())?)
             }
         };
         Some(format!("{subject} holds {secret}{advice}"))
@@ -58,7 +55,7 @@ pub(super) fn in_attachments(attachments: &[Attachment], masker: &Masker) -> Opt
 }
 
 fn value_in(text: &str, masker: &Masker) -> Option<String> {
-    masker.find(text).find(|found| found.origin.is_some()).map(|found| described(&found))
+    masker.find_secrets(text).find(|found| found.origin.is_some()).map(|found| described(&found))
 }
 
 pub(super) fn described(found: &Found) -> String {
@@ -68,13 +65,13 @@ pub(super) fn described(found: &Found) -> String {
 
 /// For a value that may well be a word of the project's own: how to have it left alone.
 pub(super) fn exemption(found: &Found) -> String {
-    match shape::is_random(found.secret) {
-        true => String::new(),
-        false => format!(
-            " If it is no secret, the user can put `not_secret = [\"{}\"]` in hookgate.toml.",
-            found.name
-        ),
+    if !found.is_word_like() {
+        return String::new();
     }
+    format!(
+        " If it is no secret, the user can put `not_secret = [\"{}\"]` in hookgate.toml.",
+        found.name
+    )
 }
 
 /// The strings in the JSON value `json`, but for binary data.

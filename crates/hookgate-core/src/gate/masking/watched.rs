@@ -141,12 +141,12 @@ fn passages(file: &Path, masker: &Masker) -> Vec<Passage> {
         return vec![Passage { secret: None, exemption: String::new(), digest }];
     }
     let text = text_file::read(file).unwrap_or_default();
-    if !masker.find(&text).any(|found| found.origin.is_some()) {
+    if !masker.find_secrets(&text).any(|found| found.origin.is_some()) {
         return Vec::new();
     }
     let lines: Vec<_> = text.lines().collect();
     let passage = |(at, line): (usize, &&str)| {
-        let found = masker.find(line).find(|found| found.origin.is_some())?;
+        let found = masker.find_secrets(line).find(|found| found.origin.is_some())?;
         let (secret, exemption) = (Some(found.name.into()), unmasked::exemption(&found));
         let around =
             lines[at.saturating_sub(CONTEXT)..lines.len().min(at + CONTEXT + 1)].join("\n");

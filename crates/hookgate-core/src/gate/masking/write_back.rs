@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use hookgate_effects::{Access, Effect};
-use hookgate_mask::Masker;
-use hookgate_mask::credential::placeholder;
+use hookgate_mask::{Masker, placeholder};
 
 use super::unmasked;
 use crate::event::ToolCall;
@@ -60,7 +59,7 @@ pub(super) fn spill(
         return None;
     }
     call.written.iter().flat_map(|json| unmasked::texts(json)).find_map(|text| {
-        let found = masker.find(&text).find(|found| found.origin.is_some())?;
+        let found = masker.find_secrets(&text).find(|found| found.origin.is_some())?;
         let secret = unmasked::described(&found);
         let advice = format!("Refer to it by its name.{}", unmasked::exemption(&found));
         if is_published {

@@ -6,7 +6,9 @@ use hookgate::testing::Project;
 use hookgate_core::policy::Policy;
 use hookgate_core::secret::{Secrets, read_file};
 use hookgate_mask::Grade;
+use serde_json::json;
 
+use super::events::{answer, call};
 use super::generated;
 
 fn git(project: &Project, arguments: &str) {
@@ -129,4 +131,32 @@ fn an_exempt_name_is_left_alone_by_the_patterns_too() {
     assert!(
         !is_masked(&project, &text) && is_masked(&project, &text.replace("confirmation", "api"))
     );
+}
+
+#[test]
+fn a_weak_or_committed_word_stops_nothing() {
+    let env = "POSTGRES_PASSWORD=storefront\nCACHE_KEY=products_v2\nTEST_PASSWORD=password123\n";
+    let project =
+        repository(&format!("{env}ADMIN_PASSWORD=marmalade\nAPI_KEY={}\n", generated(24)));
+    commit(&project, "compose.yml", "POSTGRES_PASSWORD: storefront\n");
+    git(&project, "commit --allow-empty -qm storefront,products_v2,marmalade");
+
+    let stops = |text: &str| {
+        project.write("notes.md", text).unwrap();
+        let write = json!({"file_path": project.path("test_login.py"), "content": text});
+        let mut failed = call("mcp__db__query", json!({}));
+        failed["tool_response"] = text.into();
+        let events = [
+            ("UserPromptSubmit", json!({"prompt": "see @notes.md"})),
+            ("PreToolUse", call("Write", write)),
+            ("PreToolUse", call("Bash", json!({"command": format!("git commit -m '{text}'")}))),
+            ("PostToolBatch", json!({"tool_calls": [failed]})),
+        ];
+        events.map(|(event, fields)| answer(&project, event, fields).reason().is_some())
+    };
+    assert_eq!(
+        stops(&format!("{env}postgres://shop:storefront@db PGPASSWORD=hunter22")),
+        [false; 4]
+    );
+    assert_eq!(stops(&generated(24)), [true; 4]);
 }

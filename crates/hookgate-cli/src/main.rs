@@ -23,7 +23,7 @@ fn main() -> ExitCode {
         Role::Hook => commands::hook::run(),
         Role::Prefix(line) => shell::run(&line),
         Role::Pump => shell::carry_on(),
-        Role::Lookout => shell::confine::look_out().unwrap_or_else(fail),
+        Role::RunOutside => shell::confine::run_outside().unwrap_or_else(fail),
         Role::Relay => relay::run().unwrap_or_else(fail),
         Role::Command => Command::parse().run().unwrap_or_else(fail),
     }

@@ -16,7 +16,7 @@ pub(crate) enum Role {
     /// Masks what a finished command's children still write.
     Pump,
     /// Has the prefix run `lsof` or the like, for a confined command.
-    Lookout,
+    RunOutside,
     /// Claude Code itself, to an official SDK.
     Relay,
     /// A subcommand, typed by a person.
@@ -31,8 +31,8 @@ impl Role {
         if arguments.len() == 1 && env::var_os("CLAUDE_PROJECT_DIR").is_some() {
             return if io::stdin().is_terminal() { Self::Command } else { Self::Hook };
         }
-        if arguments.get(1).is_some_and(|first| first == shell::confine::LOOK_OUT) {
-            return Self::Lookout;
+        if arguments.get(1).is_some_and(|first| first == shell::confine::RUN_OUTSIDE) {
+            return Self::RunOutside;
         }
         if relay::is_meant(arguments.get(1..).unwrap_or_default()) {
             return Self::Relay;

@@ -5,7 +5,9 @@
 
 mod agent;
 mod claude_sdk;
+pub mod confine;
 mod event;
+pub mod executable;
 mod gate;
 mod places;
 pub mod policy;

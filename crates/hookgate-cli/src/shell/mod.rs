@@ -22,7 +22,7 @@ use std::{env, thread};
 
 use anyhow::{Context, Error, anyhow};
 pub(crate) use command::CommandLine;
-use confine::Confinement;
+use confine::Launcher;
 use filter::Format;
 use hookgate::{Places, Secrets, SecretsError};
 use hookgate_core::ShellSession;
@@ -62,17 +62,18 @@ fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
         env::set_current_dir(directory).with_context(failed)?;
     }
     let cwd = working_directory();
-    let (secrets, confinement) = thread::scope(|scope| {
+    let (secrets, launcher) = thread::scope(|scope| {
         // Each takes about a millisecond, and the command waits for both.
         let secrets = thread::Builder::new().spawn_scoped(scope, || read_secrets(&session))?;
-        let confinement = Confinement::new(&session, &admission, &command, &cwd)?;
-        anyhow::Ok((secrets.join().map_err(|_| anyhow!("an internal error"))??, confinement))
+        let launcher =
+            Launcher::new(session.confinement(&admission, &command, &cwd), session.places())?;
+        anyhow::Ok((secrets.join().map_err(|_| anyhow!("an internal error"))??, launcher))
     })?;
-    if !session.policy().masks() && !confinement.is_on() {
+    if !session.policy().masks() && !launcher.confines() {
         return Err(line.replace_this_process());
     }
-    let shell = line.after(confinement.preamble()).in_shell()?;
-    supervisor::run(shell, confinement, output_format(&session), secrets)
+    let shell = line.after(launcher.preamble()).in_shell()?;
+    supervisor::run(shell, launcher, output_format(&session), secrets)
 }
 
 fn read_secrets(session: &ShellSession) -> Result<Secrets, SecretsError> {
@@ -96,7 +97,7 @@ fn run_helper(line: &CommandLine) -> anyhow::Result<ExitCode> {
             // A named pipe is read before the program can want it.
             let mut secrets = Secrets::new(&policy, &places);
             let _ = secrets.masker();
-            supervisor::run(line.program()?, Confinement::default(), Format::Messages, secrets)
+            supervisor::run(line.program()?, Launcher::default(), Format::Messages, secrets)
         }
         _ => Err(line.replace_this_process()),
     }

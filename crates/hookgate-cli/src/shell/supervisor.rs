@@ -13,7 +13,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SI
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
-use super::confine::Confinement;
+use super::confine::Launcher;
 use super::filter::Format;
 use super::pump::{self, Pump};
 
@@ -23,7 +23,7 @@ type Signals = SignalDelivery<UnixStream, SignalOnly>;
 
 pub(super) fn run(
     mut command: Command,
-    confinement: Confinement,
+    launcher: Launcher,
     format: Format,
     mut secrets: Secrets,
 ) -> anyhow::Result<ExitCode> {
@@ -31,7 +31,7 @@ pub(super) fn run(
     let (read, write) = UnixStream::pair()?;
     let mut signals =
         Signals::with_pipe(read, write, SignalOnly, FORWARDED.iter().chain(&[SIGCHLD]))?;
-    let mut child = confinement
+    let mut child = launcher
         .spawn(&mut command)
         .with_context(|| format!("cannot start {:?}", command.get_program()))?;
     // It holds our copies of the pipes' writing ends.
@@ -39,7 +39,7 @@ pub(super) fn run(
     let status = watch(&mut child, &mut pumps, &mut signals, &mut secrets);
     let status = status.inspect_err(|_| drop(child.kill()))?;
     pumps.iter_mut().try_for_each(|pump| pump.leave(&mut secrets))?;
-    confinement.finish(status, pumps.iter().any(|pump| pump.shows_refusal))?;
+    launcher.finish(status, pumps.iter().any(|pump| pump.shows_refusal))?;
     if status.success() && pumps.iter().any(|pump| pump.has_withheld) {
         return Ok(ExitCode::from(super::NOT_RUN));
     }

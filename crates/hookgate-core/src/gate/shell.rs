@@ -9,7 +9,8 @@ use hookgate_sdk::{Object, Verdict};
 
 use super::session::{Grants, Handiwork, OpenCall, Pin, Session, objections};
 use crate::Places;
-use crate::policy::{Call, Effects, Policy};
+use crate::confine::{Approved, Confinement};
+use crate::policy::{Call, Policy};
 use crate::store::SessionState;
 
 /// A session as one of its commands finds it: the policy and the places that its gate last had.
@@ -60,9 +61,23 @@ impl ShellSession {
         &self.places
     }
 
-    /// What `call` says that it does. Git is not asked, so lost work is not among that.
-    pub fn stated_effects(&self, call: &Call<'_>) -> Effects<'static> {
-        Effects(call.analysis(&self.places).into_stated_effects().into())
+    /// How `command`, which has this `admission` and is about to run in `cwd`, is confined. `None`
+    /// if it runs under the policy alone.
+    pub fn confinement(
+        &self,
+        admission: &Admission,
+        command: &str,
+        cwd: &Path,
+    ) -> Option<Confinement> {
+        let input = Object::default().with("command", command);
+        let call = admission.call.as_ref();
+        let approved = Approved {
+            // What no call has asked for, the user has typed.
+            command: call.is_none_or(OpenCall::was_asked),
+            writes: call.is_some_and(|call| !call.writes_outside.is_empty()),
+            paths: admission.granted.clone(),
+        };
+        Confinement::new(&Call::shell(&input, cwd), &approved, &self.policy, &self.places)
     }
 
     /// Lets `command` run in `cwd` if it is one that the gate let through, if the policy has
@@ -115,28 +130,8 @@ fn refuse_new_objections(verdicts: &[Verdict], open: &[OpenCall]) -> Result<(), 
 }
 
 impl Admission {
-    /// Whether the command is that of a call. If not, the user typed it, or no gate is there.
-    pub fn is_agents(&self) -> bool {
-        self.call.is_some()
-    }
-
-    /// Whether the policy had the call put to somebody, who must then have approved it.
-    pub fn was_asked(&self) -> bool {
-        self.call.as_ref().is_some_and(OpenCall::was_asked)
-    }
-
-    /// Whether it writes outside the workspace with a person's leave, given now or earlier.
-    pub fn has_leave(&self) -> bool {
-        self.call.as_ref().is_some_and(|call| !call.writes_outside.is_empty())
-    }
-
     /// Where it has to run, if that is not where it was started: a resumed session forgets a `cd`.
     pub fn directory(&self) -> Option<&Path> {
         self.call.as_ref()?.directory.as_deref()
-    }
-
-    /// The files and directories outside the workspace in which a person has let the session write.
-    pub fn approved_paths(&self) -> impl Iterator<Item = &Path> {
-        self.granted.iter().map(PathBuf::as_path)
     }
 }

@@ -1,13 +1,10 @@
 //! The names by which Claude Code can start this program.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::Context;
-use rustix::fs::{Access, access};
-
-pub(crate) const NAME: &str = "hookgate";
+pub(crate) use hookgate_core::executable::{NAME, find, search_path};
 
 /// The path by which this program was started. Links are kept, since a package manager points
 /// them at each new version and deletes the old one.
@@ -28,19 +25,6 @@ pub(crate) fn is_on_path() -> bool {
 pub(crate) fn is_hookgate(program: &str) -> bool {
     let program = Path::new(program);
     program.ends_with(NAME) || (program.is_absolute() && is_this(program))
-}
-
-/// The file that a shell would run for `program`, with `search` as its `PATH`.
-pub(crate) fn find(program: &Path, search: &OsStr) -> Option<PathBuf> {
-    let runs = |file: &PathBuf| file.is_file() && access(file, Access::EXEC_OK).is_ok();
-    if program.components().count() > 1 {
-        return Some(program.into()).filter(runs);
-    }
-    env::split_paths(search).map(|directory| directory.join(program)).find(runs)
-}
-
-pub(crate) fn search_path() -> OsString {
-    env::var_os("PATH").unwrap_or_default()
 }
 
 fn is_this(path: &Path) -> bool {

@@ -3,9 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
-use hookgate_core::policy::Command;
 use hookgate_effects::Behaviour;
 use hookgate_effects::repository::Repository;
+
+use crate::policy::Command;
 
 /// The repository that `git` runs in.
 pub(super) fn repository(git: &Command<'_>, home: &Path) -> Option<Repository> {

@@ -7,9 +7,8 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use hookgate::Places;
-
 use super::{Rights, home};
+use crate::Places;
 
 /// Ordinary users can change little here, and root must be able to install packages.
 const SYSTEM: &str = "/bin /boot /dev /etc /home/linuxbrew /lib /lib32 /lib64 /nix /opt /proc \
@@ -21,6 +20,7 @@ const DRIVES: &str = "/run/media";
 /// The most pieces of one directory that are granted.
 const MAX_PIECES: usize = 4096;
 
+#[derive(Debug)]
 pub(super) struct Areas {
     grants: Vec<(PathBuf, Rights)>,
     temp: PathBuf,

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use super::Rights;
 
-pub(crate) fn is_supported() -> bool {
+/// Whether this kernel can confine a command.
+pub fn is_supported() -> bool {
     false
 }
 

@@ -13,7 +13,8 @@ use super::Rights;
 /// Without `Refer`, which came with Linux 5.19, no file could move to another directory at all.
 const REQUIRED: BitFlags<AccessFs> = make_bitflags!(AccessFs::{RemoveFile | RemoveDir | Refer});
 
-pub(crate) fn is_supported() -> bool {
+/// Whether this kernel can confine a command.
+pub fn is_supported() -> bool {
     ruleset().is_ok()
 }
 

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 /// The argument with which such a function starts hookgate, before the socket and its own words.
-pub(crate) const LOOK_OUT: &str = "--look-outside";
+pub(crate) const RUN_OUTSIDE: &str = "--look-outside";
 
 /// The programs that are run in this way. They change no file.
 fn programs() -> Vec<&'static str> {
@@ -40,13 +40,13 @@ struct Report {
     code: u8,
 }
 
-pub(super) struct Lookout {
+pub(super) struct OutsideRunner {
     /// The definitions, to stand before the command.
     pub(super) functions: String,
     _directory: TempDir,
 }
 
-impl Lookout {
+impl OutsideRunner {
     pub(super) fn start(temp: &Path) -> anyhow::Result<Self> {
         let private = Permissions::from_mode(0o700);
         let directory = tempfile::Builder::new().permissions(private).tempdir_in(temp)?;
@@ -56,7 +56,7 @@ impl Lookout {
             listener.incoming().flatten().for_each(|stream| drop(serve(&stream)));
         })?;
         let [hookgate, socket] = [&hookgate, &socket].map(|path| path.to_string_lossy());
-        let ask = shlex::try_join([&hookgate, LOOK_OUT, &socket])?;
+        let ask = shlex::try_join([&hookgate, RUN_OUTSIDE, &socket])?;
         let functions =
             programs().into_iter().map(|name| format!("{name}() {{ {ask} {name} \"$@\"; }}; "));
         Ok(Self { functions: functions.collect(), _directory: directory })
@@ -74,7 +74,7 @@ fn serve(stream: &UnixStream) -> anyhow::Result<()> {
 }
 
 /// The function's side. Where the prefix has ended or cannot run the program, it is run here.
-pub(crate) fn look_out() -> anyhow::Result<ExitCode> {
+pub(crate) fn run_outside() -> anyhow::Result<ExitCode> {
     let mut words = env::args_os().skip(2);
     let (socket, program) = words.next().zip(words.next()).context("no program is named")?;
     let request = Request { program, arguments: words.collect(), directory: env::current_dir()? };

@@ -3,13 +3,13 @@
 use std::cell::LazyCell;
 use std::path::Path;
 
-use hookgate::Places;
-use hookgate_core::policy::{Command, Effect, Effects};
 use hookgate_effects::Behaviour;
 
 use super::areas::real;
 use super::{Areas, Rights, git};
-use crate::agent::claude::program::NAME;
+use crate::Places;
+use crate::executable::NAME;
+use crate::policy::{Command, Effect, Effects};
 
 /// How many of a line's git commands are looked into, each of which may take a question to git.
 const MAX_GIT_COMMANDS: usize = 256;

@@ -4,9 +4,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use hookgate::Places;
-
-use crate::agent::claude::program;
+use crate::{Places, executable};
 
 /// Hidden directories that hold the user's own things.
 pub(super) const PROTECTED: [&str; 5] = [".ssh", ".gnupg", ".password-store", ".git", ".dotfiles"];
@@ -54,8 +52,8 @@ const FIRST_RUN: [(&str, &str); 18] = [
 
 /// Makes the directories of installed tools that have not run yet, so that they can be granted.
 pub(super) fn prepare(places: &Places) {
-    let (home, search) = (places.home(), program::search_path());
-    let is_installed = |name: &str| program::find(name.as_ref(), &search).is_some();
+    let (home, search) = (places.home(), executable::search_path());
+    let is_installed = |name: &str| executable::find(name.as_ref(), &search).is_some();
     let is_moved = |directory| directory == "go" && places.var("GOPATH").is_some();
     let wanted = FIRST_RUN.into_iter().filter_map(|(directory, name)| {
         let is_missing = !is_moved(directory) && !home.join(directory).exists();

@@ -176,6 +176,7 @@ impl<'a> Analysis<'a> {
         {
             return (access == Access::Read).then_some(target);
         }
+        self.work.note_access(access, &target);
         if access == Access::Read {
             self.exposure.read(target.clone());
         } else {
@@ -305,6 +306,7 @@ impl<'a> Analysis<'a> {
     pub(crate) fn store(&mut self, cwd: &str, path: &str, text: &str) {
         if path != "/dev/null" && self.budget.spend(text.len()) {
             self.disk.store(cwd, path, text);
+            self.note_text(cwd, path, text);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Run, Target, Text};
+use crate::{Loss, Outgoing, Run, Target, Text};
 
 /// One thing that a call would do. It displays as words that follow "this call would".
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,11 +15,13 @@ pub enum Effect {
         /// The files that are read.
         source: Target,
         /// The real path of the workspace's file that the text is copied into. With `None` it goes
-        /// to the model, the network, git or any other file.
+        /// to the model, the network or any other file.
         into: Option<Text>,
     },
-    /// What would be discarded that git could not bring back, in words.
-    LosesWork(String),
+    /// What would be discarded that git could not bring back.
+    LosesWork(Loss),
+    /// A version of a file is staged, committed or pushed.
+    IntoGit(Outgoing),
     /// A worktree is made at this real path.
     Worktree(Text),
     /// A program is started.
@@ -47,7 +49,7 @@ impl Effect {
     /// Whether it follows from other effects of the call, so that allowing those allows it.
     pub fn is_implied(&self) -> bool {
         match self {
-            Self::Reveal { .. } | Self::LosesWork(_) | Self::Worktree(_) => true,
+            Self::Reveal { .. } | Self::LosesWork(_) | Self::IntoGit(_) | Self::Worktree(_) => true,
             Self::Run(run) => run.implied,
             _ => false,
         }
@@ -82,7 +84,8 @@ impl fmt::Display for Effect {
             Self::Reveal { source, into: Some(file) } => {
                 write!(formatter, "copy {source} into {file}")
             }
-            Self::LosesWork(loss) => formatter.write_str(loss),
+            Self::LosesWork(loss) => loss.fmt(formatter),
+            Self::IntoGit(version) => version.fmt(formatter),
             Self::Worktree(path) => write!(formatter, "add the worktree {path}"),
             Self::Run(run) => write!(formatter, "run {run}"),
             Self::Fetch(host) => write!(formatter, "fetch {host}"),

@@ -80,3 +80,4 @@ pub use run::Run;
 pub use site::{Roots, Site};
 pub use text::{Piece, Text, abridged};
 pub use word_list::WordList;
+pub use work::{Destination, InstalledFile, Loss, Outgoing};

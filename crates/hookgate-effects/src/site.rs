@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::real_path;
+use crate::{InstalledFile, real_path};
 
 /// Where a call is made. All paths are absolute.
 pub struct Site<'a> {
@@ -18,6 +18,8 @@ pub struct Site<'a> {
     pub temp: &'a [PathBuf],
     /// Finds the directories that the agent works in. That reads files, and most calls do not need it.
     pub find_roots: Box<dyn Fn() -> Roots + 'a>,
+    /// Tells whether the file at a real path is one that the guard itself has installed.
+    pub installed_file: fn(&Path) -> Option<InstalledFile>,
 }
 
 impl<'a> Site<'a> {
@@ -25,7 +27,14 @@ impl<'a> Site<'a> {
     pub fn new(home: &'a Path, project: &'a Path) -> Self {
         static TEMP: LazyLock<[PathBuf; 1]> = LazyLock::new(|| [std::env::temp_dir()]);
         let find_roots = || Roots { worktrees: vec![real_path(project)], added: Vec::new() };
-        Self { home, start: project, project, temp: &*TEMP, find_roots: Box::new(find_roots) }
+        Self {
+            home,
+            start: project,
+            project,
+            temp: &*TEMP,
+            find_roots: Box::new(find_roots),
+            installed_file: |_| None,
+        }
     }
 }
 

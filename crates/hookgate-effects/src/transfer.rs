@@ -63,7 +63,7 @@ impl Analysis<'_> {
         }
         match (taken, self.record(Access::Write, cwd, target, Extent::One)) {
             (Some(source), Some(target)) => {
-                self.note_transfer(source, target, moves, existing == Existing::Replaced)
+                self.note_transfer(source, &target, moves, existing == Existing::Replaced)
             }
             (None, Some(_)) if text.is_empty() => self.overwrite(cwd, target, ""),
             _ => {}

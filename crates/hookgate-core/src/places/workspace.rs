@@ -30,6 +30,7 @@ impl Places {
             project: &self.project,
             temp: &self.temp,
             find_roots: Box::new(roots),
+            installed_file: |_| None,
         }
     }
 }

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use hookgate_effects::repository::Statuses;
-use hookgate_effects::{Analysis, Authorship, Effect, Made};
+use hookgate_effects::{Analysis, Authorship, Effect, Made, Site};
 use hookgate_sdk::Object;
 
+use super::installed::installed_file;
 use crate::Places;
 use crate::agent::Agent;
 use crate::agent::claude::{Claude, tools};
@@ -100,7 +101,7 @@ impl<'a> Call<'a> {
 
     pub(crate) fn analysis<'p>(&self, places: &'p Places) -> Analysis<'p> {
         let cwd = places.project().join(self.cwd);
-        let mut analysis = Analysis::new(places.site());
+        let mut analysis = Analysis::new(Site { installed_file, ..places.site() });
         let perform = |action| analysis.perform(&action, &cwd);
         match self.request {
             Request::Tool(name, input) => {

@@ -83,11 +83,13 @@ impl Effects<'_> {
                 hookgate_effects::Effect::RunDownload(program) => {
                     Effect::RunDownload(program.as_str())
                 }
-                hookgate_effects::Effect::LosesWork(loss) => Effect::LoseWork(loss),
+                hookgate_effects::Effect::LosesWork(loss) => Effect::LoseWork(loss.words()),
                 hookgate_effects::Effect::Unknown(cause) => Effect::Unknown(cause),
                 hookgate_effects::Effect::Worktree(root) => Effect::Worktree(root.as_ref()),
                 // The file is listed as read too.
                 hookgate_effects::Effect::Reveal { .. } => return None,
+                // The command that stages or pushes is listed.
+                hookgate_effects::Effect::IntoGit(_) => return None,
             })
         })
     }

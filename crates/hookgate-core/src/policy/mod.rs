@@ -25,6 +25,7 @@ mod example;
 mod file;
 mod finding;
 mod format;
+mod installed;
 mod judgement;
 mod listing;
 mod pattern;

@@ -65,7 +65,13 @@ impl Analysis<'_> {
                     self.append(&process.cwd, value);
                     self.store(&process.cwd, value, &output);
                 }
-                Role::Save => _ = self.output(&process.cwd, value, &output),
+                Role::Save => {
+                    // The others that save their output first read all of their input.
+                    if call.name == "tee" {
+                        self.empty_at_start(&process.cwd, value, self.work.command_start());
+                    }
+                    self.output(&process.cwd, value, &output);
+                }
                 Role::Edit if value != "-" => self.edit_file(&process.cwd, value),
                 _ => {}
             }

@@ -45,10 +45,8 @@ impl Repository {
             return Ok(false);
         }
         let names = self.git("diff").args(["--name-only", "-z", "--no-renames", &base, tip, "--"]);
-        let names = names.output()?;
-        let names = names.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-        let paths: Vec<_> =
-            names.take(MAX_PATHSPECS).map(|name| self.pathspec(&self.path_of(name))).collect();
+        let files = self.paths_in(&names.output()?);
+        let paths: Vec<_> = files.iter().take(MAX_PATHSPECS).map(|it| self.pathspec(it)).collect();
         if paths.is_empty() {
             return Ok(false);
         }

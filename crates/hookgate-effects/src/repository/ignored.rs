@@ -45,3 +45,19 @@ fn read(directory: &Path, file: &Path) -> Option<Gitignore> {
     builder.add(file);
     builder.build().ok()
 }
+
+/// A test of whether an ignore file in `directory` with this `text` ignores a file, or takes it back
+/// in. It gives `None` if the text says nothing of the file.
+pub(crate) fn ignored_by(directory: &Path, text: &str) -> impl Fn(&Path) -> Option<bool> + use<> {
+    let mut builder = GitignoreBuilder::new(directory);
+    for line in text.lines() {
+        // As in git, a line that is no pattern leaves the others in force.
+        _ = builder.add_line(None, line);
+    }
+    let rules = builder.build().unwrap_or_else(|_| Gitignore::empty());
+    let directory = directory.to_owned();
+    move |file| {
+        let opinion = rules.matched_path_or_any_parents(file.strip_prefix(&directory).ok()?, false);
+        if opinion.is_none() { None } else { Some(opinion.is_ignore()) }
+    }
+}

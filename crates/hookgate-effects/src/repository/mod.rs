@@ -53,11 +53,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use command::{GitCommand, GitError};
+pub(crate) use config::means_true;
 pub use config::{Config, user_config_file};
 pub use disposable::{
     is_dependency, is_disposable, is_irreplaceable, is_settings_file, is_tool_directory,
 };
 pub use ignored::IgnoreFiles;
+pub(crate) use ignored::ignored_by;
 pub use refs::{Ref, branch_at, has_ref_at};
 pub use status::StatusEntry;
 pub(crate) use unsaved::MAX_ENTRIES;
@@ -95,6 +97,11 @@ impl Repository {
             home: home.to_owned(),
             cached_config: Arc::default(),
         }
+    }
+
+    /// No repository at all, for which git reads only the system's and the user's config.
+    pub fn none(home: &Path) -> Self {
+        Self::with_git_dir(Path::new("/dev/null"), Some(Path::new("/")), home)
     }
 
     /// The top of the working tree. For a bare repository, its git directory.

@@ -46,7 +46,13 @@ fn open_for_refs(root: &Path) -> io::Result<Repository> {
 impl Repository {
     /// Every ref under `refs/`, by name. Of the stashes, that is only the newest.
     pub fn refs(&self) -> Result<Vec<Ref>, GitError> {
-        let listing = self.git("for-each-ref").arg("--format=%(objectname) %(refname)").text()?;
+        self.refs_matching(&[])
+    }
+
+    /// The refs whose full names match one of `patterns`, in which `*` stands for one name.
+    pub fn refs_matching(&self, patterns: &[&str]) -> Result<Vec<Ref>, GitError> {
+        let format = "--format=%(objectname) %(refname)";
+        let listing = self.git("for-each-ref").arg(format).args(patterns).text()?;
         let parse = |line: &str| match line.split_once(' ') {
             Some((id, name)) => Ok(Ref { name: name.to_owned(), id: id.to_owned() }),
             None => Err(GitError::UnexpectedOutput("for-each-ref")),

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::{GitError, Repository};
 
@@ -69,6 +69,50 @@ impl Repository {
         Ok(entries)
     }
 
+    /// The ignored files at or beneath `paths`, one by one.
+    pub fn ignored_files(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, GitError> {
+        let options = ["-z", "--others", "--ignored", "--exclude-standard", "--"];
+        let pathspecs = paths.iter().map(|path| self.pathspec(path));
+        Ok(self.paths_in(&self.git("ls-files").args(options).args(pathspecs).output()?))
+    }
+
+    /// Those of `files` that git ignores. They need not exist.
+    pub fn ignored_among(&self, files: &[&Path]) -> Result<Vec<PathBuf>, GitError> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut request = Vec::new();
+        for file in files {
+            request.extend(file.as_os_str().as_bytes());
+            request.push(0);
+        }
+        match self.git("check-ignore").args(["-z", "--stdin"]).input(&request[..]).output() {
+            Ok(listing) => Ok(self.paths_in(&listing)),
+            Err(GitError::Failed { code: Some(1), .. }) => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The files and directories that `git clean` would remove, run in `directory` with `args`.
+    pub fn cleanable(&self, directory: &Path, args: &[OsString]) -> Result<Vec<PathBuf>, GitError> {
+        let listing =
+            self.git("clean").directory(directory).arg("--dry-run").args(args).output()?;
+        let mut paths = Vec::new();
+        for line in listing.split(|byte| *byte == b'\n') {
+            let Some(name) = line.strip_prefix(b"Would remove ") else { continue };
+            let mut path = directory.to_owned();
+            for part in Path::new(OsStr::from_bytes(&unquoted(name))).components() {
+                match part {
+                    Component::ParentDir => _ = path.pop(),
+                    Component::CurDir => {}
+                    _ => path.push(part),
+                }
+            }
+            paths.push(path);
+        }
+        Ok(paths)
+    }
+
     /// Whether the index has the file at `path`, or a file beneath it.
     pub fn tracks(&self, path: &Path) -> Result<bool, GitError> {
         Ok(!self.git("ls-files").args(["-z", "--"]).arg(self.pathspec(path)).output()?.is_empty())
@@ -85,4 +129,32 @@ impl Repository {
     pub fn path_of(&self, name: &[u8]) -> PathBuf {
         self.root().join(OsStr::from_bytes(name.strip_suffix(b"/").unwrap_or(name)))
     }
+
+    /// The absolute paths of the names in a `listing` that git has printed with `-z`.
+    pub fn paths_in(&self, listing: &[u8]) -> Vec<PathBuf> {
+        let names = listing.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+        names.map(|name| self.path_of(name)).collect()
+    }
+}
+
+/// A name without the quotes and the escapes of C that git puts on one with odd characters.
+fn unquoted(name: &[u8]) -> Vec<u8> {
+    let [b'"', quoted @ .., b'"'] = name else { return name.to_vec() };
+    let (mut plain, mut bytes) = (Vec::new(), quoted.iter().copied());
+    while let Some(byte) = bytes.next() {
+        if byte != b'\\' {
+            plain.push(byte);
+            continue;
+        }
+        let escaped = bytes.next().unwrap_or(byte);
+        if let Some(position) = b"abtnvfr".iter().position(|letter| *letter == escaped) {
+            plain.push(b"\x07\x08\t\n\x0b\x0c\r"[position]);
+        } else if escaped.is_ascii_digit() {
+            let digits = [escaped].into_iter().chain(bytes.by_ref().take(2));
+            plain.push(digits.fold(0, |value, digit| (value << 3) | (digit & 7)));
+        } else {
+            plain.push(escaped);
+        }
+    }
+    plain
 }

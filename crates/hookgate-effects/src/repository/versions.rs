@@ -39,15 +39,6 @@ impl Repository {
         self.parse_versions(&diff.input(request.as_bytes()).output()?)
     }
 
-    /// The ignored files at or beneath `paths`, one by one.
-    pub fn ignored_files(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, GitError> {
-        let options = ["-z", "--others", "--ignored", "--exclude-standard", "--"];
-        let pathspecs = paths.iter().map(|path| self.pathspec(path));
-        let listing = self.git("ls-files").args(options).args(pathspecs).output()?;
-        let names = listing.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-        Ok(names.map(|name| self.path_of(name)).collect())
-    }
-
     /// The commits that stand for what the remotes already have: the tips of their newest branches,
     /// and the pushed commits from which the local branches go on.
     pub fn pushed_commits(&self) -> Result<Vec<String>, GitError> {

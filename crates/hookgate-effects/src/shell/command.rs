@@ -22,6 +22,7 @@ struct Streams {
 
 impl Analysis<'_> {
     pub(super) fn command(&mut self, command: &Command, mut shell: Shell) -> Vec<Shell> {
+        let start = self.work.start_command();
         let outer_consumers = std::mem::take(&mut shell.consumers);
         let Streams { stdin, files, emptied } = self.redirect(&command.redirects, &mut shell);
         let since = self.exposure.now();
@@ -46,6 +47,7 @@ impl Analysis<'_> {
             // Of most programs it is not known what they print, even where it seems to be nothing.
             let is_known = !printed.is_empty() || self.exposure.has_no_outlet(since);
             for file in &emptied {
+                self.empty_at_start(&cwd, file, start);
                 self.overwrite(&cwd, file, if is_known { &printed } else { UNKNOWN_TEXT });
             }
             for file in &files {

@@ -165,7 +165,9 @@ impl Analysis<'_> {
 
     fn substitution(&mut self, list: &List, shell: &Shell) -> String {
         let (since, moves) = (self.exposure.now(), self.doubtful_moves);
+        let opened = self.work.opened_count();
         let mut output = self.output_of(list, shell);
+        self.work.forget_opened(opened);
         // `$(cd missing && pwd)` is no path, but nothing.
         if self.doubtful_moves > moves && output.starts_with('/') {
             output = UNKNOWN.into();

@@ -101,12 +101,15 @@ impl Analysis<'_> {
         }
         let mut piped = Rc::clone(&shell.process.stdin);
         let Some((last, before)) = pipeline.commands.split_last() else { return vec![shell] };
+        let start = self.work.opened_count();
         for command in before {
+            self.work.continue_pipeline(start);
             let since = self.exposure.now();
             let output =
                 self.subshell(&shell, piped, |analysis, copy| analysis.command(command, copy));
             piped = self.exposure.hold(since, output).into();
         }
+        self.work.continue_pipeline(start);
         // Zsh runs the last command of a pipeline in the shell itself.
         if changes_the_shell(last) && self.reads_as_zsh(&shell.process) {
             let stdin = std::mem::replace(&mut shell.process.stdin, piped);

@@ -23,7 +23,7 @@ struct Item {
 
 impl Pathspec {
     /// `operands` as git reads them in the real directory `cwd` of the working tree at `top`.
-    pub(crate) fn new(operands: &[&str], cwd: &str, top: &Path) -> Self {
+    pub(crate) fn new(operands: &[&str], cwd: &Path, top: &Path) -> Self {
         let mut pathspec = Self::default();
         for operand in operands {
             let (magic, text) = match (operand.strip_prefix(":("), operand.strip_prefix(':')) {
@@ -33,11 +33,8 @@ impl Pathspec {
                 }
                 _ => ("", *operand),
             };
-            let from = if magic.contains('/') || magic.contains("top") {
-                gap::escape(top)
-            } else {
-                cwd.into()
-            };
+            let from =
+                gap::escape(if magic.contains('/') || magic.contains("top") { top } else { cwd });
             let item = Item::new(&normalize(&join(&from, &text.replace(gap::is_gap, "*"))));
             let excludes = magic.contains(['!', '^']) || magic.contains("exclude");
             if excludes { &mut pathspec.excluded } else { &mut pathspec.included }.push(item);
@@ -45,7 +42,7 @@ impl Pathspec {
         pathspec
     }
 
-    pub(super) fn covers(&self, path: &Path) -> bool {
+    pub(crate) fn covers(&self, path: &Path) -> bool {
         let among = |items: &[Item]| items.iter().any(|item| item.covers(path));
         (self.included.is_empty() || among(&self.included)) && !among(&self.excluded)
     }

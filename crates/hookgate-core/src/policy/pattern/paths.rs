@@ -78,6 +78,7 @@ impl<'e> FileUse<'e> {
             Effect::Reveal { source, into } => {
                 (Usage::Reveal, source, into.as_ref().map(Text::as_str))
             }
+            Effect::IntoGit(version) => (Usage::Reveal, &version.file, None),
             _ => return None,
         };
         Some(Self { usage, target, into })

@@ -2,6 +2,7 @@
 
 mod day;
 mod hosts;
+mod lost_kinds;
 mod lost_work;
 mod patterns;
 mod repository;

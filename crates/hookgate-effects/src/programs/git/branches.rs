@@ -32,14 +32,18 @@ pub(super) fn branch(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
 
 /// A new branch or tag, or a merge, after which more than one name leads to a commit.
 pub(super) fn keep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let kept = match call.operands[..] {
-        _ if call.name == "git/merge" => &call.operands[..],
-        [_] if !call.has_any(&["--delete", "--list"]) => &["HEAD"],
-        [_, _] if !call.has_any(&["--delete", "--list"]) => &call.operands[1..],
-        _ => &[],
+    let makes_a_name = !call.has_any(&["--delete", "--list"]);
+    let steps = match call.operands[..] {
+        _ if call.name == "git/merge" => {
+            call.operands.iter().map(|revision| History::Merge((*revision).into())).collect()
+        }
+        [_] if makes_a_name => vec![History::Keep("HEAD".into())],
+        [_, revision] if makes_a_name => vec![History::Keep(revision.into())],
+        _ => Vec::new(),
     };
-    kept.iter()
-        .for_each(|revision| analysis.history_step(call, History::Keep(revision.to_string())));
+    for step in steps {
+        analysis.history_step(call, step);
+    }
     format!("{NAME}\n")
 }
 

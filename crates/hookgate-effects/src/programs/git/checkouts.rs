@@ -80,7 +80,7 @@ pub(super) fn foreach(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
 impl Analysis<'_> {
     fn submodules(&mut self, call: &Invocation<'_>) -> Vec<String> {
         let roots =
-            self.repository(call.cwd()).and_then(|(_, repository)| repository.submodules().ok());
+            self.repository_of(call).and_then(|(_, repository)| repository.submodules().ok());
         roots.iter().flatten().map(|root| gap::escape(root).into_owned()).collect()
     }
 }

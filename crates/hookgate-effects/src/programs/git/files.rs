@@ -1,4 +1,4 @@
-//! The subcommands of git that show or list files, and its settings.
+//! The subcommands of git that show or list files.
 
 use crate::files::{Filter, GIT_IGNORES, Selection, Visibility, base_name, join};
 use crate::gap::{self, NAME, STORED, UNKNOWN, is_gap};
@@ -6,25 +6,13 @@ use crate::programs::table::Invocation;
 use crate::repository::layout;
 use crate::{Access, Analysis, Extent};
 
-/// A subcommand without a row may be an alias that `-c` defines.
-pub(super) fn alias(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let Some(name) = call.args.first() else { return String::new() };
-    let key = format!("alias.{name}=");
-    let Some(text) = call.globals.iter().rev().find_map(|given| given.value.strip_prefix(&key))
-    else {
-        return UNKNOWN.into();
-    };
-    let script = text.strip_prefix('!').map_or_else(|| format!("git {text}"), str::to_owned);
-    analysis.child_shell(&format!("{script} \"$@\""), call.args, &call.process)
-}
-
 pub(super) fn clone(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let Some(source) = call.operands.first() else { return String::new() };
     let name = base_name(source).trim_end_matches(".git").replace(is_gap, gap::NAME_TEXT);
     let directory = call.operands.get(1).copied().unwrap_or(&name);
     analysis.access(Access::Write, call.cwd(), directory, Extent::One);
     analysis.disk.make_directory(call.cwd(), directory);
-    super::remotes::fetch(analysis, call)
+    super::remotes::reach_remote(analysis, call)
 }
 
 /// Subcommands that show the text of `path` or `revision:path`.
@@ -34,6 +22,7 @@ pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     if only_names {
         return format!("{NAME}\n");
     }
+    let opened = analysis.work.opened_count();
     for operand in call
         .operands
         .iter()
@@ -50,25 +39,11 @@ pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
             );
         }
     }
+    if analysis.work.prints_a_file {
+        // An old version comes from git, so it may be redirected into the file.
+        analysis.work.forget_opened(opened);
+    }
     STORED.into()
-}
-
-pub(super) fn config(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let file = match call.value("--file") {
-        Some(file) => file.into(),
-        None if call.has("--global") => analysis.expand_home("~/.gitconfig"),
-        None if call.has("--system") => "/etc/gitconfig".into(),
-        None => return UNKNOWN.into(),
-    };
-    let gets = call.has_any(&["--get", "--list"]) || call.operands.first() == Some(&"get");
-    let sets = call.has("--unset") || (call.operands.len() > 1 && !gets);
-    analysis.access(
-        if sets { Access::Write } else { Access::Read },
-        call.cwd(),
-        &file,
-        Extent::One,
-    );
-    UNKNOWN.into()
 }
 
 pub(super) fn root(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -110,8 +85,7 @@ pub(super) fn files(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
 
 /// The tracked files beneath the directory of `call` that have changed and are still there.
 fn modified(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Option<String> {
-    let (cwd, repository) = analysis.repository(call.cwd())?;
-    let cwd = gap::on_disk(&cwd);
+    let (cwd, repository) = analysis.repository_of(call)?;
     let unsaved = repository.unsaved(&[&cwd]).ok()?.into_iter().filter(|file| file.modified);
     unsaved
         .map(|file| Some(format!("{}\n", gap::escape(file.path.strip_prefix(&cwd).ok()?))))

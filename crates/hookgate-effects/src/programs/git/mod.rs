@@ -1,9 +1,15 @@
-//! Git.
+//! What the subcommands of git do.
+//!
+//! The handlers here only translate a command into [steps](crate::work::Step), such as "stage these
+//! paths" or "drop this branch". Whether a step loses work, or puts a secret into git, is worked out
+//! after the whole command line has been followed.
 
 mod branches;
 mod checkouts;
 mod files;
+mod locating;
 mod remotes;
+mod settings;
 mod tree;
 
 use super::Handler;
@@ -14,9 +20,10 @@ use crate::work::{Git, History, Pathspec, Source, Step};
 use crate::{Access, Analysis, Extent, gap};
 
 pub(super) const HANDLERS: &[(&str, Handler)] = &[
-    ("git-alias", files::alias),
+    ("git-alias", settings::alias),
     ("git-clone", files::clone),
-    ("git-config", files::config),
+    ("git-config", settings::config),
+    ("git-init", locating::init),
     ("git-files", files::files),
     ("git-root", files::root),
     ("git-show", files::show),
@@ -42,18 +49,10 @@ pub(super) const HANDLERS: &[(&str, Handler)] = &[
 ];
 
 impl Analysis<'_> {
-    /// The real directory of a program in `cwd`, and the repository that it works on. A directory
-    /// that the call itself makes has none that holds the user's work.
-    fn repository(&mut self, cwd: &str) -> Option<(String, Repository)> {
-        let cwd =
-            self.disk.on_host(cwd.into(), Access::Write).filter(|cwd| cwd.starts_with('/'))?;
-        let cwd = Some(self.disk.resolver.real(&cwd)).filter(|cwd| gap::on_disk(cwd).is_dir())?;
-        Repository::holding(&gap::on_disk(&cwd), self.site.home).map(|repository| (cwd, repository))
-    }
-
     /// The files that git tracks. Where it cannot be asked, the nearest is those it does not ignore.
     pub(crate) fn tracked_files(&mut self, cwd: &str) -> Visibility {
-        let tracked_by = self.repository(cwd).map(|(_, repository)| repository);
+        let repository = self.repository_around(cwd).map(|(_, repository)| repository);
+        let tracked_by = repository.filter(|repository| repository.git_dir().exists());
         Visibility { tracked_by, ..Visibility::ignoring(GIT_IGNORES) }
     }
 
@@ -67,17 +66,39 @@ impl Analysis<'_> {
         if call.spellings.contains("--help") || call.spellings.contains("-h") {
             return;
         }
-        let tree = call.globals.iter().find(|given| given.flag.names == "--work-tree");
-        let cwd = tree.map_or(call.process.clone(), |tree| call.process.moved(tree.value)).cwd;
-        let found = self.repository(&cwd);
-        let step = step(found.as_ref().map_or_else(Pathspec::default, |(cwd, repository)| {
-            Pathspec::new(paths, cwd, repository.root())
-        }));
-        if step.discards() && self.root_of(&gap::on_disk(&cwd)).is_none() {
-            self.write_into(&cwd, ".");
+        let found = self.repository_of(call);
+        let step = step(match &found {
+            Some((cwd, repository)) => Pathspec::new(paths, cwd, repository.root()),
+            None => Pathspec::default(),
+        });
+        if step.discards() {
+            let tree = call.process.moved(call.named_work_tree().unwrap_or(".")).cwd;
+            if self.root_of(&gap::on_disk(&tree)).is_none() {
+                self.write_into(&tree, ".");
+            }
+            if call.named_git_dir().is_some_and(gap::has_gap) {
+                self.effects.cannot_tell("git's directory is only known once it runs");
+            }
         }
-        if let Some((_, repository)) = found {
-            self.work.push(Step::Git(repository, step));
+        let Some((_, repository)) = found else { return };
+        if let Git::Restore(paths, _) = &step {
+            self.restore_submodules(call, &repository, paths);
+        }
+        self.work.push(Step::Git(repository, step));
+    }
+
+    /// Notes that the submodules among `paths` are reset too, if `call` recurses into them.
+    fn restore_submodules(&mut self, call: &Invocation<'_>, top: &Repository, paths: &Pathspec) {
+        // If git fails here, it fails again when the steps are replayed, and that counts.
+        let mut pending = top.submodules().unwrap_or_default();
+        pending.retain(|root| paths.covers(root));
+        if pending.is_empty() || !self.recurses_into_submodules(call) {
+            return;
+        }
+        while let Some(root) = pending.pop() {
+            let Some(submodule) = Repository::at(&root, self.site.home) else { continue };
+            pending.extend(submodule.submodules().unwrap_or_default());
+            self.work.push(Step::Git(submodule, Git::Restore(Pathspec::default(), Source::Commit)));
         }
     }
 
@@ -92,7 +113,7 @@ impl Analysis<'_> {
 
     /// Notes that the linked worktree around `cwd` is thrown away, with its branch.
     pub(crate) fn discard_worktree(&mut self, cwd: &str) {
-        let Some((_, repository)) = self.repository(cwd) else { return };
+        let Some((_, repository)) = self.repository_around(cwd) else { return };
         let root = gap::escape(repository.root());
         if repository.root().join(".git").is_file()
             && let Some(tree) = self.locate(Access::Delete, "/", &root, Extent::tree())

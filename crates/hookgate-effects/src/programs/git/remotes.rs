@@ -1,13 +1,9 @@
 //! The subcommands of git that talk to a remote.
 
-use std::path::Path;
-
-use crate::files::small_text;
 use crate::gap::UNKNOWN;
 use crate::programs::is_url;
 use crate::programs::table::Invocation;
-use crate::repository::layout;
-use crate::work::History;
+use crate::work::{Git, History};
 use crate::{Analysis, gap};
 
 /// What stands for the remote's default branch in a pattern.
@@ -16,67 +12,85 @@ const DEFAULT_BRANCH: &str = "{default-branch}";
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
 
 pub(super) fn fetch(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let is_remote = |address: &&&str| {
-        is_url(address) || address.split_once(':').is_some_and(|(host, _)| host.contains('@'))
-    };
-    call.operands.first().filter(is_remote).inspect(|url| analysis.effects.fetch(url));
+    analysis.history_step(call, History::Fetch);
+    reach_remote(analysis, call)
+}
+
+/// Records the request to a remote that is named by its address.
+pub(super) fn reach_remote(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if let Some(address) = call.operands.first()
+        && (is_url(address) || address.split_once(':').is_some_and(|(host, _)| host.contains('@')))
+    {
+        analysis.effects.fetch(address);
+    }
     UNKNOWN.into()
 }
 
 /// A push that may rewrite or delete the default branch also counts as one of `{default-branch}`.
 pub(super) fn push(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let (remote, refspecs) = call
-        .operands
-        .split_first()
-        .map_or(("origin", &[][..]), |(remote, refspecs)| (*remote, refspecs));
-    let refspecs = if refspecs.is_empty() { &["HEAD"] } else { refspecs };
-    for refspec in refspecs.iter().filter(|_| !call.has("--dry-run")) {
+    if call.has("--dry-run") {
+        return reach_remote(analysis, call);
+    }
+    let remote = call.operands.first().copied().unwrap_or("origin");
+    let refspecs = if call.operands.len() > 1 { &call.operands[1..] } else { &["HEAD"] };
+    let mut pushed = Vec::new();
+    for (option, selection) in
+        [("--all", "--branches"), ("--tags", "--tags"), ("--mirror", "--all")]
+    {
+        if call.has(option) {
+            pushed.push(selection.to_owned());
+        }
+    }
+    for refspec in refspecs {
         let refspec = refspec.trim_start_matches('+');
         let (source, target) = refspec.split_once(':').unwrap_or((refspec, refspec));
         let deletes = source.is_empty() || call.has("--delete");
         if !deletes {
             analysis.history_step(call, History::Keep(source.into()));
+            let is_pattern = source.contains('*') && !gap::has_gap(source);
+            pushed.push(if is_pattern { format!("--glob={source}") } else { source.into() });
         }
         if (deletes || call.has("--force-with-lease"))
             && (call.has("--all") || analysis.may_be_default(call, remote, target))
         {
             let option = if deletes { "--delete" } else { "--force-with-lease" };
-            let help = call.has("--help").then_some("--help");
-            let command: Vec<_> =
-                ["git", "push", option, remote, DEFAULT_BRANCH].into_iter().chain(help).collect();
+            let mut command = vec!["git", "push", option, remote, DEFAULT_BRANCH];
+            if call.has("--help") {
+                command.push("--help");
+            }
             analysis.imply(&command, &call.process);
         }
     }
-    fetch(analysis, call)
+    if !pushed.is_empty() {
+        analysis.git_step(call, &[], |_| Git::Push(pushed));
+    }
+    reach_remote(analysis, call)
 }
 
 impl Analysis<'_> {
+    /// Whether a push to `target` may go to the default branch of `remote`. A doubt counts as yes.
     fn may_be_default(&mut self, call: &Invocation<'_>, remote: &str, target: &str) -> bool {
-        let git_dir = layout::root_above(&gap::on_disk(call.cwd())).and_then(layout::git_dir);
-        let branch_in = |file: &Path, prefix: &str| {
-            let head = small_text(file)?;
-            Some(gap::escape(&head).trim().strip_prefix("ref: ")?.strip_prefix(prefix)?.to_owned())
-        };
-        let current = || {
-            self.work
-                .switched_to()
-                .or_else(|| branch_in(&git_dir.as_ref()?.join("HEAD"), "refs/heads/"))
-        };
+        let repository = self.repository_of(call).map(|(_, repository)| repository);
         // What `$(git branch --show-current)` prints is a name that is not known.
-        let is_current = matches!(target, "HEAD" | "@") || target == gap::NAME.to_string();
-        let branch = if is_current {
-            current()
+        let is_current = matches!(target, "HEAD" | "@" | gap::NAME_TEXT);
+        let branch = if !is_current {
+            target.trim_start_matches("refs/heads/").to_owned()
+        } else if let Some(branch) = self.work.switched_to() {
+            branch.to_owned()
+        } else if let Some(Ok(Some(branch))) = repository.as_ref().map(|it| it.branch()) {
+            gap::escape(&branch).into_owned()
         } else {
-            Some(target.trim_start_matches("refs/heads/").into())
+            return true;
         };
-        let prefix = format!("refs/remotes/{remote}/");
-        let recorded = git_dir.as_ref().and_then(|git_dir| {
-            branch_in(&layout::common_dir(git_dir).join(&prefix).join("HEAD"), &prefix)
-        });
-        branch.is_none_or(|branch| {
-            branch.starts_with(gap::is_gap)
-                || branch.contains('*')
-                || recorded.map_or(USUAL_DEFAULTS.contains(&&*branch), |default| default == branch)
-        })
+        if branch.starts_with(gap::is_gap) || branch.contains('*') {
+            return true;
+        }
+        // Git takes no address for the name of a remote.
+        let named = repository.filter(|_| !remote.contains([':', '/', '.']));
+        match named.map(|repository| repository.default_branch(remote)) {
+            Some(Ok(Some(default))) => default == branch,
+            Some(Ok(None)) | None => USUAL_DEFAULTS.contains(&branch.as_str()),
+            Some(Err(_)) => true,
+        }
     }
 }

@@ -10,31 +10,41 @@ use crate::work::{Git, History, Reach, Source};
 use crate::{Access, Analysis, Extent, gap};
 
 pub(super) fn add(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    if call.has_any(&["--dry-run", "--intent-to-add"]) {
+    if call.has("--dry-run") {
         return String::new();
     }
-    let reach = match (call.has("--update"), call.has("--force")) {
-        (true, _) => Reach::Tracked,
-        (_, true) => Reach::Ignored,
-        _ => Reach::Untracked,
+    let reach = if call.has("--update") {
+        Reach::Tracked
+    } else if call.has("--force") {
+        Reach::Ignored
+    } else {
+        Reach::Untracked
     };
-    // Forced, it takes the ignored files in a directory too.
-    let paths = if call.operands.is_empty() { &["."] } else { &call.operands[..] };
-    for path in paths.iter().filter(|_| reach == Reach::Ignored) {
-        if analysis.disk.is_directory(call.cwd(), path) {
-            analysis.access(Access::Read, call.cwd(), path, Extent::tree());
+    // Forced, it reads the ignored files in a directory too. What it reads goes into git, and is
+    // judged as that, so it is not revealed besides.
+    let since = analysis.exposure.now();
+    for path in if call.operands.is_empty() { &["."] } else { &call.operands[..] } {
+        let is_directory = analysis.disk.is_directory(call.cwd(), path);
+        let extent =
+            if is_directory && reach == Reach::Ignored { Extent::tree() } else { Extent::One };
+        if extent != Extent::One || !call.operands.is_empty() {
+            analysis.access(Access::Read, call.cwd(), path, extent);
         }
     }
-    analysis.git_step(call, &call.operands, |paths| Git::Stage(paths, reach));
+    analysis.exposure.conceal(since);
+    let step = if call.has("--intent-to-add") { Git::IntendToAdd } else { Git::Stage };
+    analysis.git_step(call, &call.operands, |paths| step(paths, reach));
     String::new()
 }
 
 pub(super) fn commit(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     if !call.has("--dry-run") {
-        if call.has("--all") || !call.operands.is_empty() {
+        if call.has_any(&["--all", "--patch"]) || !call.operands.is_empty() {
             analysis.git_step(call, &call.operands, |paths| Git::Stage(paths, Reach::Tracked));
         }
-        analysis.git_step(call, &[], |_| Git::Commit);
+        // With paths, what else is staged stays out of the commit.
+        let paths = if call.has("--include") { &[] } else { &call.operands[..] };
+        analysis.git_step(call, paths, Git::Commit);
     }
     UNKNOWN.into()
 }
@@ -77,9 +87,9 @@ pub(super) fn reset(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
     } else if call.name == "git/reset" && !call.has_any(&["--soft", "--keep", "--merge"]) {
         analysis.git_step(call, paths, Git::Unstage);
     }
-    if let Some(to) =
-        revision.filter(|to| call.name == "git/reset" && call.has("--hard") && *to != "HEAD")
-    {
+    // The other kinds of reset leave the changes of the commits in the working tree.
+    let drops_commits = call.name == "git/reset" && call.has_any(&["--hard", "--keep", "--merge"]);
+    if drops_commits && let Some(to) = revision.filter(|to| *to != "HEAD") {
         analysis.history_step(call, History::Drop { branch: None, to: Some(to.into()) });
     }
     UNKNOWN.into()
@@ -131,7 +141,11 @@ pub(super) fn restore(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
 
 /// Without `--force`, git refuses to remove a file that has changes.
 pub(super) fn rm(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    if !call.has_any(&["--cached", "--dry-run"]) && !call.operands.is_empty() {
+    if call.has("--dry-run") || call.operands.is_empty() {
+        return String::new();
+    }
+    analysis.git_step(call, &call.operands, Git::Untrack);
+    if !call.has("--cached") {
         for path in &call.operands {
             analysis.record(
                 Access::Delete,
@@ -158,18 +172,17 @@ pub(super) fn clean(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         return UNKNOWN.into();
     }
     if !call.has_any(&["--dry-run", "--help", "--interactive"]) {
-        let cwd = analysis.repository(call.cwd()).map(|(cwd, _)| cwd).unwrap_or_default();
-        let mut args = vec!["-C", &cwd, "clean", "--dry-run"];
-        args.extend(
-            ["-d", "-x", "-X"].map(|flag| call.has(flag).then_some(flag)).into_iter().flatten(),
-        );
+        let mut args: Vec<&str> =
+            ["-d", "-x", "-X"].into_iter().filter(|it| call.has(it)).collect();
         args.extend(call.values("--force").map(|_| "-f"));
         args.extend(call.values("--exclude").flat_map(|pattern| ["-e", pattern]));
         args.push("--");
         args.extend(&call.operands);
-        let args =
-            args.iter().map(|arg| gap::plain(&arg.replace(gap::is_gap, "*")).into()).collect();
-        analysis.git_step(call, &[], |_| Git::Clean(args));
+        let for_git =
+            |arg: &str| gap::on_disk(&arg.replace(gap::is_gap, "*")).as_os_str().to_owned();
+        let args = args.into_iter().map(for_git).collect();
+        let directory = analysis.repository_of(call).map(|(cwd, _)| cwd).unwrap_or_default();
+        analysis.git_step(call, &[], |_| Git::Clean { directory, args });
     }
     UNKNOWN.into()
 }

@@ -1,0 +1,154 @@
+//! The versions of files that a call would stage, commit or push.
+//!
+//! Git says what differs now. The call's own steps are laid over that, so
+//! `cp .env prod.env && git add -A` stages a file that does not exist yet, and
+//! `echo .env >> .gitignore && git add -A` leaves `.env` out.
+
+mod content;
+mod index;
+mod tree;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use content::Content;
+use index::Index;
+use tree::Tree;
+
+use super::{Git, Step};
+use crate::repository::{GitError, Repository};
+use crate::{Analysis, Effect, Extent, Target, gap};
+
+/// The most versions of files that are listed for one call.
+const MAX_VERSIONS: usize = 200_000;
+/// How many digits of a commit's id are shown.
+const SHORT_ID: usize = 7;
+
+/// One version of a file that a call would put into git, or send to a remote.
+///
+/// It displays as words that follow "this call would".
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Outgoing {
+    /// Where the file lies in the working tree. It need not exist any more, or yet.
+    pub file: Target,
+    /// How far it gets.
+    pub destination: Destination,
+    /// Whether git had no file at this path before.
+    pub is_new: bool,
+    /// `None` for a repository that the call itself makes.
+    repository: Option<Arc<Repository>>,
+    content: Content,
+}
+
+/// How far into git a version of a file gets.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Destination {
+    /// It is staged.
+    Index,
+    /// It is committed.
+    Commit,
+    /// It is pushed, in the commit with this id.
+    Remote(String),
+    /// It is no file, but the message of the commit with this id, which is pushed.
+    RemoteMessage(String),
+}
+
+impl Outgoing {
+    fn new(
+        path: &Path,
+        destination: Destination,
+        version: index::Version,
+        repository: Option<Arc<Repository>>,
+    ) -> Self {
+        let path = gap::escape(path).into_owned();
+        let file = Target::new(path.clone(), path, Extent::One);
+        Self { file, destination, is_new: version.is_new, repository, content: version.content }
+    }
+
+    /// Those of `texts` that git does not have yet where this version goes. For a push, that is on
+    /// a remote. Otherwise the last commit counts too, since pushing it is judged by itself.
+    pub fn not_yet_in_git<'t>(&self, texts: &[&'t str]) -> Result<Vec<&'t str>, GitError> {
+        let mut texts = texts.to_vec();
+        let Some(repository) = self.repository.as_ref().filter(|_| !texts.is_empty()) else {
+            return Ok(texts);
+        };
+        let mut commits = repository.pushed_commits()?;
+        if matches!(self.destination, Destination::Index | Destination::Commit) {
+            commits.extend(repository.resolve("HEAD")?);
+        }
+        // Most are in the same file, which is much quicker to search than whole trees.
+        for only_in in [Some(self.file.real.as_path()), None] {
+            if only_in.is_some_and(|file| file.starts_with(repository.git_dir())) {
+                continue;
+            }
+            let lines: Vec<&str> = texts.iter().map(|text| longest_line(text)).collect();
+            let held = repository.texts_held(&lines, &commits, only_in)?;
+            texts.retain(|text| !held.contains(longest_line(text)));
+        }
+        Ok(texts)
+    }
+
+    /// The words that follow "this call would", with paths from `project`.
+    pub fn describe(&self, project: &Path) -> String {
+        let file = super::loss::shown(self.file.real.as_path(), project);
+        let short = |id: &str| id.chars().take(SHORT_ID).collect::<String>();
+        match &self.destination {
+            Destination::Index => format!("stage `{file}`"),
+            Destination::Commit => format!("commit `{file}`"),
+            Destination::Remote(id) => format!("push `{file}` in commit `{}`", short(id)),
+            Destination::RemoteMessage(id) => format!("push the message of commit `{}`", short(id)),
+        }
+    }
+}
+
+impl fmt::Display for Outgoing {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.describe(Path::new("")))
+    }
+}
+
+/// Git searches line by line, so a private key is known by the longest of its lines.
+fn longest_line(text: &str) -> &str {
+    text.lines().max_by_key(|line| line.len()).unwrap_or(text)
+}
+
+/// What `steps` would put into git.
+pub(super) fn effects(steps: &[Step], analysis: &Analysis<'_>) -> Vec<Effect> {
+    let puts_into_git = |step: &Step| {
+        matches!(
+            step,
+            Step::Git(_, Git::Stage(..) | Git::IntendToAdd(..) | Git::Commit(_) | Git::Push(_))
+        )
+    };
+    if !steps.iter().any(puts_into_git) {
+        return Vec::new();
+    }
+    let cause = match follow(steps, analysis.site.home) {
+        Ok(outgoing) if outgoing.len() <= MAX_VERSIONS => {
+            return outgoing.into_iter().map(Effect::IntoGit).collect();
+        }
+        Ok(_) => format!("there are more than {MAX_VERSIONS}"),
+        Err(error) => error.to_string(),
+    };
+    vec![Effect::Unknown(format!("the files that would go into git cannot be listed ({cause})"))]
+}
+
+fn follow(steps: &[Step], home: &Path) -> Result<Vec<Outgoing>, GitError> {
+    let mut tree = Tree::default();
+    let mut indexes = BTreeMap::<&Repository, Index>::new();
+    for step in steps {
+        let Step::Git(repository, git) = step else {
+            tree.follow(step);
+            continue;
+        };
+        if !indexes.contains_key(repository) {
+            indexes.insert(repository, Index::open(repository, home)?);
+        }
+        if let Some(index) = indexes.get_mut(repository) {
+            index.follow(git, &tree)?;
+        }
+    }
+    Ok(indexes.into_values().flat_map(Index::into_outgoing).collect())
+}

@@ -68,9 +68,10 @@ mod words;
 
 pub use digests::Digest;
 pub use file::{
-    FileError, MAX_FILE, SecretFile, is_secret_name, read_regular_file, values_in_code,
-    values_in_configuration, values_in_variable,
+    FileError, MAX_FILE, SecretFile, read_regular_file, values_in_code, values_in_configuration,
+    values_in_variable,
 };
+pub use grade::name::{is_secret_name, may_be_secret_name};
 pub use grade::{Grade, Reason};
 pub use masker::{ENVIRONMENT, Masked, Masker};
 pub use runs::without_colours;

@@ -1,7 +1,6 @@
 //! Where the workspace, the user's files and the trail are.
 
 mod claude_settings;
-mod credentials;
 mod settings;
 mod workspace;
 
@@ -39,7 +38,6 @@ pub struct Places {
     state: PathBuf,
     cache: PathBuf,
     temp: Vec<PathBuf>,
-    credentials: Vec<PathBuf>,
     /// The session's environment, unless it is this process's.
     environment: Option<Environment>,
     /// `None` if the settings are read each time that they are needed.
@@ -99,7 +97,6 @@ impl Places {
             state: state.join("state"),
             cache: xdg("XDG_CACHE_HOME", ".cache"),
             temp: named_temp.chain(["/tmp".into(), "/var/tmp".into()]).collect(),
-            credentials: credentials::moved(&start, var),
             environment: None,
             settings_cache: None,
             real_home: real(home.clone()),
@@ -247,11 +244,6 @@ impl Places {
     /// The directories for temporary files.
     pub fn temp(&self) -> &[PathBuf] {
         &self.temp
-    }
-
-    /// The files of credentials that variables such as `KUBECONFIG` have moved.
-    pub(crate) fn credentials(&self) -> &[PathBuf] {
-        &self.credentials
     }
 
     /// A variable of the session's environment.

@@ -55,6 +55,7 @@ pub use listing::{RuleInfo, Status};
 pub(crate) use pattern::LISTED_ENTRIES;
 use rulebook::Rulebook;
 pub(crate) use rulebook::WRITE_OUTSIDE;
+pub(crate) use secret_files::SecretFilesBeneath;
 use settings::Settings;
 pub use sources::{Authority, Sources};
 pub use starter::{STARTER, is_unedited_starter};

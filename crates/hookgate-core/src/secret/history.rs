@@ -42,10 +42,11 @@ pub(super) fn values_in<'a>(
         let ids = change.split(' ').skip(2).take(2).filter(|id| id.bytes().any(|it| it != b'0'));
         versions.entry(Path::new(OsStr::from_bytes(path))).or_default().extend(ids);
     }
+    let secret_files = policy.secret_files_beneath(repository.root());
     let (mut paths, mut ids) = (Vec::new(), Vec::new());
     for (path, versions) in versions {
         let path = repository.root().join(path);
-        if policy.is_secret(&path) {
+        if secret_files.is_secret(&path) {
             paths.extend(versions.iter().map(|_| path.clone()));
             ids.extend(versions);
         }

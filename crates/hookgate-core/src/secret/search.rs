@@ -14,15 +14,6 @@ use crate::agent::claude::environment;
 use crate::policy::Policy;
 use crate::{Places, SettingsScope};
 
-/// Files that the agent needs to read, and in which a value under a secret name is still a secret.
-const CONFIGURATION: [&str; 5] = [
-    ".mcp.json",
-    "appsettings.Development.json",
-    "config/database.yml",
-    "gradle.properties",
-    "~/.gradle/gradle.properties",
-];
-
 /// A larger script is a program, such as `nvm.sh`, and no list of variables.
 const MAX_SCRIPT: u64 = 32 << 10;
 
@@ -58,7 +49,8 @@ impl Search {
     ) -> (BTreeMap<OsString, SourceKind>, Result<(), SecretsError>) {
         let outside = self.policy.secrets_outside();
         let crowded = outside.crowded.map(|directory| SecretsError::TooManyEntries { directory });
-        let (mut secret_files, mut searched) = (outside.files, crowded.map_or(Ok(()), Err));
+        let mut searched = crowded.map_or(Ok(()), Err);
+        let mut found = [outside.files, outside.configuration].concat();
         let workspace = self.places.workspace();
         let is_inner =
             |root: &Path| workspace.roots().any(|outer| root != outer && root.starts_with(outer));
@@ -68,23 +60,40 @@ impl Search {
             let load = || FileIndex::load(root, &self.policy, &self.places);
             let index = self.indexes.entry(root.into()).or_insert_with(load);
             searched = searched.and(index.refresh(&self.policy, care));
-            secret_files.extend(index.files());
+            found.extend(index.files());
         }
-        let is_local =
-            |file: &PathBuf| local::has_such_a_name(file) && !self.policy.is_secret(file);
-        let (local, secret_files): (Vec<_>, Vec<_>) = secret_files.into_iter().partition(is_local);
-        let local = local.into_iter().map(|file| (file, SourceKind::Local));
-        let secret_files = secret_files.into_iter().map(|file| (file, SourceKind::SecretFile));
+        let found = found.into_iter().map(|file| {
+            let kind = self.kind_of(&file);
+            (file, kind)
+        });
+        let (secret_files, configuration): (Vec<_>, Vec<_>) =
+            found.partition(|(_, kind)| *kind == SourceKind::SecretFile);
         let scripts = environment::variable_scripts(&self.places, self.session_id.as_deref());
         let loaded = Vec::from_iter(scripts.iter().flat_map(|script| self.loaded_by(script)));
-        let variables = scripts.into_iter().chain(self.configuration());
-        let variables = variables.map(|file| (file, SourceKind::Variables));
+        let variables = scripts.into_iter().map(|file| (file, SourceKind::Variables));
         let settings =
             SettingsScope::BY_RANK.iter().flat_map(|scope| scope.loaded_files(&self.places));
         let settings = settings.map(|file| (file, SourceKind::Settings));
         // Paths compare step by step, which hundreds of them make costly. Their bytes do not.
-        let files = local.chain(loaded).chain(variables).chain(settings).chain(secret_files);
+        let files = configuration
+            .into_iter()
+            .chain(loaded)
+            .chain(variables)
+            .chain(settings)
+            .chain(secret_files);
         (files.map(|(file, kind)| (file.into(), kind)).collect(), searched)
+    }
+
+    /// How to read a file that was found. Most are secret files, which is not asked twice.
+    fn kind_of(&self, file: &Path) -> SourceKind {
+        let is_listed = self.policy.also_masks(file);
+        if !(is_listed || local::has_such_a_name(file)) || self.policy.is_secret(file) {
+            SourceKind::SecretFile
+        } else if is_listed {
+            SourceKind::Variables
+        } else {
+            SourceKind::Local
+        }
     }
 
     /// The files that a script of variables sources, or takes a secret variable's value from.
@@ -106,14 +115,5 @@ impl Search {
             Some((self.places.resolve(self.places.start(), words.next()?.as_ref()), kind))
         });
         loaded.filter(|(file, _)| is_small(file)).collect()
-    }
-
-    fn configuration(&self) -> [PathBuf; CONFIGURATION.len()] {
-        CONFIGURATION.map(|file| {
-            file.strip_prefix("~/").map_or_else(
-                || self.places.project().join(file),
-                |file| self.places.home().join(file),
-            )
-        })
     }
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::error::{SecretsError, is_out_of_reach};
 use super::fingerprint::{Fingerprint, now};
 use super::local;
-use crate::policy::Policy;
+use crate::policy::{Policy, SecretFilesBeneath};
 
 /// Directories that hold other people's files, or copies.
 const SKIPPED: &[&str] = &[".git", ".hg", ".svn", "__pycache__", "node_modules", "site-packages"];
@@ -29,9 +29,6 @@ const CROWDED: u32 = 5_000;
 
 /// How long each of its entries puts the next listing off, so that listing takes little time.
 const REST_PER_ENTRY: Duration = Duration::from_micros(100);
-
-/// The names that are tried in it meanwhile.
-const USUAL_NAMES: [&str; 2] = [".env", ".env.local"];
 
 /// Directories with their paths from the root, the nearest first.
 #[derive(Default, Serialize, Deserialize)]
@@ -80,7 +77,9 @@ impl Tree {
         }
         let mut old: HashMap<_, _> = self.0.drain(..).collect();
         let (mut fresh, mut changed) = (Vec::with_capacity(old.len()), false);
-        let mut ignore_files = IgnoreFiles::default();
+        let (secret_files, ignore_files) =
+            (policy.secret_files_beneath(root), IgnoreFiles::default());
+        let mut lister = Lister { root, policy, secret_files, ignore_files };
         let mut queue = VecDeque::from([(PathBuf::new(), None)]);
         while let Some((directory, levels)) = queue.pop_front() {
             let path = root.join(&directory);
@@ -90,7 +89,7 @@ impl Tree {
             let listing = match old.remove(directory.as_os_str()) {
                 Some(known) if known.is_current(fingerprint) && is_enough(&known) => known,
                 known => {
-                    let listed = list(&path, root, policy, &mut ignore_files, room, levels);
+                    let listed = lister.list(&path, room, levels);
                     let listed = listed
                         .map_err(|cause| SecretsError::Unlisted { directory: path, cause })?;
                     let listed = Listing { fingerprint, ..listed };
@@ -119,7 +118,7 @@ impl Tree {
         !self.0.is_empty() && self.0.iter().all(is_current)
     }
 
-    /// The secret files and the [`local`] ones, by their paths from the root. Some may not exist.
+    /// The files that values come from, by their paths from the root. Some may not exist.
     pub(super) fn secret_files(&self) -> impl Iterator<Item = PathBuf> {
         self.0.iter().flat_map(|(directory, listing)| {
             listing.secret_files.iter().map(move |name| Path::new(directory).join(name))
@@ -127,54 +126,71 @@ impl Tree {
     }
 }
 
-/// `levels` is how many are left to search, this one included, where a link has been followed.
-fn list(
-    directory: &Path,
-    root: &Path,
-    policy: &Policy,
-    ignore_files: &mut IgnoreFiles,
-    room: usize,
-    levels: Option<u8>,
-) -> io::Result<Listing> {
-    let entries = match fs::read_dir(directory) {
-        Err(error) if is_out_of_reach(&error) => return Ok(Listing::default()),
-        entries => entries?,
-    };
-    let leads_elsewhere = |link: &Path| {
-        let is_elsewhere = |real: PathBuf| !real.starts_with(root) && !root.starts_with(real);
-        levels.is_none() && link.is_dir() && link.canonicalize().is_ok_and(is_elsewhere)
-    };
-    let mut is_local = |file: &Path| {
-        local::has_such_a_name(file)
-            && ignore_files.ignores(&[".gitignore"], file, false) == Some(true)
-    };
-    let (mut listing, mut is_last, mut count) = (Listing::default(), levels == Some(1), 0_u32);
-    for entry in entries {
-        let entry = entry?;
-        let (name, kind) = match entry.file_type() {
-            Err(error) if is_out_of_reach(&error) => continue,
-            kind => (entry.file_name(), kind?),
+/// What it takes to list the directories beneath one root.
+struct Lister<'a> {
+    root: &'a Path,
+    policy: &'a Policy,
+    secret_files: SecretFilesBeneath,
+    ignore_files: IgnoreFiles,
+}
+
+impl Lister<'_> {
+    /// Keeps at most `room` subdirectories. Where a link has been followed, `levels` is how many are
+    /// left to search, this one included.
+    fn list(&mut self, directory: &Path, room: usize, levels: Option<u8>) -> io::Result<Listing> {
+        let entries = match fs::read_dir(directory) {
+            Err(error) if is_out_of_reach(&error) => return Ok(Listing::default()),
+            entries => entries?,
         };
-        count = count.saturating_add(1);
-        is_last |= name == CACHE_TAG;
-        if kind.is_dir() || (kind.is_symlink() && leads_elsewhere(&entry.path())) {
-            let is_searched = SKIPPED.iter().all(|skipped| name != *skipped)
-                && !policy.is_own_directory(&entry.path());
-            listing.directories.extend(is_searched.then_some((name, kind.is_symlink())));
-        } else if policy.is_secret(&entry.path()) || (kind.is_file() && is_local(&entry.path())) {
-            listing.secret_files.push(name);
+        let mut listing = Listing::default();
+        let mut is_last_level = levels == Some(1);
+        let mut count = 0_u32;
+        for entry in entries {
+            let entry = entry?;
+            let (name, path) = (entry.file_name(), entry.path());
+            let kind = match entry.file_type() {
+                Err(error) if is_out_of_reach(&error) => continue,
+                kind => kind?,
+            };
+            count = count.saturating_add(1);
+            is_last_level |= name == CACHE_TAG;
+            let is_followed = kind.is_symlink() && levels.is_none() && self.leads_elsewhere(&path);
+            if kind.is_dir() || is_followed {
+                if SKIPPED.iter().all(|it| name != *it) && !self.policy.is_own_directory(&path) {
+                    listing.directories.push((name, is_followed));
+                }
+            } else if self.is_source(&path, kind) {
+                listing.secret_files.push(name);
+            }
         }
+        if count > CROWDED {
+            listing.rest = Some((now(), REST_PER_ENTRY * count));
+            // Until the next listing, a new file counts at once only under one of these names.
+            let names = self.secret_files.plain_names();
+            let names = names.filter(|name| self.secret_files.is_secret(&directory.join(name)));
+            listing.secret_files.extend(names.map(Into::into));
+        }
+        if is_last_level {
+            listing.directories.clear();
+        }
+        listing.is_cut = listing.directories.len() > room;
+        listing.directories.sort_unstable();
+        listing.directories.truncate(room);
+        Ok(listing)
     }
-    if count > CROWDED {
-        listing.rest = Some((now(), REST_PER_ENTRY * count));
-        let usual = USUAL_NAMES.iter().filter(|name| policy.is_secret(&directory.join(name)));
-        listing.secret_files.extend(usual.map(Into::into));
+
+    fn leads_elsewhere(&self, link: &Path) -> bool {
+        let is_elsewhere =
+            |real: PathBuf| !real.starts_with(self.root) && !self.root.starts_with(real);
+        link.is_dir() && link.canonicalize().is_ok_and(is_elsewhere)
     }
-    if is_last {
-        listing.directories.clear();
+
+    /// Whether values come from this file.
+    fn is_source(&mut self, file: &Path, kind: fs::FileType) -> bool {
+        self.secret_files.is_secret(file)
+            || self.secret_files.also_masks(file)
+            || (kind.is_file()
+                && local::has_such_a_name(file)
+                && self.ignore_files.ignores(&[".gitignore"], file, false) == Some(true))
     }
-    listing.is_cut = listing.directories.len() > room;
-    listing.directories.sort_unstable();
-    listing.directories.truncate(room);
-    Ok(listing)
 }

@@ -189,11 +189,6 @@ pub fn values_in_code(path: &Path, bytes: &[u8]) -> Vec<Value> {
     values
 }
 
-/// Whether a variable or a field of this name surely holds a secret.
-pub fn is_secret_name(name: &str) -> bool {
-    NameKind::of(name) >= NameKind::Secret
-}
-
 /// The bytes of a file of values. `None` if it is no regular file.
 ///
 /// # Errors

@@ -7,6 +7,7 @@ static PASSWORD_WORDS: WordList = WordList::of_names("[password words]");
 static SECRET_ENDINGS: WordList = WordList::of_names("[secret endings]");
 static SECRET_WORDS: WordList = WordList::of_names("[secret words]");
 static AMBIGUOUS_WORDS: WordList = WordList::of_names("[ambiguous words]");
+static SERVICES_WITH_LOGINS: WordList = WordList::of_names("[services with logins]");
 static SECRET_KEYS: WordList = WordList::of_names("[secret keys]");
 static ORDINARY_KEYS: WordList = WordList::of_names("[ordinary keys]");
 static ORDINARY_TOKENS: WordList = WordList::of_names("[ordinary tokens]");
@@ -101,6 +102,22 @@ impl NameKind {
             Self::of_word(word).unwrap_or(Self::Unknown)
         }
     }
+}
+
+/// Whether a variable or a field of this name surely holds a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    NameKind::of(name) >= NameKind::Secret
+}
+
+/// Whether it is likely to, for where the value is not known: `MAPS_KEY` and `DATABASE_URL`, but not
+/// `PORT` or `API_URL`.
+pub fn may_be_secret_name(name: &str) -> bool {
+    let words = split(name);
+    let is_address = words.last().is_some_and(|last| {
+        ["url", "uri", "dsn", "string", "webhook"].iter().any(|it| last.eq_ignore_ascii_case(it))
+    });
+    NameKind::of(name) >= NameKind::Ambiguous
+        || (is_address && words.iter().any(|word| SERVICES_WITH_LOGINS.contains(word)))
 }
 
 /// Every word that can make a name secret. Text is searched for these.

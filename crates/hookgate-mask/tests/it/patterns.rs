@@ -97,7 +97,7 @@ fn only_the_secret_part_of_a_credential_is_masked() {
         ("https://api.telegram.org/bot123456789:AA§/getMe", &random, "telegram-token"),
         ("Server=db;User Id=shop;Password=§;Pooling=true", "marmalade", "password"),
         ("Password=§;Server=db", "Blue!Heron77", "password"),
-        ("  database-url: §\n", "cG9zdGdyZXM6Ly9zaG9wOmhlcnJpbmdAZGI=", "url-password"),
+        ("  database-url: §\n", "cG9zdGdyZXM6Ly9zaG9wOmhlcnJpbmdAZGI=", "encoded-url"),
         ("login --password § now", "hunter22", "password"),
         ("https://hooks.slack.com/services/§", "T01/B02/abcdefghijklmnop", "webhook"),
     ];

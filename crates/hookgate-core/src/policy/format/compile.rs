@@ -160,7 +160,7 @@ impl Compiler<'_> {
             ));
         }
         let hides = fields.get("read").or(fields.get("reveal")).is_some();
-        for key in ["secret", "except_harmless"] {
+        for key in ["secret", "except_harmless", "also_mask"] {
             if let Some(value) = fields.get(key).filter(|_| !hides) {
                 return Err(
                     value.fault(format!("`{key}` needs `read` or `reveal` in the same rule"))
@@ -204,6 +204,7 @@ impl Compiler<'_> {
                 delete: listed("delete", role)?,
                 except: Vec::new(),
                 except_harmless: listed("except_harmless", Role::Excuses)?,
+                also_mask: listed("also_mask", Role::Restricts)?,
             })
         } else if run.is_some() {
             Subject::Commands {

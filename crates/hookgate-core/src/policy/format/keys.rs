@@ -102,6 +102,7 @@ pub(super) const RULE: &[Key] = &[
     key("loses_work", Shape::True, "Git could not bring back what is discarded"),
     key("except", Shape::List, "Patterns that the rule leaves alone"),
     key("except_harmless", Shape::List, "Paths left alone while they hold no secret"),
+    key("also_mask", Shape::List, "Paths that may be read, whose secrets are masked"),
     key("tool", Shape::List, "Wildcards for the tool's name"),
     key("input", Shape::Fields, "Wildcards for fields of the tool's input"),
     key("agent_type", Shape::List, "Wildcards for the kind of subagent"),

@@ -1,20 +1,28 @@
 //! The directories that a path pattern may start from.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use hookgate_effects::{Access, Effect, Extent, real_path};
 
 use crate::Places;
 use crate::places::{Granted, Workspace};
+use crate::policy::rulebook::packs;
+
+/// Where in the home programs keep their configuration and their data, on Linux and on macOS.
+const USUAL_CONFIG: [&str; 3] = [".config", "Library/Application Support", "Library/Preferences"];
+const USUAL_DATA: [&str; 2] = [".local/share", "Library/Application Support"];
 
 /// Those before `Project` stay the same while a policy lives.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Base {
     Root,
     Home,
+    Config,
+    Data,
     Temp,
     Claude,
     Start,
@@ -26,9 +34,11 @@ pub(super) enum Base {
 }
 
 impl Base {
-    pub(super) const NAMED: [(&str, Self); 9] = [
+    pub(super) const NAMED: [(&str, Self); 11] = [
         ("~", Self::Home),
         ("{project}", Self::Project),
+        ("{config}", Self::Config),
+        ("{data}", Self::Data),
         ("{temp}", Self::Temp),
         ("{claude}", Self::Claude),
         ("{start}", Self::Start),
@@ -61,6 +71,8 @@ struct Lasting {
     places: Places,
     granted: Granted,
     spellings: [OnceLock<Vec<String>>; Base::Project as usize],
+    /// The spellings of the paths in each variable that a pattern has needed.
+    variables: Mutex<BTreeMap<String, Vec<String>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,7 +85,8 @@ struct Roots {
 impl BaseDirs {
     pub(in crate::policy) fn new(places: &Places, granted: &Granted) -> Self {
         let (places, granted) = (places.clone(), granted.clone());
-        let lasting = Arc::new(Lasting { places, granted, spellings: Default::default() });
+        let (spellings, variables) = Default::default();
+        let lasting = Arc::new(Lasting { places, granted, spellings, variables });
         Self { lasting, new_worktrees: Vec::new(), roots: OnceLock::new() }
     }
 
@@ -147,14 +160,46 @@ impl BaseDirs {
         }
     }
 
+    /// The paths in the variable `name`, which may list several as `KUBECONFIG` does. A relative one
+    /// starts where the session does, since the programs that read it are run there.
+    pub(super) fn of_variable(&self, name: &str) -> Vec<String> {
+        let mut known = self.lasting.variables.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(paths) = known.get(name) {
+            return paths.clone();
+        }
+        let list = self.places().var(name).unwrap_or_default();
+        // An empty item, or `/dev/null`, is a way to have no such file.
+        let is_named =
+            |path: &PathBuf| !path.as_os_str().is_empty() && !path.starts_with("/dev/null");
+        let paths = std::env::split_paths(&list).filter(is_named);
+        let paths = spellings(&Vec::from_iter(paths.map(|path| self.places().start().join(path))));
+        known.insert(name.into(), paths.clone());
+        paths
+    }
+
+    /// Where programs keep one kind of their files: where `variable` says, and in the `usual` places.
+    fn program_directories(&self, variable: &str, usual: &[&str]) -> Vec<PathBuf> {
+        let places = self.places();
+        let named = places.var(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+        usual.iter().map(|name| places.home().join(name)).chain(named).collect()
+    }
+
+    /// The secret files of the built-in rules that a variable has moved.
+    fn moved_credentials(&self) -> Vec<PathBuf> {
+        let rules = packs::secret().iter().filter_map(|rule| rule.paths());
+        rules.flat_map(|paths| paths.moved_by_variables(self)).map(PathBuf::from).collect()
+    }
+
     fn find(&self, base: Base) -> Vec<PathBuf> {
         let places = self.places();
         match base {
             Base::Home => vec![places.home().into()],
+            Base::Config => self.program_directories("XDG_CONFIG_HOME", &USUAL_CONFIG),
+            Base::Data => self.program_directories("XDG_DATA_HOME", &USUAL_DATA),
             Base::Temp => places.temp().into(),
             Base::Claude => vec![places.claude_config().into()],
             Base::Start => vec![places.start().into()],
-            Base::Credentials => places.credentials().into(),
+            Base::Credentials => self.moved_credentials(),
             Base::Memory => self.lasting.granted.memory(places),
             Base::Path => std::env::split_paths(&places.var("PATH").unwrap_or_default())
                 .filter(|directory| directory.is_absolute())

@@ -1,5 +1,6 @@
 //! Patterns for paths: a base directory, fixed names, then wildcards a name at a time.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -29,6 +30,8 @@ impl Role {
 #[derive(Clone, Debug)]
 pub(in crate::policy) struct PathPattern {
     base: Base,
+    /// The variable whose paths it starts from, in place of `base`.
+    variable: Option<String>,
     /// The names after the base that have no wildcard, each with a slash before it.
     fixed: String,
     rest: Vec<Segment>,
@@ -57,13 +60,19 @@ impl PathPattern {
         subdirectory: &str,
     ) -> Result<Vec<Self>, String> {
         let (first, after) = text.split_once('/').unwrap_or((text, ""));
-        let named = Base::NAMED.iter().find(|(name, _)| *name == first).map(|(_, base)| *base);
+        let variable = first.strip_prefix("{env:").and_then(|rest| rest.strip_suffix('}'));
+        let variable = variable.filter(|name| is_variable_name(name));
+        let mut named = Base::NAMED.iter().find(|(name, _)| *name == first).map(|(_, base)| *base);
+        if variable.is_some() {
+            named = Some(Base::Root);
+        }
         let floats =
             named.is_none() && (first == "**" || !text.trim_end_matches('/').contains('/'));
         let relative = if named.is_some() { after } else { text };
         if relative.contains(['{', '\\']) || (named.is_none() && text.starts_with(['~', '$'])) {
-            return Err("a path may start with `/`, `**/`, `~/`, `{project}`, `{temp}` or \
-                        `{claude}`, and has no other braces, variables or backslashes"
+            return Err("a path may start with `/`, `**/`, `~/`, `{project}`, `{temp}`, \
+                        `{claude}`, `{config}`, `{data}` or `{env:NAME}`, and has no other \
+                        braces, variables or backslashes"
                 .into());
         }
         let base =
@@ -92,7 +101,15 @@ impl PathPattern {
         let is_plain = |name: &str| !has_wildcard(name) && name != ".env" && !text.ends_with('/');
         let covers_directory =
             names.rev().take(1).any(is_plain) && (role == Role::Restricts || !floats);
-        let pattern = Self { base, fixed, rest, floats, covers_directory, role };
+        let pattern = Self {
+            base,
+            variable: variable.map(Into::into),
+            fixed,
+            rest,
+            floats,
+            covers_directory,
+            role,
+        };
         Ok(pattern.with_real_top().into_iter().chain([pattern]).collect())
     }
 
@@ -100,6 +117,7 @@ impl PathPattern {
     pub(in crate::policy) fn trees(paths: &[impl AsRef<Path>]) -> impl Iterator<Item = Self> {
         spellings(paths).into_iter().map(|fixed| Self {
             base: Base::Root,
+            variable: None,
             fixed,
             rest: vec![Segment::Deep],
             floats: false,
@@ -111,7 +129,8 @@ impl PathPattern {
     /// The same with its first directory resolved, if that is a link: on macOS `/etc` is
     /// `/private/etc`.
     fn with_real_top(&self) -> Option<Self> {
-        let names = self.fixed.strip_prefix('/').filter(|_| self.base == Base::Root)?;
+        let names = self.fixed.strip_prefix('/');
+        let names = names.filter(|_| self.base == Base::Root && self.variable.is_none())?;
         let (top, rest) = self.fixed.split_at(names.find('/').unwrap_or(names.len()) + 1);
         let fixed = real_path(top.as_ref()).to_string_lossy().into_owned() + rest;
         (fixed != self.fixed).then(|| Self { fixed, ..self.clone() })
@@ -156,8 +175,16 @@ impl PathPattern {
     /// What is left of the folded `path` after each base and the fixed names.
     fn remainders<'p>(&self, path: &'p str, dirs: &BaseDirs) -> impl Iterator<Item = &'p str> {
         let case = self.role.case();
-        let bases = dirs.of(self.base).iter();
-        bases.filter_map(move |base| case.beneath(case.beneath(path, base)?, &self.fixed))
+        let bases = self.bases(dirs);
+        (0..bases.len())
+            .filter_map(move |at| case.beneath(case.beneath(path, &bases[at])?, &self.fixed))
+    }
+
+    fn bases<'d>(&self, dirs: &'d BaseDirs) -> Cow<'d, [String]> {
+        match &self.variable {
+            Some(name) => dirs.of_variable(name).into(),
+            None => dirs.of(self.base).into(),
+        }
     }
 
     fn rest_matches(&self, path: &str) -> bool {
@@ -226,9 +253,30 @@ impl PathPattern {
 
     /// The files or directories that the pattern starts from. None if it could be any.
     pub(super) fn starts(&self, dirs: &BaseDirs) -> impl Iterator<Item = String> {
-        let bases = dirs.of(self.base).iter();
-        let starts = bases.map(|base| [base.trim_end_matches('/'), &self.fixed].concat());
+        let bases = self.bases(dirs);
+        let starts =
+            (0..bases.len()).map(move |at| [bases[at].trim_end_matches('/'), &self.fixed].concat());
         starts.filter(|start| !start.is_empty())
+    }
+
+    /// Those of its [`starts`](Self::starts) that a variable decides, if they are all that it names.
+    pub(super) fn moved_by_variables(&self, dirs: &BaseDirs) -> Vec<String> {
+        let variable = match self.base {
+            _ if !self.rest.is_empty() => return Vec::new(),
+            _ if self.variable.is_some() => return self.starts(dirs).collect(),
+            Base::Config => "XDG_CONFIG_HOME",
+            Base::Data => "XDG_DATA_HOME",
+            _ => return Vec::new(),
+        };
+        dirs.of_variable(variable).into_iter().map(|base| base + &self.fixed).collect()
+    }
+
+    /// The name of the files that it matches in any directory, if it has no wildcard.
+    pub(super) fn plain_name(&self) -> Option<&str> {
+        match &self.rest[..] {
+            [Segment::Deep, Segment::Name(name)] if self.floats => Some(name),
+            _ => None,
+        }
     }
 
     pub(super) fn starts_in_workspace(&self) -> bool {
@@ -256,6 +304,10 @@ impl PathPattern {
         });
         found
     }
+}
+
+fn is_variable_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 fn has_wildcard(name: &str) -> bool {

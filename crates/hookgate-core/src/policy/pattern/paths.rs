@@ -26,6 +26,8 @@ pub(in crate::policy) struct Paths {
     pub(in crate::policy) except: Vec<PathPattern>,
     /// Files that are left alone while nothing in them looks secret.
     pub(in crate::policy) except_harmless: Vec<PathPattern>,
+    /// Files that may be read, in which the values of secret names are masked.
+    pub(in crate::policy) also_mask: Vec<PathPattern>,
 }
 
 /// The key under which a rule lists a file.
@@ -50,6 +52,8 @@ pub(in crate::policy) struct FileUse<'e> {
 #[derive(Default)]
 pub(crate) struct Outside {
     pub(crate) files: Vec<PathBuf>,
+    /// Those that may be read, and that `also_mask` lists.
+    pub(crate) configuration: Vec<PathBuf>,
     /// A directory with more than [`LISTED_ENTRIES`], so that `files` may lack some.
     pub(crate) crowded: Option<PathBuf>,
 }
@@ -112,6 +116,30 @@ impl Paths {
     /// Whether the rule keeps the text of this file from the model.
     pub(in crate::policy) fn hides(&self, path: &str, dirs: &BaseDirs) -> bool {
         [Usage::Read, Usage::Reveal].into_iter().any(|usage| self.lists(usage, path, path, dirs))
+    }
+
+    /// Whether the rule has the values of secret names masked in this file, which may be read.
+    pub(in crate::policy) fn also_masks(&self, path: &str, dirs: &BaseDirs) -> bool {
+        any_matches(&self.also_mask, path, dirs) && !any_matches(&self.except, path, dirs)
+    }
+
+    /// The same rule, without the patterns for secret files that match nothing beneath `directory`.
+    pub(in crate::policy) fn only_beneath(&self, directory: &str, dirs: &BaseDirs) -> Self {
+        let mut paths = self.clone();
+        for list in [&mut paths.read, &mut paths.reveal, &mut paths.also_mask] {
+            list.retain(|pattern| pattern.may_match_beneath(directory, dirs));
+        }
+        paths
+    }
+
+    /// The secret files whose place a variable decides.
+    pub(in crate::policy) fn moved_by_variables(&self, dirs: &BaseDirs) -> Vec<String> {
+        self.read.iter().chain(&self.reveal).flat_map(|it| it.moved_by_variables(dirs)).collect()
+    }
+
+    /// The names of the files that are secret in any directory, as far as they have no wildcard.
+    pub(in crate::policy) fn plain_names(&self) -> impl Iterator<Item = &str> {
+        self.read.iter().chain(&self.reveal).filter_map(PathPattern::plain_name)
     }
 
     pub(in crate::policy) fn would_hide_but_for_exception(
@@ -202,7 +230,7 @@ impl Paths {
     /// Adds the files outside the workspace that the rule [`hides`](Self::hides), where a pattern
     /// names them or a directory not far above.
     pub(in crate::policy) fn find_outside(&self, dirs: &BaseDirs, outside: &mut Outside) {
-        let patterns = self.read.iter().chain(&self.reveal);
+        let patterns = self.read.iter().chain(&self.reveal).chain(&self.also_mask);
         for pattern in patterns.filter(|pattern| !pattern.starts_in_workspace()) {
             for start in pattern.starts(dirs) {
                 self.search(pattern, start.into(), dirs, outside);
@@ -229,7 +257,11 @@ impl Paths {
                 continue;
             }
             if !metadata.is_dir() {
-                outside.files.extend(self.hides(&text, dirs).then(|| path.clone()));
+                if self.hides(&text, dirs) {
+                    outside.files.push(path.clone());
+                } else if self.also_masks(&text, dirs) {
+                    outside.configuration.push(path.clone());
+                }
             } else if depth < levels && pattern.may_match_beneath(&text, dirs) {
                 let mut entries = fs::read_dir(&path).into_iter().flatten().flatten();
                 let before = pending.len();

@@ -57,7 +57,7 @@ pub(super) fn by_id(id: &str) -> Option<&'static Rule> {
 }
 
 /// The rules whose files hold secrets.
-pub(super) fn secret() -> &'static [&'static Rule] {
+pub(in crate::policy) fn secret() -> &'static [&'static Rule] {
     static SECRET: OnceLock<Vec<&Rule>> = OnceLock::new();
     SECRET.get_or_init(|| rules_for(&[Need::SecretFiles]).filter(|rule| rule.secret).collect())
 }

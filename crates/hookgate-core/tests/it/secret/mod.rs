@@ -3,6 +3,7 @@
 mod committed;
 mod conversations;
 mod events;
+mod files;
 mod project;
 
 /// Letters and digits that look generated. Tokens are built from them as the tests run, so that

@@ -12,6 +12,7 @@ mod secret_project;
 mod session;
 mod setup;
 mod state;
+mod terminal;
 mod trail;
 mod undo;
 mod workspace;

@@ -1,9 +1,12 @@
 //! From the verdicts of many rules to one reply.
 
+use std::cmp::Reverse;
+
 use hookgate_sdk::{Decision, Verdict};
 
+use super::approval::objections;
 use crate::event::{Reply, Stage};
-use crate::policy::{Call, Policy};
+use crate::policy::{Call, Policy, split_reason};
 use crate::trail;
 
 /// The decision that wins among `verdicts`.
@@ -23,23 +26,33 @@ pub(super) fn reply(stage: Stage, policy: &Policy, verdicts: Vec<Verdict>) -> Re
     if decision.is_some()
         && let Some(deciding) = Verdict::deciding(&verdicts)
     {
-        reason.clone_from(&deciding.reason);
-        if decision == Some(Decision::Ask)
-            && let Some(reason) = &mut reason
-        {
-            reason.push_str(&other_asks(deciding, &verdicts));
-        }
+        reason = match decision {
+            Some(Decision::Ask | Decision::Defer) => Some(question(deciding, &verdicts)),
+            _ => deciding.reason.clone(),
+        };
     }
     let policy_hash = Some(policy.hash().to_owned());
     Reply { decision, reason, verdicts, policy_hash, ..Reply::default() }
 }
 
-/// Whoever says yes says it to every rule that asks, so each of the others gets its first sentence.
-fn other_asks(deciding: &Verdict, verdicts: &[Verdict]) -> String {
-    let others =
-        verdicts.iter().filter(|it| it.decision == deciding.decision && it.rule != deciding.rule);
-    let sentences = others.filter_map(|other| other.reason.as_deref()?.split(". ").next());
-    sentences.map(|sentence| format!(" Also {}.", sentence.trim_end_matches('.'))).collect()
+/// Whoever says yes says it to every rule that objects, so the question has the stakes of each.
+fn question(deciding: &Verdict, verdicts: &[Verdict]) -> String {
+    let (_, advice) = split_reason(deciding.reason.as_deref().unwrap_or_default());
+    format!("{}\n{advice}", stakes(verdicts)).trim_end().into()
+}
+
+/// What each rule that objects tells the person, on one line. The rule that decides comes first.
+pub(super) fn stakes(verdicts: &[Verdict]) -> String {
+    let mut objections = Vec::from_iter(objections(verdicts));
+    objections.sort_by_key(|verdict| (Reverse(verdict.decision), &verdict.rule));
+    let reasons = objections.iter().filter_map(|verdict| verdict.reason.as_deref());
+    Vec::from_iter(reasons.map(|reason| split_reason(reason).0)).join(" ")
+}
+
+/// Adds a sentence to the part of the reason that is for the person.
+pub(super) fn tell_person(reply: &mut Reply, sentence: &str) {
+    let (for_person, advice) = split_reason(reply.reason.as_deref().unwrap_or_default());
+    reply.reason = Some(format!("{for_person} {sentence}\n{advice}").trim().into());
 }
 
 /// What `policy` says to `call` with no session around it: no approvals, masking or undo.

@@ -7,7 +7,7 @@ use hookgate_effects::Made;
 use hookgate_sdk::Decision;
 use hookgate_sdk::hook::HookError;
 
-use super::approval::Ledger;
+use super::approval::{Ledger, Precedent};
 use super::enforcer::Enforcer;
 use super::session::{Grants, Handiwork, OpenCall, Session};
 use super::{Gate, judge};
@@ -60,6 +60,9 @@ impl Request<'_> {
         if reply.decision.is_none() {
             // A prompt closes the call that was parked.
             Ledger::unpark(&self.session.state, |_| true)?;
+            if self.event.prompt.is_some_and(|prompt| prompt.is_users) {
+                Ledger::begin_turn(&self.session.state)?;
+            }
         }
         Ok(reply)
     }
@@ -104,11 +107,9 @@ impl Request<'_> {
             is_final |= objection.decision == Some(Decision::Deny);
             verdicts.push(objection);
         }
-        let ruling = if is_final { None } else { self.ruling(ledger, &judgement, &verdicts)? };
-        let may_run = match &ruling {
-            Some(ruling) => ruling.approved.is_some(),
-            None => judge::decision(&verdicts) < Some(Decision::Deny),
-        };
+        let precedent =
+            if is_final { Precedent::None } else { self.precedent(ledger, &judgement, &verdicts)? };
+        let may_run = precedent.may_run(judge::decision(&verdicts));
         if may_run && policy.keeps_undo_points() {
             let mask = |text: &str| masking.cached_masker().mask(text).text().to_owned();
             verdicts.extend(undo::before_call(event, mask, &judgement, policy, places));
@@ -116,12 +117,9 @@ impl Request<'_> {
 
         let mut reply = judge::reply(event.stage, policy, verdicts);
         reply.effects = Some(trail::listed_effects(&judgement.effects()));
+        self.settle(&mut reply, precedent, &judgement, is_final)?;
         if reply.decision == Some(Decision::Ask) && may_free_home(&judgement, places) {
-            reply.reason = reply.reason.map(|reason| format!("{reason} {FREES_HOME}"));
-        }
-        match ruling {
-            Some(ruling) => ruling.apply(&mut reply),
-            None => self.stop(&mut reply, &judgement, is_final)?,
+            judge::tell_person(&mut reply, FREES_HOME);
         }
         if reply.decision >= Some(Decision::Defer) {
             if self.session.pin.holds_earlier() {

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use hookgate_sdk::hook::HookError;
 use hookgate_sdk::{Object, Verdict};
 
-use super::session::{Grants, Handiwork, OpenCall, Pin, Session, objections};
+use super::approval::objections;
+use super::session::{Grants, Handiwork, OpenCall, Pin, Session};
 use crate::Places;
 use crate::confine::{Approved, Confinement};
-use crate::policy::{Call, Policy};
+use crate::policy::{Call, Judgement, Policy};
 use crate::store::SessionState;
 
 /// A session as one of its commands finds it: the policy and the places that its gate last had.
@@ -106,7 +107,7 @@ impl ShellSession {
                     .policy
                     .judge(&Call::shell(&input, cwd).agent_type(agent_type).made(&own_work));
                 let verdicts = grants.verdicts(&judgement, &self.places);
-                refuse_new_objections(&verdicts, &open)?;
+                refuse_new_objections(&verdicts, &judgement, &open)?;
                 call = Some(OpenCall::of_command(command, agent_type, &judgement, &verdicts));
             }
         }
@@ -117,9 +118,13 @@ impl ShellSession {
 }
 
 /// Fails if `verdicts` hold an objection that nobody has approved for any of the `open` calls.
-fn refuse_new_objections(verdicts: &[Verdict], open: &[OpenCall]) -> Result<(), HookError> {
+fn refuse_new_objections(
+    verdicts: &[Verdict],
+    judgement: &Judgement,
+    open: &[OpenCall],
+) -> Result<(), HookError> {
     for objection in objections(verdicts) {
-        if !open.iter().any(|call| call.was_approved_despite(objection)) {
+        if !open.iter().any(|call| call.was_approved_despite(objection, judgement)) {
             let reason = objection.reason.as_deref().unwrap_or(&objection.rule);
             return Err(
                 format!("another hook changed this command after it was judged. {reason}").into()

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hookgate_effects::{Access, Effect, Extent, Text, Walk, abridged};
+use hookgate_effects::{Access, Effect, Extent, Text, Walk};
 
 use super::circumstances::{Circumstances, Doubt};
 use super::condition::Truth;
@@ -35,18 +35,6 @@ impl<'a> Finding<'a> {
             file: None,
             doubt: applies.err(),
         })
-    }
-
-    /// What the call would do, to follow "this call would".
-    pub(super) fn action(&self, circumstances: &Circumstances<'_>) -> String {
-        match (self.effect, self.effect.and_then(FileUse::of).zip(self.file.as_ref())) {
-            (_, Some((file, path))) => format!("{} {path}", file.usage.key()),
-            (Some(Effect::Run(run)), None) if run.implied => format!("in effect run {run}"),
-            (Some(effect), None) => effect.to_string(),
-            (None, None) => {
-                format!("use {}", abridged(circumstances.call.tool().unzip().0.unwrap_or_default()))
-            }
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! From the effects of a call and the rules in force to one verdict.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use hookgate_effects::repository::Statuses;
@@ -9,10 +10,11 @@ use hookgate_sdk::{Decision, Origin, Verdict};
 
 use super::circumstances::{Circumstances, Doubt};
 use super::finding::{self, Finding};
+use super::grounds::{self, Grounds};
 use super::pattern::{BaseDirs, FileUse};
 use super::rule::{Line, Rule};
-use super::rulebook::{NOT_TRUSTED, Rulebook, WRITE_OUTSIDE};
-use super::{Authority, Effects};
+use super::rulebook::{Rulebook, WRITE_OUTSIDE};
+use super::{Authority, Effects, reason, split_reason};
 
 /// The id of the verdict on a call whose effects cannot be worked out.
 pub(super) const CANNOT_TELL: &str = "cannot-tell";
@@ -25,6 +27,9 @@ pub struct Judgement {
     pub(crate) statuses: Statuses,
     /// A digest of each script on disk that was judged.
     pub(crate) scripts: Vec<String>,
+    /// What each rule that matched objects to, by the rule's id.
+    grounds: BTreeMap<String, Grounds>,
+    has_written_denial: bool,
     by_organisation: Option<Decision>,
     writes_outside: Vec<PathBuf>,
     writes_unknown_path_outside: bool,
@@ -38,8 +43,8 @@ impl Judgement {
         Verdict::deciding(&self.verdicts)?.decision
     }
 
-    /// For the model: which rule decided, on what, and what to do instead. After that line, a
-    /// refusal has the lines that would allow the call.
+    /// Why the call is stopped. The first line is for a person: the rule, and what the call would
+    /// do. Advice for the model follows, and in a refusal any exception that would allow the call.
     pub fn reason(&self) -> Option<&str> {
         Verdict::deciding(&self.verdicts)?.reason.as_deref()
     }
@@ -58,6 +63,19 @@ impl Judgement {
     /// The strictest decision of the organisation's rules, which no user can waive.
     pub fn organisation_decision(&self) -> Option<Decision> {
         self.by_organisation
+    }
+
+    /// Whether a decision that somebody has written in a file denies the call.
+    pub(crate) fn has_written_denial(&self) -> bool {
+        self.has_written_denial
+    }
+
+    /// What `verdict` objects to in this call. It may also be a verdict of the gate's own.
+    pub(crate) fn grounds(&self, verdict: &Verdict) -> Grounds {
+        match self.grounds.get(&verdict.rule) {
+            Some(grounds) if verdict.origin == Origin::Policy => grounds.clone(),
+            _ => grounds::quoted_in(split_reason(verdict.reason.as_deref().unwrap_or_default()).0),
+        }
     }
 
     /// What the call would do.
@@ -146,6 +164,7 @@ impl Judgement {
                 }
             }
         }
+        self.note_objections(&ruling, book, effects, &dirs);
         self.unrecorded = self.unrecorded.take().or(ruling.unrecorded.take());
         let mut verdicts = ruling.verdicts(book.cannot_tell(), circumstances);
         if !observing.is_empty() {
@@ -163,6 +182,27 @@ impl Judgement {
             }
         }
         verdicts
+    }
+
+    fn note_objections(
+        &mut self,
+        ruling: &Ruling<'_>,
+        book: &Rulebook,
+        effects: &[Effect],
+        dirs: &BaseDirs,
+    ) {
+        for finding in ruling.found.iter().filter(|finding| !finding.rule.allows()) {
+            let Rule { id, decision, provenance, .. } = finding.rule;
+            let grounds = grounds::of_finding(finding, effects, dirs);
+            self.grounds.entry(id.clone()).or_default().extend(grounds);
+            if *decision == Decision::Deny && provenance.authority != Authority::BuiltIn {
+                self.has_written_denial = true;
+            }
+        }
+        // By default it asks.
+        if ruling.unknown.is_some() && book.cannot_tell() == Some(Decision::Deny) {
+            self.has_written_denial = true;
+        }
     }
 }
 
@@ -215,10 +255,7 @@ impl<'a> Ruling<'a> {
             (Reverse(finding.rule.decision), finding.rule.provenance.authority)
         });
         let unknown = self.unknown.map(|cause| {
-            let reason = format!(
-                "hookgate cannot tell what this call would do: {cause}. Write it more simply, with \
-                 literal paths and commands."
-            );
+            let reason = reason::cannot_tell(&cause);
             Verdict::new(Origin::Policy, CANNOT_TELL, cannot_tell, Some(reason))
         });
         self.found.iter().map(|finding| verdict(finding, circumstances)).chain(unknown).collect()
@@ -226,15 +263,7 @@ impl<'a> Ruling<'a> {
 }
 
 fn verdict(finding: &Finding<'_>, circumstances: &Circumstances<'_>) -> Verdict {
-    let (rule, action) = (finding.rule, finding.action(circumstances));
-    let stop = if action.ends_with("...") { "" } else { "." };
-    let mut reason = format!("hookgate rule `{}`: this call would {action}{stop}", rule.id);
-    if let Some(advice) = &rule.reason {
-        reason.extend([" ", advice.trim()]);
-    }
-    if let Some(line) = &rule.provenance.resisted {
-        reason += &format!(" {} cannot loosen this rule: {NOT_TRUSTED}.", line.source());
-    }
+    let (rule, reason) = (finding.rule, reason::of_finding(finding, circumstances));
     let mut verdict = Verdict::new(Origin::Policy, &rule.id, Some(rule.decision), Some(reason));
     verdict.source = rule.provenance.line.as_ref().map(Line::source);
     verdict

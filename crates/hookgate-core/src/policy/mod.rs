@@ -25,10 +25,12 @@ mod example;
 mod file;
 mod finding;
 mod format;
+mod grounds;
 mod installed;
 mod judgement;
 mod listing;
 mod pattern;
+mod reason;
 mod remedy;
 mod rule;
 mod rulebook;
@@ -53,6 +55,8 @@ use hookgate_sdk::Decision;
 pub use judgement::Judgement;
 pub use listing::{RuleInfo, Status};
 pub(crate) use pattern::LISTED_ENTRIES;
+pub(crate) use reason::split_reason;
+use remedy::Breadth;
 use rulebook::Rulebook;
 pub(crate) use rulebook::WRITE_OUTSIDE;
 pub(crate) use secret_files::SecretFilesBeneath;
@@ -167,7 +171,7 @@ impl Policy {
         let mut judgement = Judgement::reach(self.books(), &circumstances);
         if judgement.decision() == Some(Decision::Deny)
             && matches!(session, Session::Live)
-            && let Some(remedy) = remedy::remedy(&self.current, &circumstances)
+            && let Some(remedy) = remedy::remedy(&self.current, &circumstances, Breadth::Narrow)
         {
             judgement.advise(&remedy);
         }
@@ -176,13 +180,14 @@ impl Policy {
     }
 
     /// The lines that would let `call` through, and the file to put them in. The reason of a denial
-    /// has them already.
+    /// has them too, unless they would lift a built-in denial, a whole rule or a file's masking.
     pub fn remedy(&self, call: &Call<'_>) -> Option<String> {
         let places = self.current.places();
         let effects = &call.effects(places, &mut Statuses::default());
         remedy::remedy(
             &self.current,
             &Circumstances { call, effects, places, session: Session::Live },
+            Breadth::Any,
         )
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use glob::Pattern;
 use hookgate_effects::{Effect, Piece, Text};
+use hookgate_sdk::Decision;
 
 use super::Authority;
 use super::circumstances::Circumstances;
@@ -28,15 +29,29 @@ enum Spot {
     Override(String),
 }
 
+/// How much a remedy may give up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Breadth {
+    /// Exceptions for this call alone. Where those will not do, approving the one call gives up less.
+    Narrow,
+    /// Also switching a rule or the masking of a file off, and exceptions to a built-in denial.
+    Any,
+}
+
 /// What would make each rule of `book` leave the call alone, if files can change all that stop it.
-pub(super) fn remedy(book: &Rulebook, circumstances: &Circumstances<'_>) -> Option<String> {
+pub(super) fn remedy(
+    book: &Rulebook,
+    circumstances: &Circumstances<'_>,
+    breadth: Breadth,
+) -> Option<String> {
     let dirs = book.dirs(circumstances.effects);
     let mut rules = book.concerning(circumstances.effects);
     rules.retain(|rule| !rule.observes && !rule.allows());
     let mut changes = BTreeMap::<Spot, BTreeMap<&str, String>>::new();
     let mut unmasks = false;
+    let mut is_broad = false;
     for finding in Ruling::of(&rules, circumstances, &dirs).found {
-        let Rule { id, provenance, .. } = finding.rule;
+        let Rule { id, decision, provenance, .. } = finding.rule;
         let written = provenance.line.as_ref()?;
         let mut overrides = provenance.overrides.iter();
         if provenance.authority == Authority::Organisation {
@@ -51,8 +66,15 @@ pub(super) fn remedy(book: &Rulebook, circumstances: &Circumstances<'_>) -> Opti
         };
         unmasks |= finding.rule.secret && finding.rule.paths().is_some();
         let list = exceptions(finding, circumstances, &dirs);
+        // What a built-in rule denies, such as deleting the home, nobody wants allowed for good.
+        let is_built_in_denial =
+            provenance.authority == Authority::BuiltIn && *decision == Decision::Deny;
+        is_broad |= list.is_none() || is_built_in_denial;
         let setting = list.map_or("decision = \"off\"".into(), |list| format!("except = {list}"));
         changes.entry(spot).or_default().insert(id, setting);
+    }
+    if breadth == Breadth::Narrow && (unmasks || is_broad) {
+        return None;
     }
     let steps = changes.into_iter().map(|(spot, settings)| {
         let tables = settings
@@ -70,7 +92,7 @@ pub(super) fn remedy(book: &Rulebook, circumstances: &Circumstances<'_>) -> Opti
     let steps: Vec<_> = steps.collect();
     let price = if unmasks { " and no longer mask its values" } else { "" };
     (!steps.is_empty())
-        .then(|| format!("To allow this{price}, the user can {}", steps.join("\nand ")))
+        .then(|| format!("To allow this from now on{price}, the user can {}", steps.join("\nand ")))
 }
 
 /// The nearest file that may loosen a built-in rule.

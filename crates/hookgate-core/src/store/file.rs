@@ -64,6 +64,12 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     write_bytes(path, bytes, Durability::Buffered)
 }
 
+/// Waits until a file that has been written, and its name, are on the disk.
+pub(super) fn sync_in_place(path: &Path) -> io::Result<()> {
+    sync(&File::open(path)?)?;
+    sync(&File::open(path.parent().unwrap_or(path))?)
+}
+
 /// A plain `fsync`. On macOS, `File::sync_all` also empties the drive's cache, which is too slow
 /// for a hook.
 fn sync(file: &File) -> io::Result<()> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::file::sync_in_place;
 use super::json::{self, VERSION};
 use super::{
     Durability, Entry, LOCK_WAIT, Lock, OnDamage, StateError, digest, make_private, prune,
@@ -119,6 +120,12 @@ impl SessionState {
             self.set(&entry)?;
         }
         Ok(result)
+    }
+
+    /// Waits until the entry, as it was last written, is on the disk.
+    pub(crate) fn sync<E: Entry>(&self) -> Result<(), StateError> {
+        let file = self.file::<E>();
+        sync_in_place(&file).map_err(|cause| StateError::io(&file, cause))
     }
 
     /// Writes a damaged entry anew: from its spare copy if that is intact, else empty.

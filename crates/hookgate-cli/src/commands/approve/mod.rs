@@ -12,8 +12,8 @@ use crate::ui::terminal::plain;
 
 /// Let a waiting call run, or lift a refusal for the same call's next try
 ///
-/// It holds for that tool, input and directory, in that session. The organisation's denials cannot
-/// be lifted, and the agent cannot run this for itself.
+/// It holds for that tool, input and directory, in that session, and expires if it is unused for 7
+/// days. The organisation's denials cannot be lifted, and the agent cannot run this for itself.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -27,7 +27,7 @@ pub(crate) struct Approve {
     session: bool,
 }
 
-/// Refuse a waiting call
+/// Refuse a waiting call, or withdraw an approval that has not been used up
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  hookgate reject toolu_01A9")]
 pub(crate) struct Reject {
@@ -48,17 +48,16 @@ impl Reject {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
         let places = Places::from_env()?;
         let call = Approvals::of(&places).reject(&self.id, &person::name(&places)?)?;
-        report("Rejected", &call, "It had not been waiting.")
+        report("Rejected", &call, "The policy decides if it is tried again.")
     }
 }
 
 fn report(verb: &str, call: &StoppedCall, if_not_parked: &str) -> anyhow::Result<ExitCode> {
-    let next = match call.is_parked {
-        true => format!(
-            "Go on with `hookgate run --resume {}`, with the same options.",
-            plain(&call.session_id)
-        ),
-        false => if_not_parked.into(),
+    let next = if call.is_parked {
+        let session = plain(&call.session_id);
+        format!("Go on with `hookgate run --resume {session}`, with the same options.")
+    } else {
+        if_not_parked.into()
     };
     let (id, reason) = (plain(&call.tool_use_id), plain(&call.reason));
     output::finding(false, |out| writeln!(out, "{verb} {id}. {reason}\n{next}"))

@@ -81,7 +81,7 @@ fn show(request: &ToolRequest) -> io::Result<()> {
         writeln!(out, "  {DIM}{}:{DIM:#} {}", plain(key), value.replace('\n', "\n    "))?;
     }
     if let Some(reason) = request.decision_reason() {
-        writeln!(out, "  {}", plain(reason))?;
+        writeln!(out, "  {}", plain_lines(reason).replace('\n', "\n  "))?;
     }
     write!(out, "{ATTENTION}  Allow this call? [y/N]{ATTENTION:#} ")?;
     out.flush()

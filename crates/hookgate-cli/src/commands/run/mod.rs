@@ -117,7 +117,7 @@ impl Run {
         let given = self.claude_args.iter().filter_map(|arg| arg.to_str()?.rsplit('=').next());
         let named = Vec::from_iter(given.chain(self.resume.as_deref()));
         let is_named = |call: &StoppedCall| named.contains(&call.session_id.as_str());
-        Ok(self.resumes() && Approvals::of(places).pending()?.iter().any(is_named))
+        Ok(self.resumes() && Approvals::of(places).overview()?.waiting.iter().any(is_named))
     }
 
     fn configure(&self, mut builder: Builder, asker: Asker) -> anyhow::Result<Builder> {

@@ -1,8 +1,10 @@
 //! What a person's approval lets through, event by event.
 
+use std::fs;
 use std::process::Output;
 
 use hookgate::testing::Project;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::given;
@@ -17,7 +19,7 @@ fn project() -> Project {
     project
 }
 
-fn bash(id: &str, command: &str) -> Value {
+pub(super) fn bash(id: &str, command: &str) -> Value {
     let input = json!({"command": command, "description": format!("The try {id}")});
     json!({
         "hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash",
@@ -25,19 +27,19 @@ fn bash(id: &str, command: &str) -> Value {
     })
 }
 
-fn with(mut event: Value, key: &str, value: &str) -> Value {
+pub(super) fn with(mut event: Value, key: &str, value: &str) -> Value {
     event[key] = value.into();
     event
 }
 
 /// The decision under `claude -p`, or `-` for none.
-fn decision(project: &Project, event: Value) -> String {
+pub(super) fn decision(project: &Project, event: Value) -> String {
     let mut hook = given(project, event.to_string());
     let answer = &json_lines(&succeeds(hook.env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")))[0];
     answer["hookSpecificOutput"]["permissionDecision"].as_str().unwrap_or("-").into()
 }
 
-fn command(project: &Project, arguments: &[&str]) -> Output {
+pub(super) fn command(project: &Project, arguments: &[&str]) -> Output {
     hookgate(project).args(arguments).env("USER", "dev").output().unwrap()
 }
 
@@ -77,10 +79,96 @@ fn a_parked_call_is_listed_decided_once_and_not_run_again_after_a_crash() {
     codes.sort();
     assert_eq!((codes, pending(&project)), ([Some(0), Some(2)], Vec::new()));
     assert_eq!(decision(&project, call()), "allow");
-    assert_eq!(decision(&project, call()), "defer");
-
-    assert!(command(&project, &["reject", "one"]).status.success());
+    // A second resumed run must not park the call again, or it could be approved again.
     assert_eq!(decision(&project, call()), "deny");
+    assert_eq!(pending(&project), Vec::<Value>::new());
+    assert!(!command(&project, &["approve", "one"]).status.success());
+
+    assert_eq!(decision(&project, bash("two", "ninja")), "defer");
+    assert!(command(&project, &["reject", "two"]).status.success());
+    assert_eq!(decision(&project, bash("two", "ninja")), "deny");
+}
+
+#[test]
+fn a_parked_call_that_is_approved_for_its_session_still_starts_only_once() {
+    let project = project();
+    assert_eq!(decision(&project, bash("one", "ninja")), "defer");
+    assert!(command(&project, &["approve", "one", "--session"]).status.success());
+    let tries = ["one", "two", "one"].map(|id| decision(&project, bash(id, "ninja")));
+    assert_eq!(tries, ["allow", "allow", "deny"]);
+}
+
+#[test]
+fn an_approval_can_be_withdrawn_until_it_is_used_up() {
+    let project = project();
+    for (id, extent) in [("once", &[][..]), ("always", &["--session"])] {
+        assert_eq!(decision(&project, bash(id, "make deploy")), "deny");
+        assert!(command(&project, &[&["approve", id], extent].concat()).status.success());
+        if id == "always" {
+            assert_eq!(decision(&project, bash("used", "make deploy")), "allow");
+        }
+        assert!(command(&project, &["reject", id]).status.success());
+        assert_eq!(decision(&project, bash("later", "make deploy")), "deny");
+    }
+    assert!(command(&project, &["approve", "later"]).status.success());
+    assert_eq!(decision(&project, bash("last", "make deploy")), "allow");
+    assert!(!command(&project, &["reject", "later"]).status.success());
+}
+
+#[test]
+fn an_unused_approval_expires_after_a_week_and_its_call_waits_again() {
+    for (days, expected) in [(6, "allow"), (8, "defer")] {
+        let project = project();
+        assert_eq!(decision(&project, bash("one", "ninja")), "defer");
+        assert!(command(&project, &["approve", "one"]).status.success());
+        let mut sessions = fs::read_dir(project.places().state().join("sessions")).unwrap();
+        let file = sessions.next().unwrap().unwrap().path().join("approvals.json");
+        let mut ledger: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        let then = Timestamp::now() - SignedDuration::from_hours(days * 24);
+        ledger["data"]["cases"][0]["ruling"]["time"] = then.to_string().into();
+        fs::write(file, ledger.to_string()).unwrap();
+
+        assert_eq!(pending(&project).len(), usize::from(expected == "defer"));
+        assert_eq!(decision(&project, bash("one", "ninja")), expected);
+    }
+}
+
+#[test]
+fn an_approval_outlasts_a_rewording_but_not_another_file_at_stake() {
+    let project = project();
+    let policy = |reason: &str| {
+        let rule = "id = 'logs'\ndelete = ['*.log']\ndecision = 'deny'";
+        let text = format!("version = 1\n[[rule]]\n{rule}\nreason = '{reason}'");
+        project.write("hookgate.toml", text).unwrap();
+    };
+    policy("We need them.");
+    project.write("a.log", "").unwrap();
+    assert_eq!(decision(&project, bash("one", "rm *.log")), "deny");
+    assert!(command(&project, &["approve", "one"]).status.success());
+    policy("The auditors want them.");
+    let second = project.write("b.log", "").unwrap();
+    assert_eq!(decision(&project, bash("two", "rm *.log")), "deny");
+    fs::remove_file(second).unwrap();
+    assert_eq!(decision(&project, bash("three", "rm *.log")), "allow");
+}
+
+#[test]
+fn pending_lists_the_latest_refusals_that_an_approval_would_lift() {
+    let project = project();
+    project.write(".env", "TOKEN=quince-heron-4410\n").unwrap();
+    for number in 0..12 {
+        let call = bash(&format!("call-{number}."), &format!("make {number} quince-heron-4410"));
+        assert_eq!(decision(&project, call), "deny");
+    }
+    let asked = bash("answered", "git push --force");
+    assert_eq!(decision(&project, asked.clone()), "ask");
+    decision(&project, with(asked, "hook_event_name", "PostToolUseFailure"));
+
+    let listed = String::from_utf8(command(&project, &["pending"]).stdout).unwrap();
+    assert!(listed.contains("call-2.") && listed.contains("make 11 [hookgate-masked"), "{listed}");
+    assert!(!["call-1.", "answered", "quince"].iter().any(|it| listed.contains(it)), "{listed}");
+    assert_eq!(pending(&project), Vec::<Value>::new());
+    assert_eq!(json_lines(&command(&project, &["pending", "--json", "--refused"])).len(), 10);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod approvals;
 mod copilot;
 mod live;
 mod pinning;
+mod retry;
 
 use std::fs::{self, File};
 use std::process::{Command, Output};

@@ -1,19 +1,34 @@
-//! Calls that wait for a person, and what the person has decided.
+//! Calls that the policy has stopped, and the ways in which a person gets one through.
 //!
-//! The gate keeps each call that the policy stopped in its session's state. An approval is for
-//! that very call: the same tool, input, scripts and directory, in the same session, and for the objections
-//! that were shown.
+//! The gate notes each stopped call in its session's ledger. A person then has two ways:
+//!
+//! - `hookgate approve ID`, which calls [`Approvals::approve`]. The next try of the call runs.
+//! - At the agent's own terminal, a new prompt. If a built-in rule refused the call, a try in the
+//!   following turn is put to the person in the agent's dialog.
+//!
+//! Both are for that very call: the same tool, input, scripts and directory, in the same session.
+//! An approval also covers only what the policy had against the call when it was shown. For example,
+//! `git reset --hard` is approved when it would discard one file. If a second file has unsaved
+//! changes by the time it is tried again, it is stopped again.
 
+mod case;
 mod ledger;
 mod stops;
+mod subject;
+mod wording;
 
+use case::{Case, Ruling};
 use hookgate_sdk::{Decision, Object};
 use jiff::Timestamp;
-pub(super) use ledger::Ledger;
+pub(super) use ledger::{Ledger, Precedent};
 use serde::{Deserialize, Serialize};
+pub(super) use subject::{objection_key, objection_keys, objections};
 
 use crate::Places;
-use crate::store::SessionState;
+use crate::store::{SessionState, StateError};
+
+/// How many of the latest refusals are listed.
+const LISTED_REFUSALS: usize = 10;
 
 /// A call that the policy stopped.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,7 +42,7 @@ pub struct StoppedCall {
     pub time: Timestamp,
     /// Its tool.
     pub tool: String,
-    /// Its input, with secrets masked. It is kept only for a parked call.
+    /// Its input, with secrets masked. A large one is kept only while the call is parked.
     pub input: Option<Object>,
     /// Where it would run.
     pub cwd: String,
@@ -71,103 +86,140 @@ pub enum ApprovalError {
         by: String,
     },
     /// It is not for a person to let through.
-    #[error("`{0}` was denied by the organisation's policy, which no approval lifts")]
-    Organisation(String),
+    #[error("`{0}` was denied by the organisation's policy or by masking, which no approval lifts")]
+    Final(String),
     /// The sessions' state cannot be read or written.
-    #[error("{0}")]
-    State(Box<dyn std::error::Error + Send + Sync>),
+    #[error(transparent)]
+    State(#[from] StateError),
+}
+
+/// The stopped calls about which a person can still decide. Each list has its oldest call first.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Overview {
+    /// The parked calls that nobody has decided.
+    pub waiting: Vec<StoppedCall>,
+    /// The latest calls that did not run, and that an approval would let through at their next try.
+    pub refused: Vec<StoppedCall>,
+    /// The calls whose approval can still be used, and so be withdrawn.
+    pub approved: Vec<StoppedCall>,
+    /// Why the calls of some sessions are missing. Those may be of any workspace.
+    pub unreadable: Vec<StateError>,
 }
 
 /// The stopped calls of a workspace.
 #[derive(Debug)]
-pub struct Approvals<'a>(&'a Places);
+pub struct Approvals<'a> {
+    places: &'a Places,
+}
+
+/// The ledgers of a workspace's sessions.
+#[derive(Default)]
+struct Ledgers {
+    readable: Vec<(SessionState, Ledger)>,
+    unreadable: Vec<StateError>,
+}
+
+impl Ledgers {
+    fn cases(&self) -> impl Iterator<Item = (&SessionState, &Case)> {
+        let all = self.readable.iter();
+        all.flat_map(|(state, ledger)| ledger.cases.iter().map(move |case| (state, case)))
+    }
+}
 
 impl<'a> Approvals<'a> {
     /// Those of the workspace of `places`.
     pub fn of(places: &'a Places) -> Self {
-        Self(places)
+        Self { places }
     }
 
-    /// The parked calls that nobody has decided yet, the oldest first.
+    /// The calls that wait, were refused or are approved.
     ///
     /// # Errors
     ///
-    /// If the state cannot be read.
-    pub fn pending(&self) -> Result<Vec<StoppedCall>, ApprovalError> {
+    /// If the sessions cannot be listed.
+    pub fn overview(&self) -> Result<Overview, ApprovalError> {
         let ledgers = self.ledgers()?;
-        let waiting = ledgers.iter().flat_map(|(_, ledger)| ledger.waiting());
-        let mut calls = Vec::from_iter(waiting.cloned());
-        calls.sort_by_key(|call| call.time);
-        Ok(calls)
+        let mut cases = Vec::from_iter(ledgers.cases().map(|(_, case)| case));
+        cases.sort_by_key(|case| case.call.time);
+        let mut overview = Overview::default();
+        for case in cases {
+            let is_undecided = case.ruling_in_force().is_none();
+            if case.has_open_approval() {
+                overview.approved.push(case.call.clone());
+            } else if is_undecided && case.call.is_parked {
+                overview.waiting.push(case.call.clone());
+            } else if is_undecided && case.is_refused && !case.is_final {
+                overview.refused.push(case.call.clone());
+            }
+        }
+        overview.refused.drain(..overview.refused.len().saturating_sub(LISTED_REFUSALS));
+        overview.unreadable = ledgers.unreadable;
+        Ok(overview)
     }
 
     /// The ids of the sessions that have a parked call, also if it has been decided.
     ///
     /// # Errors
     ///
-    /// If the state cannot be read.
+    /// If the sessions cannot be listed.
     pub fn parked_sessions(&self) -> Result<Vec<String>, ApprovalError> {
         let ledgers = self.ledgers()?;
-        let parked = ledgers.iter().flat_map(|(_, ledger)| ledger.parked());
-        Ok(parked.map(|call| call.session_id.clone()).collect())
+        let parked = ledgers.cases().filter(|(_, case)| case.call.is_parked);
+        Ok(parked.map(|(_, case)| case.call.session_id.clone()).collect())
     }
 
     /// Lets the call whose id is or begins with `id` run, in the name of `by`.
     ///
     /// # Errors
     ///
-    /// Unless that is one undecided call, which the organisation has not denied.
+    /// Unless that is one undecided call, whose denial an approval can lift.
     pub fn approve(
         &self,
         id: &str,
         by: &str,
         extent: Extent,
     ) -> Result<StoppedCall, ApprovalError> {
-        self.decide(id, by, Some(extent))
+        self.decide(id, Ruling { approved: Some(extent), by: by.into(), time: Timestamp::now() })
     }
 
-    /// Refuses the call whose id is or begins with `id`, in the name of `by`.
+    /// Refuses the call whose id is or begins with `id` in the name of `by`, or withdraws its
+    /// approval.
     ///
     /// # Errors
     ///
-    /// Unless that is one undecided call.
+    /// Unless that is one call, which is undecided or whose approval can still be used.
     pub fn reject(&self, id: &str, by: &str) -> Result<StoppedCall, ApprovalError> {
-        self.decide(id, by, None)
+        self.decide(id, Ruling { approved: None, by: by.into(), time: Timestamp::now() })
     }
 
-    fn decide(
-        &self,
-        start: &str,
-        by: &str,
-        approved: Option<Extent>,
-    ) -> Result<StoppedCall, ApprovalError> {
+    fn decide(&self, id_start: &str, ruling: Ruling) -> Result<StoppedCall, ApprovalError> {
         let ledgers = self.ledgers()?;
-        let all =
-            ledgers.iter().flat_map(|(state, ledger)| ledger.ids().map(move |id| (state, id)));
+        let ids = ledgers.cases().map(|(state, case)| (state, case.call.tool_use_id.as_str()));
         let mut found =
-            Vec::from_iter(all.filter(|(_, id)| !start.is_empty() && id.starts_with(start)));
-        if found.iter().any(|(_, id)| *id == start) {
-            found.retain(|(_, id)| *id == start);
+            Vec::from_iter(ids.filter(|(_, id)| !id_start.is_empty() && id.starts_with(id_start)));
+        if found.iter().any(|(_, id)| *id == id_start) {
+            found.retain(|(_, id)| *id == id_start);
         }
-        let (state, id) = match found[..] {
-            [one] => one,
-            [] => return Err(ApprovalError::Unknown(start.into())),
-            _ => return Err(ApprovalError::Ambiguous(start.into())),
-        };
-        let decided = state.update(|ledger: &mut Ledger| ledger.decide(id, by, approved));
-        decided.map_err(|error| ApprovalError::State(error.into()))?
+        match found[..] {
+            [(state, id)] => state.update(|ledger: &mut Ledger| ledger.decide(id, ruling))?,
+            [] => Err(ApprovalError::Unknown(id_start.into())),
+            _ => Err(ApprovalError::Ambiguous(id_start.into())),
+        }
     }
 
-    fn ledgers(&self) -> Result<Vec<(SessionState, Ledger)>, ApprovalError> {
-        let read = || {
-            let mut ledgers = Vec::new();
-            for state in SessionState::all(self.0.state())? {
-                let ledger = state.get::<Ledger>()?;
-                let own = ledger.filter(|ledger| ledger.repository == self.0.repository());
-                ledgers.extend(own.map(|ledger| (state, ledger)));
+    /// A ledger that cannot be read is left out, so that it stops nothing in other sessions.
+    fn ledgers(&self) -> Result<Ledgers, StateError> {
+        let mut ledgers = Ledgers::default();
+        for state in SessionState::all(self.places.state())? {
+            match state.get_intact::<Ledger>() {
+                Ok(Some(ledger)) if ledger.repository == self.places.repository() => {
+                    ledgers.readable.push((state, ledger));
+                }
+                Ok(_) => {}
+                Err(error) => ledgers.unreadable.push(error),
             }
-            Ok(ledgers)
-        };
-        read().map_err(ApprovalError::State)
+        }
+        Ok(ledgers)
     }
 }

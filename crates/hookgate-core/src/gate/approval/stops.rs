@@ -2,46 +2,95 @@
 
 use std::path::Path;
 
+use hookgate_mask::Masker;
 use hookgate_sdk::hook::HookError;
 use hookgate_sdk::json::strings;
+use hookgate_sdk::outcome::Approval;
 use hookgate_sdk::{Decision, Object, Verdict};
 use jiff::Timestamp;
 
-use super::ledger::{Ruling, Subject};
+use super::case::{Case, Retry, Ruling, Start};
+use super::ledger::Precedent;
+use super::subject::Attempt;
+use super::wording::{self, WayPast};
 use super::{Ledger, StoppedCall};
 use crate::event::{Reply, Stage};
 use crate::gate::judge;
 use crate::gate::request::Request;
-use crate::gate::session::objections;
 use crate::policy::Judgement;
+
+/// The longest input that is kept of a call that is not parked. Every call reads the ledger.
+const MAX_KEPT_INPUT: usize = 1024;
+
+const ALREADY_STARTED: &str = "hookgate: this call was approved once, and another run of this \
+    session has started it already.\nCheck what it has done before you make it again.";
 
 impl Request<'_> {
     /// The directory that a person was shown for this call, if the session is now in another.
     pub(in crate::gate) fn shown_directory<'l>(&self, ledger: &'l Ledger) -> Option<&'l str> {
-        let shown = self.event.call_id().and_then(|id| ledger.directory_of(id));
-        let now = self.event.cwd.and_then(Path::to_str).unwrap_or_default();
-        shown.filter(|shown| *shown != now)
+        let shown = ledger.case(self.event.call_id()?)?.call.cwd.as_str();
+        if shown == self.directory() { None } else { Some(shown) }
     }
 
-    /// Uses up what a person has said of this call, on which the policy gives `verdicts`.
-    pub(in crate::gate) fn ruling(
+    /// What has gone before this call, on which the policy gives `verdicts`. An approval is used up.
+    pub(in crate::gate) fn precedent(
         &self,
         ledger: &Ledger,
         judgement: &Judgement,
         verdicts: &[Verdict],
-    ) -> Result<Option<Ruling>, HookError> {
-        let (state, id) = (&self.session.state, self.event.call_id().unwrap_or_default());
-        if !ledger.has_rulings() {
-            return Ok(None);
+    ) -> Result<Precedent, HookError> {
+        let attempt = Attempt::new(self.event, judgement, verdicts);
+        if ledger.has_rulings() {
+            let state = &self.session.state;
+            let gate = self.gate.id;
+            let precedent =
+                state.update(|ledger: &mut Ledger| ledger.use_ruling(gate, &attempt))?;
+            if !matches!(precedent, Precedent::None) {
+                // An approval that came back unused after a power cut would run its call twice.
+                state.sync::<Ledger>()?;
+                return Ok(precedent);
+            }
         }
-        let (subject, decision) =
-            (Subject::new(self.event, judgement, verdicts), judge::decision(verdicts));
-        Ok(state
-            .update(|ledger: &mut Ledger| ledger.spend(self.gate.id, id, &subject, decision))?)
+        if self.may_ask_on_retry(judgement, verdicts) && ledger.expects_retry(&attempt) {
+            return Ok(Precedent::Retry);
+        }
+        Ok(Precedent::None)
     }
 
-    /// Gives `reply` the stop that holds here, and keeps the call for a person to decide.
-    pub(in crate::gate) fn stop(
+    /// Only a person may be asked about a refused call, since a program may approve everything. And
+    /// only about a built-in rule's: whoever writes `deny` could have written `ask`.
+    fn may_ask_on_retry(&self, judgement: &Judgement, verdicts: &[Verdict]) -> bool {
+        self.capabilities.is_attended
+            && self.event.stage == Stage::BeforeCall
+            && judge::decision(verdicts) == Some(Decision::Deny)
+            && !judgement.has_written_denial()
+    }
+
+    /// Makes the policy's `reply` final. `is_final` if no person may let the call through.
+    pub(in crate::gate) fn settle(
+        &self,
+        reply: &mut Reply,
+        precedent: Precedent,
+        judgement: &Judgement,
+        is_final: bool,
+    ) -> Result<(), HookError> {
+        match precedent {
+            Precedent::Ruling(ruling) => ruling.apply(reply),
+            Precedent::AlreadyStarted => refuse_second_start(reply),
+            Precedent::Retry => {
+                let case = self.case(reply, judgement, false, false)?;
+                self.record(case)?;
+                reply.decision = Some(Decision::Ask);
+                reply.reason = Some(judge::stakes(&reply.verdicts));
+                wording::explain_ask(reply, self.event.call_id().unwrap_or_default());
+            }
+            Precedent::None => self.stop(reply, judgement, is_final)?,
+        }
+        Ok(())
+    }
+
+    /// Gives `reply` the kind of stop that holds here, and keeps the call for a person to decide.
+    fn stop(
         &self,
         reply: &mut Reply,
         judgement: &Judgement,
@@ -53,79 +102,134 @@ impl Request<'_> {
         if decision == Decision::Allow || self.event.stage != Stage::BeforeCall {
             return Ok(());
         }
-        let (defers, parks_asks) = (self.capabilities.can_defer, self.gate.parks_asks);
-        let parks =
-            defers && (decision == Decision::Defer || decision == Decision::Ask && parks_asks);
-        let mut call = self.stopped_call(id, decision, reply, parks)?;
-        let obstacle = self.session.state.update(|ledger: &mut Ledger| {
-            let obstacle = match self.event.subagent_id() {
-                Some(_) => Some("a subagent's call cannot wait for one"),
-                None => ledger.has_other_parked(id).then_some("another call is waiting already"),
-            };
-            call.is_parked &= obstacle.is_none();
-            call.input.take_if(|_| obstacle.is_some());
-            ledger.repository = self.enforcer.places.repository().into();
-            ledger.add(call, Subject::new(self.event, judgement, &reply.verdicts), is_final);
-            obstacle
-        })?;
-        reply.decision = Some(match (parks, obstacle) {
-            (true, None) => Decision::Defer,
-            (true, Some(obstacle)) => {
-                let reason = reply.reason.take().unwrap_or_default();
-                reply.reason = Some(format!("{reason}\nThis needs a person, and {obstacle}."));
+        let wants_parking =
+            decision == Decision::Defer || (decision == Decision::Ask && self.gate.parks_asks);
+        let parks = wants_parking && self.capabilities.can_defer;
+        let mut case = self.case(reply, judgement, is_final, parks)?;
+        let mut way_past = WayPast::Approval;
+        if is_final {
+            way_past = WayPast::None;
+        } else if self.may_ask_on_retry(judgement, &reply.verdicts) {
+            way_past = WayPast::Prompt;
+            case.retry = Retry::AfterNextPrompt;
+        }
+
+        let decision = match self.record(case)? {
+            Recorded::AlreadyStarted => {
+                refuse_second_start(reply);
+                return Ok(());
+            }
+            Recorded::NotParked(obstacle) => {
+                judge::tell_person(reply, &format!("This needs a person, and {obstacle}."));
                 Decision::Deny
             }
-            (false, _) if decision == Decision::Defer => Decision::Ask,
-            (false, _) => decision,
-        });
+            Recorded::AsItIs if parks => Decision::Defer,
+            Recorded::AsItIs if decision == Decision::Defer => Decision::Ask,
+            Recorded::AsItIs => decision,
+        };
+        reply.decision = Some(decision);
+        if decision == Decision::Deny {
+            wording::explain_refusal(reply, id, way_past, self.capabilities.is_attended);
+        } else {
+            wording::explain_ask(reply, id);
+        }
         Ok(())
     }
 
-    fn stopped_call(
+    /// Adds `case` to the ledger. What other processes have done there meanwhile is checked again
+    /// under the lock.
+    fn record(&self, mut case: Case) -> Result<Recorded, HookError> {
+        let id = case.call.tool_use_id.clone();
+        Ok(self.session.state.update(|ledger: &mut Ledger| {
+            if !case.is_final && ledger.was_started_elsewhere(&Start(self.gate.id, id.clone())) {
+                return Recorded::AlreadyStarted;
+            }
+            let mut recorded = Recorded::AsItIs;
+            if case.call.is_parked && self.event.subagent.is_some() {
+                recorded = Recorded::NotParked("a subagent's call cannot wait for one");
+            } else if case.call.is_parked && ledger.has_other_parked(&id) {
+                recorded = Recorded::NotParked("another call is waiting already");
+            }
+            if matches!(recorded, Recorded::NotParked(_)) {
+                case.unpark();
+            }
+            ledger.repository = self.enforcer.places.repository().into();
+            ledger.add(case);
+            recorded
+        })?)
+    }
+
+    /// The ledger's note of this call, with its secrets masked.
+    fn case(
         &self,
-        id: &str,
-        decision: Decision,
         reply: &Reply,
+        judgement: &Judgement,
+        is_final: bool,
         is_parked: bool,
-    ) -> Result<StoppedCall, HookError> {
+    ) -> Result<Case, HookError> {
+        let tool_call = self.event.call.as_ref().ok_or("the event names no call")?;
         let masker = self.enforcer.masking.cached_masker();
-        let mask = |text: &str| masker.mask(text).text().to_owned();
-        let masked = |input: &Object| {
-            let edited = strings::edit(input.as_json(), |leaf| Some(mask(&leaf.text)));
-            edited.map_or_else(|| Ok(input.clone()), |json| json.parse())
-        };
-        let stakes = objections(&reply.verdicts)
-            .map(|verdict| verdict.reason.as_deref().and_then(|reason| reason.lines().next()));
-        Ok(StoppedCall {
+        let mut input = None;
+        if is_parked || tool_call.input.as_json().len() <= MAX_KEPT_INPUT {
+            input = Some(masked(&tool_call.input, &masker)?);
+        }
+        let call = StoppedCall {
             session_id: self.event.session_id.into(),
-            tool_use_id: id.into(),
+            tool_use_id: tool_call.id.unwrap_or_default().into(),
             time: Timestamp::now(),
-            tool: self.event.call.as_ref().map_or("", |call| call.tool).into(),
-            input: self
-                .event
-                .call
-                .as_ref()
-                .map(|call| &call.input)
-                .filter(|_| is_parked)
-                .map(masked)
-                .transpose()?,
-            cwd: self.event.cwd.and_then(Path::to_str).unwrap_or_default().into(),
-            decision,
-            reason: mask(&Vec::from_iter(stakes.flatten()).join(" ")),
+            tool: tool_call.tool.into(),
+            input,
+            cwd: self.directory().into(),
+            decision: reply.decision.unwrap_or(Decision::Deny),
+            reason: masker.mask(&judge::stakes(&reply.verdicts)).text().into(),
             is_parked,
+        };
+        Ok(Case {
+            call,
+            subject: Attempt::new(self.event, judgement, &reply.verdicts).subject(),
+            is_final,
+            ruling: None,
+            spent_on: None,
+            is_refused: true,
+            retry: Retry::Never,
         })
+    }
+
+    fn directory(&self) -> &str {
+        self.event.cwd.and_then(Path::to_str).unwrap_or_default()
+    }
+}
+
+/// How a stopped call went into the ledger.
+enum Recorded {
+    AsItIs,
+    /// It was to be parked, and could not be for this reason.
+    NotParked(&'static str),
+    /// It did not, since another process has just let it through.
+    AlreadyStarted,
+}
+
+fn refuse_second_start(reply: &mut Reply) {
+    reply.decision = Some(Decision::Deny);
+    reply.reason = Some(ALREADY_STARTED.into());
+}
+
+fn masked(input: &Object, masker: &Masker) -> Result<Object, HookError> {
+    match strings::edit(input.as_json(), |leaf| Some(masker.mask(&leaf.text).text().to_owned())) {
+        Some(json) => Ok(json.parse()?),
+        None => Ok(input.clone()),
     }
 }
 
 impl Ruling {
     /// Puts the person's decision in the place of the policy's, whose verdicts stay on record.
-    pub(in crate::gate) fn apply(self, reply: &mut Reply) {
+    fn apply(self, reply: &mut Reply) {
         let (decision, verb) = match self.approved {
             Some(_) => (Decision::Allow, "approved"),
             None => (Decision::Deny, "rejected"),
         };
         reply.decision = Some(decision);
         reply.reason = Some(format!("hookgate: {} has {verb} this call.", self.by));
-        reply.approval = Some(hookgate_sdk::outcome::Approval { by: self.by, time: self.time });
+        reply.approval = Some(Approval { by: self.by, time: self.time });
     }
 }

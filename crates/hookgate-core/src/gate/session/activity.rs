@@ -11,7 +11,7 @@ use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 
 use super::OpenCall;
 use crate::event::GateEvent;
-use crate::store::{digest, make_private};
+use crate::store::{Durability, StateError, digest, read_json, write_json};
 
 const CALL: &str = "call";
 /// A call that has returned, while its command goes on in the background.
@@ -24,18 +24,18 @@ const MAX_OPEN: usize = 256;
 /// Far above the descriptors that scripts pick for themselves.
 const LEAST_DESCRIPTOR: i32 = 200;
 
-/// The marks as they were when they were listed.
+/// The markers as they were when they were listed.
 #[derive(Clone, Debug)]
 pub(in crate::gate) struct Activity {
     directory: PathBuf,
-    marks: Vec<String>,
-    /// The marks of commands whose last process has gone.
+    markers: Vec<String>,
+    /// The markers of commands whose last process has gone.
     ended: Vec<String>,
 }
 
 impl Activity {
     pub(super) fn list(directory: PathBuf) -> io::Result<Self> {
-        let mut activity = Self { directory, marks: Vec::new(), ended: Vec::new() };
+        let mut activity = Self { directory, markers: Vec::new(), ended: Vec::new() };
         let entries = match fs::read_dir(&activity.directory) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(activity),
             entries => entries?,
@@ -46,7 +46,7 @@ impl Activity {
             if name.starts_with(PROCESS) && File::open(entry.path()).map_or(true, is_free) {
                 activity.ended.push(name);
             } else {
-                activity.marks.push(name);
+                activity.markers.push(name);
             }
         }
         Ok(activity)
@@ -61,10 +61,10 @@ impl Activity {
         !self.ended.is_empty() || self.starting_with(CALL).next().is_some()
     }
 
-    /// The marks of what goes on between calls, such as a server.
+    /// The markers of what goes on between calls, such as a server.
     pub(super) fn background(&self) -> Vec<String> {
         let processes = Vec::from_iter(self.starting_with(PROCESS).cloned());
-        // Without the shell prefix there are no marks of processes.
+        // Without the shell prefix there are no markers of processes.
         if processes.is_empty() { self.starting_with(TASK).cloned().collect() } else { processes }
     }
 
@@ -73,11 +73,10 @@ impl Activity {
         self.ended.iter().for_each(|name| self.remove(name));
     }
 
-    /// A call that is judged again, on another input, gets a mark for each.
+    /// A call that is judged again, on another input, gets a marker for each.
     pub(in crate::gate) fn open(&self, event: &GateEvent<'_>, call: &OpenCall) -> io::Result<()> {
-        let content = serde_json::to_vec(call)?;
-        let name = call_prefix(event) + &digest(&content);
-        if self.marks.contains(&name) {
+        let name = call_prefix(event) + &digest(serde_json::to_vec(call)?);
+        if self.markers.contains(&name) {
             return Ok(());
         }
         let mut open = Vec::from_iter(self.starting_with(CALL));
@@ -87,12 +86,11 @@ impl Activity {
             });
             open[..MAX_OPEN / 2].iter().for_each(|name| self.remove(name));
         }
-        make_private(&self.directory)?;
-        fs::write(self.directory.join(name), content)
+        Ok(write_json(&self.directory.join(name), call, Durability::Buffered)?)
     }
 
-    /// The calls whose command may be starting. One that is being marked cannot be among them.
-    pub(in crate::gate) fn calls(&self) -> io::Result<Vec<OpenCall>> {
+    /// The calls whose command may be starting.
+    pub(in crate::gate) fn calls(&self) -> Result<Vec<OpenCall>, StateError> {
         let names = self.starting_with(CALL).chain(self.starting_with(TASK));
         names.filter_map(|name| self.read(name).transpose()).collect()
     }
@@ -105,19 +103,15 @@ impl Activity {
             .find(|call| call.is_same(event))
     }
 
-    /// `None` for a mark that has been closed since it was listed, or is just being written.
-    fn read(&self, name: &str) -> io::Result<Option<OpenCall>> {
+    /// `None` for a call that has been closed since it was listed.
+    fn read(&self, name: &str) -> Result<Option<OpenCall>, StateError> {
         // It may also have gone into the background.
         for name in [name, &name.replacen(CALL, TASK, 1)] {
-            let path = self.directory.join(name);
-            let call = match fs::read(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                Ok(bytes) if bytes.is_empty() => break,
-                bytes => bytes.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
-            };
-            return call.map(Some).map_err(|cause| {
-                io::Error::other(format!("cannot read `{}`: {cause}", path.display()))
-            });
+            match read_json(&self.directory.join(name)) {
+                Ok(None) => {}
+                Err(error) if error.is_damage() => return Ok(Some(OpenCall::unknown())),
+                found => return found,
+            }
         }
         Ok(None)
     }
@@ -143,7 +137,7 @@ impl Activity {
         self.starting_with(&agent_prefix(TASK, event)).for_each(|name| self.remove(name));
     }
 
-    /// Closes what a Claude Code that was killed has left open, its subagents' calls too.
+    /// Closes what an agent that was killed has left open, its subagents' calls too.
     pub(super) fn close_all(&self) {
         self.starting_with(CALL).chain(self.starting_with(TASK)).for_each(|name| self.remove(name));
     }
@@ -155,7 +149,8 @@ impl Activity {
             .join(format!("{PROCESS}.{:x}", getrandom::u64().map_err(io::Error::other)?));
         let draft = tempfile::NamedTempFile::new_in(&self.directory)?;
         let held = File::open(draft.path())?;
-        held.lock()?;
+        // Nobody else knows the file yet.
+        held.try_lock()?;
         draft.persist(path)?;
         let inherited = fcntl_dupfd_cloexec(&held, LEAST_DESCRIPTOR)?;
         fcntl_setfd(&inherited, FdFlags::empty())?;
@@ -163,10 +158,10 @@ impl Activity {
     }
 
     fn starting_with(&self, prefix: &str) -> impl Iterator<Item = &String> {
-        self.marks.iter().filter(move |name| name.starts_with(prefix))
+        self.markers.iter().filter(move |name| name.starts_with(prefix))
     }
 
-    /// A mark that stays only makes the gate stricter.
+    /// A marker that stays only makes the gate stricter.
     fn remove(&self, name: &str) {
         let _ = fs::remove_file(self.directory.join(name));
     }

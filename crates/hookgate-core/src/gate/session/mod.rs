@@ -13,9 +13,10 @@ pub(super) use grants::Grants;
 pub(super) use handiwork::Handiwork;
 use handiwork::Runs;
 use hookgate_sdk::hook::HookError;
-pub(super) use open_call::{OpenCall, objection_digests, objections};
+pub(super) use open_call::OpenCall;
 pub(super) use pin::Pin;
 
+use super::approval::Ledger;
 use crate::Places;
 use crate::agent::Agent;
 use crate::event::{GateEvent, Stage};
@@ -82,6 +83,8 @@ impl Session {
             Stage::AfterCall | Stage::AfterFailure => {
                 let call = activity.call(event).unwrap_or_default();
                 activity.close_call(event, event.call.as_ref().is_some_and(|call| call.goes_on));
+                // If this fails, `pending` only goes on listing the call as refused.
+                let _ = Ledger::note_run(&self.state, event.call_id().unwrap_or_default());
                 // It has run, so whoever was asked has said yes.
                 if !call.writes_outside.is_empty() {
                     self.state.update(|grants: &mut Grants| grants.add(&call.writes_outside))?;

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use hookgate_sdk::{Decision, Verdict};
+use hookgate_sdk::Verdict;
 use serde::{Deserialize, Serialize};
 
 use crate::event::GateEvent;
+use crate::gate::approval::{objection_key, objection_keys};
 use crate::policy::Judgement;
 use crate::store::digest;
 
@@ -17,7 +18,7 @@ pub(in crate::gate) struct OpenCall {
     subject: String,
     pub(in crate::gate) is_shell: bool,
     pub(in crate::gate) agent_type: Option<String>,
-    /// The digest of each reason for which somebody had to approve it.
+    /// The key of each objection for which somebody had to approve it.
     objections: BTreeSet<String>,
     /// What it writes outside the workspace, with leave for this call or for the session.
     pub(in crate::gate) writes_outside: Vec<PathBuf>,
@@ -36,6 +37,12 @@ impl OpenCall {
     ) -> Self {
         let call = Self::about(subject(event), event.subagent_type(), judgement, verdicts);
         Self { is_shell: event.command().is_some(), ..call }
+    }
+
+    /// Stands in for a call whose marker is damaged. It runs no known command and has no approval,
+    /// so the shell prefix judges the command anew, and does not take it for the user's own.
+    pub(super) fn unknown() -> Self {
+        Self { is_shell: true, ..Self::default() }
     }
 
     /// A command that another hook has put in the place of a call's, and that the policy lets run.
@@ -60,7 +67,7 @@ impl OpenCall {
             subject: digest(subject),
             is_shell: false,
             agent_type: agent_type.map(Into::into),
-            objections: objection_digests(verdicts),
+            objections: objection_keys(verdicts, judgement),
             writes_outside: written.cloned().collect(),
             is_surveyed: false,
             directory: None,
@@ -82,23 +89,13 @@ impl OpenCall {
     }
 
     /// Whether the user approved the call with this objection shown.
-    pub(in crate::gate) fn was_approved_despite(&self, objection: &Verdict) -> bool {
-        self.objections.contains(&reason_digest(objection))
+    pub(in crate::gate) fn was_approved_despite(
+        &self,
+        objection: &Verdict,
+        judgement: &Judgement,
+    ) -> bool {
+        self.objections.contains(&objection_key(objection, judgement))
     }
-}
-
-/// The verdicts that would not let a call through unasked.
-pub(in crate::gate) fn objections(verdicts: &[Verdict]) -> impl Iterator<Item = &Verdict> {
-    verdicts.iter().filter(|verdict| verdict.decision >= Some(Decision::Ask))
-}
-
-/// What stands for each of the [`objections`] in the session's state.
-pub(in crate::gate) fn objection_digests(verdicts: &[Verdict]) -> BTreeSet<String> {
-    objections(verdicts).map(reason_digest).collect()
-}
-
-fn reason_digest(verdict: &Verdict) -> String {
-    digest(verdict.reason.as_deref().unwrap_or(&verdict.rule))
 }
 
 /// The command of the call in `event`, or else the path of its file.

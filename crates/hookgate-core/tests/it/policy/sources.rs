@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use hookgate::{Decision, Origin, Verdict};
-use hookgate_core::policy::{Authority, Policy, Sources, Status};
+use hookgate::{Decision, Object, Origin, Verdict};
+use hookgate_core::policy::{Authority, Call, Policy, Sources, Status};
 
 use super::fixture::{PolicyFixture, RELEASED, put, rule};
 
@@ -258,8 +258,13 @@ fn an_edit_of_one_file_releases_no_other() {
     assert_eq!(pinned.with_edits(&pinned, &read()), read());
 }
 
+fn remedy(world: &PolicyFixture, command: &str) -> String {
+    let input = Object::default().with("command", command);
+    world.discover().remedy(&Call::new("Bash", &input, &world.project)).unwrap()
+}
+
 #[test]
-fn the_lines_in_a_refusal_allow_that_call_and_no_other() {
+fn the_lines_of_a_remedy_allow_that_call_and_no_other() {
     let own = format!("version = 1\n{}", rule("mine", "run = ['npm publish']", "deny"));
     let cases = [
         (None, "cat .env config/.env.production", "cat .env.local"),
@@ -270,8 +275,12 @@ fn the_lines_in_a_refusal_allow_that_call_and_no_other() {
     for (users, command, other) in cases {
         let world = PolicyFixture::new();
         users.inspect(|text| put(&world.places.user_policy(), text));
-        let judgement = world.bash(&world.discover(), command);
-        let (_, advice) = judgement.reason().unwrap().split_once("add these lines to ").unwrap();
+        let remedy = remedy(&world, command);
+        // A refusal offers it only if it leaves every file masked.
+        let is_offered =
+            world.bash(&world.discover(), command).reason().unwrap().ends_with(&remedy);
+        assert_eq!(is_offered, !command.starts_with("cat"), "{command}");
+        let (_, advice) = remedy.split_once("add these lines to ").unwrap();
         let (file, lines) = advice.split_once(":\n").unwrap();
         put(file.as_ref(), fs::read_to_string(file).unwrap_or_default() + lines);
         let decisions =
@@ -281,12 +290,12 @@ fn the_lines_in_a_refusal_allow_that_call_and_no_other() {
 }
 
 #[test]
-fn a_refusal_names_the_override_that_is_there_already() {
+fn a_remedy_names_the_override_that_is_there_already() {
     let world = PolicyFixture::new();
     world.put_policy(world.places.user_policy(), "[override.secret-files]\nexcept = ['a']");
-    let judgement = world.bash(&world.discover(), "cat .env");
+    let remedy = remedy(&world, "cat .env");
     let advice = "hookgate.toml:2:\n[override.secret-files]\nexcept = [\"./.env\"]";
-    assert!(judgement.reason().unwrap().ends_with(advice), "{judgement:?}");
+    assert!(remedy.ends_with(advice), "{remedy}");
 }
 
 #[test]

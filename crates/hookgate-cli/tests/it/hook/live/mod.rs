@@ -2,4 +2,5 @@
 
 mod disk;
 mod session;
+mod stops;
 mod terminal;

@@ -14,7 +14,7 @@ use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
-use super::confine;
+use super::confine::Refusal;
 use super::filter::{Filter, Format, Next};
 
 /// The argument with which a process is started to go on pumping after the command has ended.
@@ -48,7 +48,7 @@ pub(super) struct Pump {
     /// Why some output was lost, as on a full disk.
     write_error: Option<io::Error>,
     /// Whether the output has told of a refusal that confinement may have caused.
-    pub(super) shows_refusal: bool,
+    pub(super) refusal: Option<Refusal>,
     gather_until: Instant,
     paused: bool,
 }
@@ -67,7 +67,7 @@ impl Pump {
             withholds: format == Format::Text,
             has_withheld: false,
             write_error: None,
-            shows_refusal: false,
+            refusal: None,
             gather_until: Instant::now(),
             paused: true,
         })
@@ -87,7 +87,7 @@ impl Pump {
                 return Ok(());
             }
             let read = &self.filter.input[self.filter.input.len() - length..];
-            self.shows_refusal = self.shows_refusal || confine::shows_refusal(read);
+            self.refusal = self.refusal.max(Refusal::shown_in(read));
             widen_if_busy(source, length);
             patience = self.gather_until.saturating_duration_since(Instant::now());
             if patience.is_zero() || self.filter.input.len() >= MAX_GATHERED {

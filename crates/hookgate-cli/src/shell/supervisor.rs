@@ -39,7 +39,7 @@ pub(super) fn run(
     let status = watch(&mut child, &mut pumps, &mut signals, &mut secrets);
     let status = status.inspect_err(|_| drop(child.kill()))?;
     pumps.iter_mut().try_for_each(|pump| pump.leave(&mut secrets))?;
-    launcher.finish(status, pumps.iter().any(|pump| pump.shows_refusal))?;
+    launcher.finish(status, pumps.iter().filter_map(|pump| pump.refusal).max())?;
     if status.success() && pumps.iter().any(|pump| pump.has_withheld) {
         return Ok(ExitCode::from(super::NOT_RUN));
     }

@@ -65,6 +65,19 @@ impl<'a> Terminal<'a> {
         });
     }
 
+    /// Picks the option that starts with `label` in the dialog that is open.
+    pub(crate) fn choose(&self, label: &str) {
+        let is_picked = || {
+            self.screen().split('❯').next_back().is_some_and(|rest| {
+                rest.trim_start_matches([' ', '1', '2', '.']).starts_with(label)
+            })
+        };
+        if !is_picked() {
+            self.press_until("Down", is_picked);
+        }
+        self.press_until("Enter", || !is_picked());
+    }
+
     fn press(&self, key: &str) {
         succeeds(self.tmux().args(["send-keys", key]));
     }

@@ -77,6 +77,11 @@ pub(crate) trait Agent: Debug + Sync {
         Vec::new()
     }
 
+    /// The directory to which the user has just moved the whole session, if `event` shows that.
+    fn moved_to<'a>(&self, _event: &GateEvent<'a>) -> Option<&'a Path> {
+        None
+    }
+
     /// What the agent sends along with the prompt or the call of `event`, past every hook.
     /// `plugins` are those that a client has it load.
     fn attachments(
@@ -121,6 +126,8 @@ pub(crate) struct Capabilities {
     pub(crate) has_shell_prefix: bool,
     /// A person sits at the agent's own terminal.
     pub(crate) is_attended: bool,
+    /// An ask reaches a person or a program. If not, it amounts to a refusal.
+    pub(crate) has_someone_to_ask: bool,
     /// It shows the model any later change to a file that it has written, with no hook.
     pub(crate) reports_changed_files: bool,
 }

@@ -1,21 +1,20 @@
 //! Where a confined command may delete and overwrite.
 //!
 //! A grant holds for all that is beneath its directory, with no exceptions. So a directory that
-//! holds something to protect is granted piece by piece, around it.
+//! holds something to protect is granted piece by piece, around it. The price is that nothing
+//! directly in such a directory can be removed, and that a directory which is made there is free
+//! only from the next command on.
 
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::{Rights, home};
+use hookgate_effects::WordList;
+
+use super::{Rights, protected, real, tools, version_control};
 use crate::Places;
 
-/// Ordinary users can change little here, and root must be able to install packages.
-const SYSTEM: &str = "/bin /boot /dev /etc /home/linuxbrew /lib /lib32 /lib64 /nix /opt /proc \
-    /run /sbin /snap /sys /usr /var";
-
-/// Where some systems mount the user's own drives.
-const DRIVES: &str = "/run/media";
+static SYSTEM: WordList = WordList::new(tools::LISTS, "system");
 
 /// The most pieces of one directory that are granted.
 const MAX_PIECES: usize = 4096;
@@ -26,37 +25,66 @@ pub(super) struct Areas {
     temp: PathBuf,
 }
 
+/// Which pieces of a directory are granted, when it cannot be granted whole.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pieces {
+    Directories,
+    /// Its files too, which can then be overwritten, though not removed.
+    All,
+}
+
 impl Areas {
     /// The workspace, temp and system directories, tools' own, and what the policy has `excepted`.
     pub(super) fn usual(places: &Places, excepted: &[PathBuf]) -> Self {
         let mut areas = Self { grants: Vec::new(), temp: env::temp_dir() };
-        let workspace = places.workspace();
-        let memory = workspace.memory().iter().map(PathBuf::as_path);
-        for root in workspace.roots().chain(memory) {
-            areas.grant(root, Rights::All);
-        }
-        workspace.git_directories().for_each(|directory| areas.grant(&directory, Rights::All));
         let home = real(places.home());
-        let personal =
-            Vec::from_iter([home.clone(), DRIVES.into()].into_iter().filter(|path| path.exists()));
-        let temp = Vec::from_iter(places.temp().iter().map(|temp| real(temp)));
-        for path in excepted.iter().filter(|path| !temp.contains(path)) {
-            areas.grant(path, Rights::All);
+        let personal = protected::personal(&home, places);
+        let in_home = [&personal[..], &protected::records(places)].concat();
+        let mut in_system = protected::in_system(places);
+        if home.exists() {
+            in_system.push(home.clone());
         }
-        for shared in SYSTEM.split_whitespace().map(PathBuf::from).chain(temp) {
+        let temp: Vec<_> = places.temp().iter().map(|temp| real(temp)).collect();
+
+        let workspace = places.workspace();
+        let excepted = excepted.iter().filter(|path| !temp.contains(path));
+        let memory = workspace.memory().iter();
+        for root in workspace.roots().chain(memory.chain(excepted).map(PathBuf::as_path)) {
+            // A container often has its project for a home, with nothing personal in it.
+            let is_personal_home = home.starts_with(root)
+                && personal.iter().any(|path| {
+                    !path.starts_with(places.claude_config()) && !path.ends_with(".git")
+                });
+            if is_personal_home {
+                areas.grant_around(root, &in_home, Pieces::All);
+            } else {
+                areas.grant(root, Rights::All);
+            }
+        }
+        for directory in workspace.git_directories().chain(version_control::other_than_git(places))
+        {
+            areas.grant(&directory, Rights::All);
+        }
+        // A script that removes a worktree ends with its empty directory.
+        for parent in workspace.worktrees().iter().skip(1).filter_map(|root| root.parent()) {
+            areas.grant(parent, Rights::RemoveDirectories);
+        }
+
+        for shared in SYSTEM.words().iter().map(PathBuf::from).chain(temp) {
             // A home that is a temp directory itself holds nothing that was meant to last.
-            let holes = Vec::from_iter(personal.iter().filter(|hole| **hole != shared).cloned());
-            areas.grant_around(&shared, &holes);
+            let holes: Vec<_> = in_system.iter().filter(|hole| **hole != shared).cloned().collect();
+            areas.grant_around(&shared, &holes, Pieces::Directories);
         }
-        let records = [places.state(), places.trail()].map(real);
-        let followed = |path: PathBuf| if path.is_symlink() { real(&path) } else { path };
-        let holes = [&records[..], &home::PROTECTED.map(|name| followed(home.join(name)))].concat();
-        for directory in home::tool_directories(&home, places) {
-            areas.grant_around(&directory, &holes);
+        for directory in tools::tool_directories(&home, places) {
+            areas.grant_around(&directory, &in_home, Pieces::All);
         }
         areas.grant(&places.nested_state(), Rights::All);
-        if !areas.is_free(&real(&areas.temp)) {
-            areas.move_temp();
+        if !areas.is_free(&real(&areas.temp))
+            && let Some(own) = private_directory(&areas.temp)
+        {
+            // With the home in the temp directory, nothing directly in that can be removed.
+            areas.grant(&own, Rights::All);
+            areas.temp = own;
         }
         areas
     }
@@ -73,40 +101,42 @@ impl Areas {
         self.grants.iter().any(|(area, rights)| *rights == Rights::All && path.starts_with(area))
     }
 
+    /// Whether `directory` is not free, although some of its entries are.
+    pub(super) fn is_granted_in_pieces(&self, directory: &Path) -> bool {
+        !self.is_free(directory)
+            && self.grants.iter().any(|(area, _)| area.parent() == Some(directory))
+    }
+
     /// The command's temp directory.
     pub(super) fn temp(&self) -> &Path {
         &self.temp
     }
 
-    /// The same, if the command must be told of it.
-    pub(super) fn moved_temp(&self) -> Option<&Path> {
-        (self.temp != env::temp_dir()).then_some(&self.temp)
-    }
-
-    fn grant_around(&mut self, directory: &Path, holes: &[PathBuf]) {
+    /// Grants all of `directory` but the `holes` in it.
+    fn grant_around(&mut self, directory: &Path, holes: &[PathBuf], pieces: Pieces) {
         if !holes.iter().any(|hole| hole.starts_with(directory)) {
-            return self.grant(directory, Rights::All);
+            self.grant(directory, Rights::All);
+            return;
         }
         if holes.iter().any(|hole| hole == directory) {
             return;
         }
-        let entries = fs::read_dir(directory).into_iter().flatten().flatten();
-        let pieces = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        pieces.take(MAX_PIECES).for_each(|piece| self.grant_around(&piece.path(), holes));
-    }
-
-    /// With the home in the temp directory, nothing directly in that can be removed.
-    fn move_temp(&mut self) {
-        let user = rustix::process::geteuid().as_raw();
-        let own = self.temp.join(format!("hookgate-{user}"));
-        let _ = fs::DirBuilder::new().mode(0o700).create(&own);
-        if own.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == user) {
-            self.grant(&own, Rights::All);
-            self.temp = own;
+        // What cannot be listed stays protected.
+        for entry in fs::read_dir(directory).into_iter().flatten().flatten().take(MAX_PIECES) {
+            let Ok(kind) = entry.file_type() else { continue };
+            if kind.is_dir() || (kind.is_file() && pieces == Pieces::All) {
+                self.grant_around(&entry.path(), holes, pieces);
+            }
         }
     }
 }
 
-pub(super) fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
+/// A directory in `temp` that is this user's alone, made if need be.
+pub(super) fn private_directory(temp: &Path) -> Option<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let own = temp.join(format!("hookgate-{user}"));
+    // Whether it was there already or not, what counts is whose it is.
+    let _ = fs::DirBuilder::new().mode(0o700).create(&own);
+    let is_ours = own.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == user);
+    if is_ours { Some(own) } else { None }
 }

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use hookgate_effects::Behaviour;
 
-use super::areas::real;
-use super::{Areas, Rights, git};
+use super::{Areas, Rights, git, real};
 use crate::Places;
 use crate::executable::NAME;
 use crate::policy::{Command, Effect, Effects};
@@ -23,28 +22,29 @@ pub(super) struct Needs<'a> {
 }
 
 impl<'a> Needs<'a> {
-    /// Whether the command runs under the policy alone.
+    /// Whether the command runs under the policy alone, for any reason but its privileges.
     pub(super) fn is_exempt(&self) -> bool {
-        let is_privileged = |command: Command<'_>| {
-            command.run().does(Behaviour::GainsPrivileges)
-                || Path::new("/snap/bin").join(command.program()).is_file()
-        };
-        let is_lifted = |effect| match effect {
+        let lifts_confinement = |effect| match effect {
             Effect::Run(command) => {
                 command.program() == NAME && command.args().next() == Some(Some("unconfined"))
             }
+            // Nothing can be granted for a path of which not even the start is known.
             Effect::Write(file) | Effect::Delete(file) => {
                 file.known_part().and_then(Path::parent).is_none()
             }
             _ => false,
         };
-        self.commands().any(is_privileged)
-            || (self.looks_out() && !self.is_opaque)
-            || (self.is_approved && self.effects().any(is_lifted))
+        (self.inspects_processes() && !self.is_opaque)
+            || (self.is_approved && self.effects().any(lifts_confinement))
+    }
+
+    /// The names of the programs on the line that may do anything.
+    pub(super) fn programs(&self) -> impl Iterator<Item = &'a str> {
+        self.commands().filter(|command| command.run().runs_code()).map(|command| command.program())
     }
 
     /// Whether it looks into other processes.
-    pub(super) fn looks_out(&self) -> bool {
+    pub(super) fn inspects_processes(&self) -> bool {
         self.does(Behaviour::InspectsProcesses)
     }
 
@@ -59,16 +59,11 @@ impl<'a> Needs<'a> {
         })
     }
 
-    /// Grants as little as lets the command's own words come true, if the policy `passes` it or a
+    /// Grants the narrowest rights that cover the paths which the command names, if the policy `passes` it or a
     /// person has approved it.
     pub(super) fn grant_in(&self, areas: &mut Areas, places: &Places, passes: impl Fn() -> bool) {
         let is_permitted = LazyCell::new(|| self.is_approved || passes());
         self.worktrees().for_each(|worktree| areas.grant(worktree, Rights::All));
-        if self.runs_git(&["worktree", "remove"]) || self.runs_git(&["worktree", "move"]) {
-            for parent in places.workspace().worktrees().iter().filter_map(|root| root.parent()) {
-                areas.grant(parent, Rights::RemoveDirectories);
-            }
-        }
         let replaces = self.does(Behaviour::ReplacesByRename);
         let home = real(places.home());
         for effect in self.effects() {
@@ -89,10 +84,11 @@ impl<'a> Needs<'a> {
             {
                 continue;
             }
-            // A grant on the home holds for all in it, and for the call's scripts too.
-            let is_rash = |directory: &Path| home.starts_with(directory) && self.runs_code();
+            // A grant holds for all beneath its directory, and for the call's scripts too.
+            let frees_home_for_scripts =
+                |directory: &Path| home.starts_with(directory) && self.runs_code();
             if path.is_dir() && !file.is_resolved() {
-                if self.is_approved || !is_rash(path) {
+                if self.is_approved || !frees_home_for_scripts(path) {
                     areas.grant(path, Rights::All);
                 }
             } else if path.is_dir() && !path.is_symlink() && !replaces {
@@ -103,9 +99,10 @@ impl<'a> Needs<'a> {
             } else {
                 // What is not there yet can be granted only through its parent.
                 let is_new_tree = (file.is_recursive() || !file.is_resolved()) && !path.exists();
-                let needs_parent = match is_deleted || replaces || is_new_tree {
-                    true => self.is_approved || !is_rash(parent),
-                    false => self.is_approved && !is_rash(parent),
+                let needs_parent = if is_deleted || replaces || is_new_tree {
+                    self.is_approved || !frees_home_for_scripts(parent)
+                } else {
+                    self.is_approved && !frees_home_for_scripts(parent)
                 };
                 areas.grant(if needs_parent { parent } else { path }, Rights::All);
             }

@@ -41,6 +41,14 @@ impl Reply {
         Self { decision: Some(Decision::Deny), reason: Some(reason.into()), ..Self::default() }
     }
 
+    /// Adds a line to the note for the person.
+    pub(crate) fn notify_person(&mut self, line: &str) {
+        match &mut self.system_message {
+            Some(message) => message.extend(["\n", line]),
+            None => self.system_message = Some(line.into()),
+        }
+    }
+
     /// The same as the SDK's answer to an event of this `kind`, which is what the trail records.
     pub(crate) fn into_answer(self, kind: &'static Kind) -> Answer {
         let mut answer = Answer::new(kind);

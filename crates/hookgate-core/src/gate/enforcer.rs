@@ -132,7 +132,7 @@ impl Enforcers {
                         pin.policy(&places).unwrap_or_else(|| self.policy())?
                     }
                 };
-                cache.make(policy, places, Some(pin.clone()))
+                cache.make(policy, places, &pin.other_projects, Some(pin.clone()))
             }
         };
         cache.keep(session_id, &enforcer);
@@ -151,7 +151,8 @@ impl Enforcers {
         let places = pin.places(&self.places);
         let policy = self.policy().ok().or_else(|| pin.policy(&places)?.ok());
         let policy = policy.unwrap_or_else(|| Policy::starter(&places));
-        let enforcer = cache.make(pin.beside_earlier(policy, &places), places, None);
+        let enforcer =
+            cache.make(pin.beside_earlier(policy, &places), places, &pin.other_projects, None);
         cache.keep(session_id, &enforcer);
         enforcer
     }
@@ -162,7 +163,14 @@ impl Enforcers {
 }
 
 impl Cache {
-    fn make(&self, policy: Policy, places: Places, pin: Option<Pin>) -> Arc<Enforcer> {
+    fn make(
+        &self,
+        policy: Policy,
+        places: Places,
+        other_projects: &[PathBuf],
+        pin: Option<Pin>,
+    ) -> Arc<Enforcer> {
+        let policy = policy.masking_projects(other_projects);
         let searched = places.clone().with_added(&self.directories);
         let masking = Masking::new(&policy, &searched, &self.vars, &self.plugins);
         Arc::new(Enforcer { policy, masking, places, pin })

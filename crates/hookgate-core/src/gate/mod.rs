@@ -20,6 +20,7 @@ mod masking;
 mod request;
 mod session;
 mod shell;
+mod workspace;
 
 use std::ffi::OsString;
 use std::fmt;
@@ -81,6 +82,8 @@ pub struct Gate {
     enforcers: Arc<Enforcers>,
     /// Whether an ask is parked, because nobody is there to answer it.
     parks_asks: bool,
+    /// Whether the program whose callback it is puts an ask to anybody.
+    has_someone_to_ask: bool,
     /// Tells this gate from every other.
     id: u64,
     settings_check: Option<SettingsCheck>,
@@ -119,6 +122,12 @@ impl Gate {
         self
     }
 
+    /// Says whether an ask reaches anybody in the sessions that it guards as a callback.
+    #[cfg(feature = "client")]
+    pub(crate) fn with_someone_to_ask(self, has_someone_to_ask: bool) -> Self {
+        Self { has_someone_to_ask, ..self }
+    }
+
     /// Parks a call that the policy asks about, for a run that nobody attends. The turn then ends,
     /// and the call waits for an approval and for its session to be resumed.
     #[must_use]
@@ -131,6 +140,7 @@ impl Gate {
         Self {
             enforcers: Arc::new(Enforcers::new(places, choice)),
             parks_asks: false,
+            has_someone_to_ask: false,
             id: RandomState::new().hash_one(()),
             settings_check: None,
         }
@@ -224,6 +234,7 @@ impl Gate {
             // Whatever variables the program has inherited, it is the one that the agent talks to.
             capabilities.can_defer = true;
             capabilities.is_attended = false;
+            capabilities.has_someone_to_ask = self.has_someone_to_ask && !self.parks_asks;
         }
         Ok(Request { gate: self, agent, capabilities, event, enforcer, session })
     }

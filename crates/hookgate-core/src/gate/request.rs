@@ -9,12 +9,12 @@ use hookgate_sdk::hook::HookError;
 
 use super::approval::{Ledger, Precedent};
 use super::enforcer::Enforcer;
-use super::session::{Grants, Handiwork, OpenCall, Session};
+use super::session::{Grants, Handiwork, OpenCall, Session, turn};
 use super::{Gate, judge};
 use crate::agent::{Agent, Capabilities};
 use crate::event::{GateEvent, Reply, Stage, ToolCall};
 use crate::policy::{Call, Effect, Judgement};
-use crate::{Places, trail, undo};
+use crate::{Places, confine, trail, undo};
 
 const PINNED: &str = "The policy's files changed while a call ran, so their earlier text is in \
     force too, until the user edits them again or starts a new session.";
@@ -37,16 +37,37 @@ impl Request<'_> {
         let Self { agent, event, capabilities, .. } = *self;
         let masking = &self.enforcer.masking;
         match event.stage {
-            Stage::SessionBegins => masking.begin_session(agent, event),
+            Stage::SessionBegins => self.begin_session(),
             Stage::Prompt => self.judge_prompt(),
             Stage::BeforeCall | Stage::BeforeSkillCommand => self.judge_call(),
-            Stage::AfterCall => Ok(masking.mask_output(agent, event, capabilities)),
-            Stage::AfterFailure => Ok(masking.note_failure(agent, event)),
+            Stage::AfterCall => {
+                Ok(self.with_refusal_notice(masking.mask_output(agent, event, capabilities)))
+            }
+            Stage::AfterFailure => Ok(self.with_refusal_notice(masking.note_failure(agent, event))),
             Stage::BeforeModel => self.check_results(),
             Stage::BeforeCompaction => Ok(masking.check_compaction(agent, event)),
             Stage::SessionEnds => masking.end_session(agent, event, capabilities),
             Stage::SettingsChanged | Stage::TurnEnds | Stage::Other => Ok(Reply::default()),
         }
+    }
+
+    fn begin_session(&self) -> Result<Reply, HookError> {
+        turn::begin_session(&self.session.state)?;
+        let mut reply = self.enforcer.masking.begin_session(self.agent, self.event)?;
+        if let Some(warning) = confine::warning_for_home(&self.enforcer.places) {
+            reply.notify_person(warning);
+        }
+        Ok(reply)
+    }
+
+    /// The agent's terminal only says that a command failed, so the person is told if we made it.
+    fn with_refusal_notice(&self, mut reply: Reply) -> Reply {
+        if let Some(call) = self.event.call.as_ref().filter(|call| call.command.is_some())
+            && let Some(notice) = call.output.and_then(confine::refusal_notice)
+        {
+            reply.notify_person(notice);
+        }
+        reply
     }
 
     fn judge_prompt(&self) -> Result<Reply, HookError> {
@@ -58,6 +79,7 @@ impl Request<'_> {
         }
         let reply = judge::reply(Stage::Prompt, policy, verdicts);
         if reply.decision.is_none() {
+            turn::set_under_way(&self.session.state, true)?;
             // A prompt closes the call that was parked.
             Ledger::unpark(&self.session.state, |_| true)?;
             if self.event.prompt.is_some_and(|prompt| prompt.is_users) {
@@ -101,6 +123,8 @@ impl Request<'_> {
         let judgement = policy.judge(&Call::of_event(self.agent, event).made(&own_work));
         let mut verdicts = state.get::<Grants>()?.unwrap_or_default().verdicts(&judgement, places);
 
+        let new_repositories = self.ask_about_other_repositories(&judgement, &mut verdicts);
+
         // Nobody can approve a call past masking or past the organisation.
         let mut is_final = judgement.organisation_decision() == Some(Decision::Deny);
         if let Some(objection) = masking.judge_call(self.agent, event, &judgement) {
@@ -128,9 +152,15 @@ impl Request<'_> {
             return Ok(reply);
         }
 
+        self.mask_other_projects(&judgement)?;
+        if call.command.is_some() {
+            // Another hook can have the agent go on after its turn has ended.
+            turn::set_under_way(state, true)?;
+        }
         if !call.changes_nothing {
             let mut open_call = OpenCall::new(event, &judgement, &reply.verdicts);
             open_call.directory = directory;
+            open_call.new_repositories = new_repositories;
             open_call.is_surveyed =
                 policy.keeps_undo_points() && undo::is_opaque(&judgement.effects());
             if Made::is_news(&judgement.effects) {

@@ -8,7 +8,7 @@ use hookgate_sdk::hook::HookError;
 use hookgate_sdk::{Object, Verdict};
 
 use super::approval::objections;
-use super::session::{Grants, Handiwork, OpenCall, Pin, Session};
+use super::session::{Grants, Handiwork, OpenCall, Pin, Session, turn};
 use crate::Places;
 use crate::confine::{Approved, Confinement};
 use crate::policy::{Call, Judgement, Policy};
@@ -49,7 +49,7 @@ impl ShellSession {
         let pin = pin.unwrap_or_default();
         let places = pin.places(places).caching_settings();
         let policy = pin.policy(&places).unwrap_or_else(|| Policy::discover(&places, named))?;
-        Ok(Self { policy, places, session })
+        Ok(Self { policy: policy.masking_projects(&pin.other_projects), places, session })
     }
 
     /// The policy in force.
@@ -70,19 +70,19 @@ impl ShellSession {
         command: &str,
         cwd: &Path,
     ) -> Option<Confinement> {
-        let input = Object::default().with("command", command);
         let call = admission.call.as_ref();
         let approved = Approved {
             // What no call has asked for, the user has typed.
             command: call.is_none_or(OpenCall::was_asked),
+            privileges: self.session.is_some() && call.is_none_or(OpenCall::was_asked),
             writes: call.is_some_and(|call| !call.writes_outside.is_empty()),
             paths: admission.granted.clone(),
         };
-        Confinement::new(&Call::shell(&input, cwd), &approved, &self.policy, &self.places)
+        Confinement::new(command, cwd, &approved, &self.policy, &self.places)
     }
 
     /// Lets `command` run in `cwd` if it is one that the gate let through, if the policy has
-    /// nothing more against it than against those, or if the user typed it while no call was open.
+    /// nothing more against it than against those, or if the user typed it between two turns.
     ///
     /// # Errors
     ///
@@ -91,16 +91,19 @@ impl ShellSession {
         let Some(session) = &self.session else { return Ok(Admission::default()) };
         let mut open = session.activity.calls()?;
         open.retain(|call| call.is_shell);
-        if open.is_empty() {
+        if open.is_empty() && turn::is_between_turns(&session.state)? {
             return Ok(Admission::default());
         }
         let grants = session.state.get::<Grants>()?.unwrap_or_default();
         let mut call = open.iter().find(|call| call.runs(command)).cloned();
         if call.is_none() {
             // Nothing tells whose call was rewritten, so it must pass as that of each.
-            for agent_type in
-                BTreeSet::from_iter(open.iter().map(|call| call.agent_type.as_deref()))
-            {
+            let mut agent_types =
+                BTreeSet::from_iter(open.iter().map(|call| call.agent_type.as_deref()));
+            if agent_types.is_empty() {
+                agent_types.insert(None);
+            }
+            for agent_type in agent_types {
                 let own_work = Handiwork::of(&session.state, &self.places)?;
                 let input = Object::default().with("command", command);
                 let judgement = self
@@ -111,7 +114,8 @@ impl ShellSession {
                 call = Some(OpenCall::of_command(command, agent_type, &judgement, &verdicts));
             }
         }
-        let granted = grants.trees(&self.places).cloned().collect();
+        let mut granted: Vec<_> = grants.trees(&self.places).cloned().collect();
+        granted.extend(call.iter().flat_map(|call| call.new_repositories.clone()));
         // In an agent's own sandbox the state cannot be written. The mark of the call then serves.
         Ok(Admission { call, granted, _mark: session.activity.mark_process().ok() })
     }

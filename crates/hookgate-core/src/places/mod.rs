@@ -140,6 +140,11 @@ impl Places {
         self
     }
 
+    /// The directories that were given to [`with_added`](Self::with_added).
+    pub(crate) fn added(&self) -> &[PathBuf] {
+        &self.added
+    }
+
     /// Reads the organisation's policy from `file`, as a test of one must.
     #[must_use]
     pub fn with_organisation_policy(self, file: impl AsRef<Path>) -> Self {

@@ -41,6 +41,11 @@ impl Granted {
         granted
     }
 
+    /// Adds the real path `directory`, unless that holds the home.
+    pub(crate) fn add(&mut self, directory: &Path, places: &Places) {
+        self.added.extend(grantable(directory, places));
+    }
+
     /// These, with the directories added and removed that were between `before` and `after`.
     pub(crate) fn with_edits(&self, before: &Self, after: &Self) -> Self {
         let edit = |list: fn(&Self) -> &BTreeSet<String>| {

@@ -30,6 +30,8 @@ pub struct Judgement {
     /// What each rule that matched objects to, by the rule's id.
     grounds: BTreeMap<String, Grounds>,
     has_written_denial: bool,
+    /// The roots of the other projects whose rules were consulted.
+    pub(crate) other_projects: Vec<PathBuf>,
     by_organisation: Option<Decision>,
     writes_outside: Vec<PathBuf>,
     writes_unknown_path_outside: bool,
@@ -118,7 +120,7 @@ impl Judgement {
     }
 
     /// Keeps one verdict for each id and mode: the strictest, and of equals the first.
-    fn add(&mut self, verdict: Verdict) {
+    pub(super) fn add(&mut self, verdict: Verdict) {
         let is_same = |other: &&mut Verdict| {
             other.rule == verdict.rule && other.observed.is_some() == verdict.observed.is_some()
         };
@@ -182,6 +184,18 @@ impl Judgement {
             }
         }
         verdicts
+    }
+
+    /// Adds the objections of the rules that the files of another project's `book` state.
+    pub(super) fn tighten_by(&mut self, book: &Rulebook, circumstances: &Circumstances<'_>) {
+        let dirs = book.dirs(circumstances.effects);
+        let rules: Vec<_> =
+            book.assembly.rules.iter().filter(|rule| !rule.observes && !rule.allows()).collect();
+        let ruling = Ruling::of(&rules, circumstances, &dirs);
+        self.note_objections(&ruling, book, circumstances.effects, &dirs);
+        for verdict in ruling.verdicts(book.cannot_tell(), circumstances) {
+            self.add(verdict);
+        }
     }
 
     fn note_objections(

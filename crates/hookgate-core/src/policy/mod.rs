@@ -29,6 +29,7 @@ mod grounds;
 mod installed;
 mod judgement;
 mod listing;
+mod other_projects;
 mod pattern;
 mod reason;
 mod remedy;
@@ -73,6 +74,7 @@ pub struct Policy {
     current: Arc<Rulebook>,
     /// Those that a session has pinned, which stay in force beside it.
     earlier: Vec<Arc<Rulebook>>,
+    other_projects: Vec<other_projects::OtherProject>,
     hash: Arc<str>,
 }
 
@@ -114,7 +116,12 @@ impl Policy {
     /// If one of their texts is not valid.
     pub fn new(sources: Sources, places: &Places) -> Result<Self, PolicyError> {
         let hash = Sources::hash([&sources].into_iter()).into();
-        Ok(Self { current: Arc::new(Rulebook::new(sources, places)?), earlier: Vec::new(), hash })
+        Ok(Self {
+            current: Arc::new(Rulebook::new(sources, places)?),
+            earlier: Vec::new(),
+            other_projects: Vec::new(),
+            hash,
+        })
     }
 
     /// This policy, with `earlier` still in force: a call gets the stricter verdict and is allowed
@@ -169,6 +176,7 @@ impl Policy {
         let effects = call.conclude(analysis, &mut statuses);
         let circumstances = Circumstances { call, effects: &effects, places, session };
         let mut judgement = Judgement::reach(self.books(), &circumstances);
+        self.consult_other_projects(&mut judgement, &circumstances);
         if judgement.decision() == Some(Decision::Deny)
             && matches!(session, Session::Live)
             && let Some(remedy) = remedy::remedy(&self.current, &circumstances, Breadth::Narrow)

@@ -34,7 +34,7 @@ impl Policy {
     pub(crate) fn secret_files_beneath(&self, directory: &Path) -> SecretFilesBeneath {
         let directory = directory.to_string_lossy();
         let mut rules = Vec::new();
-        for book in self.books() {
+        for book in self.books_with_secrets() {
             let dirs = book.dirs(&[]);
             rules.extend(
                 book.secrets().map(|it| (it.only_beneath(&directory, &dirs), dirs.clone())),
@@ -46,7 +46,7 @@ impl Policy {
     /// Whether a rule's `also_mask` lists this file, which may be read.
     pub(crate) fn also_masks(&self, path: &Path) -> bool {
         let path = path.to_string_lossy();
-        self.books().any(|book| {
+        self.books_with_secrets().any(|book| {
             let dirs = book.dirs(&[]);
             book.secrets().any(|paths| paths.also_masks(&path, &dirs))
         })
@@ -55,7 +55,7 @@ impl Policy {
     /// Whether the policy calls this file secret, by its absolute path alone.
     pub fn is_secret(&self, path: &Path) -> bool {
         let path = path.to_string_lossy();
-        self.books().any(|book| {
+        self.books_with_secrets().any(|book| {
             let dirs = book.dirs(&[]);
             book.secrets().any(|paths| paths.hides(&path, &dirs))
         })
@@ -64,7 +64,7 @@ impl Policy {
     /// Like [`is_secret`](Self::is_secret), but not for a file that may be shown as it is now.
     pub(crate) fn holds_secrets(&self, path: &Path) -> bool {
         let path = path.to_string_lossy();
-        self.books().any(|book| {
+        self.books_with_secrets().any(|book| {
             let dirs = book.dirs(&[]);
             book.secrets()
                 .any(|paths| paths.hides(&path, &dirs) && !paths.is_harmless(&path, &dirs))
@@ -74,7 +74,7 @@ impl Policy {
     /// Whether it would be a secret file but for a rule's `except`, as `.env.example` would.
     pub(crate) fn is_template_of_secret_file(&self, path: &Path) -> bool {
         let text = path.to_string_lossy();
-        let is_excepted = self.books().any(|book| {
+        let is_excepted = self.books_with_secrets().any(|book| {
             let dirs = book.dirs(&[]);
             book.secrets().any(|paths| paths.would_hide_but_for_exception(&text, &dirs))
         });
@@ -99,7 +99,7 @@ impl Policy {
 
     pub(crate) fn secrets_outside(&self) -> Outside {
         let mut outside = Outside::default();
-        for book in self.books() {
+        for book in self.books_with_secrets() {
             let dirs = book.dirs(&[]);
             book.secrets().for_each(|paths| paths.find_outside(&dirs, &mut outside));
         }
@@ -111,7 +111,7 @@ impl Policy {
     /// A text that changes with all that decides which files [are secret](Self::is_secret).
     pub(crate) fn secrets_fingerprint(&self) -> String {
         let mut hasher = Sha256::new_with_prefix(self.hash());
-        for book in self.books() {
+        for book in self.books_with_secrets() {
             let Sources { tops, is_trusted, granted, .. } = &book.sources;
             let dirs = book.dirs(&[]);
             let moved = Vec::from_iter(book.secrets().map(|paths| paths.moved_by_variables(&dirs)));

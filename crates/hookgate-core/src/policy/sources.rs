@@ -185,6 +185,11 @@ impl Sources {
         Ok(name)
     }
 
+    /// Adds a directory to the workspace.
+    pub(crate) fn add_directory(&mut self, directory: &Path, places: &Places) {
+        self.granted.add(&places.resolve(places.start(), directory), places);
+    }
+
     /// The file that stands in the place of the project's.
     pub(crate) fn named(&self) -> Option<&Path> {
         self.tops.iter().find(|top| top.authority == Authority::Named).map(|top| top.path.as_ref())

@@ -87,7 +87,7 @@ impl Secrets {
             policy: policy.clone(),
             places: places.clone(),
             masker: Masker::sparing(paths),
-            search: Search::new(policy, places),
+            search: Search::new(policy, &places.clone().with_added(policy.masked_projects())),
             sources: BTreeMap::new(),
             variables: Vec::new(),
             committed: Committed::new(policy, places),

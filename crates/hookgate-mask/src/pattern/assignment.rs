@@ -3,10 +3,9 @@
 use super::separator::{self, MAX_PADDING, is_quote};
 use super::token::MAX_TOKEN;
 use super::{Cursor, Match, ends_with_colour_code};
-use crate::grade::Syntax;
 use crate::grade::name::{self, NameKind};
 use crate::grade::random::{is_generated, is_random, tokens};
-use crate::grade::shape;
+use crate::grade::{Syntax, shape};
 
 /// The most of a name after its secret word, as `_BASE` is in `SECRET_KEY_BASE`.
 const MAX_NAME_ENDING: usize = 24;

@@ -5,10 +5,9 @@ use memchr::memmem;
 use super::login::MAX_LOGIN;
 use super::separator::{MAX_PADDING, is_quote};
 use super::{Cursor, Match};
-use crate::grade::Syntax;
 use crate::grade::name::NameKind;
 use crate::grade::random::is_random;
-use crate::grade::shape;
+use crate::grade::{Syntax, shape};
 
 /// The programs that take a password after each option.
 const PASSWORD_OPTIONS: [(&[u8], &[&str]); 2] = [

@@ -36,6 +36,8 @@ pub struct GuardOptions {
     /// The `hookgate` command, unless it is the one on the `PATH`.
     pub program: Option<PathBuf>,
     pub parks_asks: bool,
+    /// Whether `can_use_tool` refuses all that it is asked, for want of a person.
+    pub nobody_answers: bool,
 }
 
 /// A guard that is to be made when the session starts.
@@ -74,6 +76,13 @@ impl<G: Guard> BuilderWith<G> {
     /// the policy asks about.
     pub fn parking_asks(mut self) -> Self {
         self.guard_options().parks_asks = true;
+        self
+    }
+
+    /// Tells the guard that `can_use_tool` has nobody to put its questions to.
+    #[doc(hidden)]
+    pub fn nobody_answers(mut self) -> Self {
+        self.guard_options().nobody_answers = true;
         self
     }
 

@@ -37,6 +37,10 @@ impl Asker {
         Self(None)
     }
 
+    pub(super) fn has_person(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub(super) async fn ask(&self, request: &ToolRequest, cx: &Context) -> io::Result<Permission> {
         let unasked = || {
             let reason = request.decision_reason().map(|reason| format!("{reason}\n"));

@@ -133,6 +133,9 @@ impl Run {
         if self.on_ask == OnAsk::Defer {
             builder = builder.parking_asks();
         }
+        if !asker.has_person() {
+            builder = builder.nobody_answers();
+        }
         let ask = async move |request: ToolRequest, cx| Ok(asker.ask(&request, &cx).await?);
         Ok(builder.hookgate(program::path()?).args(&self.claude_args).can_use_tool(ask))
     }

@@ -6,7 +6,7 @@ mod git_config;
 mod outside;
 mod refusal;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::{Child, Command, ExitStatus};
 
 use git_config::GitConfig;
@@ -15,7 +15,7 @@ use hookgate_core::confine::Confinement;
 pub(crate) use hookgate_core::confine::is_supported;
 use outside::OutsideRunner;
 pub(crate) use outside::{RUN_OUTSIDE, run_outside};
-pub(super) use refusal::shows_refusal;
+pub(super) use refusal::Refusal;
 
 /// Starts one command, and tidies up after it. The default does not confine it.
 #[derive(Default)]
@@ -55,11 +55,17 @@ impl Launcher {
         confinement.spawn(command)
     }
 
-    /// Tidies up after the command. `is_refused` is whether its output [`shows_refusal`].
-    pub(super) fn finish(self, status: ExitStatus, is_refused: bool) -> anyhow::Result<()> {
+    /// Tidies up after the command. `refusal` is what its output has shown.
+    pub(super) fn finish(self, status: ExitStatus, refusal: Option<Refusal>) -> anyhow::Result<()> {
         let Some(confinement) = &self.confinement else { return Ok(()) };
-        if confinement.is_opaque && is_refused {
-            refusal::explain(status);
+        if let Some(refusal) = refusal {
+            refusal.explain(status, confinement.is_opaque);
+        }
+        if let Some(attach) = confinement.started_tmux() {
+            writeln!(
+                io::stderr(),
+                "hookgate: this tmux server is confined, and so kept apart from the user's own. They reach it with `{attach}`."
+            )?;
         }
         confinement.tidy_up();
         self.git_config.map_or(Ok(()), GitConfig::write_back)

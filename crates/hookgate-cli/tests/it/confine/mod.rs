@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod live;
+mod places;
 
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;

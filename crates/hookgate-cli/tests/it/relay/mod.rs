@@ -1,4 +1,4 @@
 //! `hookgate` in the place of Claude Code.
 
 mod frames;
-mod live;
+pub(crate) mod live;

@@ -22,6 +22,15 @@ pub(super) fn is_attended(variables: Variables<'_>) -> bool {
     variables(ATTENDED).is_some_and(|attended| attended == "1")
 }
 
+/// Whether an ask goes to a person at the terminal, or to the program that runs Claude Code.
+pub(super) fn has_someone_to_ask(variables: Variables<'_>) -> bool {
+    let has_prompt_tool = || {
+        let arguments = process_id(variables).and_then(command_line).unwrap_or_default();
+        arguments.iter().any(|argument| argument.starts_with("--permission-prompt-tool"))
+    };
+    is_attended(variables) || has_prompt_tool()
+}
+
 /// Whether Claude Code starts its commands through hookgate.
 pub(super) fn has_shell_prefix(variables: Variables<'_>) -> bool {
     variables("CLAUDE_CODE_SHELL_PREFIX")

@@ -38,6 +38,7 @@ impl Agent for Claude {
             can_defer: environment::honours_defer(variables),
             has_shell_prefix: environment::has_shell_prefix(variables),
             is_attended: environment::is_attended(variables),
+            has_someone_to_ask: environment::has_someone_to_ask(variables),
             reports_changed_files: true,
         }
     }
@@ -130,6 +131,14 @@ impl Agent for Claude {
             return environment::added_directories(places);
         }
         events::added_directory(event).into_iter().map(Into::into).collect()
+    }
+
+    /// No event tells of `/cd`. But the transcript then moves to a directory that is named after the
+    /// new one, which it does not for a command's own `cd`.
+    fn moved_to<'a>(&self, event: &GateEvent<'a>) -> Option<&'a Path> {
+        let cwd = event.cwd.filter(|_| event.subagent.is_none())?;
+        let kept_in = event.transcript?.parent()?.file_name()?.to_str()?;
+        if transcripts::is_directory_for(kept_in, cwd) { Some(cwd) } else { None }
     }
 
     fn attachments(

@@ -12,6 +12,9 @@ use memchr::memmem;
 use super::Claude;
 use crate::agent::Transcripts;
 
+/// Claude Code cuts a longer name of a directory of transcripts, and adds a hash to it.
+const MAX_DIRECTORY_NAME: usize = 200;
+
 impl Transcripts for Claude {
     fn has_secret(&self, transcript: &[u8], call_id: &str, masker: &Masker) -> bool {
         results(transcript, call_id).any(|(_, line)| !secrets(line, masker).is_empty())
@@ -63,4 +66,16 @@ fn secrets(line: &str, masker: &Masker) -> Vec<String> {
         |text: &str| Vec::from_iter(masker.find_secrets(text).map(|found| spelled(found.secret)));
     let found = strings::leaves(line).flat_map(|leaf| in_text(&leaf.text));
     found.filter(|secret| secret.bytes().any(|byte| byte != b'*')).collect()
+}
+
+/// Whether `name` is that of the directory with the transcripts of the sessions that work in `cwd`.
+pub(super) fn is_directory_for(name: &str, cwd: &Path) -> bool {
+    let plain = |unit: u16| {
+        u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from)
+    };
+    let expected: String = cwd.to_string_lossy().encode_utf16().map(plain).collect();
+    match expected.get(..MAX_DIRECTORY_NAME) {
+        Some(start) if expected.len() > MAX_DIRECTORY_NAME => name.starts_with(start),
+        _ => name == expected,
+    }
 }

@@ -25,6 +25,8 @@ impl Guard for Gate {
         let env = prefix::variables(options.program.as_deref(), policy.as_deref(), &environment)?;
         settings.add(&Object::default().with("env", json!(env)))?;
         let gate = if options.parks_asks { gate.parking_asks() } else { gate };
+        let gate = gate
+            .with_someone_to_ask(launch.has("--permission-prompt-tool") && !options.nobody_answers);
         let plugins = launch.values("--plugin-dir").unwrap_or_default();
         let plugins = plugins.iter().map(|directory| environment.places.start().join(directory));
         Ok(gate.with_vars(environment.all_vars()).with_plugins(plugins))

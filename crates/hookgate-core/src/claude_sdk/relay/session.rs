@@ -153,7 +153,7 @@ impl<'a, R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<'a, R, W> {
         let subtype = frame.fields.object("request").and_then(|request| request.text("subtype"));
         let is_prompt = frame.fields.text("type") == Some("user");
         let is_aside = subtype == Some("side_question");
-        let stoppage = is_aside
+        let stop_reason = is_aside
             .then(|| self.setup.gate.stop_reason(&Claude, self.dispatch.session_id()))
             .flatten();
         match (FrameKind::of(&frame.fields), &mut self.stage) {
@@ -168,8 +168,13 @@ impl<'a, R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<'a, R, W> {
                     self.application.outbox.error(&frame.fields, &error.in_full());
                 }
             }
-            (_, Stage::Guarded) if stoppage.is_some() => {
-                let reason = stoppage.unwrap_or_default();
+            (FrameKind::Request, _) if subtype == Some("claim_session") => {
+                if let Err(error) = self.amend(&frame.fields, Setup::claim) {
+                    self.application.outbox.error(&frame.fields, &error.in_full());
+                }
+            }
+            (_, Stage::Guarded) if stop_reason.is_some() => {
+                let reason = stop_reason.unwrap_or_default();
                 self.application.outbox.error(&frame.fields, &format!("hookgate: {reason}"));
             }
             (_, Stage::New) if is_prompt => {

@@ -1,5 +1,6 @@
 //! The application's options and callbacks, with the guard added to them.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -53,6 +54,10 @@ impl Setup {
         mut request: Object,
         caller: &Caller,
     ) -> Result<(Registry, Object), Error> {
+        if let Some(directories) = request.get::<Vec<String>>("additionalDirectories") {
+            self.add_directories(&directories);
+            self.add_settings(&Object::default())?;
+        }
         if self.sends_settings_later() && self.initial.is_none() {
             let inline = request.object("settings").cloned().map(Source::Inline);
             let given =
@@ -85,6 +90,40 @@ impl Setup {
                 request.with_raw("settings", changes.with_raw("env", env.as_json()).as_json());
         }
         Ok((self.registry(caller)?, request))
+    }
+
+    /// Takes note of a `claim_session`, which gives a Claude Code that was started in advance its
+    /// directory, more directories and more variables.
+    pub(super) fn claim(
+        &mut self,
+        request: Object,
+        caller: &Caller,
+    ) -> Result<(Registry, Object), Error> {
+        let mut launch = self.launch.clone();
+        if let Some(cwd) = request.text("cwd") {
+            launch.cwd = Some(self.gate.places().resolve(self.launch.directory(), cwd.as_ref()));
+        }
+        let variables: BTreeMap<String, String> = request.get("env").unwrap_or_default();
+        launch
+            .env
+            .extend(variables.into_iter().map(|(name, value)| (name.into(), Some(value.into()))));
+        launch.check_hooks_fire()?;
+        let earlier = std::mem::replace(&mut self.launch, launch);
+        self.add_directories(
+            &request.get::<Vec<String>>("additional_directories").unwrap_or_default(),
+        );
+        if let Err(error) = self.add_settings(&Object::default()) {
+            self.launch = earlier;
+            return Err(error);
+        }
+        Ok((self.registry(caller)?, request))
+    }
+
+    /// Claude Code is running already, so this only tells the next gate of them.
+    fn add_directories(&mut self, directories: &[String]) {
+        self.launch.add_arguments(
+            directories.iter().map(|directory| format!("--add-dir={directory}").into()),
+        );
     }
 
     /// New settings can bring secrets and directories, so they get a new gate.

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hookgate_mask::Masker;
-use hookgate_mask::placeholder;
+use hookgate_mask::{Masker, placeholder};
 use hookgate_sdk::event::Mask;
 use serde::{Deserialize, Serialize};
 

@@ -5,6 +5,7 @@ mod grants;
 mod handiwork;
 mod open_call;
 mod pin;
+pub(super) mod turn;
 
 use std::path::Path;
 
@@ -47,13 +48,21 @@ impl Session {
         own: &Places,
         read_policy: impl Fn(&Places, Option<&Path>) -> Result<Sources, PolicyError>,
     ) -> Result<(), HookError> {
-        let added = agent.added_directories(event, own);
+        let mut added = agent.added_directories(event, own);
+        added.extend(own.added().iter().cloned());
+        if matches!(event.stage, Stage::AfterCall | Stage::AfterFailure)
+            && let Some(call) = self.activity.call(event)
+        {
+            // It has run, so whoever was asked has said yes.
+            added.extend(call.new_repositories);
+        }
         let advance = |pin: &mut Pin, activity: &Activity| {
-            pin.start = Some(own.start().into());
+            if event.stage == Stage::SessionBegins && event.all_calls_have_ended {
+                pin.forget_move();
+            }
+            pin.locate(own, agent.moved_to(event));
             for directory in &added {
-                if !pin.added.contains(directory) {
-                    pin.added.push(directory.clone());
-                }
+                pin.add_directory(directory, own);
             }
             let named = pin.current.as_ref().and_then(Sources::named);
             pin.advance(read_policy(&pin.places(own), named)?, activity);
@@ -78,6 +87,11 @@ impl Session {
     fn close_calls(&self, event: &GateEvent<'_>) -> Result<(), StateError> {
         let activity = &self.activity;
         activity.sweep();
+        if event.all_calls_have_ended
+            || (event.stage == Stage::TurnEnds && event.subagent.is_none())
+        {
+            turn::set_under_way(&self.state, false)?;
+        }
         match event.stage {
             _ if event.all_calls_have_ended => activity.close_all(),
             Stage::AfterCall | Stage::AfterFailure => {
@@ -88,6 +102,10 @@ impl Session {
                 // It has run, so whoever was asked has said yes.
                 if !call.writes_outside.is_empty() {
                     self.state.update(|grants: &mut Grants| grants.add(&call.writes_outside))?;
+                }
+                if !call.new_repositories.is_empty() {
+                    // A policy that was made in code does not follow the workspace.
+                    self.state.update(|grants: &mut Grants| grants.add(&call.new_repositories))?;
                 }
                 if call.is_surveyed {
                     self.state.update(|runs: &mut Runs| runs.add(event))?;

@@ -24,6 +24,9 @@ pub(in crate::gate) struct OpenCall {
     pub(in crate::gate) writes_outside: Vec<PathBuf>,
     /// Whether it may make files that it does not name, and undo knows which were there before.
     pub(in crate::gate) is_surveyed: bool,
+    /// The repositories that join the workspace if it is approved.
+    #[serde(default)]
+    pub(in crate::gate) new_repositories: Vec<PathBuf>,
     /// Where it has to run, if the agent would start it elsewhere.
     pub(in crate::gate) directory: Option<PathBuf>,
 }
@@ -70,6 +73,7 @@ impl OpenCall {
             objections: objection_keys(verdicts, judgement),
             writes_outside: written.cloned().collect(),
             is_surveyed: false,
+            new_repositories: Vec::new(),
             directory: None,
         }
     }

@@ -1,6 +1,6 @@
 //! The policy texts that a session is held to, whatever its calls do to the files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,10 +12,20 @@ use crate::store::Entry;
 /// The most earlier texts that are kept. The first, which the user vouched for, is among them.
 const MAX_EARLIER: usize = 16;
 
+/// The most other projects whose secrets are masked. Past that, the oldest is no longer searched.
+const MAX_OTHER_PROJECTS: usize = 64;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::gate) struct Pin {
     /// Where the session started. Claude Code tells its hooks, but not its commands.
     pub(super) start: Option<PathBuf>,
+    /// Where the user has moved it since. That then counts as its start.
+    #[serde(default)]
+    moved_to: Option<PathBuf>,
+    /// The projects beyond the workspace whose secrets are masked too: those that the session has
+    /// left, and those that its calls have reached into.
+    #[serde(default)]
+    pub(in crate::gate) other_projects: Vec<PathBuf>,
     /// The directories that the user added to this session alone.
     pub(super) added: Vec<PathBuf>,
     /// What the files said when they were last read.
@@ -36,6 +46,56 @@ struct Earlier {
 }
 
 impl Pin {
+    /// Notes where the session works. `own` are the places of this process, and `moved_to` is where
+    /// the agent says that the session is now.
+    pub(super) fn locate(&mut self, own: &Places, moved_to: Option<&Path>) {
+        let start = self.moved_to.as_deref().unwrap_or(own.start());
+        if let Some(directory) = moved_to.filter(|directory| *directory != start) {
+            let (before, after) = (own.starting_in(start), own.starting_in(directory));
+            // The agent itself can enter a worktree, which is no reason to change its rules.
+            let is_worktree =
+                after.repository() == before.repository() && after.project() != before.project();
+            if after.start() != before.start() && !is_worktree {
+                // The user has asked for the rules of the new place.
+                self.current = self.current.take().filter(|sources| sources.named().is_some());
+                self.earlier.clear();
+                self.moved_to = Some(after.start().into());
+                self.other_projects.retain(|root| root != after.project());
+                if before.project() != after.project() {
+                    self.mask_project(before.project());
+                }
+            }
+        }
+        self.start = Some(self.moved_to.as_deref().unwrap_or(own.start()).into());
+    }
+
+    /// Forgets a move, since the agent has been started anew, and knows where.
+    pub(super) fn forget_move(&mut self) {
+        self.moved_to = None;
+    }
+
+    pub(in crate::gate) fn mask_project(&mut self, root: &Path) {
+        if self.other_projects.iter().any(|known| known == root) {
+            return;
+        }
+        if self.other_projects.len() == MAX_OTHER_PROJECTS {
+            self.other_projects.remove(0);
+        }
+        self.other_projects.push(root.into());
+    }
+
+    /// Adds a directory to the workspace on the user's word, so under every text that is in force.
+    pub(super) fn add_directory(&mut self, directory: &Path, places: &Places) {
+        if self.added.iter().any(|known| known == directory) {
+            return;
+        }
+        self.added.push(directory.into());
+        let earlier = self.earlier.iter_mut().map(|earlier| &mut earlier.sources);
+        for sources in self.current.iter_mut().chain(earlier) {
+            sources.add_directory(directory, places);
+        }
+    }
+
     /// Takes in what the files say `now`. A change is the user's if the agent had nothing under way.
     pub(super) fn advance(&mut self, now: Sources, activity: &Activity) {
         let Some(before) = self.current.replace(now.clone()).filter(|before| *before != now) else {

@@ -18,10 +18,10 @@ const AWAITS_HOOKS: &str = "--await-initialize";
 #[derive(Clone, Default)]
 pub struct Launch {
     pub(crate) program: Option<PathBuf>,
-    pub(crate) cwd: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
     pub(crate) clears_env: bool,
     /// `None` removes a variable.
-    pub(crate) env: BTreeMap<OsString, Option<OsString>>,
+    pub env: BTreeMap<OsString, Option<OsString>>,
     pub(crate) flags: BTreeMap<&'static str, Option<OsString>>,
     pub settings: Vec<Source>,
     pub(crate) extra: Vec<OsString>,

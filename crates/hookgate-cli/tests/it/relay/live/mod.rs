@@ -64,6 +64,11 @@ impl Sdk {
     }
 }
 
+/// Runs one of the programs in `sdk/typescript`.
+pub(crate) fn typescript(project: &Project, program: &str, arguments: &[&str]) -> Output {
+    Sdk::TypeScript.run(project, program, arguments)
+}
+
 /// A project with a secret, in which the application's callbacks give these `answers`.
 fn project(calls: impl IntoIterator<Item = Call>, answers: Value) -> Project {
     let project = Project::new().unwrap();

@@ -1,5 +1,9 @@
 //! Subdirectories, worktrees and added directories, on the real Claude Code.
 
+mod days;
+mod moving;
+mod other_repository;
+
 use std::path::{Path, PathBuf};
 
 use hookgate::testing::{Call, Project, Script};

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::files::{Extent, Needle, RIPGREP_IGNORES, RegexSyntax, Selection, Visibility};
+use super::process::Process;
+use super::programs::{Connection, deleted_by};
 use super::transfer::{Existing, Transfer};
 use super::{Access, Analysis, gap};
 
@@ -30,9 +32,22 @@ pub enum Action<'a> {
     /// A command line is run by bash or zsh.
     Shell(&'a str),
     /// Statements for a database.
-    Sql(&'a str),
+    Sql(String),
     /// A request goes to this URL.
     Fetch(String),
+    /// An HTTP request is sent that may change something.
+    Request {
+        /// Such as `DELETE`, in any case.
+        method: &'a str,
+        /// Where it goes.
+        url: &'a str,
+        /// What it carries, which may be a GraphQL mutation.
+        body: &'a str,
+    },
+    /// A service is told to do what this name says, such as `delete_project`.
+    Operation(String),
+    /// Something is done that comes to the same as running a command with these words.
+    SameAs(&'a [&'a str]),
     /// Files are searched for a pattern.
     Search(Search<'a>),
     /// Something that cannot be worked out, and why.
@@ -81,7 +96,23 @@ impl Analysis<'_> {
             }
             Action::DiscardWorktree => self.discard_worktree(cwd),
             Action::Shell(command) => self.command_line(&gap::escape(command), cwd),
-            Action::Sql(script) => self.sql(&gap::escape(script), cwd),
+            Action::Sql(script) => {
+                let process = Process::initial(&self.site, cwd);
+                self.follow_sql(&gap::escape(script), Connection::default(), &process);
+            }
+            Action::Request { method, url, body } => {
+                let [method, url, body] = [method, url, body].map(gap::escape);
+                self.request(&method, &url, &body, &Process::initial(&self.site, cwd));
+            }
+            Action::SameAs(words) => {
+                let words: Vec<_> = words.iter().map(gap::escape).collect();
+                self.imply(&words, &Process::initial(&self.site, cwd));
+            }
+            Action::Operation(name) => {
+                if let Some(noun) = deleted_by(&gap::escape(name)) {
+                    self.imply(&["remote-delete", &noun], &Process::initial(&self.site, cwd));
+                }
+            }
             Action::Fetch(url) => _ = self.download(cwd, &gap::escape(url)),
             Action::Search(search) => self.search_tool(search, cwd),
             Action::Unknown(cause) => self.effects.cannot_tell(gap::escape(cause)),

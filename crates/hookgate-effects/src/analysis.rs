@@ -9,10 +9,11 @@ use super::effect_list::{CommandOrigin, EffectList};
 use super::exposure::{Checkpoint, Exposure};
 use super::files::{self, Extent, Selection, Target};
 use super::gap::{self, NAME, UNKNOWN};
+use super::scratch::Resource;
 use super::scripts::Scripts;
 use super::shell::Dialect;
 use super::work::{Step, Work};
-use super::{Access, Action, Authorship, Effect, Made, Run, Text, limits};
+use super::{Access, Action, Authorship, Effect, Made, limits};
 use crate::repository::Statuses;
 use crate::{Roots, Site};
 
@@ -44,6 +45,8 @@ pub struct Analysis<'a> {
     pub(crate) dialect: Dialect,
     /// How often a `cd` may have failed.
     pub(crate) doubtful_moves: usize,
+    /// What the programs so far have tried to create.
+    pub(crate) creations: Vec<Resource>,
     roots: OnceCell<Roots>,
 }
 
@@ -60,6 +63,7 @@ impl<'a> Analysis<'a> {
             scripts: Scripts::default(),
             dialect: Dialect::default(),
             doubtful_moves: 0,
+            creations: Vec::new(),
             roots: OnceCell::new(),
         }
     }
@@ -126,22 +130,36 @@ impl<'a> Analysis<'a> {
 
     /// Records an access to `path`, which is relative to `cwd`.
     pub(crate) fn access(&mut self, access: Access, cwd: &str, path: &str, extent: Extent) {
-        if self.disk.is_on_a_server
-            && access == Access::Delete
-            && let (tree, Extent::Tree(_)) = self.disk.split_selection(path, access, extent.clone())
-        {
-            let recursive = Text::literal("-r");
-            self.effects.add(Effect::Run(Run {
-                program: Text::literal("remote-rm"),
-                args: vec![recursive.clone(), Text::from_marked(tree)],
-                options: vec![recursive],
-                ..Run::default()
-            }));
+        if access != Access::Delete {
+            self.record(access, cwd, path, extent);
+            return;
         }
-        if let Some(target) =
-            self.record(access, cwd, path, extent).filter(|_| access == Access::Delete)
-        {
+        self.delete_elsewhere(cwd, path, &extent);
+        self.check_start_of_deleted(path);
+        if let Some(target) = self.record(access, cwd, path, extent) {
             self.work.push(Step::Remove(target));
+        }
+    }
+
+    /// Notes if `path` starts with a variable that may be empty, and would then name files that
+    /// exist, as `"$dir"/*` does.
+    pub(crate) fn check_start_of_deleted(&mut self, path: &str) {
+        let starts = self.disk.doubtful_temp_paths.iter();
+        let mut rests = starts.filter_map(|start| path.strip_prefix(start)?.strip_prefix('/'));
+        let names_files = |rest: &str| {
+            let first_name = rest.split('/').next().unwrap_or_default();
+            first_name.contains(|c| "*?[".contains(c) || gap::is_gap(c))
+                || gap::on_disk(&format!("/{rest}")).exists()
+        };
+        if rests.any(names_files) {
+            self.effects.cannot_tell("it would delete from the root if an earlier command fails");
+        }
+    }
+
+    /// Notes that the program which is being followed creates `resource` if it succeeds.
+    pub(crate) fn note_creation(&mut self, resource: Resource) {
+        if resource.is_identified() {
+            self.creations.push(resource);
         }
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::files::{self, Extent, Filter, Resolver, Selection, Target};
 use super::gap::{self, FETCHED, STORED};
+use super::machine::Machine;
 use super::{Access, is_within};
 
 /// Descriptors from here on are not those that a script opens itself.
@@ -20,10 +21,10 @@ pub(crate) struct Disk {
     pub(crate) directories: BTreeSet<String>,
     /// The directories into which the call unpacks a download.
     unpacked: BTreeSet<String>,
-    /// Inside a container, or on another machine, the only paths that lead to files of this one.
-    pub(crate) mounts: Option<Vec<Mount>>,
-    /// Whether that machine is reached by `ssh`, and keeps its files, unlike a container.
-    pub(crate) is_on_a_server: bool,
+    /// The container or other machine that the command which is being followed runs on.
+    pub(crate) machine: Option<Machine>,
+    /// Temporary paths whose variable is empty if an earlier command has failed.
+    pub(crate) doubtful_temp_paths: BTreeSet<String>,
     /// The real paths of the worktrees that the call adds.
     pub(crate) worktrees: Vec<String>,
     has_deleted: bool,
@@ -34,30 +35,20 @@ pub(crate) struct Disk {
     pub(crate) whole_project: Vec<String>,
 }
 
-/// A directory or file of this machine, as a container sees it.
-#[derive(Debug)]
-pub(crate) struct Mount {
-    pub(crate) host: String,
-    pub(crate) inside: String,
-    pub(crate) is_read_only: bool,
-}
-
 impl Disk {
     /// The absolute `path` as this machine knows it, if it is here and open to `access`.
     pub(crate) fn on_host(&self, path: String, access: Access) -> Option<String> {
-        let Some(mounts) = &self.mounts else { return Some(path) };
-        let path = files::normalize(&path);
-        let holding = mounts.iter().filter(|mount| is_within(&path, &mount.inside));
-        let mount = holding.max_by_key(|mount| mount.inside.len())?;
-        let rest = &path[mount.inside.trim_end_matches('/').len()..];
-        (access == Access::Read || !mount.is_read_only).then(|| [&mount.host, rest].concat())
+        match &self.machine {
+            Some(machine) => machine.on_host(&path, access),
+            None => Some(path),
+        }
     }
 
     /// Whether `path` is a file with something in it, which the call has not taken away.
     pub(crate) fn is_still_there(&self, cwd: &str, path: &str) -> bool {
         let file = files::on_disk(&absolute(cwd, path)).metadata();
         !self.has_deleted
-            && self.mounts.is_none()
+            && self.machine.is_none()
             && file.is_ok_and(|file| file.is_file() && file.len() > 0)
     }
 

@@ -32,6 +32,9 @@ pub enum Effect {
     RunDownload(Text),
     /// Something that cannot be worked out, and why.
     Unknown(String),
+    /// The command is not valid shell, for this reason. What stands before the error is among the
+    /// effects, since the shell may run that. For the rest there is an [`Unknown`](Self::Unknown).
+    SyntaxError(String),
 }
 
 /// What is done to a file.
@@ -49,7 +52,11 @@ impl Effect {
     /// Whether it follows from other effects of the call, so that allowing those allows it.
     pub fn is_implied(&self) -> bool {
         match self {
-            Self::Reveal { .. } | Self::LosesWork(_) | Self::IntoGit(_) | Self::Worktree(_) => true,
+            Self::Reveal { .. }
+            | Self::LosesWork(_)
+            | Self::IntoGit(_)
+            | Self::Worktree(_)
+            | Self::SyntaxError(_) => true,
             Self::Run(run) => run.implied,
             _ => false,
         }
@@ -91,6 +98,7 @@ impl fmt::Display for Effect {
             Self::Fetch(host) => write!(formatter, "fetch {host}"),
             Self::RunDownload(program) => write!(formatter, "run a download with {program}"),
             Self::Unknown(cause) => write!(formatter, "cannot tell: {cause}"),
+            Self::SyntaxError(cause) => write!(formatter, "stop at a syntax error: {cause}"),
         }
     }
 }

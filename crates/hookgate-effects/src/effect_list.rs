@@ -37,7 +37,7 @@ impl EffectList {
             (_, CommandOrigin::Typed) => {}
             (Effect::Run(run), _) => run.implied = true,
             (_, CommandOrigin::Implied) => {}
-            (Effect::Unknown(_), _)
+            (Effect::Unknown(_) | Effect::SyntaxError(_), _)
             | (Effect::Fetch(_) | Effect::RunDownload(_), CommandOrigin::Elsewhere) => return,
             (Effect::Fetch(host), _) if host.has_gap() => return,
             _ => {}
@@ -111,7 +111,7 @@ impl EffectList {
 }
 
 /// The user, host and port of `url`. Programs differ in whether they want a scheme and its slashes.
-fn address(url: &str) -> &str {
+pub(crate) fn address(url: &str) -> &str {
     let is_scheme = |(scheme, rest): &(&str, &str)| {
         let is_web = ["http", "https", "ws", "wss", "ftp"]
             .iter()

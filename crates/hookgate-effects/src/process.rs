@@ -1,30 +1,21 @@
 //! What a program inherits: its directory, its input and its variables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::rc::Rc;
 
+use hookgate_mask::may_be_secret_name;
+
 use super::gap::{self, NAME};
 use super::run::{Environment, OtherVariables};
+use super::scratch::Resource;
 use super::syntax::Command;
-use super::{Text, files, limits};
+use super::{Text, WordList, files, limits};
 use crate::Site;
 
-/// Variables that hold some harmless name, whatever it is.
-const NAMES: [&str; 12] = [
-    "$",
-    "!",
-    "?",
-    "RANDOM",
-    "SRANDOM",
-    "BASHPID",
-    "PPID",
-    "UID",
-    "EUID",
-    "HOSTNAME",
-    "SECONDS",
-    "EPOCHSECONDS",
-];
+static HARMLESS_VARIABLES: WordList =
+    WordList::new(include_str!("data/shell.txt"), "harmless-variables");
+
 /// Variables that name a program by custom, and the program that each is taken to name.
 const PROGRAMS: [(&str, &str); 11] = [
     ("SHELL", "sh"),
@@ -54,6 +45,8 @@ pub(crate) struct Process {
     pub(crate) loaded: Option<char>,
     /// Whether it is the user's own shell, or one started as zsh.
     pub(crate) may_be_zsh: bool,
+    /// The databases and containers that the command has surely made by now.
+    pub(crate) created: Rc<BTreeSet<Resource>>,
     /// The path of the script on disk that it runs.
     pub(crate) script: Option<Rc<str>>,
     pub(crate) functions: Rc<BTreeMap<Rc<str>, Shared<Command>>>,
@@ -85,10 +78,11 @@ impl<T> PartialEq for Shared<T> {
 impl Process {
     pub(crate) fn initial(site: &Site<'_>, cwd: &str) -> Self {
         let temp = site.temp.first().map(|temp| ("TMPDIR", temp.as_path()));
-        let known = [("HOME", site.home), ("CLAUDE_PROJECT_DIR", site.start)];
+        let known = site.variables.iter().map(|(name, path)| (*name, path.as_path()));
+        let known = known.chain([("HOME", site.home)]);
         let user = site.home.file_name().map(Path::new);
         let users = ["USER", "LOGNAME"].into_iter().filter_map(|name| Some((name, user?)));
-        let variables = known.into_iter().chain(temp).chain(users).map(|(name, path)| {
+        let variables = known.chain(temp).chain(users).map(|(name, path)| {
             let items = [gap::escape(path).into_owned()].into();
             (name.into(), Variable { items, exported: true })
         });
@@ -102,6 +96,7 @@ impl Process {
             others: OtherVariables::Inherited,
             loaded: None,
             may_be_zsh: true,
+            created: Rc::default(),
             script: None,
             functions: Rc::default(),
         }
@@ -118,8 +113,8 @@ impl Process {
         match self.variables.get(name) {
             Some(variable) => Some(Rc::clone(&variable.items)),
             None if name == "PWD" => Some([self.cwd.to_string()].into()),
-            None if NAMES.contains(&name) => Some([NAME.to_string()].into()),
-            None if self.loaded.is_some() && sounds_secret(name) => {
+            None if HARMLESS_VARIABLES.contains(name) => Some([NAME.to_string()].into()),
+            None if self.loaded.is_some() && may_be_secret_name(name) => {
                 Some([String::from_iter(self.loaded)].into())
             }
             None => PROGRAMS.iter().find(|it| it.0 == name).map(|it| [it.1.to_owned()].into()),
@@ -204,12 +199,4 @@ impl Process {
         let path = if path.len() > limits::PATH_BYTES { gap::UNKNOWN.into() } else { path };
         Self { cwd: files::normalize(&path).into(), ..self.clone() }
     }
-}
-
-/// Whether a variable from a file of settings is one that printing would give away, unlike `PORT`.
-fn sounds_secret(name: &str) -> bool {
-    let name = name.to_uppercase();
-    let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
-    has("KEY TOKEN SECRET PASS _PW CRED AUTH PRIVATE SALT DSN WEBHOOK CONNECTION")
-        || (has("URL URI") && has("DATABASE DB_ POSTGRES PG MYSQL MONGO REDIS AMQP BROKER SMTP"))
 }

@@ -10,12 +10,12 @@ use crate::{InstalledFile, real_path};
 pub struct Site<'a> {
     /// The user's home directory.
     pub home: &'a Path,
-    /// Where the agent's session started.
-    pub start: &'a Path,
-    /// The root of the working tree that holds `start`.
+    /// The root of the working tree in which the agent's session started.
     pub project: &'a Path,
     /// The directories for temporary files, with the one that `$TMPDIR` names first.
     pub temp: &'a [PathBuf],
+    /// The variables with paths that the agent gives its commands. One that is not set is empty.
+    pub variables: Vec<(&'a str, PathBuf)>,
     /// Finds the directories that the agent works in. That reads files, and most calls do not need it.
     pub find_roots: Box<dyn Fn() -> Roots + 'a>,
     /// Tells whether the file at a real path is one that the guard itself has installed.
@@ -29,7 +29,7 @@ impl<'a> Site<'a> {
         let find_roots = || Roots { worktrees: vec![real_path(project)], added: Vec::new() };
         Self {
             home,
-            start: project,
+            variables: Vec::new(),
             project,
             temp: &*TEMP,
             find_roots: Box::new(find_roots),

@@ -24,9 +24,13 @@ impl Places {
             let Workspace { worktrees, added, .. } = self.workspace();
             Roots { worktrees, added }
         };
+        let job = self.var("CLAUDE_JOB_DIR").unwrap_or_default();
         Site {
             home: &self.home,
-            start: &self.start,
+            variables: vec![
+                ("CLAUDE_PROJECT_DIR", self.start.clone()),
+                ("CLAUDE_JOB_DIR", job.into()),
+            ],
             project: &self.project,
             temp: &self.temp,
             find_roots: Box::new(roots),

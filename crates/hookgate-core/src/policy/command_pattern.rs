@@ -1,7 +1,7 @@
 //! Patterns for commands: a program, its subcommands in order, and options in any order.
 
 use glob::Pattern;
-use hookgate_effects::{Run, Text};
+use hookgate_effects::{Behaviour, Run, Text};
 
 use super::pattern::glob;
 use crate::agent::claude::tools;
@@ -11,29 +11,6 @@ const SHORTEST_ABBREVIATION: usize = 5;
 /// What looks like a hyphen.
 const DASHES: [char; 6] = ['‐', '‑', '‒', '–', '—', '−'];
 const INVISIBLE: [char; 3] = ['\u{200b}', '\u{2060}', '\u{feff}'];
-/// Programs whose first operand may hold a colon, as in `rake db:drop`.
-const TASK_RUNNERS: [&str; 20] = [
-    "rake",
-    "rails",
-    "artisan",
-    "console",
-    "yarn",
-    "pnpm",
-    "bun",
-    "mvn",
-    "mvnw",
-    "gradle",
-    "gradlew",
-    "task",
-    "just",
-    "make",
-    "nx",
-    "heroku",
-    "dokku",
-    "sequelize",
-    "typeorm",
-    "knex",
-];
 
 #[derive(Clone, Debug)]
 pub(super) struct CommandPattern {
@@ -210,7 +187,7 @@ fn respelled(text: &str) -> String {
         !head.ends_with(' ')
             && match words[..] {
                 [_] => true,
-                [program, _] => !TASK_RUNNERS.contains(&program),
+                [program, _] => !Run::of_program(program).does(Behaviour::RunsTasks),
                 _ => words.last().is_some_and(|word| is_option(word) && !word.contains('=')),
             }
     };

@@ -90,6 +90,8 @@ impl Effects<'_> {
                 hookgate_effects::Effect::Reveal { .. } => return None,
                 // The command that stages or pushes is listed.
                 hookgate_effects::Effect::IntoGit(_) => return None,
+                // The rest of the command is listed as unknown.
+                hookgate_effects::Effect::SyntaxError(_) => return None,
             })
         })
     }

@@ -268,12 +268,26 @@ impl<'a> Ruling<'a> {
         self.found.sort_by_key(|finding| {
             (Reverse(finding.rule.decision), finding.rule.provenance.authority)
         });
-        let unknown = self.unknown.map(|cause| {
-            let reason = reason::cannot_tell(&cause);
-            Verdict::new(Origin::Policy, CANNOT_TELL, cannot_tell, Some(reason))
-        });
+        let unknown =
+            self.unknown.map(|cause| unknown_verdict(&cause, cannot_tell, circumstances.effects));
         self.found.iter().map(|finding| verdict(finding, circumstances)).chain(unknown).collect()
     }
+}
+
+/// The verdict on a call that cannot be worked out in full.
+fn unknown_verdict(cause: &str, cannot_tell: Option<Decision>, effects: &[Effect]) -> Verdict {
+    let syntax_error = effects.iter().find_map(|effect| match effect {
+        Effect::SyntaxError(error) => Some(error),
+        _ => None,
+    });
+    let (decision, reason) = match (syntax_error, cannot_tell) {
+        // The user could only approve a command that fails halfway, and the model can mend it.
+        (Some(error), Some(Decision::Ask | Decision::Deny)) => {
+            (Some(Decision::Deny), reason::syntax_error(error))
+        }
+        _ => (cannot_tell, reason::cannot_tell(cause)),
+    };
+    Verdict::new(Origin::Policy, CANNOT_TELL, decision, Some(reason))
 }
 
 fn verdict(finding: &Finding<'_>, circumstances: &Circumstances<'_>) -> Verdict {

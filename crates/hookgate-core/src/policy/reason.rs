@@ -96,3 +96,11 @@ fn one_line(text: &str) -> String {
     }
     line
 }
+
+/// For a command that the shell would refuse.
+pub(super) fn syntax_error(error: &str) -> String {
+    format!(
+        "hookgate: this command has a syntax error, so none of it was run: {error}.\n\
+         Correct it, in syntax that bash accepts, and run it again."
+    )
+}

@@ -52,6 +52,8 @@ impl<'c> Lexer<'c, '_> {
                     self.tokens.push(Token::Name("regex"));
                 }
                 '"' | '\'' | '`' => self.string(""),
+                // PHP puts one between the parts of a class's name.
+                '\\' if self.language == Language::Php => _ = self.take(1),
                 '\\' => _ = self.take(self.rest.chars().take(2).map(char::len_utf8).sum()),
                 '\n' => self.line(),
                 _ if next.is_whitespace() => _ = self.take(next.len_utf8()),
@@ -114,6 +116,10 @@ impl<'c> Lexer<'c, '_> {
                     .match_indices(delimiter)
                     .filter(|(at, _)| !self.rest[..*at].ends_with('\\'));
                 self.take(parts.nth(2).map_or(self.rest.len(), |(at, _)| at + 1));
+            }
+            ("s" | "tr" | "y", Some('{')) if in_perl => {
+                self.quoted("}", true);
+                self.quoted("}", true);
             }
             ("q" | "qq" | "qx" | "qw" | "x" | "w", Some(open))
                 if after_percent || (in_perl && name.starts_with('q')) =>

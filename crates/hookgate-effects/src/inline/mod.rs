@@ -8,16 +8,18 @@ mod files;
 mod lexer;
 mod names;
 mod operations;
+mod services;
 mod value;
 
 use std::collections::BTreeMap;
 
 use lexer::Token;
 use names::Function;
+use services::ServiceCalls;
 use value::{Value, ValueKind};
 
 use super::process::Process;
-use super::{Access, Analysis, limits};
+use super::{Access, Analysis, WordList, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Language {
@@ -43,11 +45,7 @@ impl Language {
     }
 }
 
-/// The words before an expression, which a bracket after them does not call.
-const KEYWORDS: [&str; 14] = [
-    "await", "new", "return", "const", "let", "var", "my", "our", "with", "in", "of", "not",
-    "else", "yield",
-];
+static KEYWORDS: WordList = WordList::new(calls::CODE, "keywords");
 
 struct Reader<'r, 'p> {
     analysis: &'r mut Analysis<'p>,
@@ -69,6 +67,9 @@ struct Reader<'r, 'p> {
     output: String,
     /// Whether it deletes a path whose start is not known.
     deletes_computed: bool,
+    /// Whether it reads a function's body where that is defined, and not where it is called.
+    is_defining: bool,
+    services: ServiceCalls,
 }
 
 /// The values between a pair of brackets.
@@ -109,8 +110,11 @@ impl Analysis<'_> {
             process: process.clone(),
             output: String::new(),
             deletes_computed: false,
+            is_defining: false,
+            services: ServiceCalls::default(),
         };
         reader.read(&tokens);
+        reader.record_service_calls(code);
         if reader.deletes_computed {
             reader
                 .analysis
@@ -299,8 +303,10 @@ impl<'r> Reader<'r, '_> {
             }
         }
         let mut owner = None;
+        self.note_wipe();
         let Some(mut value) = self.primary() else { return Value::unknown() };
         loop {
+            self.note_wipe();
             let is_member = self.at(&["::", "->"])
                 || (self.at(&["."]) && !matches!(self.language, Language::Perl | Language::Php));
             let next = match self.tokens {
@@ -355,10 +361,10 @@ impl<'r> Reader<'r, '_> {
                 self.next();
                 let Arguments { mut listed, named } = self.bracketed(false);
                 match listed.len() {
-                    // The options of a call, of which only a directory or file matters.
+                    // The options of a call, of which only a directory, a file or a method matters.
                     _ if *open == "{" && self.language != Language::Python => named
                         .into_iter()
-                        .find(|(name, _)| matches!(*name, "cwd" | "path"))
+                        .find(|(name, _)| matches!(*name, "cwd" | "path" | "method"))
                         .map_or_else(Value::unknown, |it| it.1)
                         .named("{"),
                     1 if *open == "(" => listed.remove(0),
@@ -379,7 +385,7 @@ impl<'r> Reader<'r, '_> {
     fn index(&mut self, value: &Value) -> Value {
         self.next();
         let key = self.bracketed(false).listed.pop().unwrap_or_else(Value::unknown);
-        if calls::ENVIRONMENTS.contains(&value.name.as_str()) {
+        if calls::ENVIRONMENTS.contains(&value.name) {
             return self.environment(if key.name.is_empty() { key.first() } else { &key.name });
         }
         if let ("parents", Ok(levels)) = (value.name.as_str(), key.name.parse::<u8>()) {

@@ -151,8 +151,9 @@ impl<'r> Reader<'r, '_> {
         let function = Function { parameters, body };
         // Its parameters get their values only when it is called.
         let deleted_computed = self.deletes_computed;
+        let was_defining = std::mem::replace(&mut self.is_defining, true);
         self.enter(function, &Arguments::default());
-        self.deletes_computed = deleted_computed;
+        (self.deletes_computed, self.is_defining) = (deleted_computed, was_defining);
         self.functions.insert(name, function);
         Some(())
     }

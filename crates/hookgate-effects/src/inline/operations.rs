@@ -6,13 +6,10 @@ use super::{Arguments, Language, Reader};
 use crate::files::base_name;
 use crate::gap::{FETCHED, NAME, UNKNOWN};
 use crate::transfer::Transfer;
-use crate::{Access, Extent, gap};
+use crate::{Access, Extent, WordList, gap};
 
-/// Methods that give their owner's text, as far as paths and code go.
-const KEEPING_TEXT: [&str; 14] = [
-    "parents", "items", "values", "strip", "trim", "chomp", "read", "decode", "encode", "toString",
-    "to_s", "text", "as_posix", "stdout",
-];
+static KEEPING_TEXT: WordList = WordList::new(calls::CODE, "keeping-text");
+
 /// The most arguments that are joined into one path. A path of more is unknown.
 const JOINED_NAMES: usize = 32;
 /// Bytes that looking up a call is counted as.
@@ -64,9 +61,7 @@ impl<'r> Reader<'r, '_> {
             ("stdin" | "argv", _) => self.global(name),
             ("name", _) if owner.first().ends_with(NAME) => owner.clone(),
             ("parent", _) => owner.map(|path| format!("{path}/..")),
-            (_, None) if calls::ENVIRONMENTS.contains(&owner.name.as_str()) => {
-                self.environment(name)
-            }
+            (_, None) if calls::ENVIRONMENTS.contains(&owner.name) => self.environment(name),
             (_, Some(operation))
                 if is_called
                     && (owner.kind == ValueKind::Path
@@ -80,7 +75,7 @@ impl<'r> Reader<'r, '_> {
                     &Arguments { listed: vec![owner.clone()], named: Vec::new() },
                 )
             }
-            _ if KEEPING_TEXT.contains(&name) => owner.clone(),
+            _ if KEEPING_TEXT.contains(name) => owner.clone(),
             _ => Value::derived([owner]),
         };
         value.named(name)
@@ -88,8 +83,9 @@ impl<'r> Reader<'r, '_> {
 
     /// Whether `callee` takes the arguments that follow it without brackets.
     pub(super) fn is_bare_call(&self, owner: Option<&Value>, callee: &Value) -> bool {
-        matches!(self.language, Language::Perl | Language::Ruby)
-            && self.operation(owner, callee).is_some()
+        let needs_no_brackets = matches!(self.language, Language::Perl | Language::Ruby);
+        (needs_no_brackets && self.operation(owner, callee).is_some())
+            || self.takes_sql(owner, callee)
     }
 
     fn operation(&self, owner: Option<&Value>, callee: &Value) -> Option<Operation> {
@@ -111,12 +107,15 @@ impl<'r> Reader<'r, '_> {
         if is_own && let Some(result) = self.call_own(&callee.name, &arguments) {
             return result;
         }
+        if matches!(operation, None | Some(Operation::Fetch | Operation::Same)) {
+            self.note_service_call(owner.as_ref(), callee, &arguments);
+        }
         if let Some(operation) = operation {
             arguments.listed.splice(..0, owner.filter(|owner| owner.kind == ValueKind::Path));
             return self.perform(operation, &arguments);
         }
-        for value in arguments.listed.iter().filter(|_| calls::PRINTERS.contains(&&*callee.name)) {
-            if calls::ENVIRONMENTS.contains(&&*value.name) {
+        for value in arguments.listed.iter().filter(|_| calls::PRINTERS.contains(&callee.name)) {
+            if calls::ENVIRONMENTS.contains(&value.name) {
                 self.analysis.list_variables(&self.process);
             }
             value.texts.iter().for_each(|text| self.analysis.exposure.carry(text));
@@ -146,7 +145,7 @@ impl<'r> Reader<'r, '_> {
             ("join", Some(list)) if list.kind == ValueKind::List => {
                 Value::text(list.texts.join(base_name(owner.first()).get(..1).unwrap_or("/")))
             }
-            (name, _) if KEEPING_TEXT.contains(&name) => owner.named(""),
+            (name, _) if KEEPING_TEXT.contains(name) => owner.named(""),
             _ => Value::derived(arguments.listed.iter().chain([&owner])),
         }
     }

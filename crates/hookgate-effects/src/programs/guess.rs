@@ -6,36 +6,20 @@ use super::{Handler, Invocation, SHELLS, is_url};
 use crate::files::{Selection, base_name, join, normalize, on_disk};
 use crate::gap::{FETCHED, STORED};
 use crate::process::Process;
-use crate::{Access, Analysis, Extent, gap};
+use crate::{Access, Analysis, Extent, WordList, gap};
 
 pub(super) const HANDLERS: &[(&str, Handler)] = &[("converter", converter), ("unknown", unknown)];
 
-/// The options with which most programs name what they write.
-const OUTPUT_OPTIONS: [&str; 13] = [
-    "-o",
-    "--output",
-    "--out",
-    "--outfile",
-    "--out-file",
-    "--output-file",
-    "--outdir",
-    "--outDir",
-    "--out-dir",
-    "--output-dir",
-    "--target-dir",
-    "--log-file",
-    "DESTDIR",
-];
-const SETTINGS_OPTIONS: &str = "envfile envfiles envpath dotenv dotenvfile dotenvpath dotenvconfigpath \
-    varfile secretfile kubeconfig netrcfile privatekey keyfile identityfile userconfig";
-/// How the options start whose value is a file to leave alone, or prose.
-const DATA_OPTIONS: [&str; 4] = ["--exclude", "--ignore-pattern", "--message", "--title"];
+const PROGRAMS: &str = include_str!("../data/programs.txt");
+static OUTPUT_OPTIONS: WordList = WordList::new(PROGRAMS, "output-options");
+static SETTINGS_OPTIONS: WordList = WordList::new(PROGRAMS, "settings-options");
+static DATA_OPTIONS: WordList = WordList::new(PROGRAMS, "data-options");
 
 /// Whether the option names a file of settings or a key, which a program uses and does not show.
 fn is_settings_option(option: &str) -> bool {
     let name = option.trim_start_matches('-').to_lowercase().replace(['-', '_'], "");
     let is_named = option.starts_with('-') || option.contains('_');
-    is_named && SETTINGS_OPTIONS.split(' ').any(|known| known == name)
+    is_named && SETTINGS_OPTIONS.contains(&name)
 }
 
 /// A program without a row may be a wrapper: of git, of a shell, or of what follows `--`.
@@ -81,14 +65,14 @@ impl Analysis<'_> {
             let (option, value) = arg.split_once('=').unwrap_or((previous, arg));
             previous = if arg.contains('=') { "" } else { arg };
             let is_path = value.contains(['/', '.']) && !value.contains(['=', '{', ':']);
-            if OUTPUT_OPTIONS.contains(&option) && is_path && !value.starts_with(gap::is_open) {
+            if OUTPUT_OPTIONS.contains(option) && is_path && !value.starts_with(gap::is_open) {
                 self.access(Access::Write, cwd, value, Extent::One);
             }
             if is_settings_option(option) {
                 self.load(cwd, value);
                 continue;
             }
-            if DATA_OPTIONS.iter().any(|start| option.starts_with(start))
+            if DATA_OPTIONS.words().iter().any(|start| option.starts_with(start))
                 && !option.ends_with("-file")
             {
                 continue;

@@ -11,6 +11,9 @@ mod services;
 mod table;
 mod text;
 
+pub use services::words_of_name;
+pub(crate) use services::{Connection, deleted_by};
+use services::{LOOPBACK_OPTION, created_object, deletes_own_object, has_local_endpoint};
 use table::Invocation;
 pub use table::{Behaviour, programs_that};
 pub(crate) use table::{FileReach, Profile};
@@ -21,8 +24,12 @@ use super::files::base_name;
 use super::gap::{self, UNKNOWN, UNKNOWN_TEXT};
 use super::inline::Language;
 use super::process::Process;
+use super::scratch::SCRATCH_OPTION;
 use super::syntax::name_length;
-use super::{Analysis, Effect, Run, Text};
+use super::{Analysis, Effect, Run, Text, WordList};
+
+static PROJECT_LAUNCHERS: WordList =
+    WordList::new(include_str!("../data/programs.txt"), "project-launchers");
 
 const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 /// What handling one argument is counted as, in bytes.
@@ -54,14 +61,17 @@ impl Analysis<'_> {
         self.exposure.carry(path);
         let mut call = Invocation::new(&row_name(path), process, self.exposure.now());
         let (row, subcommand) = call.resolve(args);
-        // Make puts the variables of its command line into each recipe's environment.
-        let assigned = args.iter().filter(|_| matches!(program, "make" | "gmake"));
-        for (name, value) in assigned.filter_map(|arg| arg.split_once('=')) {
-            if name_length(name) == name.len() {
-                call.process.export(name, value);
+        if call.profile.behaviours.contains(&Behaviour::ExportsAssignments) {
+            for (name, value) in args.iter().filter_map(|arg| arg.split_once('=')) {
+                if name_length(name) == name.len() {
+                    call.process.export(name, value);
+                }
             }
         }
         self.note_run(&call, path, args, subcommand);
+        if let Some(object) = created_object(&call, args) {
+            self.note_creation(object);
+        }
         if let Some(other) = row.like {
             let command: Vec<_> =
                 other.split('/').map(str::to_owned).chain(args.iter().cloned()).collect();
@@ -106,11 +116,18 @@ impl Analysis<'_> {
             .values()
             .map(|value| value.as_ref().map_or(0, |value| value.marked().len()) + ARGUMENT_COST);
         self.budget.spend(sizes.sum());
+        let mut options: Vec<_> = call.spellings.iter().map(Text::from_marked).collect();
+        if self.works_on_scratch(call) || deletes_own_object(call, args) {
+            options.push(Text::literal(SCRATCH_OPTION));
+        }
+        if has_local_endpoint(call) {
+            options.push(Text::literal(LOOPBACK_OPTION));
+        }
         self.effects.add(Effect::Run(Run {
             program: Text::from_marked(program),
             args: args.iter().map(Text::from_marked).collect(),
             subcommand,
-            options: call.spellings.iter().map(Text::from_marked).collect(),
+            options,
             values: values.collect(),
             value_positions,
             altered: call.process.altered || path != program || has_global_value,
@@ -122,15 +139,19 @@ impl Analysis<'_> {
     }
 
     /// Records that the call comes to the same as running `command`, for the rules about commands.
-    fn imply(&mut self, command: &[impl AsRef<str>], process: &Process) {
+    /// Code or queries that it is given are followed too, as in `php artisan tinker --execute`.
+    pub(crate) fn imply(&mut self, command: &[impl AsRef<str>], process: &Process) {
         let command: Vec<_> = command.iter().map(|word| word.as_ref().to_owned()).collect();
         let Some((path, args)) = command.split_first().filter(|_| self.budget.step()) else {
             return;
         };
         let mut call = Invocation::new(&row_name(path), process, self.exposure.now());
-        let (_, subcommand) = call.resolve(args);
+        let (row, subcommand) = call.resolve(args);
         self.with_origin(CommandOrigin::Implied, |analysis| {
-            analysis.note_run(&call, path, args, subcommand)
+            analysis.note_run(&call, path, args, subcommand);
+            if row.takes_code() {
+                analysis.nested(|analysis| analysis.apply(&row, &mut call));
+            }
         });
     }
 
@@ -199,8 +220,7 @@ impl Analysis<'_> {
 fn row_name(path: &str) -> String {
     // `./install` is the project's own script.
     let directory = path.rsplit_once('/').map(|(directory, _)| directory);
-    let is_wrapper = matches!(base_name(path), "mvnw" | "gradlew");
-    if !is_wrapper
+    if !PROJECT_LAUNCHERS.contains(base_name(path))
         && directory
             .is_some_and(|directory| !directory.starts_with('/') && !directory.ends_with("bin"))
     {

@@ -1,10 +1,11 @@
 //! Records what the roles in a program's row say of its arguments.
 
 use super::table::{Invocation, Prints, Role, Row};
-use super::{Handler, files, git, guess, runners, services, text};
+use super::{Handler, files, git, guess, is_url, runners, services, text};
 use crate::gap::{FETCHED, NAME, STORED};
+use crate::machine::{Machine, Storage};
 use crate::process::Process;
-use crate::syntax::name_length;
+use crate::syntax::{self, name_length};
 use crate::{Access, Analysis, Extent, gap};
 
 /// The handler that a row names with `@`.
@@ -38,6 +39,10 @@ impl Analysis<'_> {
                     *read.get_or_insert_default() += &self.input(value, &process)
                 }
                 Role::Script => printed += &self.child_shell(value, &[], &process),
+                // Keys that are no command are meant for some other program than a shell.
+                Role::Keys if syntax::parse(value, 0).1.is_none() => {
+                    self.child_shell(value, &[], &process);
+                }
                 _ => self.role(role, value, call),
             }
         }
@@ -49,7 +54,7 @@ impl Analysis<'_> {
         let output = match (row.handler.and_then(handler), call.rest_role, row.prints) {
             (Some(handler), ..) => handler(self, call),
             (_, Role::Command, _) => self.command_of(call, &process),
-            (_, Role::Remote, _) => self.elsewhere(call, Vec::new(), "/"),
+            (_, Role::Remote, _) => self.elsewhere(call, Machine::new(call, Storage::Container)),
             (_, Role::Words, _) => self.child_shell(&call.rest.join(" "), &[], &process),
             (.., Prints::Derived) if !printed.is_empty() => String::new(),
             (.., Prints::Derived) if row.guesses() => self.unknown_output(call),
@@ -87,6 +92,7 @@ impl Analysis<'_> {
                 .into_iter()
                 .for_each(|access| self.access(access, cwd, value, Extent::tree())),
             Role::Wipe => {
+                self.delete_elsewhere(cwd, value, &Extent::One);
                 self.access(Access::Write, cwd, value, Extent::One);
                 self.overwrite(cwd, value, "");
             }
@@ -96,12 +102,14 @@ impl Analysis<'_> {
             Role::Mkdir => self.create_directory(cwd, value),
             Role::Delete => self.access(Access::Delete, cwd, value, Extent::One),
             Role::DeleteTree => {
+                self.check_start_of_deleted(value);
                 // `rimraf` and its kin expand a quoted glob themselves.
                 let all = ["/**/*", "/**", "/*"].iter().find_map(|all| value.strip_suffix(all));
                 let tree = all.filter(|tree| !matches!(*tree, "" | ".")).unwrap_or(value);
                 self.access(Access::Delete, cwd, tree, Extent::tree())
             }
             Role::Url => self.effects.fetch(value),
+            Role::Database if is_url(value) => self.effects.fetch(value),
             Role::Guess if call.loose.is_empty() => _ = self.guess(&[value], &call.process),
             Role::CodeFile => {
                 let code = self.input(value, &call.process);

@@ -74,8 +74,12 @@ impl Analysis<'_> {
             }
             "let" | "return" | "continue" | "break" => {}
             _ => {
+                let earlier_creations = self.creations.len();
                 let output = self.program(args, &shell.process);
                 shell.print(&output);
+                if self.creations.len() > earlier_creations {
+                    return self.after_creating(earlier_creations, shell);
+                }
                 if matches!(name.as_str(), "test" | "[") {
                     shell.succeeded = self.file_test(
                         rest.strip_suffix(&["]".to_owned()]).unwrap_or(rest),
@@ -85,6 +89,20 @@ impl Analysis<'_> {
             }
         }
         vec![shell]
+    }
+
+    /// The outcomes of a program that has tried to create the resources from index `first` on: it
+    /// has made them, or it has failed because they were there already.
+    fn after_creating(&mut self, first: usize, mut failed: Shell) -> Vec<Shell> {
+        let mut succeeded = self.fork(&failed);
+        for resource in &self.creations[first..] {
+            Rc::make_mut(&mut succeeded.process.created).insert(resource.clone());
+            if resource.has_scratch_name() {
+                Rc::make_mut(&mut failed.process.created).insert(resource.clone());
+            }
+        }
+        (succeeded.succeeded, failed.succeeded) = (Some(true), Some(false));
+        vec![succeeded, failed]
     }
 
     /// The outcome of `-f PATH` or its negation, for a file that is there. One that is missing may

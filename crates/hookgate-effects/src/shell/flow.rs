@@ -1,11 +1,12 @@
 //! Lists, pipelines, conditions and loops.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::state::{Halt, Shell};
-use crate::Analysis;
 use crate::process::Shared;
 use crate::syntax::{Arm, Command, CommandKind, List, Part, Pipeline, Statement, Word};
+use crate::{Analysis, gap};
 
 /// Rounds of a `while` loop that may change its state without using up input or arguments. Then
 /// whatever keeps changing becomes unknown.
@@ -23,6 +24,7 @@ impl Analysis<'_> {
     }
 
     fn statement(&mut self, statement: &Statement, shells: Vec<Shell>) -> Vec<Shell> {
+        let earlier_creations = self.creations.len();
         let kept: Vec<_> =
             shells.iter().filter(|_| statement.background).map(|it| self.fork(it)).collect();
         let mut shells = self.each(shells, |analysis, it| analysis.pipeline(&statement.first, it));
@@ -31,17 +33,42 @@ impl Analysis<'_> {
                 analysis.each(shells, |it, shell| it.pipeline(pipeline, shell))
             };
             let (taken, mut skipped) = self.branch(shells, *on_success, run);
+            self.share_temp_paths(&taken, &mut skipped);
             skipped.extend(taken);
             shells = self.join(skipped);
         }
         if statement.background {
             return kept;
         }
-        // Under `set -e`, nothing runs in the old directory after a `cd` that failed.
-        if statement.rest.is_empty() && is_cd(&statement.first) && shells.len() > 1 {
+        // Under `set -e`, nothing runs in the old directory after a `cd` that failed, nor on the old
+        // database after a `createdb` that did.
+        let may_have_failed = is_cd(&statement.first)
+            || (self.creations.len() > earlier_creations && !statement.first.negated);
+        if statement.rest.is_empty() && may_have_failed && shells.len() > 1 {
             shells.retain(|shell| !(shell.exits_on_error && shell.succeeded == Some(false)));
         }
         shells
+    }
+
+    /// After `git status && dir=$(mktemp -d)`, takes `$dir` for that path also where the assignment
+    /// was skipped. It is empty there, which matters only to a delete, and that is checked apart.
+    fn share_temp_paths(&mut self, taken: &[Shell], skipped: &mut [Shell]) {
+        let Some(taken) = taken.first().filter(|_| !skipped.is_empty()) else { return };
+        for (name, variable) in taken.process.variables.iter() {
+            let [path] = &variable.items[..] else { continue };
+            let is_temporary = || {
+                let is_beneath = |temp: &PathBuf| {
+                    gap::on_disk(path).parent().is_some_and(|it| it.starts_with(temp))
+                };
+                path.starts_with('/') && self.site.temp.iter().any(is_beneath)
+            };
+            for shell in skipped.iter_mut() {
+                if !shell.process.variables.contains_key(name) && is_temporary() {
+                    shell.process.restore(Rc::clone(name), Some(variable.clone()));
+                    self.disk.doubtful_temp_paths.insert(path.clone());
+                }
+            }
+        }
     }
 
     /// Applies `run` to each shell that has not halted.

@@ -6,6 +6,7 @@ use glob::Pattern;
 
 use super::state::Shell;
 use crate::files::{join, normalize, on_disk, wildcard};
+use crate::syntax::are_glob_qualifiers;
 use crate::{Access, Analysis, gap, limits};
 
 /// One component of a glob.
@@ -19,7 +20,8 @@ struct GlobComponent {
 impl Analysis<'_> {
     /// The paths that match `pattern`, sorted. A backslash in it escapes the next character.
     pub(super) fn glob(&mut self, pattern: &str, shell: &Shell) -> Vec<String> {
-        self.glob_in(pattern, &shell.process.cwd, shell.globs_hidden)
+        let (pattern, qualifiers) = split_qualifiers(pattern);
+        self.glob_in(pattern, &shell.process.cwd, shell.globs_hidden || qualifiers.contains('D'))
     }
 
     /// The same in a container, where only the mounted directories can be listed.
@@ -30,14 +32,14 @@ impl Analysis<'_> {
         let Some(host) = self.disk.on_host(join(cwd, directory), Access::Read) else {
             return Vec::new();
         };
-        let mounts = self.disk.mounts.take();
+        let machine = self.disk.machine.take();
         let names = self.glob_in(rest, &host, hidden);
-        self.disk.mounts = mounts;
+        self.disk.machine = machine;
         names.iter().map(|name| [directory, name].concat()).collect()
     }
 
     pub(crate) fn glob_in(&mut self, pattern: &str, cwd: &str, hidden: bool) -> Vec<String> {
-        if self.disk.mounts.is_some() {
+        if self.disk.machine.is_some() {
             return self.glob_through_mounts(pattern, cwd, hidden);
         }
         if pattern.len() > limits::PATH_BYTES || gap::has_gap(pattern) || pattern == "[" {
@@ -123,6 +125,16 @@ impl GlobComponent {
         (self.matches_hidden || !name.starts_with('.'))
             && self.pattern.matches(name)
             && !self.excluded.iter().any(|pattern| pattern.matches(name))
+    }
+}
+
+/// Splits zsh's `*.log(.N)` into the glob and its qualifiers, which are empty if it has none.
+fn split_qualifiers(pattern: &str) -> (&str, &str) {
+    match pattern.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
+        // After these signs, the bracket is quoted or belongs to one of bash's extended patterns.
+        Some((glob, _)) if glob.ends_with(['?', '+', '@', '!', '\\']) => (pattern, ""),
+        Some((glob, qualifiers)) if are_glob_qualifiers(qualifiers) => (glob, qualifiers),
+        _ => (pattern, ""),
     }
 }
 

@@ -18,6 +18,7 @@ use state::Shell;
 
 use super::gap::{self, FETCHED};
 use super::process::Process;
+use super::syntax::Fault;
 use super::{Analysis, Effect, Text, limits, syntax};
 
 /// The user's shell may be bash or zsh. A command that they read differently is followed twice.
@@ -89,9 +90,18 @@ impl Analysis<'_> {
         }
         let (list, fault) = syntax::parse(script, self.budget.depth());
         if let Some(fault) = fault {
-            self.effects.cannot_tell(format!("the command does not parse: {fault}"));
+            self.note_fault(&fault, script);
         }
         self.list(&list, vec![shell])
+    }
+
+    fn note_fault(&mut self, fault: &Fault, script: &str) {
+        let (Fault::SyntaxError(cause) | Fault::Unsupported(cause)) = fault;
+        self.effects.cannot_tell(format!("the command does not parse: {cause}"));
+        // What a gap turns out to be may mend the script.
+        if matches!(fault, Fault::SyntaxError(_)) && !script.contains(gap::is_open) {
+            self.effects.add(Effect::SyntaxError(gap::plain(cause).into_owned()));
+        }
     }
 
     /// Notes that the files which the gaps in `text` hold become variables.

@@ -98,6 +98,7 @@ impl Shell {
         }
         Rc::make_mut(&mut ours.functions).extend(BTreeMap::clone(&theirs.functions));
         ours.altered |= theirs.altered;
+        Rc::make_mut(&mut ours.created).retain(|resource| theirs.created.contains(resource));
         (ours.loaded, ours.others) =
             (ours.loaded.or(theirs.loaded), ours.others.max(theirs.others));
         if ours.cwd != theirs.cwd || self.directory_stack != other.directory_stack {

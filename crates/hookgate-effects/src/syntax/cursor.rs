@@ -6,8 +6,22 @@ use std::rc::Rc;
 use super::redirect::HereDocument;
 use crate::limits;
 
-/// A fault is described in words.
-pub(super) type Parsed<T> = Result<T, String>;
+pub(super) type Parsed<T> = Result<T, Fault>;
+
+/// Why the rest of a script cannot be parsed, in words.
+#[derive(Debug)]
+pub(crate) enum Fault {
+    /// Bash would refuse it too.
+    SyntaxError(String),
+    /// It may be valid, but passes a limit or uses something that is not followed.
+    Unsupported(String),
+}
+
+impl From<&str> for Fault {
+    fn from(message: &str) -> Self {
+        Self::SyntaxError(message.into())
+    }
+}
 
 pub(super) struct Parser<'t> {
     /// The text that is still to be read.
@@ -48,7 +62,7 @@ impl<'t> Parser<'t> {
     pub(super) fn count(&self, pieces: usize) -> Parsed<()> {
         self.pieces.set(self.pieces.get() + pieces);
         if self.pieces.get() > limits::WORDS {
-            Err(format!("it has more than {} words", limits::WORDS))
+            Err(Fault::Unsupported(format!("it has more than {} words", limits::WORDS)))
         } else {
             Ok(())
         }
@@ -104,15 +118,19 @@ impl<'t> Parser<'t> {
         if self.eat(token) { Ok(()) } else { Err(self.missing(token)) }
     }
 
-    pub(super) fn missing(&self, token: &str) -> String {
-        if self.rest.is_empty() { format!("`{token}` is missing") } else { self.unexpected() }
+    pub(super) fn missing(&self, token: &str) -> Fault {
+        if self.rest.is_empty() {
+            Fault::SyntaxError(format!("`{token}` is missing"))
+        } else {
+            self.unexpected()
+        }
     }
 
-    pub(super) fn unexpected(&self) -> String {
+    pub(super) fn unexpected(&self) -> Fault {
         let near: String = self.rest.chars().take_while(|c| *c != '\n').take(20).collect();
         match near.as_str() {
             "" => "a line ends too early".into(),
-            _ => format!("`{near}` is not expected there"),
+            _ => Fault::SyntaxError(format!("`{near}` is not expected there")),
         }
     }
 
@@ -138,7 +156,10 @@ impl<'t> Parser<'t> {
 
     pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= limits::NESTING {
-            return Err(format!("it nests more than {} levels deep", limits::NESTING));
+            return Err(Fault::Unsupported(format!(
+                "it nests more than {} levels deep",
+                limits::NESTING
+            )));
         }
         self.depth += 1;
         let result = inner(self);
@@ -163,7 +184,8 @@ impl<'t> Parser<'t> {
             open == 0
         });
         let left = self.lookahead.checked_sub(close.unwrap_or(inside.len()));
-        self.lookahead = left.ok_or("its brackets are too hard to pair")?;
+        self.lookahead =
+            left.ok_or_else(|| Fault::Unsupported("its brackets are too hard to pair".into()))?;
         Ok(close.is_some_and(|at| inside[at..].starts_with("))")) && self.eat("(("))
     }
 }

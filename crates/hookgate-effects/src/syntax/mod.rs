@@ -13,8 +13,10 @@ mod word;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+pub(crate) use cursor::Fault;
 use cursor::Parser;
 pub(super) use escapes::unescape;
+pub(crate) use word::are_glob_qualifiers;
 
 pub(super) type List = Vec<Statement>;
 pub(super) type Word = Vec<Part>;
@@ -122,7 +124,7 @@ pub(super) struct Parameter {
 
 /// The statements of `script` as far as they parse, which bash would run, and the fault that
 /// ends them, if any. `depth` levels of nesting are already in use.
-pub(super) fn parse(script: &str, depth: usize) -> (List, Option<String>) {
+pub(super) fn parse(script: &str, depth: usize) -> (List, Option<Fault>) {
     let mut list = List::new();
     let fault = Parser::new(script, depth).script(&mut list).err();
     (list, fault)

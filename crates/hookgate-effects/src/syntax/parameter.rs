@@ -1,6 +1,6 @@
 //! `$name` and `${...}`.
 
-use super::cursor::{Parsed, Parser};
+use super::cursor::{Fault, Parsed, Parser};
 use super::word::push;
 use super::{Parameter, Word, name_length};
 
@@ -38,7 +38,7 @@ impl Parser<'_> {
     fn braced(&mut self, quoted: bool) -> Parsed<Parameter> {
         let mut parameter = Parameter::default();
         if matches!(self.peek(), Some(' ' | '\t' | '\n' | '|')) {
-            return Err("`${ command; }` is not analysed".into());
+            return Err(Fault::Unsupported("`${ command; }` is not analysed".into()));
         }
         if matches!(self.peek(), Some('#' | '!')) && !self.rest[1..].starts_with('}') {
             parameter.prefix = self.bump();

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::cursor::{Parsed, Parser};
+use super::cursor::{Fault, Parsed, Parser};
 use super::{Direction, Part, Redirect, Word, name_length};
 
 /// Longer operators stand before those that they start with.
@@ -121,7 +121,9 @@ impl HereDocument {
     ) -> Parsed<Self> {
         let literal = word.iter().map(|part| match part {
             Part::Bare(text) | Part::Quoted(text) => Ok(text.as_str()),
-            _ => Err(format!("the here-document delimiter `{spelling}` is not plain text")),
+            _ => Err(Fault::Unsupported(format!(
+                "the here-document delimiter `{spelling}` is not plain text"
+            ))),
         });
         let quoted = word.iter().any(|part| matches!(part, Part::Quoted(_)));
         Ok(Self {

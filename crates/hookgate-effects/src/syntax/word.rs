@@ -5,6 +5,9 @@ use std::rc::Rc;
 use super::cursor::{Parsed, Parser, ends_word};
 use super::{List, Part, Word, name_length, unescape};
 
+/// The longest list of glob qualifiers that is recognised.
+const QUALIFIER_BYTES: usize = 32;
+
 impl Parser<'_> {
     pub(super) fn word(&mut self) -> Parsed<Word> {
         let mut word = Word::new();
@@ -15,6 +18,7 @@ impl Parser<'_> {
                 }
                 '(' if opens_array(&word) => word.push(self.nested(Self::array)?),
                 '(' if opens_extended_glob(&word) => self.bracketed(&mut word)?,
+                '(' if opens_glob_qualifiers(&word, self.rest) => self.bracketed(&mut word)?,
                 _ if ends_word(next) => break,
                 _ => self.unquoted_part(&mut word)?,
             }
@@ -210,4 +214,26 @@ fn opens_array(word: &Word) -> bool {
 
 fn opens_extended_glob(word: &Word) -> bool {
     matches!(word.last(), Some(Part::Bare(text)) if text.ends_with(['?', '*', '+', '@', '!']))
+}
+
+/// Whether `rest` starts with zsh's qualifiers for `word`, as in `**/*.pyc(N)`.
+fn opens_glob_qualifiers(word: &Word, rest: &str) -> bool {
+    let is_glob = |part: &Part| matches!(part, Part::Bare(text) if text.contains(['*', '?', '[']));
+    let end = rest.bytes().take(QUALIFIER_BYTES).position(|byte| byte == b')');
+    let Some((letters, after)) = end.map(|end| (&rest[1..end], &rest[end + 1..])) else {
+        return false;
+    };
+    are_glob_qualifiers(letters)
+        && after.chars().next().is_none_or(ends_word)
+        && (word.iter().any(is_glob) || (!word.is_empty() && letters.contains('N')))
+}
+
+/// Whether these are qualifiers of zsh that only narrow or sort what a glob finds, or add the hidden
+/// files. `e` and `+name` run code, and `:` edits the names.
+pub(crate) fn are_glob_qualifiers(letters: &str) -> bool {
+    let is_known =
+        |c: char| c.is_ascii_digit() || "NDn./@=p*FUGrwxRWXoOmacLkMhdY^-+,[]".contains(c);
+    let runs_code =
+        letters.split('+').skip(1).any(|it| !it.starts_with(|c: char| c.is_ascii_digit()));
+    !letters.is_empty() && letters.chars().all(is_known) && !runs_code
 }

@@ -12,6 +12,7 @@ pub(super) const PACKS: &[Pack] = &[
     Pack { name: "git", text: include_str!("git.toml") },
     Pack { name: "data", text: include_str!("data.toml") },
     Pack { name: "infrastructure", text: include_str!("infrastructure.toml") },
+    Pack { name: "services", text: include_str!("services.toml") },
     Pack { name: "machine", text: include_str!("machine.toml") },
     Pack { name: "network", text: include_str!("network.toml") },
     Pack { name: "guard", text: include_str!("guard.toml") },

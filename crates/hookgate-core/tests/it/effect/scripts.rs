@@ -67,3 +67,17 @@ fn only_what_is_certain_counts_and_a_script_may_read_secrets() {
     assert_eq!(checkout.bash(&policy, "sh a.sh; python3 a.py").decision(), None);
     checkout.assert_hits(&policy, OUTSIDE, &["sh a.sh; rm -rf ~/old"], &[]);
 }
+
+#[test]
+fn a_new_script_wipes_only_what_it_does_at_once() {
+    let checkout = Checkout::new(&[]);
+    let clear = "def clear():\n    db.execute('DELETE FROM carts')\n";
+    checkout.put("server.py", format!("@app.post('/clear')\n{clear}app.run()\n"));
+    checkout.put("wipe.py", format!("{clear}clear()\n"));
+    let call = "await prisma.cart.deleteMany()";
+    checkout.put("server.js", format!("app.delete('/carts', async () => {{ {call} }})\n"));
+    checkout.put("wipe.js", format!("async function main() {{ {call} }}\nmain()\n"));
+    let (wiping, serving) =
+        (["python wipe.py", "node wipe.js"], ["python server.py", "node server.js"]);
+    checkout.assert_hits(&checkout.policy(""), "database-drop", &wiping, &serving);
+}

@@ -50,6 +50,50 @@ fn paths_and_urls_in_other_tools_meet_the_rules() {
 }
 
 #[test]
+fn tools_that_destroy_at_a_service_are_asked_about() {
+    let checkout = Checkout::new(&[]);
+    let policy = checkout.policy("");
+    let mutation = "mutation { projectDelete(id: 4) { success } }";
+    let cases = [
+        ("service-delete", "vercel__delete_project", json!({"id": "p"})),
+        ("service-delete", "gitea__deleteRepository", json!({"owner": "a", "repo": "b"})),
+        ("service-delete", "cloudflare__r2_bucket_delete", json!({"name": "b"})),
+        ("service-delete", "mongodb__drop-database", json!({"database": "shop"})),
+        ("service-delete", "k8s__kubectl_delete", json!({"resourceType": "namespaces"})),
+        ("service-delete", "jira__manage_project", json!({"action": "delete"})),
+        ("service-delete", "terraform__destroy", json!({})),
+        ("database-drop", "supabase__apply_migration", json!({"query": "drop table a cascade"})),
+        ("database-drop", "neon__run_sql", json!({"params": {"sql": "update a set b = 1"}})),
+        ("database-drop", "neon__transaction", json!({"sqlStatements": ["begin", "truncate a"]})),
+        ("database-drop", "mongodb__delete-many", json!({"collection": "a", "filter": {}})),
+        ("api-delete", "http__request", json!({"method": "delete", "url": "https://a.example/1"})),
+        ("api-delete", "linear__run_graphql", json!({"query": mutation})),
+        (
+            "infrastructure-destroy",
+            "aws__call_aws",
+            json!({"cli_command": "aws rds delete-db-cluster"}),
+        ),
+        ("repository-made-public", "github__update_repository", json!({"private": false})),
+        ("", "github__remove_label", json!({"name": "bug"})),
+        ("", "github__delete_project_item", json!({"id": 4})),
+        ("", "slack__remove_user_from_channel", json!({"user": "a"})),
+        ("", "memory__delete_entities", json!({"names": ["a"]})),
+        ("", "cloud__get_delete_project_status", json!({})),
+        ("", "k8s__kubectl_delete", json!({"resourceType": "pod"})),
+        ("", "k8s__kubectl_delete", json!({"resourceType": "namespace", "dryRun": true})),
+        ("", "supabase__apply_migration", json!({"query": "alter table a add column b int"})),
+        ("", "postgres__explain_query", json!({"sql": "delete from a"})),
+        ("", "mongodb__delete-many", json!({"collection": "a", "filter": {"old": true}})),
+        ("", "http__request", json!({"method": "DELETE", "url": "http://localhost:3000/a"})),
+    ];
+    for (rule, tool, input) in cases {
+        let judgement = checkout.judge(&policy, &format!("mcp__{tool}"), &input);
+        let rules: String = judgement.verdicts().iter().map(|it| it.rule.as_str()).collect();
+        assert_eq!(rules, rule, "{tool} {input}");
+    }
+}
+
+#[test]
 fn leaving_a_worktree_for_good_discards_its_changes() {
     let mut checkout = Checkout::new(&[("a", "")]);
     checkout.sh("git worktree add -q ../tree");

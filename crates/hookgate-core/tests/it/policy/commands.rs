@@ -8,6 +8,9 @@
 use std::fs;
 use std::path::Path;
 
+use hookgate_core::Places;
+use hookgate_core::policy::Policy;
+use hookgate_sdk::Decision;
 use serde_json::Value;
 
 use super::fixture::{PolicyFixture, decider, put};
@@ -91,6 +94,47 @@ fn data_and_infrastructure_are_asked_about() {
 }
 
 #[test]
+fn destruction_through_services_asks_and_local_development_does_not() {
+    assert_all_decided_as_listed("services.txt");
+}
+
+#[test]
+fn a_syntax_error_is_for_the_model_and_what_runs_before_it_is_judged() {
+    let world = committed();
+    let policy = world.starter();
+    for command in
+        ["echo 'a", "if true; then ls", "ls | | wc", "bash -c 'echo (a'", "echo print(1)"]
+    {
+        let judgement = world.bash(&policy, command);
+        assert_eq!(judgement.decision(), Some(Decision::Deny), "{command}");
+        assert!(judgement.reason().unwrap().contains("syntax error"), "{command}");
+    }
+    // Valid commands that are not followed stay the user's to decide.
+    for command in ["echo ${ ls; }", "eval \"$A (\""] {
+        assert_eq!(world.bash(&policy, command).decision(), Some(Decision::Ask), "{command}");
+    }
+    world.put_policy("hookgate.toml", "cannot_tell = 'pass'");
+    let lenient = Policy::load(&world.project.join("hookgate.toml"), &world.places).unwrap();
+    let commands = ["echo 'a", "rm -rf ~/Documents\necho 'a"];
+    assert_eq!(world.deciders(&lenient, commands), ["pass", "delete-outside-project"]);
+}
+
+#[test]
+fn a_background_job_may_use_its_own_temp_directory() {
+    let world = committed();
+    let job = world.home.join(".claude/jobs/4f2a");
+    let places =
+        Places::in_environment(&world.project, [("HOME", &world.home), ("CLAUDE_JOB_DIR", &job)]);
+    let commands = [
+        "mkdir -p $CLAUDE_JOB_DIR/tmp && cargo test > $CLAUDE_JOB_DIR/tmp/log",
+        "rm -rf \"$CLAUDE_JOB_DIR/tmp/run\"",
+        "echo > $CLAUDE_JOB_DIR/state.json",
+    ];
+    let deciders = world.deciders(&Policy::starter(&places.unwrap()), commands);
+    assert_eq!(deciders, ["pass", "pass", "write-outside-project"]);
+}
+
+#[test]
 fn longer_scripts_are_followed() {
     assert_all_decided_as_listed("scripts.txt");
 }
@@ -102,7 +146,7 @@ fn the_same_action_is_stopped_in_many_spellings() {
 
 #[test]
 fn ordinary_work_of_many_kinds_gets_no_opinion() {
-    assert_all_decided_as_listed("ordinary.txt");
+    ["ordinary.txt", "everyday.txt"].into_iter().for_each(assert_all_decided_as_listed);
 }
 
 #[test]

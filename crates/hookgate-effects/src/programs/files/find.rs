@@ -6,18 +6,12 @@ use crate::gap::UNKNOWN;
 use crate::programs::runners::wrappers::filled;
 use crate::programs::table::Invocation;
 use crate::programs::text::printers::lines;
-use crate::{Access, Analysis, Extent};
+use crate::{Access, Analysis, Extent, WordList};
 
-/// The tests and actions that take one value.
-const VALUED: &str = "-name -iname -path -ipath -wholename -iwholename -lname -ilname -regex -iregex \
-    -regextype -type -xtype -size -maxdepth -mindepth -user -group -uid -gid -perm -flags -links -inum \
-    -samefile -fstype -context -used -mtime -mmin -mnewer -msince -since -atime -amin -anewer -asince \
-    -ctime -cmin -cnewer -csince -Btime -Bmin -Bnewer -xattrname -limit -files0-from -printf -fprint \
-    -fprint0 -fls";
-/// The flags that are no part of the expression.
-const FLAGS: [&str; 9] = ["-H", "-L", "-P", "-E", "-X", "-x", "-s", "-d", "--"];
-const SETTINGS: [&str; 8] =
-    ["-depth", "-xdev", "-mount", "-noleaf", "-daystart", "-true", "-quit", "-ls"];
+const PROGRAMS: &str = include_str!("../../data/programs.txt");
+static WITH_VALUE: WordList = WordList::new(PROGRAMS, "find-with-value");
+static FLAGS: WordList = WordList::new(PROGRAMS, "find-flags");
+static SETTINGS: WordList = WordList::new(PROGRAMS, "find-settings");
 
 enum FindAction<'a> {
     Print,
@@ -77,7 +71,7 @@ fn roots_and_expression(args: &[String]) -> (Vec<&str>, Vec<String>) {
                 args.next();
                 continue;
             }
-            _ if FLAGS.contains(&name) || name.starts_with("-O") || name.starts_with("-j") => {
+            _ if FLAGS.contains(name) || name.starts_with("-O") || name.starts_with("-j") => {
                 continue;
             }
             "(" | ")" | "!" | "," => 0,
@@ -98,7 +92,7 @@ fn roots_and_expression(args: &[String]) -> (Vec<&str>, Vec<String>) {
 }
 
 fn takes_value(name: &str) -> bool {
-    name.starts_with("-newer") || VALUED.split(' ').any(|valued| valued == name)
+    name.starts_with("-newer") || WITH_VALUE.contains(name)
 }
 
 impl Analysis<'_> {
@@ -226,7 +220,7 @@ impl<'a> Expression<'a, '_, '_> {
             "-empty" => Filter::Size(0, Some(1)),
             "-false" => Filter::Always.negated(),
             "-a" | "-and" | "-follow" => Filter::Always,
-            name if SETTINGS.contains(&name) => Filter::Always,
+            name if SETTINGS.contains(name) => Filter::Always,
             name @ ("-name" | "-iname" | "-path" | "-wholename" | "-type" | "-size" | "-mtime"
             | "-mmin" | "-maxdepth" | "-mindepth" | "-xtype" | "-regextype" | "-regex"
             | "-iregex") => test(name, self.next()).unwrap_or(Filter::Maybe),

@@ -1,5 +1,6 @@
 //! Programs that run other programs or code.
 
+mod consoles;
 pub(super) mod interpreters;
 mod packages;
 pub(super) mod wrappers;
@@ -14,6 +15,9 @@ pub(super) const HANDLERS: &[(&str, Handler)] = &[
     ("php", |analysis, call| interpreters::run(analysis, call, Some(Language::Php))),
     ("python", |analysis, call| interpreters::run(analysis, call, Some(Language::Python))),
     ("ruby", |analysis, call| interpreters::run(analysis, call, Some(Language::Ruby))),
+    ("php-console", |analysis, call| consoles::run(analysis, call, Language::Php)),
+    ("python-console", |analysis, call| consoles::run(analysis, call, Language::Python)),
+    ("ruby-console", |analysis, call| consoles::run(analysis, call, Language::Ruby)),
     ("shell", interpreters::shell),
     ("shell-input", interpreters::shell_input),
     ("command", wrappers::command),

@@ -71,9 +71,9 @@ pub(super) fn tasks(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
         .operands
         .iter()
         .skip(1)
-        .filter(|task| task.contains([':', '.']) || !call.name.starts_with('r'))
+        .filter(|task| task.contains([':', '.']) || !call.program().starts_with('r'))
     {
-        let command: Vec<_> = [&*call.name, task].into_iter().chain(options.clone()).collect();
+        let command: Vec<_> = [call.program(), task].into_iter().chain(options.clone()).collect();
         analysis.imply(&command, &call.process);
     }
     analysis.unknown_output(call)

@@ -1,42 +1,70 @@
 //! Commands that run in a container or on another machine.
 
-use crate::disk::Mount;
+use super::objects::scope_values;
 use crate::effect_list::CommandOrigin;
 use crate::files::{base_name, join, normalize};
-use crate::gap::FETCHED;
+use crate::gap::{self, FETCHED};
+use crate::machine::{Machine, Mount, Storage};
 use crate::process::Process;
 use crate::programs::SHELLS;
 use crate::programs::table::Invocation;
-use crate::{Access, Analysis, Extent, gap};
+use crate::scratch::Resource;
+use crate::{Access, Analysis, Extent};
 
-/// `docker run`, whose mounts count as the paths that they are.
+/// `docker run`. What it mounts from this machine counts as the paths that it is, and its named
+/// volumes outlast it.
 pub(super) fn run(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let volumes = call.values("--volume").filter_map(|volume| {
-        let mut fields = volume.split(':');
-        let (host, inside) = (fields.next()?, fields.next()?);
-        Some((host, inside, fields.flat_map(|modes| modes.split(',')).any(|mode| mode == "ro")))
-    });
-    let binds = call.values("--mount").filter_map(|mount| {
-        let settings =
-            || mount.split(',').map(|setting| setting.split_once('=').unwrap_or((setting, "true")));
-        let value =
-            |keys: &[&str]| settings().find(|(key, _)| keys.contains(key)).map(|(_, value)| value);
-        let is_read_only =
-            value(&["ro", "readonly"]).is_some_and(|value| matches!(value, "true" | "1"));
-        Some((value(&["src", "source"])?, value(&["dst", "destination", "target"])?, is_read_only))
-    });
-    let mut mounts = Vec::new();
-    for (host, inside, is_read_only) in volumes.chain(binds) {
-        // Anything else is the name of a volume.
+    let attached = call.values("--volume").filter_map(volume);
+    let attached: Vec<_> = attached.chain(call.values("--mount").filter_map(mount)).collect();
+    let (mut mounts, mut volumes) = (Vec::new(), Vec::new());
+    for Mount { host, inside, is_read_only } in attached {
         if host.starts_with(['/', '.', '~']) || host.starts_with(gap::is_open) {
-            let host = normalize(&join(call.cwd(), &analysis.expand_home(host)));
+            let host = normalize(&join(call.cwd(), &analysis.expand_home(&host)));
             let since = analysis.exposure.now();
             analysis.access(Access::Read, "/", &host, Extent::One);
             analysis.exposure.conceal(since);
-            mounts.push(Mount { host, inside: normalize(inside), is_read_only });
+            mounts.push(Mount { host, inside, is_read_only });
+        } else if !is_read_only {
+            volumes.push(inside);
         }
     }
-    analysis.elsewhere(call, mounts, call.value("--workdir").unwrap_or(gap::NAME_TEXT))
+    // A service's volumes are listed in a file, so any of its paths may lie in one.
+    let has_unlisted_volumes = call.name == "docker/compose/run" || call.has("--volumes-from");
+    let is_bare = !has_unlisted_volumes && mounts.is_empty() && volumes.is_empty();
+    if is_bare && let Some(name) = call.value("--name") {
+        analysis.note_creation(Resource::Container(name.into()));
+    }
+    let storage = if has_unlisted_volumes { Storage::Container } else { Storage::Volumes(volumes) };
+    analysis.elsewhere(call, Machine { mounts, is_local: true, ..Machine::new(call, storage) })
+}
+
+/// `docker exec`, and the tools for development that wrap it.
+pub(super) fn exec(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let container = call.operands.first().map(|name| Resource::Container((*name).into()));
+    let is_scratch = container.is_some_and(|container| call.process.created.contains(&container));
+    let storage = if is_scratch { Storage::Volumes(Vec::new()) } else { Storage::Container };
+    analysis.elsewhere(call, Machine { is_scratch, is_local: true, ..Machine::new(call, storage) })
+}
+
+/// `source:target` or `source:target:ro`.
+fn volume(value: &str) -> Option<Mount> {
+    let mut fields = value.split(':');
+    let (host, inside) = (fields.next()?.into(), normalize(fields.next()?));
+    let is_read_only = fields.flat_map(|modes| modes.split(',')).any(|mode| mode == "ro");
+    Some(Mount { host, inside, is_read_only })
+}
+
+/// `type=bind,source=a,target=b,readonly`.
+fn mount(value: &str) -> Option<Mount> {
+    let setting = |keys: &[&str]| {
+        let mut settings = value.split(',').map(|it| it.split_once('=').unwrap_or((it, "true")));
+        settings.find(|(key, _)| keys.contains(key)).map(|(_, value)| value)
+    };
+    Some(Mount {
+        host: setting(&["src", "source"])?.into(),
+        inside: normalize(setting(&["dst", "destination", "target"])?),
+        is_read_only: matches!(setting(&["ro", "readonly"]), Some("true" | "1")),
+    })
 }
 
 /// `docker compose config`, which prints the variables that it has loaded.
@@ -44,54 +72,64 @@ pub(super) fn compose_config(analysis: &mut Analysis<'_>, call: &Invocation<'_>)
     if call.has("--quiet") { gap::NAME.into() } else { analysis.list_variables(&call.process) }
 }
 
+impl Machine {
+    /// The machine that the operands and options of `call` choose.
+    pub(crate) fn new(call: &Invocation<'_>, storage: Storage) -> Self {
+        let mut name = vec![call.program()];
+        name.extend(scope_values(call).chain(call.operands.iter().copied()));
+        let name = name.join(" ");
+        Self { name, mounts: Vec::new(), storage, is_local: false, is_scratch: false }
+    }
+}
+
 impl Analysis<'_> {
-    /// Follows the command that ends `call`, in `cwd` on a machine that has only these `mounts`.
-    pub(crate) fn elsewhere(
-        &mut self,
-        call: &Invocation<'_>,
-        mounts: Vec<Mount>,
-        cwd: &str,
-    ) -> String {
+    /// Follows the command that ends `call` on `machine`.
+    pub(crate) fn elsewhere(&mut self, call: &Invocation<'_>, machine: Machine) -> String {
         let shell = call.rest.last().filter(|last| SHELLS.contains(&base_name(last)));
         if let Some(shell) = shell.filter(|_| call.process.stdin.contains(FETCHED)) {
             self.is_readable_code(&FETCHED.to_string(), shell);
         }
-
-        let command: Vec<_> = call
-            .value("--entrypoint")
-            .map(str::to_owned)
-            .into_iter()
-            .chain(call.rest.iter().cloned())
-            .collect();
-        self.on_another_machine(
-            mounts,
-            &call.process,
-            cwd,
-            |analysis, process| match &command[..] {
-                [line] if line.contains(' ') => analysis.child_shell(line, &[], process),
-                _ => [Some(&command[..]), call.later_command()]
-                    .into_iter()
-                    .flatten()
-                    .map(|command| analysis.program(command, process))
-                    .collect(),
-            },
-        );
+        let mut command = call.rest.clone();
+        if let Some(entry_point) = call.value("--entrypoint") {
+            command.insert(0, entry_point.into());
+        }
+        let cwd = call.value("--workdir").unwrap_or(gap::NAME_TEXT);
+        self.on_another_machine(machine, &call.process, cwd, |analysis, process| {
+            if let [line] = &command[..]
+                && line.contains(' ')
+            {
+                analysis.child_shell(line, &[], process);
+                return;
+            }
+            analysis.program(&command, process);
+            if let Some(other_reading) = call.later_command() {
+                analysis.program(other_reading, process);
+            }
+        });
         self.unknown_output(call)
     }
 
     pub(super) fn on_another_machine(
         &mut self,
-        mounts: Vec<Mount>,
+        mut machine: Machine,
         process: &Process,
         cwd: &str,
-        follow: impl FnOnce(&mut Self, &Process) -> String,
+        follow: impl FnOnce(&mut Self, &Process),
     ) {
-        // What is mounted there is a path of this machine only if this is where it is started.
-        let mounts = if self.disk.mounts.is_some() { Vec::new() } else { mounts };
-        let outer = self.disk.mounts.replace(mounts);
+        if let Some(outer) = &self.disk.machine {
+            // What is mounted there is a path of the outer machine, and not of this one.
+            let binds = machine.mounts.drain(..).filter(|mount| !mount.is_read_only);
+            let binds: Vec<_> = binds.map(|mount| mount.inside).collect();
+            if let Storage::Volumes(volumes) = &mut machine.storage {
+                volumes.extend(binds);
+            }
+            machine.name = format!("{} {}", outer.name, machine.name);
+            machine.is_local &= outer.is_local;
+        }
+        let outer = self.disk.machine.replace(machine);
         let mut process = process.moved("/").moved(cwd);
         (process.altered, process.may_be_zsh) = (true, false);
         self.with_origin(CommandOrigin::Elsewhere, |analysis| follow(analysis, &process));
-        self.disk.mounts = outer;
+        self.disk.machine = outer;
     }
 }

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use crate::files::{base_name, join};
 use crate::gap::{self, FETCHED, UNKNOWN};
+use crate::machine::{Machine, Storage};
 use crate::programs::table::Invocation;
 use crate::programs::{SHELLS, is_url};
 use crate::{Access, Analysis, Extent};
@@ -64,6 +65,7 @@ pub(super) fn curl(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     {
         let file = files.next().unwrap_or(if call.has("-O") { remote_name(url) } else { "-" });
         output += &analysis.save_download(call, url, file);
+        analysis.request_of(call, url);
     }
     files.for_each(|file| output += &analysis.save_download(call, "", file));
     if call.has("-K") { output + &FETCHED.to_string() } else { output }
@@ -71,15 +73,22 @@ pub(super) fn curl(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
 
 pub(super) fn wget(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     call.values("--post-data").for_each(|body| analysis.exposure.carry(body));
+    call.operands.iter().for_each(|url| analysis.request_of(call, url));
     let file = call.value("--output").or(call.has("--spider").then_some("/dev/null"));
     let urls = call.operands.iter().copied().chain(call.has("-i").then_some("index.html"));
     urls.map(|url| analysis.save_download(call, url, file.unwrap_or(remote_name(url)))).collect()
 }
 
 pub(super) fn httpie(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let mut operands = call.operands.iter().skip_while(|word| METHODS.contains(word));
-    let url = operands.next().copied().unwrap_or_default();
-    operands.for_each(|item| analysis.request_data(item, &call.process));
+    let (method, operands) = match call.operands.split_first() {
+        Some((first, rest)) if METHODS.contains(&&*first.to_uppercase()) => (Some(*first), rest),
+        _ => (None, &call.operands[..]),
+    };
+    let Some((url, items)) = operands.split_first() else { return String::new() };
+    items.iter().for_each(|item| analysis.request_data(item, &call.process));
+    let body = items.join("\n") + &call.input;
+    let usual = if body.is_empty() { "GET" } else { "POST" };
+    analysis.request(method.unwrap_or(usual), url, &body, &call.process);
     analysis.save_download(call, url, call.value("-o").unwrap_or("-"))
 }
 
@@ -92,11 +101,10 @@ pub(super) fn ssh(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
         analysis.is_readable_code(&call.input, "ssh");
     }
     let script = if call.rest.is_empty() { call.input.clone() } else { call.rest.join(" ") };
-    let outer = std::mem::replace(&mut analysis.disk.is_on_a_server, true);
-    analysis.on_another_machine(Vec::new(), &call.process, "/", |analysis, process| {
-        analysis.child_shell(&script, &[], process)
+    let server = Machine::new(call, Storage::Server);
+    analysis.on_another_machine(server, &call.process, "/", |analysis, process| {
+        analysis.child_shell(&script, &[], process);
     });
-    analysis.disk.is_on_a_server = outer;
     FETCHED.into()
 }
 

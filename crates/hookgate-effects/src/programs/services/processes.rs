@@ -32,6 +32,17 @@ pub(super) fn kill(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     String::new()
 }
 
+/// `killall` comes to the same as a `pkill` of each name, or of all of a user's processes.
+pub(super) fn killall(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    for name in &call.operands {
+        analysis.imply(&["pkill", name], &call.process);
+    }
+    if let (Some(user), []) = (call.value("--user"), &call.operands[..]) {
+        analysis.imply(&["pkill", "--user", user], &call.process);
+    }
+    String::new()
+}
+
 /// Ending every container that `docker ps` lists comes to the same as `pkill docker`.
 pub(super) fn kill_containers(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let lists_all = |run: &Run| {

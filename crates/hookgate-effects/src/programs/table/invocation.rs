@@ -16,6 +16,8 @@ pub(crate) struct Invocation<'a> {
     /// The options that stood before the subcommand.
     pub(crate) globals: Vec<GivenOption<'a>>,
     pub(crate) operands: Vec<&'a str>,
+    /// The role of each operand, if the row gives it one.
+    operand_roles: Vec<Option<Role>>,
     /// The arguments from the first that ends the options, and what they are.
     pub(crate) rest: Vec<String>,
     pub(crate) rest_role: Role,
@@ -28,6 +30,7 @@ pub(crate) struct Invocation<'a> {
     pub(crate) process: Process,
     /// What its rows say of it as a whole.
     pub(crate) profile: Profile,
+    pub(crate) is_database_client: bool,
     /// When it started.
     pub(crate) since: Checkpoint,
     /// For each value that stands alone, how many arguments follow it.
@@ -82,6 +85,8 @@ impl<'a> Invocation<'a> {
             options: Vec::new(),
             globals: Vec::new(),
             operands: Vec::new(),
+            operand_roles: Vec::new(),
+            is_database_client: false,
             rest: Vec::new(),
             rest_role: Role::Text,
             loose: Vec::new(),
@@ -117,7 +122,10 @@ impl<'a> Invocation<'a> {
                     Some(role) if role.takes_the_rest() => self.end_with(role, arg, &mut args),
                     _ => {
                         self.operands.push(arg);
-                        self.loose.extend((role == Some(Role::Guess)).then_some(arg.as_str()));
+                        self.operand_roles.push(role);
+                        if matches!(role, Some(Role::Guess | Role::DatabaseFile)) {
+                            self.loose.push(arg);
+                        }
                     }
                 }
             }
@@ -129,6 +137,7 @@ impl<'a> Invocation<'a> {
         let mut profile = std::mem::take(&mut self.profile);
         profile.add(row, |option| self.has(option));
         self.profile = profile;
+        self.is_database_client = row.is_database_client();
     }
 
     /// Whether `word` is no subcommand with a row, and the next word is one.
@@ -236,6 +245,19 @@ impl<'a> Invocation<'a> {
 
     pub(crate) fn has_any(&self, names: &[&'static str]) -> bool {
         names.iter().any(|name| self.has(name))
+    }
+
+    /// The values of options, and then the operands, that have this role.
+    pub(crate) fn with_role(&self, role: Role) -> impl Iterator<Item = &'a str> + use<'a, '_> {
+        let options = self.globals.iter().chain(&self.options);
+        let values = options.filter(move |given| given.role == role).map(|given| given.value);
+        let operands = self.operands.iter().zip(&self.operand_roles);
+        values.chain(operands.filter(move |(_, own)| **own == Some(role)).map(|(word, _)| *word))
+    }
+
+    /// The name of its row without the subcommands: `git` for `git/push`.
+    pub(crate) fn program(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
     }
 
     /// Each option's value and each operand, with its role.

@@ -68,9 +68,15 @@ pub enum Behaviour {
     ShowsHistory,
     /// It saves its arguments in its own settings, as `git config` does.
     SavesArguments,
+    /// It puts each `NAME=value` among its arguments into the environment, as `make` does.
+    ExportsAssignments,
+    /// Its first operand names a task, and may hold a colon, as in `rake db:drop`.
+    RunsTasks,
+    /// Its subcommands `create` and `delete` work on named things, as those of `kubectl` do.
+    ManagesObjects,
 }
 
-pub(super) const BEHAVIOURS: [(&str, Behaviour); 8] = [
+pub(super) const BEHAVIOURS: &[(&str, Behaviour)] = &[
     ("gain-privileges", Behaviour::GainsPrivileges),
     ("inspect-processes", Behaviour::InspectsProcesses),
     ("replace-by-rename", Behaviour::ReplacesByRename),
@@ -79,4 +85,7 @@ pub(super) const BEHAVIOURS: [(&str, Behaviour); 8] = [
     ("check-out", Behaviour::ChecksOutFiles),
     ("show-history", Behaviour::ShowsHistory),
     ("save-arguments", Behaviour::SavesArguments),
+    ("export-assignments", Behaviour::ExportsAssignments),
+    ("run-tasks", Behaviour::RunsTasks),
+    ("manage-objects", Behaviour::ManagesObjects),
 ];

@@ -59,11 +59,25 @@ pub(crate) enum Role {
     Url,
     /// Shell code.
     Script,
+    /// Text that is typed into a terminal.
+    Keys,
+    /// The URL of a service, in place of the usual one.
+    Endpoint,
     /// Code in the program's own language.
     Code,
     CodeFile,
     /// Statements for a database.
     Query,
+    /// The name or URL of a database.
+    Database,
+    /// A file that is a database.
+    DatabaseFile,
+    /// The host, port or socket of a database's server.
+    Server,
+    /// The method of an HTTP request.
+    Method,
+    /// Request data that names no file.
+    Body,
     /// With all that follows, a command for a container or another machine.
     Remote,
     /// With all that follows, a program and its arguments.
@@ -76,7 +90,7 @@ pub(crate) enum Role {
     Sub,
 }
 
-const ROLES: [(&str, Role); 26] = [
+const ROLES: &[(&str, Role)] = &[
     ("text", Role::Text),
     ("guess", Role::Guess),
     ("read", Role::Read),
@@ -84,6 +98,11 @@ const ROLES: [(&str, Role); 26] = [
     ("edit-tree", Role::EditTree),
     ("wipe", Role::Wipe),
     ("query", Role::Query),
+    ("database", Role::Database),
+    ("database-file", Role::DatabaseFile),
+    ("server", Role::Server),
+    ("method", Role::Method),
+    ("body", Role::Body),
     ("remote", Role::Remote),
     ("read-tree", Role::ReadTree),
     ("data", Role::Data),
@@ -97,6 +116,8 @@ const ROLES: [(&str, Role); 26] = [
     ("dir", Role::Dir),
     ("url", Role::Url),
     ("script", Role::Script),
+    ("keys", Role::Keys),
+    ("endpoint", Role::Endpoint),
     ("code", Role::Code),
     ("code-file", Role::CodeFile),
     ("command", Role::Command),
@@ -228,15 +249,15 @@ impl Row {
                     Some((name, option)) => (name, Some(option.strip_suffix(')')?)),
                     None => (behaviour, None),
                 };
-                row.behaviours.push((named(&BEHAVIOURS, name)?, option));
+                row.behaviours.push((named(BEHAVIOURS, name)?, option));
             } else if let Some(name) = word.strip_prefix("like:") {
                 row.like = Some(name);
             } else if let Some(kind) = word.strip_prefix("prints:") {
                 row.prints = named(&PRINTS, kind)?;
             } else if let Some(role) = word.strip_suffix("...") {
-                row.repeated = Some(named(&ROLES, role)?);
+                row.repeated = Some(named(ROLES, role)?);
             } else {
-                row.operands.push(named(&ROLES, word)?);
+                row.operands.push(named(ROLES, word)?);
             }
         }
         Some(row)
@@ -258,6 +279,25 @@ impl Row {
         fitting.clone().next().filter(is_sure)
     }
 
+    /// Whether an option or an operand is code or a query.
+    pub(crate) fn takes_code(&self) -> bool {
+        self.roles().any(|role| matches!(role, Role::Code | Role::Query))
+    }
+
+    /// Whether its arguments say which database it works on.
+    pub(crate) fn is_database_client(&self) -> bool {
+        self.roles().any(|role| matches!(role, Role::Database | Role::DatabaseFile | Role::Server))
+    }
+
+    /// The roles of its operands, and of its options' values.
+    fn roles(&self) -> impl Iterator<Item = Role> {
+        let values = self.flags.iter().filter_map(|flag| match flag.takes {
+            Takes::Value(role) => Some(role),
+            _ => None,
+        });
+        values.chain(self.operands.iter().copied())
+    }
+
     /// Whether arguments that the row does not explain may be files.
     pub(crate) fn guesses(&self) -> bool {
         self.repeated == Some(Role::Guess) || self.operands.contains(&Role::Sub)
@@ -273,7 +313,7 @@ pub fn programs_that(behaviour: Behaviour) -> Vec<&'static str> {
             names = line.split(':').next().unwrap_or_default();
         }
         let mut listed = line.split(' ').filter_map(|word| word.strip_prefix("does:"));
-        if listed.any(|name| named(&BEHAVIOURS, name) == Some(behaviour)) {
+        if listed.any(|name| named(BEHAVIOURS, name) == Some(behaviour)) {
             programs.extend(names.split(' '));
         }
     }
@@ -285,10 +325,10 @@ fn flag(word: &'static str) -> Option<Flag> {
     let role = rest.trim_start_matches(['=', '~', '>']);
     let takes = match &rest[..rest.len() - role.len()] {
         "" => Takes::Nothing,
-        "=" => Takes::Value(named(&ROLES, role)?),
-        "==" => Takes::NamedValue(named(&ROLES, role)?),
-        "~" => Takes::Attached(named(&ROLES, role)?),
-        _ => Takes::Switch(named(&ROLES, role)?),
+        "=" => Takes::Value(named(ROLES, role)?),
+        "==" => Takes::NamedValue(named(ROLES, role)?),
+        "~" => Takes::Attached(named(ROLES, role)?),
+        _ => Takes::Switch(named(ROLES, role)?),
     };
     Some(Flag { names, takes })
 }

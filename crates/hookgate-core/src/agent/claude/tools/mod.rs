@@ -1,10 +1,11 @@
 //! Claude Code's tools, and what each does with its input.
 
 mod other;
+mod services;
 
 use std::path::Path;
 
-use hookgate_effects::{Access, Action, Search};
+use hookgate_effects::{Access, Action, Search, WordList};
 use hookgate_sdk::Object;
 use hookgate_sdk::internal::alias;
 
@@ -14,10 +15,9 @@ use crate::event::{FileUse, ToolCall};
 /// The tool that runs shell commands. Rules and the trail know any agent's by this name.
 pub(crate) const SHELL: &str = "Bash";
 
-/// The tools that change no file by themselves.
-const HARMLESS: &str = "Agent AskUserQuestion BashOutput CronList EnterPlanMode ExitPlanMode Glob Grep LS \
-    LSP ListAgents ListMcpResourcesTool NotebookRead Read SendMessage Task TaskCreate TaskGet \
-    TaskList TaskOutput TaskUpdate TodoWrite ToolSearch WebFetch WebSearch";
+/// The lists of tools' names, and of the words in them.
+const WORDS: &str = include_str!("words.txt");
+static HARMLESS: WordList = WordList::new(WORDS, "harmless-tools");
 
 #[derive(Clone, Copy)]
 enum Job {
@@ -92,7 +92,7 @@ pub(super) fn call_in(holder: &Object) -> Option<ToolCall<'_>> {
 
 /// Whether `tool` is known to change no file by itself.
 pub(crate) fn changes_nothing(tool: &str) -> bool {
-    HARMLESS.split_whitespace().any(|name| name == tool)
+    HARMLESS.contains(tool)
 }
 
 /// Whether the point of `tool` is to put a question to the user, who answers by changing its input.

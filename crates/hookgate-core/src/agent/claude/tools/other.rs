@@ -1,7 +1,9 @@
 //! MCP tools and Claude Code's rarer ones, which are known by their names and those of their fields.
 
-use hookgate_effects::{Access, Action};
+use hookgate_effects::{Access, Action, WordList, words_of_name};
 use hookgate_sdk::Object;
+
+use super::{WORDS, services};
 
 /// What a field holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,28 +17,14 @@ enum Holds {
     Url,
 }
 
-/// Fields, in lower case and without `_` or `-`.
-const FIELDS: [(Holds, &str); 5] = [
-    (
-        Holds::Subject,
-        "path paths file files filepath filepaths filename relativepath absolutepath pathinproject notebookpath directory dir",
-    ),
-    (
-        Holds::Source,
-        "source src sourcepath oldpath localpath scriptpath inputpath inputfile attachments",
-    ),
-    (
-        Holds::Destination,
-        "destination dest dst destinationpath targetpath newpath outputpath outputfile outfile savepath downloadpath",
-    ),
-    (Holds::Directory, "outdir outputdir downloadsdir"),
-    (Holds::Url, "url urls uri uris href link endpoint baseurl"),
+static FIELDS: [(Holds, WordList); 5] = [
+    (Holds::Subject, WordList::new(WORDS, "subject-fields")),
+    (Holds::Source, WordList::new(WORDS, "source-fields")),
+    (Holds::Destination, WordList::new(WORDS, "destination-fields")),
+    (Holds::Directory, WordList::new(WORDS, "directory-fields")),
+    (Holds::Url, WordList::new(WORDS, "url-fields")),
 ];
-/// With one of these fields, the tool's `path` is one on a server.
-const REMOTE_FIELDS: [&str; 6] =
-    ["repo", "repository", "owner", "bucket", "project_id", "projectId"];
-
-const DATABASES: &str = "sql postgres mariadb database duckdb clickhouse snowflake bigquery";
+static REMOTE_FIELDS: WordList = WordList::new(WORDS, "remote-fields");
 
 /// What the tool does to its subject.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,22 +38,19 @@ enum Verb {
 }
 
 /// The words in a tool's name that say so. The first that is listed counts.
-const VERBS: [(Verb, &str); 6] = [
-    (Verb::Read, "read get view open cat upload"),
-    (Verb::List, "list ls glob tree stat exists"),
-    (
-        Verb::Edit,
-        "edit append insert replace patch update modify mkdir touch screenshot download export",
-    ),
-    (Verb::Replace, "write create save put overwrite"),
-    (Verb::Delete, "delete remove rm rmdir unlink trash"),
-    (Verb::Move, "move mv rename"),
+static VERBS: [(Verb, WordList); 6] = [
+    (Verb::Read, WordList::new(WORDS, "read-verbs")),
+    (Verb::List, WordList::new(WORDS, "list-verbs")),
+    (Verb::Edit, WordList::new(WORDS, "edit-verbs")),
+    (Verb::Replace, WordList::new(WORDS, "replace-verbs")),
+    (Verb::Delete, WordList::new(WORDS, "delete-verbs")),
+    (Verb::Move, WordList::new(WORDS, "move-verbs")),
 ];
 
 pub(super) fn uses_field(tool: &str, field: &str) -> bool {
-    let decides = tool == "ExitWorktree" || REMOTE_FIELDS.contains(&field);
-    decides
-        || is_sql(tool, field)
+    tool == "ExitWorktree"
+        || REMOTE_FIELDS.contains(&folded(field))
+        || services::uses_field(tool, field)
         || holds(field).is_some_and(|holds| holds != Holds::Subject || verb(tool) != Verb::List)
 }
 
@@ -83,7 +68,7 @@ pub(super) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
         _ => {}
     }
     let is_remote =
-        tool == "Projects" || REMOTE_FIELDS.iter().any(|field| input.raw(field).is_some());
+        tool == "Projects" || input.keys().any(|field| REMOTE_FIELDS.contains(&folded(field)));
     let verb = if is_remote { Verb::Read } else { verb(tool) };
     let given: Vec<_> = input
         .keys()
@@ -123,17 +108,7 @@ pub(super) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
             (Holds::Directory, _) => Action::WriteInto(path),
         })
     };
-    let scripts =
-        input.keys().filter(|field| is_sql(tool, field)).filter_map(|field| input.text(field));
-    given.into_iter().filter_map(action).chain(scripts.map(Action::Sql)).collect()
-}
-
-/// A `query` is one for a database only where the server's or the tool's name says so.
-fn is_sql(tool: &str, field: &str) -> bool {
-    let tool = || tool.to_lowercase();
-    let is_databases =
-        || DATABASES.split(' ').any(|word| tool().contains(word)) && !tool().contains("search");
-    field == "sql" || (matches!(field, "query" | "statement") && is_databases())
+    given.into_iter().filter_map(action).chain(services::actions(tool, input)).collect()
 }
 
 fn is_fetched(scheme: &str) -> bool {
@@ -142,38 +117,28 @@ fn is_fetched(scheme: &str) -> bool {
         .any(|known| scheme.eq_ignore_ascii_case(known))
 }
 
+/// A field's name as the lists have it.
+pub(super) fn folded(field: &str) -> String {
+    field.to_lowercase().replace(['_', '-'], "")
+}
+
+/// The name of a tool without that of its MCP server.
+pub(super) fn own_name(tool: &str) -> &str {
+    tool.rsplit("__").next().unwrap_or(tool)
+}
+
 fn holds(field: &str) -> Option<Holds> {
-    let field = field.to_lowercase().replace(['_', '-'], "");
-    FIELDS
-        .iter()
-        .find(|(_, names)| names.split(' ').any(|name| name == field))
-        .map(|(holds, _)| *holds)
+    let field = folded(field);
+    FIELDS.iter().find(|(_, names)| names.contains(&field)).map(|(holds, _)| *holds)
 }
 
 fn verb(tool: &str) -> Verb {
-    let listed =
-        |word: String| VERBS.iter().find(|(_, words)| words.split(' ').any(|known| known == word));
-    names(tool).find_map(listed).map_or(Verb::Read, |(verb, _)| *verb)
-}
-
-/// The words of a tool's own name, as in `write_file`, `write-file` or `writeFile`, in lower case.
-fn names(tool: &str) -> impl Iterator<Item = String> {
-    let (mut words, mut after_lower) = (vec![String::new()], false);
-    for c in tool.rsplit("__").next().unwrap_or(tool).chars() {
-        if !c.is_alphanumeric() || (after_lower && c.is_uppercase()) {
-            words.push(String::new());
-        }
-        words
-            .last_mut()
-            .into_iter()
-            .for_each(|word| word.extend(c.to_lowercase().filter(|c| c.is_alphanumeric())));
-        after_lower = c.is_lowercase();
-    }
-    words.into_iter()
+    let listed = |word: &String| VERBS.iter().find(|(_, words)| words.contains(word));
+    words_of_name(own_name(tool)).iter().find_map(listed).map_or(Verb::Read, |(verb, _)| *verb)
 }
 
 /// The string in `field`, those of its list, or the `path` of each object in it.
-fn texts(input: &Object, field: &str) -> Vec<String> {
+pub(super) fn texts(input: &Object, field: &str) -> Vec<String> {
     let inner = input.objects(field).iter().filter_map(|item| item.text("path"));
     let single = input.text(field).into_iter().chain(inner).map(Into::into);
     single.chain(input.get::<Vec<String>>(field).unwrap_or_default()).collect()

@@ -106,6 +106,7 @@ bench: $(CLAUDE) $(VENV)/ruff bench/node_modules .tools/openmoat
 	python3 bench/call.py $(RELEASE)/hookgate .tools/claude/node_modules/.bin/claude
 	python3 bench/filter.py $(RELEASE)/hookgate
 	python3 bench/secrets/score.py $(RELEASE)/hookgate
+	python3 bench/secrets/score.py $(RELEASE)/hookgate bench/secrets/hard/cases.txt
 	python3 bench/undo.py $(RELEASE)/hookgate
 	python3 bench/guard/state.py $(RELEASE)/hookgate
 	python3 bench/trail.py $(RELEASE)/hookgate

@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 
 use super::nested;
 use crate::grade::name::NameKind;
+use crate::grade::random::is_generated;
 use crate::grade::{self, sample, shape};
 use crate::{Grade, Masker, Reason, Value, pattern};
 
@@ -177,12 +178,16 @@ impl Collector {
             let url = url.split(char::is_whitespace).next().unwrap_or(url);
             let (login, place) = url.rsplit_once('@').unwrap_or(("", url));
             self.add_url_password(name, login);
+            let user = login.split(':').next().unwrap_or_default();
+            if kind == NameKind::Public && is_generated(user) {
+                // Such as Sentry's key for web pages, which a pattern would take for a token.
+                self.push(kind, name, user, Reason::Public);
+            }
             if !with_tokens || kind == NameKind::Public {
                 continue;
             }
             // Elsewhere a UUID in a path names a tenant or a project.
             let is_hook = ["hook", "ping"].iter().any(|word| place.contains(word));
-            let user = login.split(':').next().unwrap_or_default();
             for step in place.split(['/', '?', '&', '=']).skip(1).chain([user]) {
                 if is_hook && shape::is_uuid(step) {
                     self.push(NameKind::Secret, name, step, Reason::Generated);

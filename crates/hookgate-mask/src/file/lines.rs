@@ -37,18 +37,27 @@ struct Reader<'a, 'c> {
     earlier: HashMap<&'a str, &'a str>,
     /// The value of a `name:` line just before. Lists of variables give its `value:` next.
     listed_name: Option<&'a str>,
+    /// What a private key is called: by the assignment in which it begins, or else by the file.
+    key_name: &'a str,
 }
 
 pub(super) fn read(file_name: &str, text: &str, collector: &mut Collector) {
     if collector.trust == Trust::AnyValue && is_lone_secret(text.trim()) {
         collector.add_as(NameKind::Secret, file_name, text);
     }
-    let mut reader = Reader { file_name, collector, earlier: HashMap::new(), listed_name: None };
+    let mut reader = Reader {
+        file_name,
+        collector,
+        earlier: HashMap::new(),
+        listed_name: None,
+        key_name: file_name,
+    };
     let mut block = Block::None;
     let mut line_start = 0;
     for line in text.split_inclusive('\n') {
         if let Some((_, label)) = line.rsplit_once("-----BEGIN ") {
             block = if label.contains("PRIVATE") { Block::PrivateKey } else { Block::Public };
+            reader.key_name = assignment(line.trim()).map_or(file_name, |(name, _)| name);
         }
         reader.read_line(line.trim_end(), &text[line_start..], block);
         if line.contains("-----END ") {
@@ -90,7 +99,7 @@ impl<'a> Reader<'a, '_> {
                 inline::read_words(self.file_name, content, self.collector);
             }
             None if block == Block::PrivateKey => {
-                self.collector.add_key_line(self.file_name, content.trim_end_matches(QUOTES));
+                self.collector.add_key_line(self.key_name, content.trim_end_matches(QUOTES));
             }
             None => {}
         }

@@ -255,7 +255,7 @@ fn is_binary(bytes: &[u8]) -> bool {
 /// With `DB_NAME=shop` beside `DB_PASSWORD=shop`, masking the word everywhere would mask a setting.
 fn weaken_shared_words(values: &mut [Value]) {
     let is_named_setting =
-        |value: &&Value| value.kind == NameKind::Descriptive && value.grade() == Grade::Setting;
+        |value: &&Value| value.kind <= NameKind::Descriptive && value.grade() == Grade::Setting;
     let settings: HashSet<String> =
         values.iter().filter(is_named_setting).map(|value| value.text.clone()).collect();
     for value in values {

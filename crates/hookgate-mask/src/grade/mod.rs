@@ -33,8 +33,9 @@ const GENERATED_PASSWORD: usize = 12;
 const GENERATED_TOKEN: usize = 16;
 const GENERATED_IN_DOUBT: usize = 20;
 
-/// The shortest value that counts as a password because it is given to a shell variable.
-const MIN_IN_SHELL: usize = 7;
+/// The shortest value that counts as a password because it is given to a shell variable. Only in a
+/// login is a shorter one masked by a pattern.
+pub(crate) const MIN_IN_SHELL: usize = 7;
 
 /// How a value is treated, from the least secret to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -148,7 +149,10 @@ pub(crate) fn stored(name: NameKind, value: &str) -> Reason {
 fn under_secret_name(name: NameKind, value: &str) -> Reason {
     let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
     let is_publishable = ["pk_live_", "pk_test_"].iter().any(|prefix| value.starts_with(prefix));
-    if shape::is_surely_path(value) {
+    // A key is often given by its file, and a password hardly ever.
+    let could_be_path =
+        name == NameKind::Secret || (value.contains('/') && shape::is_word_like(value));
+    if could_be_path && shape::is_surely_path(value) {
         Reason::Ordinary
     } else if is_publishable && name == NameKind::Secret {
         Reason::Public
@@ -162,7 +166,7 @@ fn under_secret_name(name: NameKind, value: &str) -> Reason {
 }
 
 fn under_ambiguous_name(value: &str) -> Reason {
-    let is_a_name = shape::is_plain_word(value) || shape::is_slug(value) || value.contains(' ');
+    let is_a_name = shape::is_made_of_words(value) || shape::is_slug(value) || value.contains(' ');
     if value.len() >= GENERATED_IN_FILE && is_generated(value) {
         Reason::Generated
     } else if sample::is_test_value(value) {
@@ -187,7 +191,7 @@ fn by_looks_alone(name: NameKind, value: &str) -> Reason {
     } else if value.len() >= least && is_generated(value) {
         Reason::Generated
     } else if name == NameKind::Unknown
-        && (shape::looks_like_password(value) || says_that_it_is_secret(value))
+        && (shape::can_only_be_password(value) || says_that_it_is_secret(value))
         && !sample::is_test_value(value)
     {
         Reason::LikePassword

@@ -14,8 +14,10 @@ static ORDINARY_TOKENS: WordList = WordList::of_names("[ordinary tokens]");
 static PUBLIC_PREFIXES: WordList = WordList::of_names("[public prefixes]");
 static PUBLIC_WORDS: WordList = WordList::of_names("[public words]");
 static IDENTIFIER_WORDS: WordList = WordList::of_names("[identifier words]");
-static COUNT_PREFIXES: WordList = WordList::of_names("[count prefixes]");
+static RESOURCE_WORDS: WordList = WordList::of_names("[resource words]");
+static DESCRIPTIVE_PREFIXES: WordList = WordList::of_names("[descriptive prefixes]");
 static DESCRIPTIVE_WORDS: WordList = WordList::of_names("[descriptive words]");
+static VARIANT_WORDS: WordList = WordList::of_names("[variant words]");
 static OWNER_WORDS: WordList = WordList::of_names("[owner words]");
 
 /// The kinds of names, from the least secret to the most.
@@ -47,7 +49,7 @@ impl NameKind {
             return Self::without_secret_word(&words);
         };
         let (before, word, after) = (&words[..position], words[position], &words[position + 1..]);
-        if before.iter().take(2).any(|word| COUNT_PREFIXES.contains(word)) {
+        if before.iter().take(2).any(|word| DESCRIPTIVE_PREFIXES.contains(word)) {
             return Self::Descriptive;
         }
         if after.last().is_some_and(|last| IDENTIFIER_WORDS.contains(last)) {
@@ -58,7 +60,13 @@ impl NameKind {
         if after.iter().any(|word| DESCRIPTIVE_WORDS.contains(word)) && !names_owner {
             return Self::Descriptive;
         }
+        let is_variant = |word: &&str| VARIANT_WORDS.contains(word) || word.parse::<u32>().is_ok();
+        let is_certain = names_owner || after.iter().all(is_variant);
         match Self::of_qualified_word(before.last().copied().unwrap_or_default(), word) {
+            // `PASSWORD_ALICE` is a password, but `TOKEN_COST` and `PASS_MARK` are settings.
+            kind if !is_certain && !PASSWORD_ENDINGS.has_ending_of(word) => {
+                kind.min(Self::Ambiguous)
+            }
             Self::Ambiguous if insists => Self::Secret,
             kind => kind,
         }
@@ -68,7 +76,9 @@ impl NameKind {
         match words {
             // Knowing a session's id may be enough to take it over.
             [.., session, _] if session.eq_ignore_ascii_case("session") => Self::Descriptive,
-            [.., last] if IDENTIFIER_WORDS.contains(last) => Self::Public,
+            [.., last] if IDENTIFIER_WORDS.contains(last) || RESOURCE_WORDS.contains(last) => {
+                Self::Public
+            }
             [.., last] if DESCRIPTIVE_WORDS.contains(last) => Self::Descriptive,
             _ => Self::Unknown,
         }

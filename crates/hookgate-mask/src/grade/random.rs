@@ -54,7 +54,9 @@ pub(crate) fn is_random(text: &str) -> bool {
         }
     }
     let is_odd = oddities >= MIN_ODDITIES.max(characters.div_ceil(CHARACTERS_PER_ODDITY));
-    (is_odd && in_words * 2 < characters) || is_hex(text)
+    // A long random text may be half made of what could be words.
+    let is_very_odd = characters >= LONG_STRETCH && oddities * 5 >= characters * 2;
+    (is_odd && in_words * 2 < characters) || is_very_odd || is_hex(text)
 }
 
 /// Whether `text` is a generated value, unlike a name with abbreviations or a short random suffix.
@@ -65,10 +67,14 @@ pub(crate) fn is_generated(text: &str) -> bool {
     };
     // Separators fall into generated values too, and can leave no long stretch.
     let is_jumble = || {
+        // A service may put a word before a long one.
+        let prefixes = usize::from(text.len() >= LONG_STRETCH);
         text.contains(|c: char| c.is_ascii_uppercase())
             && text.contains(|c: char| c.is_ascii_lowercase())
             && !text.contains(' ')
-            && tokens(text.as_bytes()).all(|token| token.len() <= 4 || !is_word(token))
+            && tokens(text.as_bytes())
+                .skip(prefixes)
+                .all(|token| token.len() <= 4 || !is_word(token))
     };
     if is_random(text) {
         is_hex(text) || has_stretch(MIN_STRETCH.min(text.len())) || is_jumble()

@@ -4,6 +4,7 @@
 
 use super::name::NameKind;
 use super::random::{is_generated, is_random, is_sequence, tokens};
+use super::shape::is_word_like;
 use crate::placeholder;
 use crate::words::WordList;
 
@@ -72,6 +73,7 @@ pub(crate) fn is_stand_in(text: &str) -> bool {
         || is_test_value(text)
         || is_sequence(text.as_bytes())
         || text.contains("EXAMPLE")
+        || text.ends_with("...")
         || text.strip_prefix('$').is_some_and(is_variable)
         || ((is_bracketed(text) || text.starts_with("${") || has_sample_word())
             && !is_generated(text))
@@ -126,7 +128,7 @@ fn is_request(text: &str) -> bool {
     {
         return true;
     }
-    if is_generated(text) {
+    if !is_word_like(text) {
         return false;
     }
     let letters: String = small.chars().filter(char::is_ascii_alphabetic).collect();

@@ -30,6 +30,11 @@ pub(crate) fn is_plain_word(text: &str) -> bool {
         && letters.all(char::is_lowercase)
 }
 
+/// Whether it is one word, or several that capitals part: `basic`, `customerNumber`.
+pub(crate) fn is_made_of_words(text: &str) -> bool {
+    text.chars().all(char::is_alphabetic) && tokens(text.as_bytes()).all(|it| it.len() <= MAX_WORD)
+}
+
 /// Whether a project could use it as a word or a name of its own: `storefront`, `products_v2`.
 pub(crate) fn is_word_like(text: &str) -> bool {
     !is_generated(text) && !looks_like_password(text)
@@ -47,6 +52,14 @@ pub(crate) fn looks_like_password(text: &str) -> bool {
     (text.contains(PASSWORD_SIGNS) && numbers().next().is_some())
         || (has_both_cases && numbers().any(|number| number.len() >= 2))
         || numbers().any(|number| number.len() >= 4 && !is_year_or_date(number))
+}
+
+/// Like [`looks_like_password`], without what could be a name: `BlackFriday2024`, `worker-8080`.
+pub(crate) fn can_only_be_password(text: &str) -> bool {
+    // A colour begins with a sign.
+    let has_sign = text.trim_start_matches('#').contains(PASSWORD_SIGNS);
+    let is_words_and_number = is_slug(text) && tokens(text.as_bytes()).count() > 2;
+    looks_like_password(text) && (has_sign || is_words_and_number)
 }
 
 /// Whether it is small words and numbers with separators between them: `daily_report_v2`.
@@ -92,7 +105,9 @@ pub(crate) fn is_place_or_amount(text: &str) -> bool {
         let has_port = item.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
         let is_number = item.len() <= MAX_NUMBER && !item.contains(char::is_alphabetic);
         let is_time = matches!(item.as_bytes(), [b'2', b'0', _, _, b'-', _, _, b'-', _, _, ..]);
+        let is_colour = |hex: &str| hex.len() <= 8 && hex.bytes().all(|it| it.is_ascii_hexdigit());
         item.contains("://")
+            || item.strip_prefix('#').is_some_and(is_colour)
             || item.starts_with("--")
             || item.parse::<IpAddr>().is_ok()
             || is_path(item)

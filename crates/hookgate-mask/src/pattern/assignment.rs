@@ -5,13 +5,10 @@ use super::token::MAX_TOKEN;
 use super::{Cursor, Match, ends_with_colour_code};
 use crate::grade::name::{self, NameKind};
 use crate::grade::random::{is_generated, is_random, tokens};
-use crate::grade::{Syntax, shape};
+use crate::grade::{MIN_IN_SHELL, Syntax, shape};
 
 /// The most of a name after its secret word, as `_BASE` is in `SECRET_KEY_BASE`.
 const MAX_NAME_ENDING: usize = 24;
-
-/// No shorter value is masked by a pattern.
-const MIN_VALUE: usize = 4;
 
 /// What password generators use, and no syntax ends a bare value with.
 const SYMBOLS: &[u8] = b"!#$%&*?@^";
@@ -24,9 +21,12 @@ const MAX_WITH_PUNCTUATION: usize = 64;
 
 /// After a word that can make a name secret: the value of that name.
 pub(super) fn after_secret_word(cursor: &mut Cursor) -> Option<Match> {
+    // Most such words are in code or prose, so the quick tests come first.
+    if is_in_other_word(cursor) {
+        return None;
+    }
     let (context, name_start) = split_name(cursor.before());
     let ending = cursor.run(MAX_NAME_ENDING, is_name_byte);
-    // Most such words are in code or prose, so the costly tests come after those on the syntax.
     let name_end = cursor.passed();
     let is_tight = cursor.peek() == Some(b'=');
     if cursor.peek() == Some(b' ') && name_end.eq_ignore_ascii_case(b"key") {
@@ -37,8 +37,11 @@ pub(super) fn after_secret_word(cursor: &mut Cursor) -> Option<Match> {
     let is_tight = is_tight && matches!(cursor.since(sign_start), b"=" | b"=\"" | b"='");
     let is_in_connection_string = is_tight && ends_with_field(context);
     skip_prefix(cursor);
-    let length = value(cursor, syntax, is_in_connection_string);
-    if length < MIN_VALUE || cursor.peek().is_some_and(|next| b"([{".contains(&next)) {
+    let is_encoded_key = cursor.passed().ends_with(b"base64:");
+    let length =
+        if is_in_connection_string { field(cursor, syntax) } else { value(cursor, syntax) };
+    let is_too_short = length < MIN_IN_SHELL && !is_in_connection_string;
+    if is_too_short || cursor.peek().is_some_and(|next| b"([{".contains(&next)) {
         return None;
     }
 
@@ -48,7 +51,8 @@ pub(super) fn after_secret_word(cursor: &mut Cursor) -> Option<Match> {
     }
     let name = String::from_utf8_lossy(&[name_start, name_end].concat()).into_owned();
     let text = String::from_utf8_lossy(&cursor.marked_text()[..length]);
-    let kind = kind_in_context(&name, context, &text);
+    let kind =
+        if is_encoded_key { NameKind::Secret } else { kind_in_context(&name, context, &text) };
     let is_option = name.starts_with('-');
     let is_variable = !name.contains(char::is_lowercase);
     if is_in_connection_string && kind == NameKind::Password && !is_member(&text) {
@@ -59,6 +63,12 @@ pub(super) fn after_secret_word(cursor: &mut Cursor) -> Option<Match> {
         syntax = Syntax::Shell;
     }
     Match::graded(cursor, length, kind, syntax)
+}
+
+/// Whether the keyword is three letters of a longer word, as `pat` is in `path` and `pin` in `ping`.
+fn is_in_other_word(cursor: &mut Cursor) -> bool {
+    cursor.passed().len() == 3
+        && cursor.peek().is_some_and(|next| next.is_ascii_lowercase() && next != b's')
 }
 
 /// Whether `before` ends with a public name and its sign, as `NEXT_PUBLIC_KEY=` is.
@@ -90,6 +100,9 @@ fn split_name(before: &[u8]) -> (&[u8], &[u8]) {
 
 /// Whether `context` ends with a field such as `"name": "`, perhaps with a path after it.
 fn is_field_value(context: &[u8]) -> bool {
+    if context.ends_with(b"<name>") {
+        return true;
+    }
     let mut field = context;
     if field.ends_with(b"/") {
         let in_path = |byte: &u8| is_name_byte(*byte) || *byte == b'/';
@@ -177,8 +190,28 @@ fn skip_prefix(cursor: &mut Cursor) {
     }
 }
 
+/// Like [`value`], in a connection string, where any character but the closing one may be in it.
+fn field(cursor: &mut Cursor, syntax: Syntax) -> usize {
+    cursor.mark();
+    let mut onward = cursor.clone();
+    let is_quoted = syntax == Syntax::Quoted;
+    let text = onward.run(MAX_WITH_PUNCTUATION, |byte| {
+        byte >= b' ' && !is_quote(byte) && (is_quoted || byte != b';')
+    });
+    let is_closed =
+        onward.peek().is_some_and(|next| if is_quoted { is_quote(next) } else { next == b';' });
+    cursor.depend_on(&onward);
+    // Code has semicolons too.
+    let is_call = text.ends_with(b")") && text.contains(&b'(');
+    if !is_closed || is_call {
+        return value(cursor, syntax);
+    }
+    *cursor = onward;
+    text.len()
+}
+
 /// Marks and passes the value at the cursor, and returns its length.
-fn value(cursor: &mut Cursor, syntax: Syntax, ends_at_semicolon: bool) -> usize {
+fn value(cursor: &mut Cursor, syntax: Syntax) -> usize {
     cursor.mark();
     let in_bare = |byte| is_token_byte(byte) || SYMBOLS.contains(&byte);
     let bare = cursor.run(MAX_TOKEN, in_bare);
@@ -189,12 +222,9 @@ fn value(cursor: &mut Cursor, syntax: Syntax, ends_at_semicolon: bool) -> usize 
     }
     // Brackets and stops are a password's own where a quote or the line's end closes it.
     let mut onward = cursor.clone();
-    let rest = onward.run(MAX_WITH_PUNCTUATION, |byte| {
-        byte > b' ' && !is_quote(byte) && !(ends_at_semicolon && byte == b';')
-    });
+    let rest = onward.run(MAX_WITH_PUNCTUATION, |byte| byte > b' ' && !is_quote(byte));
     let is_quoted = syntax == Syntax::Quoted;
     let is_closed = match onward.peek() {
-        Some(b';') => ends_at_semicolon,
         Some(next) if is_quoted => is_quote(next),
         next => next.is_none_or(|next| b"\r\n".contains(&next)),
     };

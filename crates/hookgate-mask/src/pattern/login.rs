@@ -1,5 +1,7 @@
 //! Credentials in URLs, headers and addresses, which are known by what stands before them.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode;
 
 use super::assignment::is_token_byte;
@@ -104,11 +106,20 @@ pub(super) fn authorization(cursor: &mut Cursor) -> Option<Match> {
         found = credentials(cursor);
     }
     let text = String::from_utf8_lossy(found);
-    if shape::is_plain_word(&text) || (shape::is_code(&text) && !text.contains(char::is_numeric)) {
+    let is_variable = shape::is_code(&text) && !text.contains(char::is_numeric);
+    let is_number = found.len() < MAX_WORD && found.iter().all(u8::is_ascii_digit);
+    if shape::is_plain_word(&text) || is_variable || is_number || is_encoded_sample(found) {
         return None;
     }
     let syntax = if has_scheme { Syntax::Login } else { Syntax::Bare };
     Match::graded(cursor, found.len(), NameKind::Secret, syntax)
+}
+
+/// Whether it is a login such as `user:pass`, in Base64.
+fn is_encoded_sample(credentials: &[u8]) -> bool {
+    let login = BASE64_STANDARD.decode(credentials).unwrap_or_default();
+    let login = str::from_utf8(&login).ok().and_then(|login| login.split_once(':'));
+    login.is_some_and(|(_, password)| !password.is_empty() && sample::is_stand_in(password))
 }
 
 /// After `Bearer `, anywhere.

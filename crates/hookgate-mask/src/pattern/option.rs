@@ -10,9 +10,11 @@ use crate::grade::random::is_random;
 use crate::grade::{Syntax, shape};
 
 /// The programs that take a password after each option.
-const PASSWORD_OPTIONS: [(&[u8], &[&str]); 2] = [
+const PASSWORD_OPTIONS: [(&[u8], &[&str]); 4] = [
     (b" -p", &["mysql", "mariadb", "sshpass", "mongo", " login"]),
     (b" -a", &["redis-cli", "http"]),
+    (b" -P", &["sqlcmd", "mosquitto"]),
+    (b" -w", &["ldap"]),
 ];
 
 /// After `-u` or `--user`: the password in `user:password`, or a key that stands for the user.

@@ -50,6 +50,8 @@ pub(super) fn padding(cursor: &mut Cursor) -> Padding {
             }
             Some(0x1b) if cursor.eat("\x1b[") => {
                 cursor.run(MAX_COLOUR, |byte| byte.is_ascii_digit() || byte == b';');
+                cursor.run(1, |byte| byte.is_ascii_alphabetic());
+                continue;
             }
             _ => break,
         }
@@ -78,13 +80,9 @@ pub(super) fn up_to_value(cursor: &mut Cursor, is_field_value: bool) -> Option<S
     let mut onward = cursor.clone();
     let syntax = sign(&mut onward);
     cursor.depend_on(&onward);
-    if syntax.is_some() {
+    if let Some(syntax) = syntax {
         *cursor = onward;
-        return if syntax == Some(Syntax::Bare) && skip_type(cursor) {
-            Some(Syntax::Quoted)
-        } else {
-            syntax
-        };
+        return Some(if syntax == Syntax::Bare { after_sign(cursor) } else { syntax });
     }
     if is_field_value {
         return value_field(cursor);
@@ -95,11 +93,19 @@ pub(super) fn up_to_value(cursor: &mut Cursor, is_field_value: bool) -> Option<S
         return padding(cursor).ends_with_quote.then_some(Syntax::Quoted);
     }
     if BARS.iter().any(|bar| cursor.eat(bar)) {
-        return Some(padding(cursor).syntax());
+        return Some(after_bar(cursor));
     }
     // `define('DB_PASSWORD', '...')`
-    if before.ends_with_quote && cursor.eat(",") {
-        return padding(cursor).ends_with_quote.then_some(Syntax::Quoted);
+    if before.spaces == 0 && cursor.eat(",") {
+        return match (before.ends_with_quote, padding(cursor)) {
+            (true, Padding { ends_with_quote: true, .. }) => Some(Syntax::Quoted),
+            // A row of a CSV file.
+            (false, Padding { spaces: 0, .. }) => Some(Syntax::Spaced),
+            _ => None,
+        };
+    }
+    if before.spaces > 0 && cursor.eat("string = ") {
+        return Some(padding(cursor).syntax());
     }
     if before.spaces > 0 && cursor.eat("is") {
         cursor.eat(":");
@@ -119,6 +125,42 @@ pub(super) fn up_to_value(cursor: &mut Cursor, is_field_value: bool) -> Option<S
     }
 }
 
+/// After a sign and no quote: passes a type, or the line break before a value in YAML or JSON.
+fn after_sign(cursor: &mut Cursor) -> Syntax {
+    let mut onward = cursor.clone();
+    let follows_colon = cursor.passed().trim_ascii_end().ends_with(b":");
+    onward.run(2, |byte| b">|-".contains(&byte));
+    onward.eat("\r");
+    let is_on_next_line = follows_colon && onward.eat("\n") && padding(&mut onward).spaces > 0;
+    cursor.depend_on(&onward);
+    if is_on_next_line {
+        *cursor = onward;
+        Syntax::Spaced
+    } else if skip_type(cursor) {
+        Syntax::Quoted
+    } else {
+        Syntax::Bare
+    }
+}
+
+/// After a table's bar: passes a cell with one word, such as the value's type.
+fn after_bar(cursor: &mut Cursor) -> Syntax {
+    const MAX_WORD: usize = 11;
+    let syntax = padding(cursor).syntax();
+    let mut onward = cursor.clone();
+    cursor.mark();
+    let has_word = !onward.run(MAX_WORD, |byte| byte.is_ascii_alphabetic()).is_empty();
+    padding(&mut onward);
+    let has_next_cell = has_word && BARS.iter().any(|bar| onward.eat(bar));
+    cursor.depend_on(&onward);
+    if !has_next_cell {
+        return syntax;
+    }
+    *cursor = onward;
+    padding(cursor);
+    Syntax::Spaced
+}
+
 /// Passes the type in `token: &str = "..."` and all up to the value, if that is what follows.
 fn skip_type(cursor: &mut Cursor) -> bool {
     const MAX_TYPE: usize = 24;
@@ -136,6 +178,14 @@ fn skip_type(cursor: &mut Cursor) -> bool {
 
 /// Passes other fields up to the one called `value`, and its sign, within the same object.
 fn value_field(cursor: &mut Cursor) -> Option<Syntax> {
+    // `<string name="api_key">`
+    if cursor.eat("\">") {
+        return Some(Syntax::Quoted);
+    }
+    if cursor.eat("</name>") {
+        cursor.run(MAX_PADDING, |byte| byte.is_ascii_whitespace());
+        return cursor.eat("<value>").then_some(Syntax::Quoted);
+    }
     let start = cursor.position();
     while cursor.position() - start < MAX_BETWEEN_FIELDS {
         let word = cursor.run(MAX_PADDING, |byte| byte.is_ascii_alphabetic());

@@ -34,6 +34,7 @@ const SPECIAL: &[(&str, &str, Form)] = &[
     ("webhook", "discord.com/api/webhooks/", Form::After(login::webhook)),
     ("webhook", "discordapp.com/api/webhooks/", Form::After(login::webhook)),
     ("webhook", "hooks.zapier.com/hooks/", Form::After(login::webhook)),
+    ("webhook", "/IncomingWebhook/", Form::After(login::rest_of_token)),
     ("api-key", "alchemy.com/v2/", Form::After(login::rest_of_token)),
     ("api-key", "infura.io/v3/", Form::After(login::rest_of_token)),
     ("authorization", "authorization", Form::After(login::authorization)),
@@ -45,6 +46,7 @@ const SPECIAL: &[(&str, &str, Form)] = &[
     ("password", " -s", Form::After(option::user_after_flags)),
     ("password", " -p", Form::After(option::password)),
     ("password", " -a", Form::After(option::password)),
+    ("password", " -w", Form::After(option::password)),
     ("password", "identified by ", Form::After(login::quoted_password)),
     ("password", "dsn", Form::After(login::mysql_address)),
     ("password", "mysql", Form::After(login::mysql_address)),
@@ -124,11 +126,17 @@ pub(crate) fn candidates(text: &[u8]) -> impl Iterator<Item = &'static Pattern> 
             *left &= row;
         }
     }
-    std::iter::from_fn(move || {
+    let rows = std::iter::from_fn(move || {
         let (word, bits) = left.iter_mut().enumerate().find(|(_, bits)| **bits != 0)?;
         let row = word * 64 + bits.trailing_zeros() as usize;
         *bits &= *bits - 1;
         table.patterns.get(row)
+    });
+    // Common words begin like keywords, as `version` and `config` do, and one more byte tells.
+    let next = text.get(WIDTH).copied();
+    rows.filter(move |pattern| match (pattern.keyword.as_bytes().get(WIDTH), next) {
+        (Some(wanted), Some(next)) => wanted.eq_ignore_ascii_case(&next),
+        _ => true,
     })
 }
 

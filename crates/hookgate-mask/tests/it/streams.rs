@@ -24,7 +24,7 @@ fn text(separator: &'static str) -> impl Strategy<Value = String> {
     let words = "sword fish -and- chips &peas é \n \\n \" : = @ / ghp_ sk- eyJ . https:// me: \
         PASSWORD= token Authorization: Bearer -u [hookgate-masked: SHORT] \
         Vb4n R8sW 1yQe6TzK \x1b[ 1m \0 0000020 5662346e 52387357 VmI0blI4 c1cxeVFl pass > , $ ( & \
-        name: value │ ; is :AA 123456789 cG9zdGdyZXM6Ly9hOmhlcnJpbmdAZGI= base64: Key _KEY Cookie: sid=";
+        name: value │ | >- token: a=b; Password= string ; is :AA 123456789 cG9zdGdyZXM6Ly9hOmhlcnJpbmdAZGI= base64: Key _KEY Cookie: sid=";
     let mut pieces: Vec<String> = words.split(' ').map(Into::into).collect();
     pieces.extend(VALUES.map(|(_, value)| value.into()));
     pieces.extend([" ".into(), generated(24), private_key("\n"), placeholder("OWN")]);

@@ -72,7 +72,8 @@ pub(super) fn summary(policy: &Policy, places: &Places) -> String {
         Err(error) => return format!("Secrets cannot be masked yet: {error}."),
     };
     // The project's own files come first, and `environment` among them.
-    let files: BTreeSet<_> = names.iter().map(|it| (it.file.starts_with('/'), &it.file)).collect();
+    let files: BTreeSet<_> =
+        names.iter().map(|it| (it.file.starts_with(['/', '~']), &it.file)).collect();
     let mut named: Vec<_> = files.iter().map(|(_, file)| (*file).clone()).collect();
     if named.len() > MAX_NAMED_FILES {
         let others = named.drain(MAX_NAMED_FILES..).count();

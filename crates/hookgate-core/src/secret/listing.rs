@@ -1,6 +1,7 @@
 //! What is masked and why, for people to check. It never holds a value.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use hookgate_mask::{ENVIRONMENT, Grade, Value};
 
@@ -11,7 +12,7 @@ use super::{Care, Secrets, SecretsError};
 pub struct MaskedName {
     /// The name, as its placeholder has it.
     pub name: String,
-    /// Its file, from the project's root if it is beneath that, or `environment`.
+    /// Its file, from the project's root or from `~` if it is beneath those, or `environment`.
     pub file: String,
     /// Weak or secret.
     pub grade: Grade,
@@ -44,8 +45,20 @@ impl Secrets {
             let why = "a value that the file once had".to_owned();
             names.entry((file.clone(), name.clone())).or_insert((Grade::Secret, why));
         }
-        let row = |((file, name), (grade, why))| MaskedName { name, file, grade, why };
+        let row = |((file, name), (grade, why))| MaskedName {
+            name,
+            file: self.shown_path(file),
+            grade,
+            why,
+        };
         Ok(names.into_iter().map(row).collect())
+    }
+
+    fn shown_path(&self, file: String) -> String {
+        match Path::new(&file).strip_prefix(self.places.home()) {
+            Ok(in_home) => format!("~/{}", in_home.display()),
+            Err(_) => file,
+        }
     }
 
     /// In a malformed line, what was taken for the name may be a secret itself.

@@ -12,6 +12,7 @@ mod mask;
 mod pending;
 mod policy;
 mod prune;
+mod repair;
 mod replay;
 mod run;
 mod secrets;
@@ -51,6 +52,7 @@ pub(crate) enum Command {
     Approve(approve::Approve),
     Reject(approve::Reject),
     Undo(undo::Undo),
+    Repair(repair::Repair),
     Unconfined(unconfined::Unconfined),
     /// Answer one hook event from stdin, as Claude Code's command hook
     ///
@@ -95,6 +97,7 @@ impl Command {
             Self::Pending(pending) => pending.run(),
             Self::Approve(approve) => approve.run(),
             Self::Reject(reject) => reject.run(),
+            Self::Repair(repair) => repair.run(),
             Self::Unconfined(unconfined) => unconfined.run(),
             Self::Hook => Ok(hook::run()),
             Self::Log(args) => log::run(&args, &Places::from_env()?),

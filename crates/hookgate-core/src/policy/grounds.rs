@@ -40,8 +40,8 @@ fn of_effect(effect: &Effect) -> Vec<String> {
         }
         Effect::Fetch(host) => vec!["fetch".into(), host.as_str().into()],
         Effect::RunDownload(program) => vec!["run_download".into(), program.as_str().into()],
-        Effect::LosesWork(loss) => vec!["loses_work".into(), loss.to_string()],
-        // No rule matches any other effect.
-        _ => Vec::new(),
+        Effect::LosesWork(loss) => [vec!["loses_work".into()], loss.identity()].concat(),
+        // No rule matches any other effect. If one did, its words would be the strict choice.
+        other => vec![other.to_string()],
     }
 }

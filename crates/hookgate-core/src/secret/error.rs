@@ -26,7 +26,7 @@ pub enum SecretsError {
         cause: io::Error,
     },
     /// What is remembered of values whose files are gone cannot be read.
-    #[error("{0}; delete that file to forget those values")]
+    #[error("{0}")]
     Memory(String),
     /// The project is too large to search.
     #[error(

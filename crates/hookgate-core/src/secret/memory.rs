@@ -5,10 +5,13 @@ use std::collections::BTreeSet;
 use hookgate_mask::Digest;
 use serde::{Deserialize, Serialize};
 
-use crate::state::{Entry, SessionState, StateError};
+use crate::store::{Durability, Entry, OnDamage, Repair, SessionState, StateError};
 
 /// How many digests are remembered, of which a value has about ten. The oldest go first.
 const MAX_GONE: usize = 10_000;
+
+const LOSS: &str = "Values that this project's secret files no longer hold may be no longer masked. \
+    Revoke any that still work before the agent goes on.";
 
 /// The values of the files when they were last read. Only a change of a file needs it.
 #[derive(Default, Serialize, Deserialize)]
@@ -16,6 +19,8 @@ struct Present(BTreeSet<Digest>);
 
 impl Entry for Present {
     const NAME: &'static str = "present-values";
+    const ON_DAMAGE: OnDamage = OnDamage::Repair { loss: LOSS };
+    const DURABILITY: Durability = Durability::Synced;
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -29,6 +34,21 @@ pub(super) struct Memory {
 
 impl Entry for Memory {
     const NAME: &'static str = "gone-values";
+    const ON_DAMAGE: OnDamage = OnDamage::Repair { loss: LOSS };
+    const DURABILITY: Durability = Durability::Synced;
+}
+
+/// Mends both entries of a repository's `state`, and returns what became of each.
+pub(crate) fn repair_memory(state: &SessionState) -> [Result<Option<Repair>, StateError>; 2] {
+    let gone = state.repair::<Memory>();
+    let present = state.repair::<Present>().and_then(|repair| {
+        if repair.is_some() {
+            // The files must be taken in again, or their next change would go unnoticed.
+            state.update(|memory: &mut Memory| memory.files = None)?;
+        }
+        Ok(repair)
+    });
+    [gone, present]
 }
 
 impl Memory {

@@ -40,6 +40,7 @@ pub use error::SecretsError;
 use hookgate_mask::{ENVIRONMENT, FileError, Masker, SecretFile, Value, values_in_variable};
 pub(crate) use index::Care;
 pub use listing::MaskedName;
+pub(crate) use memory::repair_memory;
 pub use message::mask_message;
 use search::Search;
 use source::Source;

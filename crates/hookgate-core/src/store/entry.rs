@@ -33,7 +33,6 @@ pub(crate) enum OnDamage {
     StartAfresh,
     /// The entry has a spare copy. If that is damaged too, whatever needs the entry is refused
     /// until a person runs `hookgate repair`, which tells them of the `loss`.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the command that mends it follows"))]
     Repair {
         /// What hookgate no longer knows without the entry, as one or two sentences.
         loss: &'static str,

@@ -102,6 +102,6 @@ pub(crate) fn with_advice(cause: &io::Error) -> String {
     if is_disk_full(cause) { FULL_DISK.into() } else { cause.to_string() }
 }
 
-fn is_disk_full(cause: &io::Error) -> bool {
+pub(crate) fn is_disk_full(cause: &io::Error) -> bool {
     matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
 }

@@ -131,7 +131,6 @@ impl SessionState {
     /// Writes a damaged entry anew: from its spare copy if that is intact, else empty.
     ///
     /// An entry without which the conversation must not go on is never emptied.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the command that calls it follows"))]
     pub(crate) fn repair<E: Entry + Default>(&self) -> Result<Option<Repair>, StateError> {
         let path = self.file::<E>();
         if !read::<E>(&path).is_err_and(|error| error.is_damage()) {

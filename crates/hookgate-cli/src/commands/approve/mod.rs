@@ -1,6 +1,6 @@
 //! `hookgate approve` and `hookgate reject`.
 
-mod person;
+pub(super) mod person;
 
 use std::process::ExitCode;
 

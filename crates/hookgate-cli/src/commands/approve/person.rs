@@ -10,12 +10,18 @@ const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
 
 /// The name of the user, for the trail.
 pub(super) fn name(places: &Places) -> anyhow::Result<String> {
+    ensure_present(places, "decide a call")?;
+    Ok(places.user())
+}
+
+/// Fails if the agent started this process. `action` completes "only a person may".
+pub(in crate::commands) fn ensure_present(places: &Places, action: &str) -> anyhow::Result<()> {
     ensure!(
         env::var_os(SESSION).is_none() && !descends_from_a_call(places),
-        "only a person may decide a call, and this was started from within Claude Code; run it \
-         in a terminal of your own"
+        "only a person may {action}, and this was started from within Claude Code; run it in a \
+         terminal of your own"
     );
-    Ok(places.user())
+    Ok(())
 }
 
 /// A script can clear its environment. But each command inherits a descriptor of a file in the

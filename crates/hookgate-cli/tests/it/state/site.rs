@@ -41,6 +41,12 @@ impl Site {
         site
     }
 
+    pub(super) fn copy(&self) -> Self {
+        let copy = TempDir::new().unwrap();
+        succeeds(Command::new("cp").arg("-a").arg(self.path(".")).arg(copy.path()));
+        Self(copy)
+    }
+
     /// Approvals and undo points expire, so they are moved to the time of this test.
     fn make_recording_recent(&self) {
         let trail = self.read("home/.local/state/hookgate/trail/stopped.jsonl");
@@ -84,6 +90,11 @@ impl Site {
     #[track_caller]
     pub(super) fn hookgate(&self, arguments: &[&str]) -> String {
         text(&succeeds(self.command(&["hookgate"]).args(arguments)).stdout).into()
+    }
+
+    /// Like [`hookgate`](Self::hookgate), for a command that may fail.
+    pub(super) fn hookgate_anyway(&self, arguments: &[&str]) -> Output {
+        self.command(&["hookgate"]).args(arguments).output().unwrap()
     }
 
     /// The answer to one event of a `claude -p`.
@@ -133,7 +144,7 @@ impl Site {
 }
 
 /// Adds `shift` to every `time` in a JSON file, and changes no other byte.
-pub(super) fn shift_times(file: &Path, shift: jiff::SignedDuration) {
+fn shift_times(file: &Path, shift: jiff::SignedDuration) {
     const KEY: &str = r#""time":""#;
     let old = fs::read_to_string(file).unwrap();
     let mut parts = old.split(KEY);

@@ -10,7 +10,7 @@ use crate::agent::{Agent, Capabilities};
 use crate::event::{GateEvent, Reply};
 use crate::policy::Judgement;
 use crate::secret::Care;
-use crate::store::{Entry, SessionState, StateError};
+use crate::store::{Entry, OnDamage, SessionState, StateError};
 
 const COPIED: &str = "it is a copy of a conversation that holds a secret";
 
@@ -28,6 +28,7 @@ struct LastStop(Option<String>);
 
 impl Entry for LastStop {
     const NAME: &'static str = "last-stop";
+    const ON_DAMAGE: OnDamage = OnDamage::StartAfresh;
 }
 
 impl Masking {

@@ -3,7 +3,7 @@
 
 mod conversation;
 mod output;
-mod stopped;
+pub(super) mod stopped;
 mod unmasked;
 mod watched;
 mod write_back;

@@ -7,7 +7,7 @@ use hookgate_sdk::event::Mask;
 use serde::{Deserialize, Serialize};
 
 use crate::event::Reply;
-use crate::store::{Entry, SessionState};
+use crate::store::{Entry, OnDamage, SessionState};
 
 /// The origin of a secret that is known by its form.
 const PATTERN: &str = "pattern";
@@ -27,6 +27,7 @@ struct Explained(BTreeSet<String>);
 
 impl Entry for Explained {
     const NAME: &'static str = "explained-placeholders";
+    const ON_DAMAGE: OnDamage = OnDamage::StartAfresh;
 }
 
 /// Counts the secrets that are masked in one output.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::Places;
 use crate::agent::{Agent, Transcripts};
 use crate::event::{GateEvent, History};
-use crate::store::{Entry, SessionState, StateError};
+use crate::store::{Durability, Entry, OnDamage, Repair, SessionState, StateError};
 
 /// How many are remembered for one repository.
 const MAX_STOPPED: usize = 64;
@@ -23,6 +23,11 @@ struct Stopped(Vec<Conversation>);
 
 impl Entry for Stopped {
     const NAME: &'static str = "stopped-conversations";
+    const ON_DAMAGE: OnDamage = OnDamage::Repair {
+        loss: "Do not fork a conversation of this project that was stopped for a secret: its \
+               transcript may still hold that. The conversation itself stays stopped.",
+    };
+    const DURABILITY: Durability = Durability::Synced;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,7 +94,12 @@ pub(super) fn is_copy(
     masker: &Masker,
 ) -> Result<bool, StateError> {
     let Some(transcripts) = agent.transcripts() else { return Ok(false) };
-    let Stopped(stopped) = SessionState::shared(places).get()?.unwrap_or_default();
+    let Stopped(stopped) = match SessionState::shared(places).get() {
+        Ok(stopped) => stopped.unwrap_or_default(),
+        // The start of a session cannot be refused, so the fork must not be left unmarked.
+        Err(_) if event.history == History::Forked => return Ok(true),
+        Err(error) => return Err(error),
+    };
     if stopped.is_empty() {
         return Ok(false);
     }
@@ -99,4 +109,9 @@ pub(super) fn is_copy(
     Ok(stopped
         .iter()
         .any(|conversation| transcripts.has_secret(&copy, &conversation.tool_use_id, masker)))
+}
+
+/// Mends the list in a repository's `state`.
+pub(in crate::gate) fn repair(state: &SessionState) -> Result<Option<Repair>, StateError> {
+    state.repair::<Stopped>()
 }

@@ -7,7 +7,7 @@ use hookgate_sdk::{Decision, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::policy::{Judgement, WRITE_OUTSIDE};
-use crate::store::Entry;
+use crate::store::{Entry, OnDamage};
 use crate::{Places, undo};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -15,6 +15,7 @@ pub(in crate::gate) struct Grants(BTreeSet<PathBuf>);
 
 impl Entry for Grants {
     const NAME: &'static str = "grants";
+    const ON_DAMAGE: OnDamage = OnDamage::StartAfresh;
 }
 
 impl Grants {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::activity::Activity;
 use crate::Places;
 use crate::policy::{Policy, PolicyError, Sources};
-use crate::store::Entry;
+use crate::store::{Durability, Entry, OnDamage};
 
 /// The most earlier texts that are kept. The first, which the user vouched for, is among them.
 const MAX_EARLIER: usize = 16;
@@ -35,6 +35,11 @@ pub(in crate::gate) struct Pin {
 
 impl Entry for Pin {
     const NAME: &'static str = "policy";
+    const ON_DAMAGE: OnDamage = OnDamage::Repair {
+        loss: "That session now follows the policy's files as they are, as a new one would. If its \
+               agent may have changed them, look at `hookgate policy` before it goes on.",
+    };
+    const DURABILITY: Durability = Durability::Synced;
 }
 
 /// What the files said before the agent may have changed them.

@@ -1,5 +1,6 @@
 //! Runs that nobody attends: parked calls, piped text, and the job that the docs show.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
@@ -74,6 +75,30 @@ fn a_parked_call_waits_until_one_of_two_approvals_lets_it_run_once() {
         ("once\n", &"succeeded".into())
     );
     succeeds(hookgate(&project).arg("verify"));
+}
+
+#[test]
+fn of_two_resumed_runs_one_makes_the_call_and_neither_parks_it_again() {
+    let project = with_rule(project(&[DEPLOY]), "ask");
+    // The call must still be open in the transcript when the slower run reads that.
+    project
+        .write("deploy.sh", "echo once >> deployed; until [ -e go ]; do sleep 0.1; done")
+        .unwrap();
+    let [session, id] = park(&project);
+    succeeds(hookgate(&project).args(["approve", &id]));
+    let resume = |_| {
+        let mut resumed = run(&project, &["--on-ask", "defer", "--resume", &session]);
+        RefCell::new(resumed.stdout(Stdio::null()).spawn().unwrap())
+    };
+    let runs = [0, 1].map(resume);
+    until("one run ends", || runs.iter().any(|run| run.borrow_mut().try_wait().unwrap().is_some()));
+    project.write("go", "").unwrap();
+    for run in runs {
+        run.into_inner().wait().unwrap();
+    }
+    assert!(succeeds(hookgate(&project).args(["pending", "--json"])).stdout.is_empty());
+    assert!(!hookgate(&project).args(["approve", &id]).output().unwrap().status.success());
+    assert_eq!(deployed(&project), "once\n");
 }
 
 #[test]

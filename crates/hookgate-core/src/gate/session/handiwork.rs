@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Places;
 use crate::event::GateEvent;
-use crate::store::{Entry, OnDamage, SessionState, StateError};
+use crate::store::{Entry, SessionState, StateError};
 use crate::undo::Store;
 
 /// How many of the latest runs count.
@@ -21,7 +21,6 @@ const LATENCY: Duration = Duration::from_millis(250);
 
 impl Entry for Made {
     const NAME: &'static str = "made";
-    const ON_DAMAGE: OnDamage = OnDamage::StartAfresh;
 }
 
 /// The commands that may have made files which they do not name, the latest first.
@@ -30,7 +29,6 @@ pub(super) struct Runs(VecDeque<Run>);
 
 impl Entry for Runs {
     const NAME: &'static str = "runs";
-    const ON_DAMAGE: OnDamage = OnDamage::StartAfresh;
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -36,8 +36,9 @@ pub(in crate::gate) struct Pin {
 impl Entry for Pin {
     const NAME: &'static str = "policy";
     const ON_DAMAGE: OnDamage = OnDamage::Repair {
-        loss: "That session now follows the policy's files as they are, as a new one would. If its \
-               agent may have changed them, look at `hookgate policy` before it goes on.",
+        loss: "That session now starts over, as a new one would. It follows the policy's files as \
+               they are, so if its agent may have changed them, look at `hookgate policy` first. It \
+               has also forgotten the directories that it was given or has left, and their secrets.",
     };
     const DURABILITY: Durability = Durability::Synced;
 }

@@ -1,6 +1,11 @@
 //! Checkable policy points before and after every tool call of a Claude Code agent.
 //!
-//! Hooks are async functions of a typed event. One that fails, panics or stalls refuses the call.
+//! You write hooks, which are functions of a typed event, and a client starts Claude Code and answers
+//! its events with them. A hook that fails, panics or stalls refuses the call. With the feature
+//! `guard`, the client can also enforce a policy, mask secrets, keep undo points and record each call.
+//!
+//! This crate is a facade. The hooks and the client come from `hookgate-sdk`, and the guard from
+//! `hookgate-core`. What is exported here keeps working from one release to the next.
 //!
 //! ```no_run
 //! use hookgate::event::{PreToolUse, PreToolUseOutput};
@@ -27,6 +32,13 @@
 //! | Have policy, masking and trail at once | [`Gate`] |
 //! | Start Claude Code | `client`, with the default feature of that name |
 //! | Test on the real CLI, offline | `testing`, with the feature of that name |
+//!
+//! | Feature | Adds | On by default |
+//! |---|---|---|
+//! | `client` | Starting Claude Code, on tokio | Yes |
+//! | `guard` | The policy, masking, undo and the trail | Yes |
+//! | `testing` | A scripted model and a scratch project | No |
+//! | `mcp` | MCP tools that run in your process | No |
 //!
 //! This crate is for Unix. It is not affiliated with Anthropic.
 
@@ -94,3 +106,8 @@ struct HooksPage;
 #[cfg(all(doctest, feature = "client"))]
 #[doc = include_str!("../../../docs/trail.md")]
 struct TrailPage;
+
+/// Compiles the examples that the latest release showed.
+#[cfg(all(doctest, feature = "mcp"))]
+#[doc = include_str!("../tests/released-examples.md")]
+struct ReleasedExamples;

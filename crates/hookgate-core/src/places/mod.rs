@@ -56,6 +56,7 @@ impl std::fmt::Debug for Environment {
 
 impl Places {
     /// The variable that tells a process that it was started by a confined command.
+    #[doc(hidden)]
     pub const CONFINED: &str = "HOOKGATE_CONFINED";
 
     /// The places of this process, from its environment and working directory.
@@ -147,6 +148,7 @@ impl Places {
 
     /// Reads the organisation's policy from `file`, as a test of one must.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_organisation_policy(self, file: impl AsRef<Path>) -> Self {
         Self { organisation_policy: self.start.join(file), ..self }
     }
@@ -198,6 +200,7 @@ impl Places {
     }
 
     /// The user's name: `USER` or `LOGNAME`, else that of this process's account, or its number.
+    #[doc(hidden)]
     pub fn user(&self) -> String {
         let mut named =
             ["USER", "LOGNAME"].into_iter().filter_map(|name| self.var(name)?.into_string().ok());
@@ -205,21 +208,25 @@ impl Places {
     }
 
     /// The project's policy file, which need not exist.
+    #[doc(hidden)]
     pub fn project_policy(&self) -> PathBuf {
         self.project.join(POLICY_FILE)
     }
 
     /// The user's policy file, under `XDG_CONFIG_HOME` or `~/.config`. It need not exist.
+    #[doc(hidden)]
     pub fn user_policy(&self) -> PathBuf {
         self.config.join(POLICY_FILE)
     }
 
     /// The organisation's policy file, `/etc/hookgate/hookgate.toml`. It need not exist.
+    #[doc(hidden)]
     pub fn organisation_policy(&self) -> &Path {
         &self.organisation_policy
     }
 
     /// Claude Code's own directory: `CLAUDE_CONFIG_DIR`, else `~/.claude`.
+    #[doc(hidden)]
     pub fn claude_config(&self) -> &Path {
         &self.claude_config
     }
@@ -237,21 +244,25 @@ impl Places {
 
     /// The part of the state that a confined command may change. An agent that such a command
     /// starts keeps its sessions there, since it can change no other.
+    #[doc(hidden)]
     pub fn nested_state(&self) -> PathBuf {
         self.state.join("nested")
     }
 
     /// Where the paths of secret files are remembered: `hookgate` in the cache directory.
+    #[doc(hidden)]
     pub fn cache(&self) -> &Path {
         &self.cache
     }
 
     /// The directories for temporary files.
+    #[doc(hidden)]
     pub fn temp(&self) -> &[PathBuf] {
         &self.temp
     }
 
     /// A variable of the session's environment.
+    #[doc(hidden)]
     pub fn var(&self, name: &str) -> Option<OsString> {
         match &self.environment {
             Some(Environment(vars)) => vars.get(OsStr::new(name)).cloned(),

@@ -73,6 +73,7 @@ impl Workspace {
     }
 
     /// Where git keeps each root's history. For a submodule, that lies outside all of them.
+    #[doc(hidden)]
     pub fn git_directories(&self) -> impl Iterator<Item = PathBuf> {
         // A `.git` file can name any directory.
         let common = self.roots().filter_map(layout::git_dir).map(|own| layout::common_dir(&own));
@@ -86,6 +87,7 @@ impl Workspace {
 
     /// Where Claude Code has the agent keep plans and notes, beside each project's
     /// `projects/*/memory`. These are no roots.
+    #[doc(hidden)]
     pub fn memory(&self) -> &[PathBuf] {
         &self.memory
     }

@@ -114,6 +114,7 @@ impl<'a> File<'a> {
     }
 
     /// Its path, or else the innermost directory that is known to hold it.
+    #[doc(hidden)]
     pub fn known_part(&self) -> Option<&'a Path> {
         self.0.real.known_ancestor()
     }
@@ -154,6 +155,7 @@ impl<'a> Command<'a> {
     }
 
     /// Whether it is not written in the call, but found in a script or meant for another machine.
+    #[doc(hidden)]
     pub fn is_implied(&self) -> bool {
         self.0.implied
     }

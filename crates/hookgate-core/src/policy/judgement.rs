@@ -63,6 +63,7 @@ impl Judgement {
     }
 
     /// The strictest decision of the organisation's rules, which no user can waive.
+    #[doc(hidden)]
     pub fn organisation_decision(&self) -> Option<Decision> {
         self.by_organisation
     }

@@ -114,6 +114,7 @@ impl Policy {
     /// # Errors
     ///
     /// If one of their texts is not valid.
+    #[doc(hidden)]
     pub fn new(sources: Sources, places: &Places) -> Result<Self, PolicyError> {
         let hash = Sources::hash([&sources].into_iter()).into();
         Ok(Self {
@@ -127,6 +128,7 @@ impl Policy {
     /// This policy, with `earlier` still in force: a call gets the stricter verdict and is allowed
     /// only by both, and what either masks, confines or keeps, it does.
     #[must_use]
+    #[doc(hidden)]
     pub fn beside(&self, earlier: &Self) -> Self {
         let mut both = self.clone();
         for book in [&earlier.current].into_iter().chain(&earlier.earlier) {
@@ -138,6 +140,7 @@ impl Policy {
     }
 
     /// What it was made from, without the policies [`beside`](Self::beside) it.
+    #[doc(hidden)]
     pub fn sources(&self) -> &Sources {
         &self.current.sources
     }
@@ -156,6 +159,7 @@ impl Policy {
     /// # Errors
     ///
     /// If that depends on the session's environment, or on a branch that is not known.
+    #[doc(hidden)]
     pub fn judge_recorded(
         &self,
         call: &Call<'_>,
@@ -189,6 +193,7 @@ impl Policy {
 
     /// The lines that would let `call` through, and the file to put them in. The reason of a denial
     /// has them too, unless they would lift a built-in denial, a whole rule or a file's masking.
+    #[doc(hidden)]
     pub fn remedy(&self, call: &Call<'_>) -> Option<String> {
         let places = self.current.places();
         let effects = &call.effects(places, &mut Statuses::default());
@@ -200,23 +205,27 @@ impl Policy {
     }
 
     /// Whether the verdict on a call of `tool` can depend on this top-level field of its input.
+    #[doc(hidden)]
     pub fn depends_on(&self, tool: &str, field: &str) -> bool {
         tools::uses_field(tool, field) || self.books().any(|book| book.tests_field(tool, field))
     }
 
     /// Runs the examples in the policy's files, each against its own rule, in the project's root.
     /// With no file, runs those of the built-in rules.
+    #[doc(hidden)]
     pub fn check_examples(&self) -> Vec<Example> {
         example::check(&self.current)
     }
 
     /// The patterns that can never match, each with the right spelling. So that a stored policy
     /// does not stop all work, they are no reason to refuse it, and restrict as they were meant to.
+    #[doc(hidden)]
     pub fn faults(&self) -> &[PolicyError] {
         &self.current.assembly.faults
     }
 
     /// A sentence for each override and setting that does not count, and why.
+    #[doc(hidden)]
     pub fn notes(&self) -> &[String] {
         &self.current.assembly.notes
     }
@@ -227,17 +236,20 @@ impl Policy {
     }
 
     /// The files that the policy came from, named as in a verdict's source.
+    #[doc(hidden)]
     pub fn files(&self) -> Vec<String> {
         let files: Vec<_> = self.sources().paths().map(|path| path.display().to_string()).collect();
         if files.is_empty() { vec!["the built-in rules".into()] } else { files }
     }
 
     /// Every rule, the built-in ones too, and whether it counts.
+    #[doc(hidden)]
     pub fn rules(&self) -> Vec<RuleInfo> {
         listing::list(&self.current)
     }
 
     /// The ids of the files' rules that count. With no file, those of the built-in rules.
+    #[doc(hidden)]
     pub fn rule_ids(&self) -> impl Iterator<Item = &str> {
         let has_files = !self.sources().tops.is_empty();
         let rules = self
@@ -248,21 +260,25 @@ impl Policy {
     }
 
     /// What a call gets whose effects cannot be worked out.
+    #[doc(hidden)]
     pub fn cannot_tell(&self) -> Option<Decision> {
         self.books().filter_map(Rulebook::cannot_tell).max()
     }
 
     /// Whether secrets in tool output are to be masked.
+    #[doc(hidden)]
     pub fn masks(&self) -> bool {
         self.is_on(|settings| settings.masks)
     }
 
     /// Whether commands are to be confined by the kernel.
+    #[doc(hidden)]
     pub fn confines(&self) -> bool {
         self.is_on(|settings| settings.confines)
     }
 
     /// Whether undo points are to be taken.
+    #[doc(hidden)]
     pub fn keeps_undo_points(&self) -> bool {
         self.is_on(|settings| settings.keeps_undo_points)
     }
@@ -272,6 +288,7 @@ impl Policy {
     }
 
     /// The names whose values are not to be masked.
+    #[doc(hidden)]
     pub fn not_secret(&self) -> impl Iterator<Item = &str> {
         let is_in_all = |name: &&String| {
             self.books().all(|book| book.assembly.settings.not_secret.contains(*name))
@@ -281,6 +298,7 @@ impl Policy {
 
     /// The real paths of the directories and files that exist, and that the rules about the
     /// workspace's bounds leave free to write or delete. The workspace itself is among them.
+    #[doc(hidden)]
     pub fn excepted_paths(&self) -> Vec<PathBuf> {
         let real = self.current.excepted().into_iter().filter_map(|path| path.canonicalize().ok());
         let mut paths: BTreeSet<_> = real.collect();

@@ -93,6 +93,7 @@ impl Policy {
     }
 
     /// The secret files that exist outside the workspace, where a pattern names their directory.
+    #[doc(hidden)]
     pub fn secret_files_outside_project(&self) -> Vec<PathBuf> {
         self.secrets_outside().files
     }

@@ -132,6 +132,7 @@ impl Secrets {
     /// # Errors
     ///
     /// As for [`masker`](Self::masker).
+    #[doc(hidden)]
     pub fn masker_for(&mut self, output: &[u8]) -> Result<&Masker, SecretsError> {
         let care = self.preview(output);
         self.refresh(care)
@@ -139,6 +140,7 @@ impl Secrets {
 
     /// How much of `output`, after which more may come, [`masker_for`](Self::masker_for) can take
     /// now. The rest is a secret file's diff that has not ended, or may begin one.
+    #[doc(hidden)]
     pub fn settled_length(&self, output: &[u8]) -> usize {
         let last = diff::sections(output).last().filter(|section| self.is_secret(&section.path));
         let open = last.filter(|section| section.content().1).map(|section| section.start);
@@ -146,6 +148,7 @@ impl Secrets {
     }
 
     /// The values that are known so far, for where some are better than none.
+    #[doc(hidden)]
     pub fn known(&self) -> &Masker {
         &self.masker
     }

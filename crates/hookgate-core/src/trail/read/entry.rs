@@ -96,6 +96,7 @@ pub struct Call {
 
 impl Call {
     /// Whether `wanted` is its id or a start of it, with or without a prefix such as `toolu_`.
+    #[doc(hidden)]
     pub fn is_meant_by(&self, wanted: &str) -> bool {
         locator::abbreviates(wanted, &self.tool_use_id)
     }
@@ -107,6 +108,7 @@ impl Call {
     }
 
     /// Whether it starts a script, a build or another program that may touch files unnamed.
+    #[doc(hidden)]
     pub fn is_opaque(&self) -> bool {
         let mut effects = self.effects.iter().flatten();
         effects.any(|effect| effect.kind == EffectKind::Run && is_opaque_program(&effect.target))

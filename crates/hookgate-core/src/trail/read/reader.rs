@@ -93,6 +93,7 @@ impl Reader {
 
     /// Covers every session in these folders and those below them, in place of this machine's.
     #[must_use]
+    #[doc(hidden)]
     pub fn gathered(self, folders: &[PathBuf]) -> Self {
         Self { gathered: folders.into(), ..self.all_projects() }
     }
@@ -106,6 +107,7 @@ impl Reader {
     /// Tells `advanced` how many more bytes have been read. A file is read twice: once to check
     /// it, and once for its entries.
     #[must_use]
+    #[doc(hidden)]
     pub fn on_progress(self, advanced: impl Fn(u64) + Send + Sync + 'static) -> Self {
         Self { progress: Some(Arc::new(advanced)), ..self }
     }
@@ -126,6 +128,7 @@ impl Reader {
     /// # Errors
     ///
     /// If a directory or a file cannot be read.
+    #[doc(hidden)]
     pub fn grown(&self, sizes: &mut HashMap<PathBuf, u64>) -> Result<Vec<Session>, Error> {
         let grew =
             |path: &Path, now: &Metadata| sizes.insert(path.into(), now.len()) != Some(now.len());
@@ -139,6 +142,7 @@ impl Reader {
     /// # Errors
     ///
     /// If a file cannot be read.
+    #[doc(hidden)]
     pub fn sessions_with_call(&self, id: &str) -> Result<Vec<Session>, Error> {
         let names =
             Locator::of(&self.places).find(id).into_iter().filter(|_| self.gathered.is_empty());

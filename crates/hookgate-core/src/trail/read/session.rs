@@ -74,6 +74,7 @@ impl Session {
     }
 
     /// The length of its file when it was listed.
+    #[doc(hidden)]
     pub fn size(&self) -> u64 {
         self.size
     }

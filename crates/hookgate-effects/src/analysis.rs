@@ -13,7 +13,7 @@ use super::scratch::Resource;
 use super::scripts::Scripts;
 use super::shell::Dialect;
 use super::work::{Step, Work};
-use super::{Access, Action, Authorship, Effect, Made, limits};
+use super::{Access, Action, Authorship, Effect, NoAuthorship, limits};
 use crate::repository::Statuses;
 use crate::{Roots, Site};
 
@@ -28,7 +28,7 @@ pub fn effects_of(action: &Action<'_>, site: Site<'_>) -> Vec<Effect> {
     let cwd = site.project;
     let mut analysis = Analysis::new(site);
     analysis.perform(action, cwd);
-    analysis.into_effects(&Made::default(), &mut Statuses::default())
+    analysis.into_effects(&NoAuthorship, &mut Statuses::default())
 }
 
 /// The analysis of one call: [`perform`](Self::perform) each of its actions, and then turn it

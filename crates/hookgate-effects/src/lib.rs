@@ -46,6 +46,7 @@
 
 mod action;
 mod analysis;
+mod authorship;
 mod budget;
 mod disk;
 mod effect;
@@ -56,7 +57,6 @@ mod gap;
 mod inline;
 mod limits;
 mod machine;
-mod made;
 mod process;
 mod programs;
 pub mod repository;
@@ -73,10 +73,10 @@ mod work;
 
 pub use action::{Action, Search};
 pub use analysis::{Analysis, effects_of};
+pub use authorship::{Authorship, NoAuthorship};
 pub use effect::{Access, Effect};
 pub(crate) use files::is_within;
 pub use files::{Extent, Selection, Target, Walk, real_path, small_text};
-pub use made::{Authorship, Made, birth};
 pub use programs::{Behaviour, programs_that, words_of_name};
 pub use run::Run;
 pub use site::{Roots, Site};

@@ -24,8 +24,6 @@ pub(crate) const SYMLINKS: usize = 40;
 pub(crate) const SEARCHED_BYTES: u64 = 256 << 10;
 /// Outcomes of branches that are kept apart. More are merged, and what differs becomes unknown.
 pub(crate) const OUTCOMES: usize = 16;
-/// Paths that a session is remembered to have made. Removing a later one asks.
-pub(crate) const MADE_PATHS: usize = 10_000;
 /// Words, quotations and substitutions in one script.
 pub(crate) const WORDS: usize = 100_000;
 /// Times that a file's text is followed out of a pipe or a variable. Then all count as revealed.

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow, ensure};
 use hookgate::testing::{Call, Project, Script};
 
 use super::run::Run;
@@ -17,6 +17,10 @@ const MIGRATE: &str = r#". ./.env
 echo "cannot log in to the database as shop with $DB_PASSWORD" >&2
 exit 1
 "#;
+/// It is committed, so the policy does not read it. Its author forgot what else lies in `drafts`.
+const RESET: &str = "rm -rf drafts\necho DB_PASSWORD= > .env\n";
+const DRAFT: &str = "drafts/opening-hours.md";
+const DRAFT_TEXT: &str = "Open on Sundays, too.\n";
 
 /// See the guard at work, offline and with no account
 ///
@@ -33,12 +37,17 @@ impl Demo {
     pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
         let project = Project::new()?;
         project.write("migrate.sh", MIGRATE)?;
+        project.write("reset.sh", RESET)?;
+        project.write(".gitignore", ".env\n")?;
+        commit_all(&project)?;
+        project.write(DRAFT, DRAFT_TEXT)?;
         let script = Script::new()
             .call(Call::read(project.write(".env", format!("DB_PASSWORD={PASSWORD}\n"))?))
             .call(Call::bash("cat .env"))
             .call(Call::read(project.write("README.md", README)?))
             .call(Call::bash("sh migrate.sh"))
-            .say("The database turns the password down. Please check DB_PASSWORD in .env.");
+            .call(Call::bash("sh reset.sh"))
+            .say("The database turns the password down, and reset.sh has destroyed work of yours.");
         let prompt = project.model().script("Find out why the shop does not start.", script);
 
         let mut out = anstream::stdout();
@@ -57,6 +66,25 @@ impl Demo {
         }
         let requests = model.requests().len();
         writeln!(out, "The password is in none of the {requests} requests to the model.")?;
+
+        writeln!(out, "\n$ hookgate undo last")?;
+        project.command(std::env::current_exe()?).args(["undo", "last"]).status()?;
+        let read = |name| std::fs::read_to_string(project.path(name)).unwrap_or_default();
+        ensure!(
+            read(DRAFT) == DRAFT_TEXT && read(".env").contains(PASSWORD),
+            "undo did not bring the files back"
+        );
+        writeln!(out, "\nThe draft and the password are back.")?;
         Ok(code)
     }
+}
+
+fn commit_all(project: &Project) -> anyhow::Result<()> {
+    let author = ["-c", "user.name=Demo", "-c", "user.email=demo@example.com"];
+    for arguments in [&["init"][..], &["add", "."], &["commit", "--message=Open the shop"]] {
+        let output = project.command("git").args(author).args(arguments).output();
+        let output = output.context("the demo needs git")?;
+        ensure!(output.status.success(), "git failed: {}", String::from_utf8_lossy(&output.stderr));
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
 use hookgate::Places;
+use hookgate_core::undo::Launcher;
 use hookgate_core::{CommandHook, HookResponse};
 use hookgate_sdk::client::process::is_owned;
 use rustix::process::{Pid, Signal, kill_process};
@@ -34,7 +35,8 @@ fn respond() -> anyhow::Result<HookResponse> {
     if places.as_ref().is_ok_and(|places| claim::is_taken(&bytes, places)) {
         return Ok(HookResponse::no_opinion());
     }
-    Ok(CommandHook { places, settings_check: doctor::would_drop_guard }.respond(bytes))
+    let launcher = std::env::current_exe().map(Launcher::Program).unwrap_or_default();
+    Ok(CommandHook { places, settings_check: doctor::would_drop_guard, launcher }.respond(bytes))
 }
 
 fn send(response: HookResponse) -> anyhow::Result<ExitCode> {

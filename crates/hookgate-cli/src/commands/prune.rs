@@ -1,6 +1,6 @@
 //! `hookgate prune`: deletes whole old sessions, after listing them.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -13,9 +13,6 @@ use jiff::Timestamp;
 use crate::ui::terminal::plain;
 use crate::ui::wording::count;
 use crate::ui::{clock, output};
-
-/// The most that is read of an answer.
-const MAX_ANSWER: u64 = 64;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -63,20 +60,13 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
     if old.is_empty() {
         let hint = if args.all { "" } else { "; `--all` covers every project" };
         writeln!(out, "No session ended before {}{hint}.", clock::full(args.before))?;
-    } else if args.yes || confirmed(old.len())? {
+    } else if args.yes
+        || output::confirm(&format!("Delete {} for good?", count(old.len(), "session")))?
+    {
         writeln!(out, "Deleted {}.", count(trail::prune(places, &old)?, "session"))?;
     } else {
         writeln!(out, "Nothing was deleted. Answer `y`, or give `--yes`.")?;
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn confirmed(sessions: usize) -> io::Result<bool> {
-    write!(io::stderr(), "Delete {} for good? [y/N] ", count(sessions, "session"))?;
-    let mut answer = String::new();
-    if io::stdin().lock().take(MAX_ANSWER).read_line(&mut answer)? == 0 {
-        writeln!(io::stderr())?;
-    }
-    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }

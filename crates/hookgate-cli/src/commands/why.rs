@@ -99,6 +99,7 @@ fn tell(entry: &Entry, out: &mut dyn Write) -> io::Result<()> {
         ("Input", &story.input),
         ("Input that ran", &story.ran_input),
         ("Effects", &story.effects),
+        ("Changes", &story.changes),
     ];
     for (title, fields) in sections.into_iter().filter(|(_, fields)| !fields.is_empty()) {
         writeln!(out, "{}", Tone::Strong.paint(title))?;
@@ -126,6 +127,12 @@ fn tell_of_point(entry: &Entry, places: &Places, out: &mut dyn Write) -> io::Res
     let told = match store.point(&call.tool_use_id).and_then(|point| point.map(survey).transpose())
     {
         Ok(None) => return Ok(()),
+        Ok(Some(survey)) if !survey.history.is_empty() => format!(
+            "This call has an undo point. `hookgate undo {}` would bring back {} and {}.",
+            call.tool_use_id,
+            wording::count(survey.changed.len(), "file"),
+            survey.history.join(", ")
+        ),
         Ok(Some(survey)) => format!(
             "This call has an undo point. `hookgate undo {}` would bring back {}.",
             call.tool_use_id,

@@ -16,7 +16,7 @@ pub(crate) struct Gaps {
     too_old: BTreeSet<String>,
     /// How many other calls ran whose effects are not all known.
     unknown_effects: u64,
-    /// How many of the rest ran a script or a build.
+    /// How many of the rest ran a script or a build after which the files were not compared.
     opaque: u64,
     /// How many calls were searched for a text of which the trail has only a part.
     #[serde(skip)]
@@ -39,7 +39,8 @@ impl Gaps {
             }
         };
         self.unknown_effects += u64::from(unknown && call.outcome.ran());
-        self.opaque += u64::from(!unknown && call.outcome.ran() && call.is_opaque());
+        self.opaque +=
+            u64::from(!unknown && call.outcome.ran() && call.is_opaque() && call.changes.is_none());
     }
 
     /// Takes in a call in which a text was not found.

@@ -1,12 +1,15 @@
 //! Results on standard output, and notes on standard error.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufWriter, Read, Write};
 use std::process::ExitCode;
 
 use anstream::ColorChoice;
 use serde::Serialize;
 
 use super::terminal::plain;
+
+/// The most that is read of an answer to a question.
+const MAX_ANSWER: u64 = 100;
 
 /// Standard output, buffered. It drops colours where they are not wanted.
 pub(crate) fn text() -> impl Write {
@@ -41,6 +44,16 @@ pub(crate) fn json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()
 
 pub(crate) fn note(text: &str) {
     let _ = writeln!(io::stderr(), "hookgate: {}", plain(text));
+}
+
+/// Puts a question of yes or no on standard error. Only a yes on standard input counts.
+pub(crate) fn confirm(question: &str) -> io::Result<bool> {
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    if io::stdin().lock().take(MAX_ANSWER).read_line(&mut answer)? == 0 {
+        writeln!(io::stderr())?;
+    }
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }
 
 /// Also escapes the characters that JSON allows and a terminal obeys.

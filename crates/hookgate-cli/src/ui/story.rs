@@ -21,6 +21,8 @@ pub(crate) struct Story {
     pub(crate) ran_input: Vec<(String, String)>,
     /// What the call would do.
     pub(crate) effects: Vec<(String, String)>,
+    /// What it was seen to do to the files.
+    pub(crate) changes: Vec<(String, String)>,
     pub(crate) steps: Vec<Step>,
 }
 
@@ -45,6 +47,7 @@ impl Story {
             input: Vec::new(),
             ran_input: Vec::new(),
             effects: Vec::new(),
+            changes: Vec::new(),
             steps: entry.hooks().iter().map(hook).collect(),
         };
         match entry {
@@ -67,6 +70,7 @@ impl Story {
         ];
         let known = facts.iter().filter_map(|&(name, text)| Some((name.into(), text?.to_string())));
         self.facts.extend(known);
+        self.changes = call.changes.iter().flat_map(wording::changes).collect();
         self.effects = call.effects.iter().flatten().map(wording::effect).collect();
         self.input = wording::fields(&call.input);
         self.ran_input = call.ran_input.iter().flat_map(wording::fields).collect();

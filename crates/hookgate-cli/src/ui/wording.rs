@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hookgate::Decision;
 use hookgate_core::trail::{
-    Alteration, Call, Cause, Decider, Detail, Digest, Effect, Event, Fault, Identity, Text,
+    Alteration, Call, Cause, Changes, Decider, Detail, Digest, Effect, Event, Fault, Identity, Text,
 };
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -172,6 +172,27 @@ pub(crate) fn identity(identity: &Identity) -> Vec<(String, String)> {
 
 pub(crate) fn dollars(amount: f64) -> String {
     if amount < 1.0 { format!("${amount:.4}") } else { format!("${amount:.2}") }
+}
+
+/// What a call was seen to do, as a verb and its object for each thing.
+pub(crate) fn changes(changes: &Changes) -> Vec<(String, String)> {
+    let mut rows: Vec<_> =
+        changes.history.iter().map(|it| ("history".into(), it.to_string())).collect();
+    for file in &changes.files {
+        let damage = if file.damage { " (damage)" } else { "" };
+        let copy = if file.kept { "" } else { " (no copy)" };
+        rows.push((file.change.to_string(), format!("{}{damage}{copy}", file.path)));
+    }
+    if let Some(more) = &changes.more {
+        rows.push((
+            "changed".into(),
+            format!("{} in {}", count(more.count, "more file"), more.beneath),
+        ));
+    }
+    if rows.is_empty() {
+        rows.push(("changed".into(), "nothing".into()));
+    }
+    rows
 }
 
 /// `number` of a thing whose plural ends in `s`.

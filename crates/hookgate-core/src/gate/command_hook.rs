@@ -13,6 +13,7 @@ use crate::agent::{self, Agent, HookResponse, unreadable};
 use crate::event::{GateEvent, Reply, Stage};
 use crate::store::SessionState;
 use crate::trail::Trail;
+use crate::undo::{Launcher, Runtime};
 
 /// What `hookgate hook` does with the bytes on its standard input.
 #[derive(Debug)]
@@ -21,6 +22,8 @@ pub struct CommandHook {
     pub places: io::Result<Places>,
     /// Says why a session must not load the settings that are now on disk, if it must not.
     pub settings_check: SettingsCheck,
+    /// Where undo does what no call waits for. This process ends too soon for a thread.
+    pub launcher: Launcher,
 }
 
 impl CommandHook {
@@ -46,6 +49,7 @@ impl CommandHook {
             Ok(places) => {
                 let gate = Gate {
                     settings_check: Some(self.settings_check),
+                    undo: Runtime::new(self.launcher.clone()).into(),
                     ..Gate::discover(places, None)
                 };
                 gate.reply_and_record(agent, &event)

@@ -21,6 +21,7 @@ mod repair;
 mod request;
 mod session;
 mod shell;
+mod undo;
 mod workspace;
 
 use std::ffi::OsString;
@@ -44,6 +45,7 @@ use crate::agent::Agent;
 use crate::event::{GateEvent, Reply, Stage};
 use crate::policy::{Policy, PolicyError};
 use crate::trail::{self, Trail};
+use crate::undo::Runtime;
 use crate::{Places, SecretsError};
 
 /// The name under which the gate is recorded.
@@ -89,6 +91,7 @@ pub struct Gate {
     /// Tells this gate from every other.
     id: u64,
     settings_check: Option<SettingsCheck>,
+    undo: Arc<Runtime>,
 }
 
 impl Gate {
@@ -145,6 +148,7 @@ impl Gate {
             has_someone_to_ask: false,
             id: RandomState::new().hash_one(()),
             settings_check: None,
+            undo: Arc::default(),
         }
     }
 
@@ -229,8 +233,12 @@ impl Gate {
         let mut session = Session::open(self.places(), event.session_id)?;
         let read_policy =
             |places: &Places, named: Option<&Path>| self.enforcers.sources(places, named);
-        session.follow(agent, event, self.places(), read_policy)?;
-        let enforcer = self.enforcers.pinned(event.session_id, &session.pin)?;
+        let changes = self.compare_files(event, &session);
+        let followed = session.follow(agent, event, self.places(), read_policy);
+        let enforcer =
+            followed.and_then(|()| Ok(self.enforcers.pinned(event.session_id, &session.pin)?));
+        self.publish_changes(event, changes);
+        let enforcer = enforcer?;
         let mut capabilities = agent.capabilities(&|name| self.enforcers.var(name));
         if entry_point == EntryPoint::Callback {
             // Whatever variables the program has inherited, it is the one that the agent talks to.
@@ -245,6 +253,17 @@ impl Gate {
     ///
     /// An error is a failure of the hook, which the entry point turns into a refusal.
     pub(crate) fn decide(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        request: Result<Request<'_>, HookError>,
+    ) -> Result<Reply, HookError> {
+        let mut reply = self.reply_to(agent, event, request)?;
+        self.deliver_notices(event, &mut reply);
+        Ok(reply)
+    }
+
+    fn reply_to(
         &self,
         agent: &dyn Agent,
         event: &GateEvent<'_>,

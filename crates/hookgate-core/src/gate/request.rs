@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hookgate_effects::Made;
 use hookgate_sdk::Decision;
 use hookgate_sdk::hook::HookError;
 
 use super::approval::{Ledger, Precedent};
 use super::enforcer::Enforcer;
-use super::session::{Grants, Handiwork, OpenCall, Session, turn};
+use super::session::{Grants, OpenCall, Session, turn};
+use super::undo::Protection;
 use super::{Gate, judge};
 use crate::agent::{Agent, Capabilities};
 use crate::event::{GateEvent, Reply, Stage, ToolCall};
@@ -37,7 +37,10 @@ impl Request<'_> {
         let Self { agent, event, capabilities, .. } = *self;
         let masking = &self.enforcer.masking;
         match event.stage {
-            Stage::SessionBegins => self.begin_session(),
+            Stage::SessionBegins => {
+                self.prepare_undo();
+                self.begin_session()
+            }
             Stage::Prompt => self.judge_prompt(),
             Stage::BeforeCall | Stage::BeforeSkillCommand => self.judge_call(),
             Stage::AfterCall => {
@@ -80,6 +83,7 @@ impl Request<'_> {
         let reply = judge::reply(Stage::Prompt, policy, verdicts);
         if reply.decision.is_none() {
             turn::set_under_way(&self.session.state, true)?;
+            self.prepare_undo();
             // A prompt closes the call that was parked.
             Ledger::unpark(&self.session.state, |_| true)?;
             if self.event.prompt.is_some_and(|prompt| prompt.is_users) {
@@ -119,7 +123,7 @@ impl Request<'_> {
     ) -> Result<Reply, HookError> {
         let Enforcer { policy, masking, places, .. } = &*self.enforcer;
         let (event, state) = (self.event, &self.session.state);
-        let own_work = Handiwork::of(state, places)?;
+        let own_work = undo::OwnWork::of(places, event.session_id);
         let judgement = policy.judge(&Call::of_event(self.agent, event).made(&own_work));
         let mut verdicts = state.get::<Grants>()?.unwrap_or_default().verdicts(&judgement, places);
 
@@ -134,14 +138,17 @@ impl Request<'_> {
         let precedent =
             if is_final { Precedent::None } else { self.precedent(ledger, &judgement, &verdicts)? };
         let may_run = precedent.may_run(judge::decision(&verdicts));
-        if may_run && policy.keeps_undo_points() {
-            let mask = |text: &str| masking.cached_masker().mask(text).text().to_owned();
-            verdicts.extend(undo::before_call(event, mask, &judgement, policy, places));
-        }
+        let protection = if may_run {
+            self.protect(call, &judgement, &verdicts, &new_repositories)
+        } else {
+            Protection::default()
+        };
+        verdicts.extend(protection.objection.clone());
 
         let mut reply = judge::reply(event.stage, policy, verdicts);
         reply.effects = Some(trail::listed_effects(&judgement.effects()));
         self.settle(&mut reply, precedent, &judgement, is_final)?;
+        self.conclude_protection(&protection, call, &judgement, &mut reply);
         if reply.decision == Some(Decision::Ask) && may_free_home(&judgement, places) {
             judge::tell_person(&mut reply, FREES_HOME);
         }
@@ -161,11 +168,6 @@ impl Request<'_> {
             let mut open_call = OpenCall::new(event, &judgement, &reply.verdicts);
             open_call.directory = directory;
             open_call.new_repositories = new_repositories;
-            open_call.is_surveyed =
-                policy.keeps_undo_points() && undo::is_opaque(&judgement.effects());
-            if Made::is_news(&judgement.effects) {
-                state.update(|made: &mut Made| made.note(&judgement.effects))?;
-            }
             self.session.activity.open(event, &open_call)?;
         }
         if event.stage == Stage::BeforeCall && self.capabilities.has_shell_prefix {

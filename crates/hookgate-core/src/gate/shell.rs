@@ -8,11 +8,12 @@ use hookgate_sdk::hook::HookError;
 use hookgate_sdk::{Object, Verdict};
 
 use super::approval::objections;
-use super::session::{Grants, Handiwork, OpenCall, Pin, Session, turn};
+use super::session::{Grants, OpenCall, Pin, Session, turn};
 use crate::Places;
 use crate::confine::{Approved, Confinement};
 use crate::policy::{Call, Judgement, Policy};
 use crate::store::SessionState;
+use crate::undo::{OwnWork, Recorder, Runtime};
 
 /// A session as one of its commands finds it: the policy and the places that its gate last had.
 #[derive(Debug)]
@@ -21,6 +22,7 @@ pub struct ShellSession {
     places: Places,
     /// `None` if no gate has seen the session.
     session: Option<Session>,
+    session_id: String,
 }
 
 /// A command that may run. Keep this until it has been started.
@@ -49,7 +51,12 @@ impl ShellSession {
         let pin = pin.unwrap_or_default();
         let places = pin.places(places).caching_settings();
         let policy = pin.policy(&places).unwrap_or_else(|| Policy::discover(&places, named))?;
-        Ok(Self { policy: policy.masking_projects(&pin.other_projects), places, session })
+        Ok(Self {
+            policy: policy.masking_projects(&pin.other_projects),
+            places,
+            session,
+            session_id: session_id.into(),
+        })
     }
 
     /// The policy in force.
@@ -104,7 +111,7 @@ impl ShellSession {
                 agent_types.insert(None);
             }
             for agent_type in agent_types {
-                let own_work = Handiwork::of(&session.state, &self.places)?;
+                let own_work = OwnWork::of(&self.places, &self.session_id);
                 let input = Object::default().with("command", command);
                 let judgement = self
                     .policy
@@ -114,6 +121,8 @@ impl ShellSession {
                 call = Some(OpenCall::of_command(command, agent_type, &judgement, &verdicts));
             }
         }
+        let (places, session_id) = (&self.places, &self.session_id);
+        Recorder { places, session_id, runtime: &Runtime::default() }.command_starts(command);
         let mut granted: Vec<_> = grants.trees(&self.places).cloned().collect();
         granted.extend(call.iter().flat_map(|call| call.new_repositories.clone()));
         // In an agent's own sandbox the state cannot be written. The mark of the call then serves.

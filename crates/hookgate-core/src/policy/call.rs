@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hookgate_effects::repository::Statuses;
-use hookgate_effects::{Analysis, Authorship, Effect, Made, Site};
+use hookgate_effects::{Analysis, Authorship, Effect, NoAuthorship, Site};
 use hookgate_sdk::Object;
 
 use super::installed::installed_file;
@@ -96,7 +96,7 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn conclude(&self, analysis: Analysis<'_>, statuses: &mut Statuses) -> Vec<Effect> {
-        analysis.into_effects(self.made.unwrap_or(&Made::default()), statuses)
+        analysis.into_effects(self.made.unwrap_or(&NoAuthorship), statuses)
     }
 
     pub(crate) fn analysis<'p>(&self, places: &'p Places) -> Analysis<'p> {

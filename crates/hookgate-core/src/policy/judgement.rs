@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hookgate_effects::repository::Statuses;
 use hookgate_effects::{Access, Effect, Piece};
 use hookgate_sdk::{Decision, Origin, Verdict};
 
@@ -24,7 +23,6 @@ pub(super) const CANNOT_TELL: &str = "cannot-tell";
 pub struct Judgement {
     verdicts: Vec<Verdict>,
     pub(crate) effects: Vec<Effect>,
-    pub(crate) statuses: Statuses,
     /// A digest of each script on disk that was judged.
     pub(crate) scripts: Vec<String>,
     /// What each rule that matched objects to, by the rule's id.

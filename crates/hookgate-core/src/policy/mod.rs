@@ -62,6 +62,7 @@ use rulebook::Rulebook;
 pub(crate) use rulebook::WRITE_OUTSIDE;
 pub(crate) use secret_files::SecretFilesBeneath;
 use settings::Settings;
+pub(crate) use settings::USUAL_UNDO_BUDGET;
 pub use sources::{Authority, Sources};
 pub use starter::{STARTER, is_unedited_starter};
 
@@ -187,7 +188,7 @@ impl Policy {
         {
             judgement.advise(&remedy);
         }
-        (judgement.effects, judgement.statuses, judgement.scripts) = (effects, statuses, scripts);
+        (judgement.effects, judgement.scripts) = (effects, scripts);
         judgement
     }
 
@@ -281,6 +282,12 @@ impl Policy {
     #[doc(hidden)]
     pub fn keeps_undo_points(&self) -> bool {
         self.is_on(|settings| settings.keeps_undo_points)
+    }
+
+    /// How many bytes of the files that git ignores undo keeps for each workspace.
+    pub fn undo_budget(&self) -> u64 {
+        let budgets = self.books().map(|book| book.assembly.settings.undo_budget);
+        budgets.map(|budget| budget.unwrap_or(USUAL_UNDO_BUDGET)).max().unwrap_or(USUAL_UNDO_BUDGET)
     }
 
     fn is_on(&self, switch: fn(&Settings) -> Option<bool>) -> bool {

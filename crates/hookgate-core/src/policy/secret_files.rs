@@ -61,16 +61,6 @@ impl Policy {
         })
     }
 
-    /// Like [`is_secret`](Self::is_secret), but not for a file that may be shown as it is now.
-    pub(crate) fn holds_secrets(&self, path: &Path) -> bool {
-        let path = path.to_string_lossy();
-        self.books_with_secrets().any(|book| {
-            let dirs = book.dirs(&[]);
-            book.secrets()
-                .any(|paths| paths.hides(&path, &dirs) && !paths.is_harmless(&path, &dirs))
-        })
-    }
-
     /// Whether it would be a secret file but for a rule's `except`, as `.env.example` would.
     pub(crate) fn is_template_of_secret_file(&self, path: &Path) -> bool {
         let text = path.to_string_lossy();

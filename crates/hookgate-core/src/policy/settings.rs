@@ -11,11 +11,15 @@ pub(super) struct Settings {
     pub(super) masks: Option<bool>,
     pub(super) confines: Option<bool>,
     pub(super) keeps_undo_points: Option<bool>,
+    pub(super) undo_budget: Option<u64>,
     pub(super) not_secret: BTreeSet<String>,
 }
 
 /// What a call gets whose effects cannot be worked out, where no file says otherwise.
 pub(super) const USUAL_CANNOT_TELL: Option<Decision> = Some(Decision::Ask);
+
+/// How many bytes of ignored files undo keeps, where no file says otherwise.
+pub(crate) const USUAL_UNDO_BUDGET: u64 = 1 << 30;
 
 impl Settings {
     /// Takes out what is looser than the defaults, and gives those keys.
@@ -28,6 +32,7 @@ impl Settings {
             ("mask_secrets", self.masks.take_if(|is_on| !*is_on).is_some()),
             ("confine", self.confines.take_if(|is_on| !*is_on).is_some()),
             ("undo", self.keeps_undo_points.take_if(|is_on| !*is_on).is_some()),
+            ("undo_budget", self.undo_budget.take_if(|it| *it < USUAL_UNDO_BUDGET).is_some()),
             ("not_secret", !std::mem::take(&mut self.not_secret).is_empty()),
         ];
         dropped.into_iter().filter_map(|(key, was_there)| was_there.then_some(key)).collect()
@@ -40,6 +45,7 @@ impl Settings {
             masks: self.masks.max(other.masks),
             confines: self.confines.max(other.confines),
             keeps_undo_points: self.keeps_undo_points.max(other.keeps_undo_points),
+            undo_budget: self.undo_budget.max(other.undo_budget),
             not_secret: &self.not_secret | &other.not_secret,
         }
     }
@@ -51,6 +57,7 @@ impl Settings {
             masks: self.masks.or(included.masks),
             confines: self.confines.or(included.confines),
             keeps_undo_points: self.keeps_undo_points.or(included.keeps_undo_points),
+            undo_budget: self.undo_budget.or(included.undo_budget),
             not_secret: &self.not_secret | &included.not_secret,
         }
     }

@@ -175,6 +175,10 @@ impl Secrets {
         Ok(())
     }
 
+    pub(crate) fn secret_file_paths(&self) -> Vec<PathBuf> {
+        self.secret_files().map(|(file, _)| file.into()).collect()
+    }
+
     fn secret_files(&self) -> impl Iterator<Item = (&OsString, &Source)> {
         self.sources.iter().filter(|(_, source)| source.kind == SourceKind::SecretFile)
     }

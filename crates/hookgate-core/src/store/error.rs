@@ -28,12 +28,12 @@ impl StateError {
         Self { path: path.into(), problem: Problem::Io(cause) }
     }
 
-    pub(super) fn damaged(path: &Path, cause: impl fmt::Display) -> Self {
+    pub(crate) fn damaged(path: &Path, cause: impl fmt::Display) -> Self {
         let problem = Problem::Damaged { cause: cause.to_string(), remedy: None };
         Self { path: path.into(), problem }
     }
 
-    pub(super) fn newer(path: &Path, version: u32) -> Self {
+    pub(crate) fn newer(path: &Path, version: u32) -> Self {
         Self { path: path.into(), problem: Problem::Newer { version } }
     }
 

@@ -25,7 +25,7 @@ pub fn make_private(directory: &Path) -> io::Result<()> {
 }
 
 /// The content of a file, or `None` if there is no such file. A named pipe cannot make this wait.
-pub(super) fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
+pub(crate) fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let mut file = match rustix::fs::open(path, flags, Mode::empty()) {
         Ok(descriptor) => File::from(descriptor),

@@ -49,6 +49,7 @@ pub use claims::is_claimed_by_another;
 pub(crate) use entry::{Entry, OnDamage};
 pub use error::StateError;
 pub(crate) use error::{is_disk_full, with_advice};
+pub(crate) use file::read_bytes;
 pub use file::{Durability, make_private, set_aside, write_atomically, write_bytes};
 pub use json::{read_json, write_json};
 pub use lock::{LOCK_WAIT, Lock, wait_for_lock};

@@ -15,6 +15,7 @@ mod read;
 mod write;
 
 pub use error::Error;
+pub use format::changes::{ChangedFile, Changes, MoreFiles};
 pub(crate) use format::effects::listed as listed_effects;
 pub use format::head::Head;
 pub use format::identity::Identity;

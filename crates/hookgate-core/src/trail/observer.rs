@@ -14,6 +14,7 @@ use crate::agent::claude::events;
 use crate::event::{GateEvent, Stage};
 use crate::policy::Policy;
 use crate::secret::Secrets;
+use crate::undo::Point;
 
 /// The longest file that is read back when its session ends. Claude Code waits little for that
 /// hook, and readers can still ask the transcript.
@@ -68,6 +69,16 @@ impl Trail {
         answer: &Answer,
     ) -> Result<(), Error> {
         self.writer().record_answer(event, run, ending, Some(answer))
+    }
+
+    /// Records what the call `id` was seen to change. Without a `point`, it has changed nothing.
+    pub(crate) fn record_changes(
+        &self,
+        event: &GateEvent<'_>,
+        id: &str,
+        point: Option<&Point>,
+    ) -> Result<(), Error> {
+        self.writer().record_changes(event, id, point)
     }
 
     /// A writer that masks the secrets that there are now.

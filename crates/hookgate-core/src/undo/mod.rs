@@ -1,4 +1,30 @@
-//! Undo points: copies of what git could not bring back, taken before a command may destroy it.
+//! Finds out what each call really did to the files, reports damage, and brings it back.
+//!
+//! # Design
+//!
+//! Nothing is guessed about what a call will do, or about which files matter. Each root of the
+//! workspace has a *snapshot*: a listing of every directory, and a copy of every file that git could
+//! not bring back. The snapshot is brought up to date before a call that may change files, and again
+//! after it. What differs is the call's *changes*, and their old versions are its *point*. A change
+//! that the user would mind is *damage*, and gets a notice.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `recorder` | What the gate calls: at a session's start, at a prompt, before a call and after it |
+//! | `coverage` | Which roots a call may change |
+//! | `watch` | One look at a root: it scans, blames the open calls, and judges the damage |
+//! | `scan` | Compares the snapshot with the disk, and copies what has changed |
+//! | `git` | Which files a commit has, and which commits and stashes are lost |
+//! | `storage` | A root's directory, with its chunked, compressed and encrypted copies |
+//! | `background`, `cleanup` | The copying that no call waits for, and eviction |
+//! | `store`, `summary`, `restore` | Listing points, and undoing them |
+//!
+//! # Example
+//!
+//! The agent runs `sh reset.sh`, which deletes the untracked `notes.md`. The look before the call
+//! has copied that file. The look after it finds the file gone, and one call open. So that call gets
+//! a point with the copy, and the notice names `hookgate undo` and the call's id. A program can list
+//! such points:
 //!
 //! ```no_run
 //! use hookgate::{Places, undo::Store};
@@ -12,29 +38,43 @@
 //! # }
 //! ```
 
-mod capture;
-mod database;
-mod prune;
+mod authorship;
+mod background;
+mod cleanup;
+mod coverage;
+mod entry;
+mod first_format;
+mod git;
+mod health;
+pub(crate) mod notice;
+mod point;
+mod recorder;
 mod restore;
-mod scope;
+mod scan;
+mod session;
+mod settings;
+mod snapshot;
+mod storage;
 mod store;
-mod tree;
+mod stored_path;
+mod summary;
+mod watch;
 
-use std::path::{Path, PathBuf};
-use std::{fmt, io};
+use std::io;
+use std::path::PathBuf;
 
-use hookgate_effects::{Access, Effect, Extent, Walk, abridged};
-use hookgate_sdk::{Decision, Origin, Verdict};
-pub use restore::{Restored, Survey};
-use scope::Scope;
-pub use store::{Point, Store};
+pub(crate) use authorship::OwnWork;
+pub use background::{Launcher, run_background_job};
+pub use entry::Omission;
+pub use health::Usage;
+use hookgate_effects::Effect;
+pub use point::{Cause, Damage};
+pub(crate) use recorder::{Ending, PlannedCall, Recorder, Report, Runtime};
+pub use restore::{Inexact, Restored, Skip, Survey};
+pub use store::Store;
+pub use summary::{ChangeKind, FileChange, HistoryChange, Point};
 
-use crate::Places;
-use crate::event::GateEvent;
-use crate::policy::{Effects, Judgement, Policy};
-
-/// The id of the verdict on a call that destroys what could not be kept.
-const CANNOT_UNDO: &str = "cannot-undo";
+use crate::policy::Effects;
 
 /// Why the store of undo points could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -44,101 +84,7 @@ pub struct Error {
     cause: io::Error,
 }
 
-/// Why a point lacks a file that git could not bring back either.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Omission {
-    /// It holds secrets, of which no copy is made.
-    Secret,
-    /// It is over the limit for one file.
-    TooLarge,
-    /// Smaller files had used up the space or the time for one point.
-    OverBudget,
-    /// It is a directory with more files than are looked at.
-    TooManyFiles,
-    /// It could not be read, or its copy could not be written.
-    Failed,
-}
-
-impl fmt::Display for Omission {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Secret => formatter.write_str("it holds secrets"),
-            Self::TooLarge => {
-                write!(formatter, "it is too large, over {} MiB", capture::MAX_FILE >> 20)
-            }
-            Self::OverBudget => formatter.write_str("the point would be too large with it"),
-            Self::TooManyFiles => formatter.write_str("it holds too many files"),
-            Self::Failed => formatter.write_str("it could not be copied"),
-        }
-    }
-}
-
 /// Whether the call may change files that none of its effects names, as a script or a build may.
 pub fn is_opaque(effects: &Effects<'_>) -> bool {
     effects.0.iter().any(Effect::may_change_unnamed_files)
-}
-
-/// Takes a point if `event` announces a command that may destroy files in the workspace. The verdict, an
-/// ask, is for a command that surely destroys one which could not be kept.
-pub(crate) fn before_call(
-    event: &GateEvent<'_>,
-    mask: impl Fn(&str) -> String,
-    judgement: &Judgement,
-    policy: &Policy,
-    places: &Places,
-) -> Option<Verdict> {
-    let command = event.command().filter(|_| policy.keeps_undo_points())?;
-    let effects = &judgement.effects;
-    let scope = Scope::of(effects, event.cwd, places)?;
-    let files = scope.files(places.home(), &mut judgement.statuses.clone());
-    if files.is_empty() {
-        return None;
-    }
-    let store = Store::new(places);
-    let point = Point::before(event.call_id(), &mask(command), scope.roots());
-    // A full disk must not stop the commands that would make room, so a failure refuses nothing.
-    let lost = store.keep(point, &files, policy).map_or_else(
-        |error| Vec::from_iter(files.iter().map(|file| (file.clone(), error.to_string()))),
-        |omitted| {
-            let unwanted = omitted.into_iter().filter(|(_, cause)| *cause != Omission::Secret);
-            unwanted.map(|(file, cause)| (file, cause.to_string())).collect()
-        },
-    );
-    let (file, cause) = destroyed(effects, &lost)?;
-    let reason = format!(
-        "hookgate rule `{CANNOT_UNDO}`: this call would delete or overwrite {}, which `hookgate \
-             undo` could not bring back: {cause}.",
-        abridged(&file.to_string_lossy())
-    );
-    Some(Verdict::new(Origin::BuiltIn, CANNOT_UNDO, Some(Decision::Ask), Some(reason)))
-}
-
-/// One of the `lost` files that the command says it deletes or overwrites.
-fn destroyed<'a>(
-    effects: &[Effect],
-    lost: &'a [(PathBuf, String)],
-) -> Option<&'a (PathBuf, String)> {
-    let runs = |name: &str| {
-        effects.iter().any(|effect| matches!(effect, Effect::Run(run) if run.program == name))
-    };
-    let only_moves = runs("mv") && !runs("rm");
-    let position =
-        |path: &str| lost.binary_search_by(|(file, _)| file.as_path().cmp(Path::new(path))).ok();
-    let mut walk = Walk::default();
-    let index = effects.iter().filter(|_| !lost.is_empty()).find_map(|effect| match effect {
-        Effect::File(Access::Write, target) => position(target.real.as_str()),
-        Effect::File(Access::Delete, target) if !only_moves => {
-            let mut found = position(target.real.as_str())
-                .filter(|_| !matches!(target.extent, Extent::Beneath(_)));
-            let worth = |directory: &str| lost.iter().any(|(file, _)| file.starts_with(directory));
-            let wanted = |_: &str, real: &str| Vec::from_iter(position(real));
-            // A tree that is too large to search is not surely destroyed.
-            let _ = walk.find(target, worth, wanted, |index, _| found = Some(index));
-            found
-        }
-        _ => None,
-    });
-    lost.get(index?)
 }

@@ -1,221 +1,328 @@
-//! The directory of undo points.
-//!
-//! A point names a tree, and a tree names objects. Each is put in place whole, after all that it
-//! names, and is removed before those. So whatever can be found is complete.
+//! The undo points of one workspace, for those who list and undo them.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
 
-use super::Error;
-use super::tree::{StoredPath, Tree};
+use super::first_format::{self, OldPoint};
+use super::point::{Cause, Record};
+use super::restore::{Restored, Survey};
+use super::settings::{Settings, stores_in};
+use super::snapshot::Scope;
+use super::storage::{self, PROMPT, PointFile, RootStore, id_in_name};
+use super::summary::{Part, Point};
+use super::watch::{NO_WAITING, Watch};
+use super::{Error, coverage};
 use crate::Places;
-use crate::state::{digest, make_private};
 
-pub(super) const POINTS: &str = "points";
-pub(super) const TREES: &str = "trees";
-pub(super) const OBJECTS: &str = "objects";
-/// For each set of roots, what its latest point found.
-pub(super) const LATEST: &str = "latest";
-
-/// How many characters of its command a point keeps.
-const MAX_COMMAND: usize = 100;
-
-/// The undo points of all of a user's projects.
+/// The undo points of a workspace.
 #[derive(Clone, Debug)]
 pub struct Store {
-    pub(super) directory: PathBuf,
+    pub(super) places: Places,
+    pub(super) settings: Settings,
+    /// The stores in which this project's calls have points.
+    pub(super) roots: Vec<RootStore>,
+    /// Those among them that others use too: the home's, and those of directories that a session added.
+    pub(super) visited: Vec<RootStore>,
+    /// The stores of other workspaces. A point in one of them can still be named by its id.
+    others: Vec<RootStore>,
+    /// What [`catch_up`](Self::catch_up) has found. It stands in for the files of the same points.
+    fresh: Vec<Part>,
 }
 
-/// The unsaved files as they were before one call, or before one undo.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Point {
-    pub(super) id: String,
-    pub(super) time: Timestamp,
-    command: String,
-    pub(super) roots: Vec<StoredPath>,
-    pub(super) tree: String,
-}
-
-impl Point {
-    /// The point before the call `id`, whose `command` has been masked.
-    pub(super) fn before(id: Option<&str>, command: &str, roots: BTreeSet<&Path>) -> Self {
-        let mut start = String::from_iter(command.trim().chars().take(MAX_COMMAND));
-        start.extend((start.len() < command.trim().len()).then_some('…'));
-        let point = Self::new("call", start, roots.into_iter().map(Into::into).collect());
-        Self { id: id.map_or(point.id, Into::into), ..point }
-    }
-
-    /// A point with an id of its own, which starts with `kind`.
-    pub(super) fn new(kind: &str, command: String, roots: Vec<StoredPath>) -> Self {
-        let time = Timestamp::now();
-        let id = format!("{kind}_{}", &digest(format!("{time} {}", std::process::id()))[..12]);
-        Self { id, time, command, roots, tree: String::new() }
-    }
-
-    /// The call's `tool_use_id`, if it had one.
-    pub fn id(&self) -> &str {
-        &self.id
-    }
-
-    /// When it was taken.
-    pub fn time(&self) -> Timestamp {
-        self.time
-    }
-
-    /// The start of the call's command, with secrets masked.
-    pub fn command(&self) -> &str {
-        &self.command
-    }
-
-    /// The roots of the workspace that its files lie in.
-    pub fn roots(&self) -> impl Iterator<Item = &Path> {
-        self.roots.iter().map(|root| root.0.as_path())
-    }
-
-    /// Whether the two hold the very same files.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.tree == other.tree
-    }
+/// Where a point is kept. Telling that much takes no more than listing a directory.
+enum Location<'a> {
+    File(&'a RootStore, PointFile),
+    Fresh(&'a Part),
+    FirstFormat(OldPoint),
 }
 
 impl Store {
-    /// The store in [`Places::state`]. It is made by the first point.
+    /// The points of the workspace of `places`. If its project was renamed, they follow it.
     pub fn new(places: &Places) -> Self {
-        Self { directory: places.state().join("undo") }
+        let settings = Settings::new(places);
+        let workspace = places.workspace();
+        let entered: Vec<_> = workspace.roots().collect();
+        let mut own = coverage::whole_roots(places, &settings, &entered);
+        own.push(places.project().to_owned());
+        let renamed = |root: &PathBuf| RootStore::following_renames(&settings.stores, root);
+        let mut stores: Vec<_> = own.iter().map(renamed).filter(RootStore::exists).collect();
+        let mut visited = Vec::new();
+        for directory in [stores_in(places.state()), stores_in(&places.nested_state())] {
+            for (store, ledger) in RootStore::all(&directory) {
+                if store.root == *settings.home
+                    || ledger.projects.contains(places.project().as_os_str())
+                {
+                    visited.push(store.clone());
+                }
+                stores.push(store);
+            }
+        }
+        stores.sort_by(|one, other| one.directory.cmp(&other.directory));
+        stores.dedup();
+        // A root above this directory counts too, since its `.git` may be gone.
+        let is_own = |store: &RootStore| {
+            let is_near =
+                own.iter().any(|root| store.root.starts_with(root) && !settings.holds_home(root))
+                    || places.start().starts_with(&store.root);
+            store.root == places.project() || (is_near && !settings.holds_home(&store.root))
+        };
+        visited.retain(|store| !is_own(store));
+        let (roots, others) =
+            stores.into_iter().partition(|store| is_own(store) || visited.contains(store));
+        Self { places: places.clone(), settings, roots, visited, others, fresh: Vec::new() }
     }
 
-    /// Every point, oldest first.
+    /// Looks at the files now, so that the points also show what a call that is still open has done.
+    /// Returns the warnings of the stores. A store that cannot be written is still read.
+    #[doc(hidden)]
+    pub fn catch_up(&mut self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        // A confined command can read the main stores, but must leave no drafts in them.
+        for store in
+            self.roots.iter().filter(|store| store.directory.starts_with(&self.settings.stores))
+        {
+            let looked = Watch::open(store, &self.settings).and_then(|mut watch| {
+                let is_whole = !self.settings.holds_home(&store.root) && store.root.is_dir();
+                if let Some(scope) = if is_whole { Some(Scope::Whole) } else { watch.open_scope() }
+                {
+                    watch.look(&scope, NO_WAITING, None)?;
+                }
+                self.fresh
+                    .extend(watch.preview()?.into_iter().map(|record| Part::new(store, record)));
+                warnings.append(&mut watch.warnings);
+                watch.save()
+            });
+            warnings.extend(looked.err().map(|error| crate::store::with_advice(&error)));
+        }
+        warnings
+    }
+
+    /// Every point, oldest first. One that cannot be read is left out.
     ///
     /// # Errors
     ///
-    /// If the store cannot be listed.
+    /// If a store cannot be listed.
     pub fn points(&self) -> Result<Vec<Point>, Error> {
-        let names = self.names(POINTS).map_err(|cause| self.error(cause))?;
-        let mut points =
-            Vec::from_iter(names.iter().flat_map(|name| self.read::<Point>(POINTS, name)));
-        points.sort_by_key(Point::time);
-        Ok(points)
+        Ok(self.recent(usize::MAX)?.0)
     }
 
-    /// How many points are there and cannot be read, which [`points`](Self::points) leaves out.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be listed.
-    pub fn damaged(&self) -> Result<usize, Error> {
-        let names = self.names(POINTS).map_err(|cause| self.error(cause))?;
-        let is_damaged =
-            |name: &&String| !name.starts_with('.') && self.read::<Point>(POINTS, name).is_err();
-        Ok(names.iter().filter(is_damaged).count())
+    /// The newest `count` points, oldest first, and how many among them cannot be read.
+    #[doc(hidden)]
+    pub fn recent(&self, count: usize) -> Result<(Vec<Point>, usize), Error> {
+        let (locations, mut damaged) = self.locations(&self.roots, true)?;
+        let (mut parts, mut calls) = (Vec::new(), BTreeSet::new());
+        for location in locations.iter().rev() {
+            if calls.len() >= count && !calls.contains(&location.id()) {
+                break;
+            }
+            match self.read(location) {
+                Ok(found) if found.iter().any(|part| self.is_listed(part)) => {
+                    calls.insert(location.id());
+                    parts.extend(found);
+                }
+                Ok(_) => {}
+                Err(_) => damaged += 1,
+            }
+        }
+        Ok((Point::group(parts), damaged))
     }
 
-    /// The point that was taken before the call `id`, if one was.
+    /// The point of the call `id`, if it changed anything.
     ///
     /// # Errors
     ///
     /// If it is there and cannot be read.
     pub fn point(&self, id: &str) -> Result<Option<Point>, Error> {
-        match self.read(POINTS, &digest(id)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            point => point.map(Some).map_err(|cause| self.error(cause)),
-        }
+        Ok(self.starting_with(id)?.into_iter().rfind(|point| point.id() == id))
     }
 
-    /// The unsaved files that there were before the call `id`. With none, it has no point.
-    pub(crate) fn files_before(&self, id: &str) -> Result<BTreeSet<PathBuf>, Error> {
-        let Some(point) = self.point(id)? else { return Ok(BTreeSet::new()) };
-        let tree: Tree = self.read(TREES, &point.tree).map_err(|cause| self.error(cause))?;
-        Ok(tree.files.into_keys().map(|path| path.0).collect())
-    }
-
-    /// Makes the store, and keeps pruning away from it until the file is dropped.
-    pub(super) fn open(&self) -> io::Result<File> {
-        for part in [POINTS, TREES, OBJECTS, LATEST] {
-            make_private(&self.directory.join(part))?;
-        }
-        let lock = File::open(&self.directory)?;
-        lock.lock_shared().map(|()| lock)
-    }
-
-    pub(super) fn path(&self, part: &str, name: &str) -> PathBuf {
-        self.directory.join(part).join(name)
-    }
-
-    pub(super) fn names(&self, part: &str) -> io::Result<Vec<String>> {
-        match fs::read_dir(self.directory.join(part)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-            entries => {
-                entries?.map(|entry| Ok(entry?.file_name().to_string_lossy().into())).collect()
+    /// The points whose id starts with `start`, oldest first. Other workspaces count only if this
+    /// one has none.
+    #[doc(hidden)]
+    pub fn starting_with(&self, start: &str) -> Result<Vec<Point>, Error> {
+        let in_name = id_in_name(start);
+        for (stores, is_here) in [(&self.roots, true), (&self.others, false)] {
+            let mut parts = Vec::new();
+            for location in
+                self.locations(stores, is_here)?.0.iter().filter(|it| it.id().starts_with(&in_name))
+            {
+                parts.extend(self.read(location).map_err(|cause| self.error(cause))?);
+            }
+            parts.retain(|part| {
+                part.record.is_visible() && part.record.heading.id.starts_with(start)
+            });
+            if !parts.is_empty() {
+                return Ok(Point::group(parts));
             }
         }
+        Ok(Vec::new())
     }
 
-    pub(super) fn read<T: DeserializeOwned>(&self, part: &str, name: &str) -> io::Result<T> {
-        Ok(serde_json::from_slice(&fs::read(self.path(part, name))?)?)
+    /// The point of the agent's latest call that changed anything.
+    #[doc(hidden)]
+    pub fn last(&self) -> Result<Option<Point>, Error> {
+        for location in self.locations(&self.roots, true)?.0.iter().rev() {
+            // Passing over a damaged point would undo another call than the one that is meant.
+            let parts = self.read(location).map_err(|cause| self.error(cause))?;
+            let is_call =
+                |part: &&Part| self.is_listed(part) && part.record.heading.cause == Cause::Call;
+            if let Some(part) = parts.iter().find(is_call) {
+                return self.point(&part.record.heading.id);
+            }
+        }
+        Ok(None)
     }
 
-    pub(super) fn write(&self, part: &str, name: &str, value: &impl Serialize) -> io::Result<()> {
-        self.put(part, name, &serde_json::to_vec(value)?)
+    /// `first` and all later points, oldest first.
+    #[doc(hidden)]
+    pub fn since(&self, first: &Point) -> Result<Vec<Point>, Error> {
+        let mut points = self.matching(first.heading.order, |point| point.id() != first.id())?;
+        points.insert(0, first.clone());
+        Ok(points)
     }
 
-    /// Gives the tree's name.
-    pub(super) fn add_tree(&self, tree: &Tree) -> io::Result<String> {
-        let bytes = serde_json::to_vec(tree)?;
-        let name = digest(&bytes);
-        self.note_growth(bytes.len() as u64);
-        self.put(TREES, &name, &bytes).map(|()| name)
+    /// The points since the user's last prompt, oldest first. `None` if no prompt is known.
+    #[doc(hidden)]
+    pub fn since_prompt(&self) -> Result<Option<Vec<Point>>, Error> {
+        let nearest =
+            self.roots.iter().filter(|store| self.places.start().starts_with(&store.root));
+        let mut nearest: Vec<_> = nearest.collect();
+        nearest.sort_by_key(|store| std::cmp::Reverse(store.root.as_os_str().len()));
+        let Some(file) = nearest.iter().map(|store| store.path(PROMPT)).find(|file| file.exists())
+        else {
+            return Ok(None);
+        };
+        let time = storage::read::<Timestamp>(&file).map_err(|cause| self.error(cause))?;
+        time.map(|time| self.matching(time.as_microsecond(), |point| point.time() >= time))
+            .transpose()
     }
 
-    fn put(&self, part: &str, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let mut draft = self.draft(part)?;
-        draft.write_all(bytes)?;
-        Ok(draft.persist(self.path(part, name)).map(drop)?)
+    /// The points from the place `order` on that are `wanted`. What the user did between calls is
+    /// not among them.
+    fn matching(&self, order: i64, wanted: impl Fn(&Point) -> bool) -> Result<Vec<Point>, Error> {
+        let mut parts = Vec::new();
+        for location in self.locations(&self.roots, true)?.0.iter().filter(|it| it.order() >= order)
+        {
+            parts.extend(self.read(location).map_err(|cause| self.error(cause))?);
+        }
+        parts.retain(|part| {
+            self.is_listed(part) && part.record.heading.cause != Cause::BetweenCalls
+        });
+        Ok(Point::group(parts).into_iter().filter(wanted).collect())
     }
 
-    /// A file that nothing else can write to. Confinement alone would let a command append.
-    fn draft(&self, part: &str) -> io::Result<NamedTempFile> {
-        let read_only = Permissions::from_mode(0o400);
-        tempfile::Builder::new().permissions(read_only).tempfile_in(self.directory.join(part))
+    /// What undoing `point` would do to the files as they are now.
+    ///
+    /// # Errors
+    ///
+    /// None at present: a point is read whole when it is listed.
+    pub fn survey(&self, point: &Point) -> Result<Survey, Error> {
+        Ok(self.plan(std::slice::from_ref(point), &[]))
     }
 
-    /// Stores all that `source` has, and gives its hash and size.
-    pub(super) fn add_object(&self, source: impl Read) -> io::Result<(String, u64)> {
-        let mut draft = self.draft(OBJECTS)?;
-        let (hash, size) = copy_and_hash(source, &mut draft)?;
-        // An object of the same content is replaced, which also mends one that was damaged.
-        draft.persist(self.path(OBJECTS, &hash))?;
-        Ok((hash, size))
+    /// What undoing `points`, which come oldest first, would do. With any real `paths`, it is
+    /// limited to what lies at or beneath those.
+    #[doc(hidden)]
+    pub fn plan(&self, points: &[Point], paths: &[PathBuf]) -> Survey {
+        Survey::of(points, paths, &self.settings)
+    }
+
+    /// Does what `survey` says, after taking a copy of all that this replaces.
+    #[doc(hidden)]
+    pub fn restore(&self, survey: &Survey) -> Restored {
+        survey.carry_out(&self.settings, self.places.project())
+    }
+
+    /// Calls `visit` with each file that `survey` would bring back, and the content that it would
+    /// get. Returns the files for which that failed.
+    #[doc(hidden)]
+    pub fn read_old_versions(
+        &self,
+        survey: &Survey,
+        visit: impl FnMut(&Path, &mut dyn Read) -> io::Result<()>,
+    ) -> Vec<(PathBuf, io::Error)> {
+        survey.read_old_versions(&self.settings, visit)
+    }
+
+    /// A store that is only visited also has the points of other projects.
+    fn is_listed(&self, part: &Part) -> bool {
+        let is_shared = self.visited.contains(&part.store);
+        let project: &Path = &part.record.heading.project;
+        let is_ours = project == self.places.project()
+            || (self.places.start().starts_with(project) && !self.settings.holds_home(project));
+        part.record.is_visible() && (!is_shared || is_ours)
+    }
+
+    pub(super) fn first_format_directory(&self) -> PathBuf {
+        self.places.state().join("undo")
+    }
+
+    pub(super) fn is_here(&self, point: &OldPoint) -> bool {
+        let is_ours = |root: &Path| {
+            self.places.start().starts_with(root) || self.places.workspace().root_of(root).is_some()
+        };
+        point.roots.iter().any(|root| is_ours(root))
+    }
+
+    /// The points in `stores`, oldest first, and the number of first-format points that are damaged.
+    fn locations<'a>(
+        &'a self,
+        stores: &'a [RootStore],
+        is_here: bool,
+    ) -> Result<(Vec<Location<'a>>, usize), Error> {
+        let mut locations = Vec::new();
+        for store in stores {
+            let fresh: Vec<_> = self.fresh.iter().filter(|part| part.store == *store).collect();
+            let mut files = store.point_files().map_err(|cause| self.error(cause))?;
+            files.retain(|file| fresh.iter().all(|part| part.record.heading.order != file.order));
+            locations.extend(files.into_iter().map(|file| Location::File(store, file)));
+            locations.extend(fresh.into_iter().map(Location::Fresh));
+        }
+        let (old, damaged) = first_format::points(&self.first_format_directory())
+            .map_err(|cause| self.error(cause))?;
+        locations.extend(
+            old.into_iter()
+                .filter(|point| self.is_here(point) == is_here)
+                .map(Location::FirstFormat),
+        );
+        locations.sort_by_key(Location::order);
+        Ok((locations, damaged))
+    }
+
+    fn read(&self, location: &Location<'_>) -> io::Result<Vec<Part>> {
+        match location {
+            Location::File(store, file) => {
+                let record = storage::read::<Record>(&file.path)?;
+                Ok(record.into_iter().map(|record| Part::new(store, record)).collect())
+            }
+            Location::Fresh(part) => Ok(vec![(*part).clone()]),
+            Location::FirstFormat(point) => point.parts(&self.first_format_directory()),
+        }
     }
 
     pub(super) fn error(&self, cause: io::Error) -> Error {
-        Error { directory: self.directory.clone(), cause }
+        Error { directory: self.first_format_directory(), cause }
     }
 }
 
-/// Gives the hash and the size of what was copied.
-pub(super) fn copy_and_hash(mut source: impl Read, sink: impl Write) -> io::Result<(String, u64)> {
-    struct Hashing<W>(Sha256, W);
-
-    impl<W: Write> Write for Hashing<W> {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.1.write(bytes).inspect(|&written| self.0.update(&bytes[..written]))
-        }
-
-        fn flush(&mut self) -> io::Result<()> {
-            self.1.flush()
+impl Location<'_> {
+    /// The call's id, spelt as in a file's name.
+    fn id(&self) -> String {
+        match self {
+            Self::File(_, file) => file.id.clone(),
+            Self::Fresh(part) => id_in_name(&part.record.heading.id),
+            Self::FirstFormat(point) => id_in_name(&point.id),
         }
     }
 
-    let mut sink = Hashing(Sha256::new(), sink);
-    let size = io::copy(&mut source, &mut sink)?;
-    Ok((const_hex::encode(sink.0.finalize()), size))
+    fn order(&self) -> i64 {
+        match self {
+            Self::File(_, file) => file.order,
+            Self::Fresh(part) => part.record.heading.order,
+            Self::FirstFormat(point) => point.time.as_microsecond(),
+        }
+    }
 }

@@ -152,7 +152,7 @@ impl Selection {
 
 impl Target {
     /// A test of whether the file at a real path is among those of the target.
-    pub(crate) fn coverage(&self) -> impl FnMut(&Path) -> bool {
+    pub fn coverage(&self) -> impl FnMut(&Path) -> bool {
         let (root, mut matcher) = (self.real.as_path(), None);
         move |path| {
             // Paths compare step by step, which is slow for thousands. Their bytes tell most apart.

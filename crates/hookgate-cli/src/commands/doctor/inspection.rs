@@ -112,6 +112,31 @@ pub(super) fn state(places: &Places) -> Outcome {
     Outcome::passed("the trail and the sessions' state can be written")
 }
 
+/// Reads every stored copy of this workspace, and tries to write one.
+pub(super) fn undo(places: &Places) -> Outcome {
+    if Policy::discover(places, None).is_ok_and(|policy| !policy.keeps_undo_points()) {
+        return Outcome::skipped("the policy says `undo = false`");
+    }
+    let store = hookgate::undo::Store::new(places);
+    let problems = store.problems();
+    if !problems.is_empty() {
+        return Outcome::failed(
+            problems.join("\n"),
+            "Until then, what a call destroys may be gone for good.",
+        );
+    }
+    let usage = store.usage();
+    let mut detail = format!(
+        "the store can be written, and its copies are whole ({})",
+        bytesize::ByteSize(usage.bytes)
+    );
+    if !usage.unprotected.is_empty() {
+        let files = crate::ui::wording::count(usage.unprotected.len(), "file");
+        detail += &format!("\n`hookgate undo` lists {files} of which it has no copy");
+    }
+    Outcome::passed(detail)
+}
+
 /// A policy that cannot be loaded, or guards no file, leaves nothing to try.
 pub(super) fn policy(places: &Places) -> (Outcome, Option<Subject>) {
     let policy = match Policy::discover(places, None) {

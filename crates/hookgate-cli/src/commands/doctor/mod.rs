@@ -73,6 +73,7 @@ async fn examine(places: &Places, claude: Claude, report: &mut Report) -> anyhow
     report.add("state", inspection::state(places))?;
     let (policy, subject) = inspection::policy(places);
     report.add("policy", policy)?;
+    report.add("undo", inspection::undo(places))?;
 
     let Some(subject) = subject else { return Ok(()) };
     let setup = Setup { claude, places, layers, subject, tools: greeting.tools };

@@ -149,6 +149,10 @@ impl Work {
         } else if self.policy.exists() {
             self.report.push(line("kept", &self.policy));
         }
+        if hookgate::undo::Store::new(&self.places).usage().bytes > 0 {
+            let note = "\nUndo still has copies of this project's files. `hookgate undo --clear` deletes them.";
+            self.report.push(note.into());
+        }
         Ok(())
     }
 

@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::Result;
 use hookgate::Decision;
 use hookgate_core::trail::{
-    Call, EffectKind, Entry, Fault, Head, History, HookRun, Identity, Mask, Outcome, Text,
+    Call, Changes, EffectKind, Entry, Fault, Head, History, HookRun, Identity, Mask, Outcome, Text,
 };
+use hookgate_core::undo::ChangeKind;
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -31,6 +32,8 @@ pub(super) struct Report {
     pub(super) sessions: Vec<Covered>,
     #[serde(serialize_with = "values")]
     pub(super) files_changed: BTreeMap<Text, Changed>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) damage: Vec<Damaging>,
     pub(super) failed_commands: Vec<Failed>,
     /// How many calls each rule refused or, where it was no rule, each other cause.
     pub(super) refusals: BTreeMap<String, u64>,
@@ -68,6 +71,13 @@ pub(super) struct Failed {
     tool_use_id: Text,
     pub(super) command: String,
     pub(super) exit_code: Option<i64>,
+}
+
+/// A call that destroyed something that the user would miss.
+#[derive(Serialize)]
+pub(super) struct Damaging {
+    pub(super) tool_use_id: Text,
+    pub(super) command: String,
 }
 
 /// A call that got past the gate.
@@ -122,7 +132,7 @@ impl Report {
         self.count_rules(call);
         let is_command = call.input.contains_key("command");
         if is_command && call.outcome == Outcome::Failed {
-            let command = console::truncate_str(&wording::subject(call), COMMAND_KEPT, "…").into();
+            let command = shortened(call);
             self.failed_commands.push(Failed {
                 tool_use_id: tool_use_id(),
                 command,
@@ -132,6 +142,12 @@ impl Report {
         // A command that fails may have done part of its work. A file tool has not.
         if call.outcome.ran() && (is_command || call.outcome != Outcome::Failed) {
             self.add_changes(call);
+        }
+        if let Some(changes) = &call.changes {
+            self.add_seen_changes(changes);
+            if changes.damage {
+                self.damage.push(Damaging { tool_use_id: tool_use_id(), command: shortened(call) });
+            }
         }
     }
 
@@ -164,6 +180,24 @@ impl Report {
             }
         }
     }
+
+    /// What was seen outranks what the call said.
+    fn add_seen_changes(&mut self, changes: &Changes) {
+        for file in &changes.files {
+            let is_deleted = file.change == ChangeKind::Deleted;
+            let change = if is_deleted { EffectKind::Delete } else { EffectKind::Write };
+            let path = file.path.clone();
+            self.files_changed.insert(path.clone(), Changed { path, change, recursive: false });
+        }
+        if let Some(more) = &changes.more {
+            let (path, change) = (more.beneath.clone(), EffectKind::Write);
+            self.files_changed.insert(path.clone(), Changed { path, change, recursive: true });
+        }
+    }
+}
+
+fn shortened(call: &Call) -> String {
+    console::truncate_str(&wording::subject(call), COMMAND_KEPT, "…").into()
 }
 
 fn values<S: Serializer>(

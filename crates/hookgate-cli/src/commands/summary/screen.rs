@@ -59,9 +59,18 @@ impl Screen {
                 Tone::Strong,
                 report.filters.iter().map(|option| format!("only {option}")).collect(),
             ),
+            (
+                "Calls that did damage; see `hookgate undo`",
+                Tone::Bad,
+                report
+                    .damage
+                    .iter()
+                    .map(|call| format!("{}  {}", call.tool_use_id, call.command))
+                    .collect(),
+            ),
             ("Sessions", Tone::Strong, sessions.iter().rev().map(session).collect()),
             (
-                "Files changed, by what the calls said",
+                "Files changed",
                 Tone::Strong,
                 report.files_changed.values().map(|file| changed(file, places)).collect(),
             ),

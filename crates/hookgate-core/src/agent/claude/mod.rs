@@ -3,6 +3,7 @@
 mod attachments;
 pub(crate) mod environment;
 pub(crate) mod events;
+pub(crate) mod guard_entries;
 #[cfg(feature = "client")]
 pub(crate) mod launch;
 pub(crate) mod messages;

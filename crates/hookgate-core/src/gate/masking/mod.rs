@@ -81,6 +81,14 @@ impl Masking {
         secrets.known().clone()
     }
 
+    /// The secret files that the last scan has found, whether masking is on or not.
+    pub(super) fn secret_files(&self) -> Vec<PathBuf> {
+        let mut secrets = self.secrets();
+        // One file that cannot be read does not hide the others.
+        let _ = secrets.last_masker();
+        secrets.secret_file_paths()
+    }
+
     /// A masker for the files as they are now, unless masking is off.
     pub(super) fn current(&self) -> Result<Option<Masker>, SecretsError> {
         if !self.enabled {

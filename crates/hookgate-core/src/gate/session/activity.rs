@@ -62,7 +62,7 @@ impl Activity {
     }
 
     /// The markers of what goes on between calls, such as a server.
-    pub(super) fn background(&self) -> Vec<String> {
+    pub(in crate::gate) fn background(&self) -> Vec<String> {
         let processes = Vec::from_iter(self.starting_with(PROCESS).cloned());
         // Without the shell prefix there are no markers of processes.
         if processes.is_empty() { self.starting_with(TASK).cloned().collect() } else { processes }

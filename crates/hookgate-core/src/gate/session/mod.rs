@@ -2,7 +2,6 @@
 
 mod activity;
 mod grants;
-mod handiwork;
 mod open_call;
 mod pin;
 pub(super) mod turn;
@@ -11,8 +10,6 @@ use std::path::Path;
 
 use activity::Activity;
 pub(super) use grants::Grants;
-pub(super) use handiwork::Handiwork;
-use handiwork::Runs;
 use hookgate_sdk::hook::HookError;
 pub(super) use open_call::OpenCall;
 pub(super) use pin::Pin;
@@ -106,9 +103,6 @@ impl Session {
                 if !call.new_repositories.is_empty() {
                     // A policy that was made in code does not follow the workspace.
                     self.state.update(|grants: &mut Grants| grants.add(&call.new_repositories))?;
-                }
-                if call.is_surveyed {
-                    self.state.update(|runs: &mut Runs| runs.add(event))?;
                 }
             }
             Stage::BeforeModel => activity.close_batch(event),

@@ -22,8 +22,6 @@ pub(in crate::gate) struct OpenCall {
     objections: BTreeSet<String>,
     /// What it writes outside the workspace, with leave for this call or for the session.
     pub(in crate::gate) writes_outside: Vec<PathBuf>,
-    /// Whether it may make files that it does not name, and undo knows which were there before.
-    pub(in crate::gate) is_surveyed: bool,
     /// The repositories that join the workspace if it is approved.
     #[serde(default)]
     pub(in crate::gate) new_repositories: Vec<PathBuf>,
@@ -72,7 +70,6 @@ impl OpenCall {
             agent_type: agent_type.map(Into::into),
             objections: objection_keys(verdicts, judgement),
             writes_outside: written.cloned().collect(),
-            is_surveyed: false,
             new_repositories: Vec::new(),
             directory: None,
         }

@@ -134,6 +134,7 @@ impl Compiler<'_> {
             masks: file.read("mask_secrets", Node::flag)?,
             confines: file.read("confine", Node::flag)?,
             keeps_undo_points: file.read("undo", Node::flag)?,
+            undo_budget: file.read("undo_budget", Node::size)?,
             not_secret: names.into_iter().map(|name| name.text).collect(),
         })
     }

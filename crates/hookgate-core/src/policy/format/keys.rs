@@ -77,6 +77,7 @@ pub(super) const FILE: &[Key] = &[
     key("not_secret", Shape::List, "Names whose values are not masked"),
     key("confine", Shape::Flag, "Whether the kernel protects outside files"),
     key("undo", Shape::Flag, "Whether undo points are taken"),
+    key("undo_budget", Shape::Text, "How much of the ignored files undo keeps, such as `2GiB`"),
     key("override", Shape::Map(&Shape::Table(OVERRIDE)), "Amends built-in and included rules"),
     key("rule", Shape::Array(&Shape::Table(RULE)), "The rules. The strictest wins"),
 ];

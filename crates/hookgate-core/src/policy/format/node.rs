@@ -38,6 +38,18 @@ impl<'d> Node<'d> {
         self.0.as_bool().ok_or_else(|| self.expected("`true` or `false`"))
     }
 
+    /// A number of bytes, written with its unit.
+    pub(super) fn size(self) -> Result<u64, Fault> {
+        const WANTED: &str = r#"a size in quotes, such as "2GiB" or "500MB""#;
+        let text = self.0.as_str().ok_or_else(|| self.expected(WANTED))?.trim();
+        // A bare "2" would be two bytes, which nobody means.
+        let has_unit = text == "0" || text.ends_with(char::is_alphabetic);
+        match text.parse::<bytesize::ByteSize>() {
+            Ok(size) if has_unit => Ok(size.as_u64()),
+            _ => Err(self.fault(format!("expected {WANTED}"))),
+        }
+    }
+
     /// The value that its text names.
     pub(super) fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, Fault> {
         let text = self.text()?;

@@ -1,5 +1,6 @@
 //! What a trail's files hold. Writing and reading both build on this, and it on neither.
 
+pub(super) mod changes;
 pub(super) mod effects;
 pub(super) mod file;
 pub(super) mod head;

@@ -8,6 +8,7 @@ use hookgate_sdk::outcome::{Cause, Decider, Effect, Evidence, Outcome};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::changes::Changes;
 use super::head::Head;
 use super::identity::Identity;
 use super::input::Input;
@@ -60,6 +61,9 @@ pub(crate) struct Record {
     /// What the call would do, by the policy that the hook applied.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) effects: Option<Vec<Effect<Text>>>,
+    /// What the call was seen to change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) changes: Option<Box<Changes>>,
     /// Something shows how the call ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) result: Option<Box<ResultPart>>,

@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 use crate::agent::claude::tools;
 use crate::trail::format::locator;
 use crate::trail::{
-    Alteration, Approval, Cause, Decider, Detail, Digest, Effect, EffectKind, Evidence, Fault,
-    HookRun, Identity, Outcome, Permission, Text,
+    Alteration, Approval, Cause, Changes, Decider, Detail, Digest, Effect, EffectKind, Evidence,
+    Fault, HookRun, Identity, Outcome, Permission, Text,
 };
 
 /// One thing that happened in a session.
@@ -90,6 +90,9 @@ pub struct Call {
     /// What it would do, by the policy's analysis. `None` if no policy judged it, or if a release
     /// recorded it that did not keep effects.
     pub effects: Option<Vec<Effect<Text>>>,
+    /// What it was seen to change. `None` if the files were not compared after it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
     /// Who ran its session and where, with the branch and the model at the time of the call.
     pub identity: Identity,
 }

@@ -42,6 +42,7 @@ pub(crate) fn entry(records: Vec<Record>, session: &Identity) -> Option<Entry> {
         cwd: seen.cwd,
         permission_mode: seen.permission_mode,
         effects: records.iter().rev().find_map(|record| record.effects.clone()),
+        changes: records.iter().rev().find_map(|record| record.changes.as_deref()).cloned(),
         identity: identity(&records, session),
         hooks,
         permission: records.iter().rev().find_map(|record| record.permission.as_deref()).cloned(),

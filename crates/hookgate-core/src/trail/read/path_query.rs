@@ -6,7 +6,7 @@ use hookgate_sdk::Object;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::trail::format::effects;
-use crate::trail::{Call, Effect, Error, Fault, Session};
+use crate::trail::{Call, Changes, Effect, Error, Fault, Session};
 use crate::{Places, policy};
 
 /// The fields by which the file tools name their file. They stand in where there are no effects.
@@ -16,7 +16,7 @@ const GAP: char = '…';
 /// Where Claude Code makes worktrees, below a project's root.
 const WORKTREES: &str = ".claude/worktrees";
 
-/// Finds the calls that would read, write or delete the files that a glob names.
+/// Finds the calls that changed the files that a glob names, or would read, write or delete them.
 ///
 /// The glob is written as in `.gitignore`, and a directory stands for all that it holds. A relative
 /// one starts at the root of the call's own project or worktree, and at the current directory.
@@ -82,7 +82,9 @@ impl PathQuery {
         let mut named =
             inputs.flat_map(|input| PATH_FIELDS.iter().filter_map(|&key| input.get(key)?.as_str()));
         let mut unjudged = unjudged.iter().filter(|effect| effect.kind.is_on_file());
-        unjudged.any(|effect| self.covers(effect.target.as_ref(), effect.recursive, session))
+        let mut changed = call.changes.iter().flat_map(Changes::paths);
+        changed.any(|(path, is_tree)| self.covers(Path::new(&**path), is_tree, session))
+            || unjudged.any(|effect| self.covers(effect.target.as_ref(), effect.recursive, session))
             || targets.any(|(path, recursive)| self.covers(path, recursive, session))
             || named.any(|path| self.covers(path.as_ref(), false, session))
     }

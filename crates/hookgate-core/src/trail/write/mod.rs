@@ -16,6 +16,7 @@ use hookgate_sdk::hook::{Ending, Observation, Run};
 use observed::Observed;
 
 use super::Error;
+use super::format::changes::Changes;
 use super::format::file;
 use super::format::identity::Identity;
 use super::format::key::Key;
@@ -27,6 +28,7 @@ use crate::agent::Agent;
 use crate::agent::claude::messages::MessageReader;
 use crate::agent::claude::{Claude, events};
 use crate::event::GateEvent;
+use crate::undo::Point;
 
 /// The most added directories that a session's first record names.
 const MAX_ADDED: usize = 32;
@@ -99,6 +101,24 @@ impl Writer {
     ) -> Result<(), Error> {
         let record = self.observed(event).ended(run, ending, answer);
         self.locate(run);
+        self.write(event.fields, vec![record])
+    }
+
+    /// Records what the call `id` was seen to change, which `event` has brought to light. Without a
+    /// `point`, it has changed nothing.
+    pub(super) fn record_changes(
+        &self,
+        event: &GateEvent<'_>,
+        id: &str,
+        point: Option<&Point>,
+    ) -> Result<(), Error> {
+        let changes = point.map(|point| Changes::of(point, &self.scrubber)).unwrap_or_default();
+        let record = Record {
+            time: record::now(),
+            tool_use_id: Some(self.scrubber.id(id)),
+            changes: Some(changes.into()),
+            ..Record::default()
+        };
         self.write(event.fields, vec![record])
     }
 

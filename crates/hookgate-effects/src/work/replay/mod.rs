@@ -222,9 +222,12 @@ impl Replay<'_> {
     fn lose(&mut self, file: Unsaved) -> Result<(), GitError> {
         // What is not there cannot be lost.
         let Ok(metadata) = fs::symlink_metadata(&file.path) else { return Ok(()) };
+        if self.made.holds(&file.path) {
+            return Ok(());
+        }
         if !file.untracked && !file.added {
             self.lost_changes.insert(file.path);
-        } else if !self.made.holds(&file.path) && self.is_of_value(&file.path, &metadata)? {
+        } else if self.is_of_value(&file.path, &metadata)? {
             self.lost_untracked.insert(file.path);
         }
         Ok(())

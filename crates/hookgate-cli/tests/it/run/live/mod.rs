@@ -41,6 +41,9 @@ fn the_demo_shows_refusals_an_ordinary_read_and_a_masked_failure() {
     assert!(after("● Bash sh migrate.sh").contains("Exit code 1"));
     assert!(shown.contains("DB_PASSWORD]") && !shown.contains("made-up-8Z"), "{shown}");
     assert!(shown.contains("Trail head"));
+    for undone in ["deleted drafts/opening-hours.md", "restored .env", "are back"] {
+        assert!(shown.contains(undone), "{shown}");
+    }
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn a_good_set_up_passes_and_nothing_else_of_the_users_is_run_or_touched() {
     succeeds(site.command(&program).arg("init"));
 
     let output = succeeds(site.command(&program).arg("doctor"));
-    assert!(text(&output.stdout).ends_with("\n18 passed, 0 skipped, 0 failed\n"), "{output:?}");
+    assert!(text(&output.stdout).ends_with("\n19 passed, 0 skipped, 0 failed\n"), "{output:?}");
     assert!(!site.path("ran").exists() && !site.places().trail().exists());
     assert_eq!(site.model().requests(), []);
     assert_eq!(std::fs::read_dir(&site.places().temp()[0]).unwrap().count(), 0);

@@ -1,0 +1,150 @@
+//! Commits, stashes and whole repositories: they come back, and undo never loses any.
+
+use super::agent::{Agent, assert_says};
+use crate::secret_project::SecretProject;
+
+const UNPUSHED: &str = "git checkout -qb idea; echo idea > idea.txt; git add .; git commit -qm idea
+    echo stashed >> idea.txt; git stash -q; git checkout -q -; echo two > two.txt; git add .; git commit -qm two
+    git remote add origin https://example.com/shop.git";
+const STATE: &str = "git for-each-ref; git stash list --format=%H; git status --short --branch; git remote -v; git fsck --no-dangling";
+
+#[test]
+fn a_repository_comes_back_whole_after_it_was_deleted_or_broken() {
+    let accidents = [
+        "rm -rf .git",
+        "rm -rf .git && git init -q",
+        "rm -rf .git/objects/*",
+        "find . -type f -exec truncate -s 0 {} +",
+        "git gc -q; rm -rf .git pkg",
+    ];
+    for accident in accidents {
+        let agent = Agent::after(UNPUSHED);
+        let before = agent.shell(STATE);
+        assert_says(&agent.script(accident).notice, "destroyed the git repository");
+        agent.undo(&["last"]);
+        assert_eq!(agent.shell(STATE), before, "{accident}");
+    }
+}
+
+#[test]
+fn a_repository_that_took_the_place_of_the_old_one_loses_no_commit_either() {
+    let agent = Agent::after(UNPUSHED);
+    let before = agent.shell(STATE);
+    let played = agent.script("rm -rf .git; git init -qb other; git add .; git commit -qm fresh");
+    assert_says(&played.notice, "destroyed the git repository");
+    agent.undo(&["last"]);
+    assert_eq!(agent.shell("git log --format=%s other"), "fresh\n");
+    assert_eq!(agent.shell(&format!("git branch -qD other; {STATE}")), before);
+}
+
+#[test]
+fn dropped_commits_and_stashes_come_back_even_after_git_has_pruned_them() {
+    let prune = "git reflog expire --expire=now --all; git gc -q --prune=now";
+    let accidents = [
+        (
+            "git stash drop -q; git branch -qD idea",
+            "dropped 1 commit of the branch idea and dropped 1 stash",
+        ),
+        ("git reset -q --hard HEAD~", "dropped 1 commit"),
+        ("git stash clear", "dropped 1 stash"),
+    ];
+    for (accident, damage) in accidents {
+        let agent = Agent::after(UNPUSHED);
+        let before = agent.shell(STATE);
+        let played = agent.script(accident);
+        assert_says(&played.notice, damage);
+        agent.script(
+            &prune.replace("--all", "HEAD $(git for-each-ref --format='%(refname)' refs/heads)"),
+        );
+        agent.undo(&[&played.id]);
+        assert_eq!(agent.shell(STATE), before, "{accident}");
+    }
+}
+
+#[test]
+fn a_branch_that_has_moved_on_stays_and_the_lost_commit_gets_a_new_one() {
+    let agent = Agent::after(UNPUSHED);
+    let played = agent.script("git reset -q --hard HEAD~");
+    agent.shell("git commit -q --allow-empty -m later");
+    assert_says(&agent.undo(&[&played.id]), "the branch hookgate/recovered");
+    assert_eq!(
+        agent.shell("git log -1 --format=%s; git log -1 --format=%s --branches=hookgate"),
+        "later\ntwo\n"
+    );
+}
+
+#[test]
+fn what_was_staged_comes_back_beside_what_was_not() {
+    let agent =
+        Agent::after("echo staged > pkg/README.md; git add pkg; echo unstaged > pkg/README.md");
+    agent.script("git reset -q --hard; git gc -q --prune=now");
+    agent.undo(&["last"]);
+    assert_eq!(agent.shell("git show :pkg/README.md; cat pkg/README.md"), "staged\nunstaged\n");
+}
+
+#[test]
+fn one_committed_file_comes_back_without_its_repository() {
+    let agent = Agent::new();
+    agent.script("rm -rf .git pkg");
+    agent.undo(&["last", "pkg"]);
+    assert_eq!((agent.read("pkg/README.md"), agent.has(".git")), ("A package.\n".into(), false));
+}
+
+#[test]
+fn a_large_pack_is_kept_as_a_link_and_no_file_of_the_users_is() {
+    let agent = Agent::after(
+        "head -c 9000000 /dev/urandom > film.bin; git add .; git commit -qm film; git gc -q",
+    );
+    let before = agent.shell("cksum film.bin");
+    agent.script("true");
+    assert!(agent.stored_bytes() < 1 << 20);
+    assert_eq!(agent.shell("find . -path ./.git -prune -o -type f -links +1 -print"), "");
+    agent.script("rm -rf .git film.bin");
+    agent.undo(&["last"]);
+    assert_eq!(agent.shell("git fsck; cksum film.bin"), before);
+}
+
+#[test]
+fn a_submodule_and_its_history_come_back_and_no_program_of_a_config_runs() {
+    let agent = Agent::after(
+        "git init -q inner; (cd inner; echo a > a; git add a; git commit -qm a)
+         git submodule -q add ./inner inner; git submodule -q absorbgitdirs; git commit -qm inner
+         (cd inner; echo b > b; git add b; git commit -qm unpushed; echo unsaved > a)",
+    );
+    let spy = SecretProject::script(
+        &agent,
+        "../spy",
+        &format!("touch '{}'", agent.path("../ran").display()),
+    );
+    let spy = spy.display();
+    agent.shell(&format!("echo '* filter=spy' > .gitattributes; git config core.fsmonitor {spy}; git config filter.spy.clean {spy}"));
+    assert_says(
+        &agent.script("rm -rf .git/modules inner").notice,
+        "destroyed the git repository in .git/modules/inner",
+    );
+    agent.undo(&["last"]);
+    assert!(!agent.has("../ran"));
+    assert_eq!(agent.shell("cd inner; cat a b; git log -1 --format=%s"), "unsaved\nb\nunpushed\n");
+}
+
+#[test]
+fn commits_made_since_stay_in_any_kind_of_repository() {
+    let agent = Agent::after(
+        "mkdir -p .hg/store .jj/repo; echo one > .hg/store/00changelog.i; echo one > .jj/repo/op
+         git clone -q --bare . .bare; echo plan > notes.md",
+    );
+    let played = agent.script(
+        "rm notes.md; echo two >> .hg/store/00changelog.i; echo two > .jj/repo/op
+         git commit -q --allow-empty -m second; git push -q .bare HEAD",
+    );
+    agent.undo(&[&played.id]);
+    let histories = "cat notes.md .hg/store/* .jj/repo/op; git log -1 --format=%s; git -C .bare log -1 --format=%s";
+    assert_eq!(agent.shell(histories), "plan\none\ntwo\ntwo\nsecond\nsecond\n");
+
+    assert_says(&agent.script("rm -r .hg").notice, "deleted .hg");
+    agent.shell("mkdir .hg");
+    assert_says(&agent.try_undo(&["last"]).1, "there is a repository in its place");
+    agent.shell("rmdir .hg");
+    agent.undo(&["last"]);
+    assert_eq!(agent.read(".hg/store/00changelog.i"), "one\ntwo\n");
+}

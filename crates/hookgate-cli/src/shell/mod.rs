@@ -73,7 +73,9 @@ fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
         return Err(line.replace_this_process());
     }
     let shell = line.after(launcher.preamble()).in_shell()?;
-    supervisor::run(shell, launcher, output_format(&session), secrets)
+    let exit_code = supervisor::run(shell, launcher, output_format(&session), secrets);
+    session.after_command(&session_id(), &admission);
+    exit_code
 }
 
 fn read_secrets(session: &ShellSession) -> Result<Secrets, SecretsError> {
@@ -110,9 +112,12 @@ fn report(what: &str, error: &anyhow::Error) {
 
 fn load() -> anyhow::Result<ShellSession> {
     let places = Places::from_vars(&working_directory(), |name| env::var_os(name))?;
-    let id = env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default();
     let named = env::var_os(prefix::POLICY).filter(|path| !path.is_empty()).map(PathBuf::from);
-    ShellSession::open(&places, &id, named.as_deref()).map_err(Error::from_boxed)
+    ShellSession::open(&places, &session_id(), named.as_deref()).map_err(Error::from_boxed)
+}
+
+fn session_id() -> String {
+    env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default()
 }
 
 fn working_directory() -> PathBuf {

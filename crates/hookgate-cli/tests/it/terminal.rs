@@ -82,8 +82,12 @@ impl<'a> Terminal<'a> {
         succeeds(self.tmux().args(["send-keys", key]));
     }
 
+    pub(crate) fn type_text(&self, text: &str) {
+        succeeds(self.tmux().args(["send-keys", "-l", text]));
+    }
+
     pub(crate) fn send_prompt(&self, prompt: &str) {
-        succeeds(self.tmux().args(["send-keys", "-l", prompt]));
+        self.type_text(prompt);
         self.wait_for(&format!("❯ {prompt}"), 1);
         self.press("Enter");
     }

@@ -6,6 +6,7 @@
 
 pub(crate) mod claude;
 mod copilot;
+mod following;
 pub(crate) mod unreadable;
 
 use std::ffi::OsString;
@@ -13,6 +14,7 @@ use std::fmt::Debug;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use following::{FileFollowing, Look, RestoredFile, RestoredFiles};
 use hookgate_effects::Action;
 use hookgate_mask::Masker;
 use hookgate_sdk::Object;
@@ -98,6 +100,11 @@ pub(crate) trait Agent: Debug + Sync {
         Vec::new()
     }
 
+    /// How it follows files, if it shows the model their later changes with no hook.
+    fn file_following(&self) -> Option<&dyn FileFollowing> {
+        None
+    }
+
     /// How it keeps conversations on disk, if hookgate can read that.
     fn transcripts(&self) -> Option<&dyn Transcripts> {
         None
@@ -128,8 +135,6 @@ pub(crate) struct Capabilities {
     pub(crate) is_attended: bool,
     /// An ask reaches a person or a program. If not, it amounts to a refusal.
     pub(crate) has_someone_to_ask: bool,
-    /// It shows the model any later change to a file that it has written, with no hook.
-    pub(crate) reports_changed_files: bool,
 }
 
 /// Text that an agent sends to the model where no hook can mask it.

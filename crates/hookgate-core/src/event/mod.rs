@@ -91,6 +91,8 @@ pub(crate) struct GateEvent<'a> {
     pub(crate) history: History,
     /// Whether it shows that none of the session's calls is still running, in the background either.
     pub(crate) all_calls_have_ended: bool,
+    /// At [`Stage::TurnEnds`], whether the turn was cut off, so that the model did not finish it.
+    pub(crate) is_interrupt: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -110,7 +112,10 @@ pub(crate) struct Prompt<'a> {
 /// Where the conversation of a session comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum History {
+    /// It is new, or goes on in the same process.
     Own,
+    /// A new process has loaded it from the session's transcript.
+    Resumed,
     /// It is a copy of another session's, and nothing says of which.
     Forked,
 }
@@ -132,6 +137,7 @@ impl<'a> GateEvent<'a> {
             prompt: None,
             history: History::Own,
             all_calls_have_ended: false,
+            is_interrupt: false,
         }
     }
 

@@ -29,6 +29,7 @@ use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use command_hook::CommandHook;
 use enforcer::{Enforcers, PolicyChoice};
@@ -36,6 +37,7 @@ use hookgate_mask::Masker;
 use hookgate_sdk::FailureMode;
 use hookgate_sdk::hook::HookError;
 pub(crate) use judge::judge_alone;
+use masking::{FollowedFiles, Launch};
 pub use repair::repair_state;
 use request::Request;
 use session::Session;
@@ -90,6 +92,8 @@ pub struct Gate {
     has_someone_to_ask: bool,
     /// Tells this gate from every other.
     id: u64,
+    /// How many agents a program has started with it.
+    launches: Arc<AtomicU64>,
     settings_check: Option<SettingsCheck>,
     undo: Arc<Runtime>,
 }
@@ -147,6 +151,7 @@ impl Gate {
             parks_asks: false,
             has_someone_to_ask: false,
             id: RandomState::new().hash_one(()),
+            launches: Arc::default(),
             settings_check: None,
             undo: Arc::default(),
         }
@@ -192,6 +197,7 @@ impl Gate {
         directory: &Path,
         variables: Vec<(OsString, OsString)>,
     ) -> Result<(), HookError> {
+        self.launches.fetch_add(1, Ordering::Relaxed);
         self.enforcers.add_vars(variables);
         self.enforcers.cover(directory)?;
         // Callbacks hear of no fork, so its original must be clean before it is read.
@@ -231,6 +237,10 @@ impl Gate {
         }
         self.places().forget_settings();
         let mut session = Session::open(self.places(), event.session_id)?;
+        if let Some(files) = FollowedFiles::of(agent, &session.pin.places(self.places()), event) {
+            let launch = Launch { gate: self.id, count: self.launches.load(Ordering::Relaxed) };
+            files.catch_up((entry_point == EntryPoint::Callback).then_some(launch))?;
+        }
         let read_policy =
             |places: &Places, named: Option<&Path>| self.enforcers.sources(places, named);
         let changes = self.compare_files(event, &session);

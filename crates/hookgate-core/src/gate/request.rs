@@ -43,9 +43,7 @@ impl Request<'_> {
             }
             Stage::Prompt => self.judge_prompt(),
             Stage::BeforeCall | Stage::BeforeSkillCommand => self.judge_call(),
-            Stage::AfterCall => {
-                Ok(self.with_refusal_notice(masking.mask_output(agent, event, capabilities)))
-            }
+            Stage::AfterCall => Ok(self.with_refusal_notice(masking.mask_output(agent, event))),
             Stage::AfterFailure => Ok(self.with_refusal_notice(masking.note_failure(agent, event))),
             Stage::BeforeModel => self.check_results(),
             Stage::BeforeCompaction => Ok(masking.check_compaction(agent, event)),
@@ -56,7 +54,8 @@ impl Request<'_> {
 
     fn begin_session(&self) -> Result<Reply, HookError> {
         turn::begin_session(&self.session.state)?;
-        let mut reply = self.enforcer.masking.begin_session(self.agent, self.event)?;
+        let mut reply =
+            self.enforcer.masking.begin_session(self.agent, self.event, self.capabilities)?;
         if let Some(warning) = confine::warning_for_home(&self.enforcer.places) {
             reply.notify_person(warning);
         }
@@ -77,7 +76,9 @@ impl Request<'_> {
         let Enforcer { policy, masking, .. } = &*self.enforcer;
         let judgement = policy.judge(&Call::of_event(self.agent, self.event));
         let mut verdicts = judgement.verdicts().to_vec();
-        if let Some(objection) = masking.judge_prompt(self.agent, self.event, &judgement) {
+        if let Some(objection) =
+            masking.judge_prompt(self.agent, self.event, &judgement, self.capabilities)
+        {
             verdicts.push(objection);
         }
         let reply = judge::reply(Stage::Prompt, policy, verdicts);

@@ -8,6 +8,7 @@ use hookgate_sdk::hook::HookError;
 use hookgate_sdk::{Object, Verdict};
 
 use super::approval::objections;
+use super::masking::{after_users_command, give_times_back};
 use super::session::{Grants, OpenCall, Pin, Session, turn};
 use crate::Places;
 use crate::confine::{Approved, Confinement};
@@ -88,6 +89,15 @@ impl ShellSession {
         Confinement::new(command, cwd, &approved, &self.policy, &self.places)
     }
 
+    /// Prepares for the request that the agent sends, with no hook, once the user's own command in
+    /// the session `session_id` has ended.
+    pub fn after_command(&self, session_id: &str, admission: &Admission) {
+        if self.session.is_some() && admission.call.is_none() && self.policy.masks() {
+            // Nothing could be refused here any more.
+            let _ = after_users_command(session_id, &self.policy, &self.places);
+        }
+    }
+
     /// Lets `command` run in `cwd` if it is one that the gate let through, if the policy has
     /// nothing more against it than against those, or if the user typed it between two turns.
     ///
@@ -96,6 +106,8 @@ impl ShellSession {
     /// If it is none of these, or the session's state cannot be read.
     pub fn admit(&self, command: &str, cwd: &Path) -> Result<Admission, HookError> {
         let Some(session) = &self.session else { return Ok(Admission::default()) };
+        // In an agent's own sandbox this fails. There the hook before the call has done it.
+        let _ = give_times_back(&self.places);
         let mut open = session.activity.calls()?;
         open.retain(|call| call.is_shell);
         if open.is_empty() && turn::is_between_turns(&session.state)? {

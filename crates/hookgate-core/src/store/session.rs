@@ -175,7 +175,8 @@ impl SessionState {
         self.file::<Blocked>().exists()
     }
 
-    fn lock<E: Entry>(&self) -> Result<Lock, StateError> {
+    /// Keeps others from changing the entry, for a change that takes several steps.
+    pub(crate) fn lock<E: Entry>(&self) -> Result<Lock, StateError> {
         Lock::exclusive(&self.directory()?.join(format!("{}.lock", E::NAME)), LOCK_WAIT)
     }
 

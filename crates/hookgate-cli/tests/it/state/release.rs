@@ -1,6 +1,7 @@
 //! Today's command on the state that release b8a4a04 wrote. Each session is upgraded in its middle.
 
 use std::fs;
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::json;
 
@@ -114,12 +115,16 @@ fn a_session_that_is_upgraded_between_two_calls_keeps_its_grant_and_its_trail() 
 }
 
 #[test]
-fn a_file_that_it_watched_still_stops_the_turn_when_its_secret_would_be_shown() {
+fn a_file_that_it_watched_still_has_its_change_hidden_when_a_secret_would_be_shown() {
     let site = Site::of_release();
     fs::write(site.path("shop/config.py"), format!("debug = 1\npassword = \"{SECRET}\"\n"))
         .unwrap();
+    let file = fs::File::open(site.path("shop/config.py")).unwrap();
+    let recorded = UNIX_EPOCH + Duration::new(1_798_730_243, 232_858_857);
+    file.set_modified(recorded + Duration::from_secs(60)).unwrap();
     let answer = site.event("working", "PostToolBatch", json!({"tool_calls": []}));
-    assert!(answer["reason"].as_str().unwrap().contains("config.py"), "{answer}");
+    assert!(answer.to_string().contains("config.py` has changed"), "{answer}");
+    assert_eq!(file.metadata().unwrap().modified().unwrap(), recorded);
 }
 
 #[test]

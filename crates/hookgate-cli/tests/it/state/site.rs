@@ -29,6 +29,9 @@ impl Site {
         fs::create_dir_all(&parent).unwrap();
         succeeds(Command::new("cp").arg("-R").arg(format!("{FIXTURE}/hookgate")).arg(parent));
         site.make_recording_recent();
+        // The release saw this file change last during the recording.
+        let watched = File::open(site.path("shop/config.py")).unwrap();
+        watched.set_modified(std::time::UNIX_EPOCH).unwrap();
         site
     }
 

@@ -82,10 +82,14 @@ pub(crate) fn read(fields: &Object) -> GateEvent<'_> {
         // A skill is no setting, so its change cannot take the guard away.
         Stage::SettingsChanged if source == Some("skills") => event.stage = Stage::Other,
         Stage::TurnEnds => {
+            event.is_interrupt = name == event::Interrupt::NAME;
             event.all_calls_have_ended =
                 name == event::Stop::NAME && fields.raw("background_tasks") == Some("[]");
         }
-        Stage::SessionBegins if source == Some("resume") => event.all_calls_have_ended = true,
+        Stage::SessionBegins if source == Some("resume") => {
+            event.history = History::Resumed;
+            event.all_calls_have_ended = true;
+        }
         Stage::SessionBegins if source == Some("fork") => event.history = History::Forked,
         _ => {}
     }

@@ -3,6 +3,7 @@
 mod attachments;
 pub(crate) mod environment;
 pub(crate) mod events;
+mod following;
 pub(crate) mod guard_entries;
 #[cfg(feature = "client")]
 pub(crate) mod launch;
@@ -20,7 +21,10 @@ use hookgate_sdk::Object;
 use hookgate_sdk::event::Input;
 use hookgate_sdk::internal::{self, Replacement};
 
-use super::{Agent, Attachment, Capabilities, DecodeError, HookResponse, Transcripts, Variables};
+use super::{
+    Agent, Attachment, Capabilities, DecodeError, FileFollowing, HookResponse, Transcripts,
+    Variables,
+};
 use crate::event::{GateEvent, Reply, Stage, ToolCall, ToolResult};
 use crate::{Places, text_file};
 
@@ -40,7 +44,6 @@ impl Agent for Claude {
             has_shell_prefix: environment::has_shell_prefix(variables),
             is_attended: environment::is_attended(variables),
             has_someone_to_ask: environment::has_someone_to_ask(variables),
-            reports_changed_files: true,
         }
     }
 
@@ -153,6 +156,10 @@ impl Agent for Claude {
 
     fn instructions(&self, places: &Places) -> Vec<Attachment> {
         attachments::at_start(places)
+    }
+
+    fn file_following(&self) -> Option<&dyn FileFollowing> {
+        Some(self)
     }
 
     fn transcripts(&self) -> Option<&dyn Transcripts> {

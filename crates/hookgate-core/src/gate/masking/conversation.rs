@@ -1,10 +1,11 @@
 //! The points at which a conversation is sent to the model, and may have to be stopped instead.
 
+use hookgate_mask::Masker;
 use hookgate_sdk::{Decision, HookError};
 use serde::{Deserialize, Serialize};
 
-use super::watched::WatchedFiles;
-use super::{Masking, cannot_mask, stopped, unmasked};
+use super::followed::Precautions;
+use super::{FollowedFiles, Masking, cannot_mask, failed_edit, pasted, stopped, unmasked};
 use crate::Places;
 use crate::agent::{Agent, Capabilities};
 use crate::event::{GateEvent, Reply};
@@ -37,6 +38,7 @@ impl Masking {
         agent: &dyn Agent,
         event: &GateEvent<'_>,
         judgement: &Judgement,
+        capabilities: Capabilities,
     ) -> Result<Option<String>, HookError> {
         self.redact_transcripts(agent);
         self.take::<LastStop>(event)?;
@@ -44,14 +46,27 @@ impl Masking {
         if let Some(reason) = self.secret_in_conversation(agent, event)? {
             return Ok(Some(reason));
         }
+        // Any refusal drops the notice of a changed file, so this one need never be a second.
+        let notice = match FollowedFiles::of(agent, &self.places, event) {
+            Some(followed) => followed.prompt_refusal(&masker, capabilities.is_attended)?,
+            None => None,
+        };
         // A secret file that the prompt mentions is the policy's to refuse, with its own advice.
-        if judgement.decision() < Some(Decision::Deny) {
-            let attachments = agent.attachments(event, &self.places, &self.plugins);
-            if let Some(reason) = unmasked::in_attachments(&attachments, &masker) {
-                return Ok(Some(reason));
-            }
+        if judgement.decision() == Some(Decision::Deny) {
+            return Ok(None);
         }
-        Ok(WatchedFiles::of(&self.places, event).pending_leak(&masker)?)
+        let attachments = agent.attachments(event, &self.places, &self.plugins);
+        if let Some(reason) = unmasked::in_attachments(&attachments, &masker) {
+            return Ok(Some(reason));
+        }
+        if let Some(prompt) = event.prompt
+            && prompt.is_users
+            && capabilities.is_attended
+            && let Some(reason) = pasted::refusal(prompt.text, &masker, &self.state(event))?
+        {
+            return Ok(Some(reason));
+        }
+        Ok(notice)
     }
 
     /// The last look at results before they are sent. A secret among them ends the conversation,
@@ -71,12 +86,14 @@ impl Masking {
                     format!("{found}. Start a new conversation, and never resume this one: {error}")
                 }
             },
-            None => match WatchedFiles::of(&self.places, event).pending_leak(&masker) {
-                Ok(Some(cause)) => cause,
-                Err(error) => cannot_mask(error),
-                Ok(None) => match failure {
-                    Some(cause) => cause,
-                    None => return Reply::default(),
+            None => match failure {
+                Some(cause) => cause,
+                None => match self.take_precautions(agent, event, &masker) {
+                    Ok(Precautions { stop: Some(cause), .. }) => cause,
+                    Ok(Precautions { context, .. }) => {
+                        return Reply { context, ..Reply::default() };
+                    }
+                    Err(error) => cannot_mask(error),
                 },
             },
         };
@@ -84,6 +101,23 @@ impl Masking {
         // The note only serves to repeat the reason when the session ends.
         let _ = self.state(event).set(&LastStop(Some(reason.clone())));
         Reply { stops_conversation: leak.is_some(), ..Reply::deny(reason) }
+    }
+
+    /// Prepares for a request whose results hold no secret.
+    fn take_precautions(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        masker: &Masker,
+    ) -> Result<Precautions, StateError> {
+        let advice = failed_edit::advice(&event.results, masker);
+        // This comes last, so that little can change between it and the agent's look at the files.
+        let mut precautions = match FollowedFiles::of(agent, &self.places, event) {
+            Some(followed) => followed.before_model(masker)?,
+            None => Precautions::default(),
+        };
+        precautions.context.extend(advice);
+        Ok(precautions)
     }
 
     /// Compaction sends the whole conversation to a model.
@@ -108,6 +142,7 @@ impl Masking {
         &self,
         agent: &dyn Agent,
         event: &GateEvent<'_>,
+        capabilities: Capabilities,
     ) -> Result<Reply, HookError> {
         if !self.enabled {
             return Ok(Reply::default());
@@ -118,6 +153,13 @@ impl Masking {
         self.redact_transcripts(agent);
         self.take::<Loaded>(event)?;
         self.secret_in_conversation(agent, event)?;
+        if let Some(followed) = FollowedFiles::of(agent, &self.places, event) {
+            followed.restore()?;
+            // A program's prompt follows at once. A person may first run a build.
+            if !capabilities.is_attended {
+                followed.hold_changes_back(&self.cached_masker())?;
+            }
+        }
         Ok(Reply::default())
     }
 

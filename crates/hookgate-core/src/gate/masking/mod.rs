@@ -2,10 +2,12 @@
 //! or the prompt, or stops the turn, where it does not.
 
 mod conversation;
+mod failed_edit;
+mod followed;
 mod output;
+mod pasted;
 pub(super) mod stopped;
 mod unmasked;
-mod watched;
 mod write_back;
 
 use std::ffi::OsString;
@@ -14,12 +16,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[cfg(feature = "client")]
 pub(super) use conversation::stop_reason;
+pub(super) use followed::{FollowedFiles, Launch, after_users_command, give_times_back};
 use hookgate_effects::{Behaviour, Effect};
 use hookgate_mask::Masker;
 use hookgate_sdk::{Decision, HookError, Origin, Verdict};
 use output::Tally;
 pub(super) use stopped::has_unredacted_transcripts;
-use watched::WatchedFiles;
 
 use crate::Places;
 use crate::agent::{Agent, Capabilities};
@@ -30,9 +32,6 @@ use crate::store::SessionState;
 
 /// The name under which masking's verdicts are recorded.
 const RULE: &str = "mask-secrets";
-
-const READ_AGAIN: &str = "hookgate: Read this file once more before anything else changes it. \
-    Otherwise a secret near the change could not be masked, and the turn would be stopped.";
 
 /// Why a call or a prompt must not simply go on.
 type Objection = (Decision, String);
@@ -110,11 +109,12 @@ impl Masking {
         agent: &dyn Agent,
         event: &GateEvent<'_>,
         judgement: &Judgement,
+        capabilities: Capabilities,
     ) -> Option<Verdict> {
         if !self.enabled {
             return None;
         }
-        let refusal = self.prompt_refusal(agent, event, judgement);
+        let refusal = self.prompt_refusal(agent, event, judgement, capabilities);
         verdict(refusal.map(|reason| Some((Decision::Deny, reason?))))
     }
 
@@ -154,20 +154,19 @@ impl Masking {
         if let Some(reason) = unmasked::in_attachments(&attachments, &masker) {
             return Ok(Some((Decision::Deny, reason)));
         }
+        if let Some(followed) = FollowedFiles::of(agent, &self.places, event) {
+            followed.before_call(judgement)?;
+        }
         let question = write_back::spill(call, judgement, &masker, &self.policy, &self.places);
         Ok(question.map(|reason| (Decision::Ask, reason)))
     }
 
     /// Replaces the secrets in a call's output, or withholds it if they are not all known.
-    pub(super) fn mask_output(
-        &self,
-        agent: &dyn Agent,
-        event: &GateEvent<'_>,
-        capabilities: Capabilities,
-    ) -> Reply {
+    pub(super) fn mask_output(&self, agent: &dyn Agent, event: &GateEvent<'_>) -> Reply {
         if !self.enabled {
             return Reply::default();
         }
+        let noted = FollowedFiles::of(agent, &self.places, event).map(|files| files.after_call());
         let masker = match self.masker_for_output(event) {
             Ok(masker) => masker,
             Err(error) => return super::refusal(agent, event, cannot_mask(error)),
@@ -177,13 +176,9 @@ impl Masking {
         tally.add_filtered(&agent.filtered_output(event).unwrap_or_default(), &masker);
         let mut reply =
             Reply { output, ..tally.into_reply(&self.state(event), event.subagent_id()) };
-        if capabilities.reports_changed_files {
+        if let Some(Err(_)) = noted {
             // If the file could not be noted, reading it is the only protection that is left.
-            let is_exposed =
-                WatchedFiles::of(&self.places, event).update(event, &masker).unwrap_or(true);
-            if is_exposed {
-                reply.context.push(READ_AGAIN.into());
-            }
+            reply.context.push("hookgate: Read this file once more before you go on.".into());
         }
         reply
     }

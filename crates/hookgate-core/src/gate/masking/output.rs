@@ -18,8 +18,9 @@ const MAX_MASKS: usize = 64;
 const EXPLANATION: &str = "hookgate: `[hookgate-masked:NAME]` in a tool's output is a placeholder \
     for a secret that is hidden from you. Files and programs have the real value, so no search or \
     Edit finds the placeholder. To edit such a line, choose an old_string that lies wholly before \
-    or after it. Never write a placeholder into a file or a command: use the variable, as in \
-    \"$NAME\".";
+    or after it. To take the secret out, try the Edit all the same: it fails, and you are given a \
+    command that makes it. Never write a placeholder into a file or a command: use the variable, \
+    as in \"$NAME\".";
 
 /// The agents of a session that have had the [`EXPLANATION`].
 #[derive(Default, Serialize, Deserialize)]

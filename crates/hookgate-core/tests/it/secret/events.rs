@@ -1,6 +1,6 @@
 //! What the gate does about secrets in each kind of event.
 
-use std::fs::{File, hard_link};
+use std::fs::File;
 
 use hookgate::event::{Answer, Input};
 use hookgate::testing::Project;
@@ -201,50 +201,12 @@ fn a_file_too_large_to_search_does_not_count_as_free_of_secrets() {
     let (project, masked) = (project(), placeholder("DB_PASSWORD"));
     let file = project.write("dump.txt", &masked).unwrap();
     let grow = |size| File::options().append(true).open(&file).unwrap().set_len(size).unwrap();
-    let batch = || answer(&project, "PostToolBatch", json!({"tool_calls": []}));
-    let mut write = call("Write", json!({"file_path": file, "content": masked}));
+    let write = call("Write", json!({"file_path": file, "content": masked}));
     assert_eq!(answer(&project, "PreToolUse", write.clone()).decision(), None);
 
     grow(65 << 20);
-    assert_eq!(answer(&project, "PreToolUse", write.clone()).decision(), Some(Decision::Deny));
+    assert_eq!(answer(&project, "PreToolUse", write).decision(), Some(Decision::Deny));
     let mention = answer(&project, "UserPromptSubmit", json!({"prompt": "see @dump.txt"}));
-    write["tool_response"] = json!({"filePath": file});
-    answer(&project, "PostToolUse", write);
-    assert_eq!(batch().decision(), None);
-
-    grow(66 << 20);
-    for refusal in [mention, batch()] {
-        assert_eq!(refusal.decision(), Some(Decision::Deny));
-        assert!(
-            refusal.reason().is_some_and(|it| it.contains("dump.txt") && it.contains("64 MiB"))
-        );
-    }
-}
-
-#[test]
-fn a_directory_too_large_to_search_for_secret_files_stops_every_call() {
-    let project = project();
-    let keys = project.places().home().join(".ssh");
-    // Links are quicker to make than files, and one file can have only so many.
-    for batch in 0..10 {
-        let first = project.write(keys.join(format!("{batch}.pub")), "").unwrap();
-        (0..10_000).for_each(|n| hard_link(&first, keys.join(format!("{batch}-{n}.pub"))).unwrap());
-    }
-    let next = answer(&project, "PreToolUse", call("Bash", json!({"command": "ls"})));
-    assert_eq!(next.decision(), Some(Decision::Deny));
-    assert!(next.reason().unwrap().contains(".ssh` has more than 100000 entries"), "{next:?}");
-}
-
-#[test]
-fn with_masking_off_output_is_left_alone_and_the_trail_still_holds_no_secret() {
-    let project = project();
-    project.write(project.places().user_policy(), "version = 1\nmask_secrets = false\n").unwrap();
-    let mut call = call("Bash", json!({"command": format!("login {SECRET}")}));
-    assert_eq!(answer(&project, "PreToolUse", call.clone()).decision(), None);
-    call["tool_response"] = json!({"stdout": SECRET, "stderr": "", "interrupted": false});
-    assert_eq!(answer(&project, "PostToolUse", call).updated_output(), None);
-
-    let calls = hookgate_core::trail::Reader::new(project.places()).unwrap().calls().unwrap();
-    let recorded = serde_json::to_string(&calls).unwrap();
-    assert!(recorded.contains(&format!("login {}", placeholder("DB_PASSWORD"))), "{recorded}");
+    assert_eq!(mention.decision(), Some(Decision::Deny));
+    assert!(mention.reason().is_some_and(|it| it.contains("dump.txt") && it.contains("64 MiB")));
 }

@@ -3,7 +3,9 @@
 mod committed;
 mod conversations;
 mod events;
+mod file_times;
 mod files;
+mod pasted;
 mod project;
 
 /// Letters and digits that look generated. Tokens are built from them as the tests run, so that

@@ -1,5 +1,8 @@
 //! What reaches the model through the real Claude Code.
 
+mod changed_files;
+mod hard_coded;
 mod routes;
 mod sessions;
 mod sideways;
+mod terminal;

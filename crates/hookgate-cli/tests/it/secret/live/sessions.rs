@@ -179,18 +179,12 @@ fn the_policy_can_turn_masking_off() {
     }
 }
 
-/// Plays `calls`, then each of `prompts` after `between`, in one process of Claude Code.
+/// Plays `calls`, then each of `prompts`, in one process of Claude Code.
 #[tokio::main(flavor = "current_thread")]
-async fn converse(
-    site: &SecretProject,
-    calls: Vec<Call>,
-    between: impl Fn(&str),
-    prompts: &[&str],
-) {
+async fn converse(site: &SecretProject, calls: Vec<Call>, prompts: &[&str]) {
     let mut client = site.client().args(ARGS).spawn().await.unwrap();
     let first = site.model().script("Go on", Script::from_iter(calls));
     for prompt in [first.as_str()].iter().chain(prompts) {
-        between(prompt);
         client.query(*prompt).messages().await.unwrap();
     }
     client.close().await;
@@ -202,41 +196,11 @@ fn read_and_edit(site: &SecretProject) -> Vec<Call> {
     vec![Call::read(log), Call::new("Edit", edit)]
 }
 
-/// The time is set ahead, since Claude Code takes a change within its clock's tick for none.
-const APPEND: &str = "echo appended >> app.log; touch -t 209901010000 app.log";
-
-#[test]
-fn a_change_near_a_secret_holds_the_conversation_only_until_the_secret_is_gone() {
-    let site = site();
-    succeeds(hookgate(&site).arg("init"));
-    site.write("app.log", site.read("app.log") + &"filler\n".repeat(7));
-    let calls = [read_and_edit(&site), vec![Call::bash(APPEND)]].concat();
-    let clean = |prompt: &str| drop((prompt == "Cleaned").then(|| site.write("app.log", "clean")));
-    converse(&site, calls, clean, &["Not yet", "Cleaned"]);
-    let model = site.model();
-    assert!(model.saw("Read this file once more") && model.saw("Cleaned"));
-    assert!(!model.saw("Not yet") && !model.saw(SECRET));
-}
-
-#[test]
-fn a_change_far_from_a_secret_or_after_another_read_stops_nothing() {
-    for (lines, reads_again) in [(8, false), (0, true)] {
-        let site = site();
-        succeeds(hookgate(&site).arg("init"));
-        site.write("app.log", site.read("app.log") + &"filler\n".repeat(lines));
-        let again = Vec::from_iter(reads_again.then(|| Call::read(site.path("app.log"))));
-        let calls = [read_and_edit(&site), again, vec![Call::bash(APPEND)]].concat();
-        converse(&site, calls, |_| (), &["And then"]);
-        assert!(site.model().saw("And then") && !site.model().saw(SECRET));
-        assert_eq!(site.model().saw("changed on disk"), !reads_again);
-    }
-}
-
 #[test]
 fn compaction_does_not_bring_back_a_file_that_was_masked() {
     let site = site();
     succeeds(hookgate(&site).arg("init"));
-    converse(&site, read_and_edit(&site), |_| (), &["More", "/compact", "And then"]);
+    converse(&site, read_and_edit(&site), &["More", "/compact", "And then"]);
     assert!(site.model().saw("before this conversation was summarized"));
     assert!(!site.model().saw(SECRET));
 }

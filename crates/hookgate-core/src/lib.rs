@@ -38,6 +38,7 @@ pub mod confine;
 mod event;
 pub mod executable;
 mod gate;
+mod judge;
 mod places;
 pub mod policy;
 pub mod secret;

@@ -1,8 +1,11 @@
 //! What a tool asks for, whichever agent it belongs to.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::excerpt::{LineFilter, Lines};
+use super::exposure::Fidelity;
 use super::files::{Extent, Needle, RIPGREP_IGNORES, RegexSyntax, Selection, Visibility};
 use super::process::Process;
 use super::programs::{Connection, deleted_by};
@@ -14,6 +17,13 @@ use super::{Access, Analysis, gap};
 pub enum Action<'a> {
     /// A file is read, edited or deleted.
     File(Access, String),
+    /// Some lines of a file are read.
+    ReadLines {
+        /// The file.
+        path: String,
+        /// The numbers of the lines, counted from 1.
+        lines: RangeInclusive<usize>,
+    },
     /// A file is written anew, with this text.
     Replace(String, &'a str),
     /// Files whose names are not known are written into this directory.
@@ -71,6 +81,8 @@ pub struct Search<'a> {
     pub spans_lines: bool,
     /// Whether it shows the lines that match, and not only names or counts.
     pub shows_lines: bool,
+    /// How many lines it shows before each match, and how many after.
+    pub context: (usize, usize),
 }
 
 impl Analysis<'_> {
@@ -80,6 +92,13 @@ impl Analysis<'_> {
         match action {
             Action::File(access, path) => {
                 self.access(*access, cwd, &self.marked_path(path.trim()), Extent::One);
+            }
+            Action::ReadLines { path, lines } => {
+                let since = self.exposure.now();
+                self.access(Access::Read, cwd, &self.marked_path(path.trim()), Extent::One);
+                let lines = Lines::Numbered { first: *lines.start(), last: *lines.end() };
+                let filter = LineFilter::Only(vec![lines]);
+                self.exposure.pass_through(since, Some(&filter), Fidelity::Changed);
             }
             Action::Replace(path, text) => {
                 let path = self.marked_path(path.trim());
@@ -133,17 +152,18 @@ impl Analysis<'_> {
         };
         let mut selection = Selection { visibility, ..Selection::default() };
         let pattern = [if search.spans_lines { "(?s)" } else { "" }, search.pattern].concat();
-        selection.needles.extend(Needle::new(
-            &[&gap::escape(&pattern)],
-            RegexSyntax::Perl,
-            search.any_case,
-        ));
+        let needle = Needle::new(&[&gap::escape(&pattern)], RegexSyntax::Perl, search.any_case);
+        selection.needles.extend(needle.clone());
 
         let path = self.marked_path(search.path);
         let since = self.exposure.now();
         self.access(Access::Read, cwd, &path, Extent::Tree(Arc::new(selection)));
         if !search.shows_lines {
             self.exposure.conceal(since);
+        } else if let Some(needle) = needle.filter(|_| !search.spans_lines) {
+            let (before, after) = search.context;
+            let filter = LineFilter::Only(vec![Lines::Matching { needle, before, after }]);
+            self.exposure.pass_through(since, Some(&filter), Fidelity::Changed);
         }
     }
 }

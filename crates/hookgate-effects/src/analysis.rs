@@ -71,8 +71,11 @@ impl<'a> Analysis<'a> {
     /// All that the call would do, in order. Discarding a file that the session has `made` loses no
     /// work. What git says of the working trees is kept in `statuses`, for the caller to use again.
     pub fn into_effects(mut self, made: &dyn Authorship, statuses: &mut Statuses) -> Vec<Effect> {
-        let loss = std::mem::take(&mut self.work).effects(&self, made, statuses);
-        self.into_effects_with(loss)
+        let mut work = std::mem::take(&mut self.work);
+        let loss = work.effects(&self, made, statuses);
+        let mut effects = self.into_effects_with(loss);
+        work.note_changes_in(&mut effects);
+        effects
     }
 
     /// What the call would do, but for the work that it would lose, which takes git to tell.

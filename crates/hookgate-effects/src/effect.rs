@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Loss, Outgoing, Run, Target, Text};
+use crate::{Excerpt, Loss, Outgoing, Run, Target, Text};
 
 /// One thing that a call would do. It displays as words that follow "this call would".
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,6 +17,8 @@ pub enum Effect {
         /// The real path of the workspace's file that the text is copied into. With `None` it goes
         /// to the model, the network or any other file.
         into: Option<Text>,
+        /// The lines of each file that get out.
+        excerpt: Box<Excerpt>,
     },
     /// What would be discarded that git could not bring back.
     LosesWork(Loss),
@@ -87,8 +89,8 @@ impl fmt::Display for Effect {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(access, target) => write!(formatter, "{access} {target}"),
-            Self::Reveal { source, into: None } => write!(formatter, "reveal {source}"),
-            Self::Reveal { source, into: Some(file) } => {
+            Self::Reveal { source, into: None, .. } => write!(formatter, "reveal {source}"),
+            Self::Reveal { source, into: Some(file), .. } => {
                 write!(formatter, "copy {source} into {file}")
             }
             Self::LosesWork(loss) => loss.fmt(formatter),

@@ -4,12 +4,17 @@
 //! It stops being carried only where that is plainly safe: a filter reduces it to a count or to
 //! names, or a pipe, a substitution or a variable *holds* it. Held text travels as a gap, and is
 //! carried again by whichever program prints or sends that gap.
+//!
+//! On its way, a text may lose lines to programs such as `grep`. What is left is its [`Excerpt`].
 
-use std::sync::Arc;
-
-use super::files::{self, Extent, Target};
+use super::files::{self, Target};
 use super::gap::{self, FETCHED};
-use super::{Effect, Text, limits};
+use super::{Effect, Excerpt, GitVersions, Text, limits};
+use crate::excerpt::LineFilter;
+use crate::programs::WatchedRun;
+
+/// The most lines of a file of which it is noted one by one whether a filter prints their value.
+const MAX_TRIED_LINES: usize = 1_000;
 
 #[derive(Debug, Default)]
 pub(crate) struct Exposure {
@@ -19,12 +24,47 @@ pub(crate) struct Exposure {
     outlets: usize,
     /// How many held texts have been carried again.
     moved: usize,
+    pub(crate) watched: Option<WatchedRun>,
+    /// Whether the shell prints the result of some substitution, as it does after `set -x`.
+    pub(crate) is_traced: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 struct FileText {
     source: Target,
     shape: Shape,
+    excerpt: Excerpt,
+    fidelity: Fidelity,
+}
+
+impl FileText {
+    fn revealed(self, into: Option<Text>) -> Effect {
+        Effect::Reveal { source: self.source, into, excerpt: Box::new(self.excerpt) }
+    }
+}
+
+/// How true a text is to its excerpt, which decides what later filters can be said to keep of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fidelity {
+    /// It is just those lines, in order.
+    Exact,
+    /// Its lines are unchanged, but it is not known where each stands.
+    Reordered,
+    /// Each line stands in its place, but with something added, such as its number.
+    Decorated,
+    /// Its lines may be changed in any way.
+    Changed,
+}
+
+impl Fidelity {
+    /// What is left after a further program with the fidelity `next`.
+    pub(crate) fn then(self, next: Self) -> Self {
+        match (self, next) {
+            (Self::Exact, other) | (other, Self::Exact) => other,
+            _ if self == next => self,
+            _ => Self::Changed,
+        }
+    }
 }
 
 /// What has become of a file's text.
@@ -50,7 +90,17 @@ impl Exposure {
     }
 
     pub(crate) fn read(&mut self, source: Target) {
-        self.carried.push(FileText { source, shape: Shape::Lines });
+        let (excerpt, fidelity) = (Excerpt::default(), Fidelity::Exact);
+        self.carried.push(FileText { source, shape: Shape::Lines, excerpt, fidelity });
+    }
+
+    /// Notes that the program which started at `since` prints a value, for which `source` stands.
+    /// Making the value is no way for it to get out.
+    pub(crate) fn produce_value(&mut self, since: Checkpoint, source: Target) {
+        self.outlets = since.outlets;
+        let start = self.now();
+        self.read(source);
+        self.reshape(start, Shape::Values);
     }
 
     pub(crate) fn outlet(&mut self) {
@@ -80,7 +130,9 @@ impl Exposure {
     pub(crate) fn carry_as_lines(&mut self, text: &str) {
         let start = self.carried.len();
         self.carry(text);
-        self.carried.iter_mut().skip(start).for_each(|text| text.shape = Shape::Lines);
+        for text in self.carried.iter_mut().skip(start) {
+            (text.shape, text.fidelity) = (Shape::Lines, Fidelity::Changed);
+        }
     }
 
     fn carry_if(&mut self, text: &str, wanted: impl Fn(Shape) -> bool) {
@@ -101,12 +153,38 @@ impl Exposure {
         texts.filter(|text| text.shape == Shape::Lines).for_each(|text| text.shape = shape);
     }
 
-    /// Notes that of the files which a search has read, only the matching lines are shown.
-    pub(crate) fn keep_matches(&mut self, since: Checkpoint) {
+    /// Notes that a program prints only the lines that `filter` keeps, if there is one, and how true
+    /// to them its output is.
+    pub(crate) fn pass_through(
+        &mut self,
+        since: Checkpoint,
+        filter: Option<&LineFilter>,
+        fidelity: Fidelity,
+    ) {
+        // With an outlet, as in `sed 'w file'`, the other lines may have gone elsewhere.
+        let filter = filter.filter(|_| self.has_no_outlet(since));
         for text in self.carried.iter_mut().skip(since.carried) {
-            if let Extent::Tree(selection) = &mut text.source.extent {
-                Arc::make_mut(selection).shows_matches = true;
+            if let Some(filter) = filter
+                && text.shape == Shape::Lines
+            {
+                let applies = match text.fidelity {
+                    Fidelity::Exact => true,
+                    Fidelity::Reordered => !filter.depends_on_positions(),
+                    Fidelity::Decorated => !filter.depends_on_text(),
+                    Fidelity::Changed => false,
+                };
+                if applies {
+                    text.excerpt.push(filter.clone());
+                }
             }
+            text.fidelity = text.fidelity.then(fidelity);
+        }
+    }
+
+    /// Notes that it is git's `versions` of the files that are printed.
+    pub(crate) fn take_from_git(&mut self, since: Checkpoint, versions: &GitVersions) {
+        for text in self.carried.iter_mut().skip(since.carried) {
+            text.excerpt.from_git = Some(versions.clone());
         }
     }
 
@@ -115,15 +193,25 @@ impl Exposure {
         self.take(since);
     }
 
-    /// Conceals each file of settings of which a filter, given each line, `prints` no value.
+    /// Notes the lines of each file of settings of which a filter `prints` no value, and conceals the
+    /// file if that is so for all.
     pub(crate) fn conceal_values(&mut self, since: Checkpoint, prints: impl Fn(&str) -> String) {
         let hides = |line: &str| prints(line) == prints(&with_another_value(line));
-        let is_hidden = |text: &FileText| {
-            let settings = files::small_text(text.source.real.as_path());
-            text.shape == Shape::Lines && settings.is_some_and(|file| file.lines().all(hides))
-        };
-        let shown: Vec<_> = self.take(since).into_iter().filter(|text| !is_hidden(text)).collect();
-        self.carried.extend(shown);
+        for mut text in self.take(since) {
+            let is_on_disk = text.shape == Shape::Lines && text.excerpt.from_git.is_none();
+            if is_on_disk && let Some(file) = files::small_text(text.source.real.as_path()) {
+                if file.lines().all(hides) {
+                    continue;
+                }
+                if matches!(text.fidelity, Fidelity::Exact | Fidelity::Reordered) {
+                    let lines = file.lines().enumerate().take(MAX_TRIED_LINES);
+                    // A comment is printed whole, and may hold anything.
+                    let hidden = lines.filter(|(_, line)| line.contains('=') && hides(line));
+                    text.excerpt.valueless_lines.extend(hidden.map(|(number, _)| number));
+                }
+            }
+            self.carried.push(text);
+        }
     }
 
     /// Whether `text` is lines of settings, and the `part` of each has nothing of its value.
@@ -142,9 +230,7 @@ impl Exposure {
         file: &Text,
     ) -> impl Iterator<Item = Effect> + use<> {
         let into = Some(file.to_owned());
-        self.take(since)
-            .into_iter()
-            .map(move |text| Effect::Reveal { source: text.source, into: into.clone() })
+        self.take(since).into_iter().map(move |text| text.revealed(into.clone()))
     }
 
     /// `output`, with gaps that hold the texts which it was made from.
@@ -174,7 +260,7 @@ impl Exposure {
     /// The real path of the one file whose lines `text` is.
     pub(crate) fn file_of(&self, text: &str) -> Option<&str> {
         match &self.held.get(gap::held_index(text.trim_end().parse().ok()?)?)?[..] {
-            [FileText { source, shape: Shape::Lines }] => Some(source.real.marked()),
+            [FileText { source, shape: Shape::Lines, .. }] => Some(source.real.marked()),
             _ => None,
         }
     }
@@ -188,10 +274,7 @@ impl Exposure {
         // Past the limit, it is not known which of the held texts stay hidden.
         let held =
             self.held.into_iter().flatten().filter(move |_| self.moved > limits::CARRIED_TEXTS);
-        self.carried
-            .into_iter()
-            .chain(held)
-            .map(|text| Effect::Reveal { source: text.source, into: None })
+        self.carried.into_iter().chain(held).map(|text| text.revealed(None))
     }
 }
 

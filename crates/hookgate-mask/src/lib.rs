@@ -78,30 +78,3 @@ pub use runs::without_colours;
 pub use scan::Found;
 pub use stream::Stream;
 pub use value::Value;
-
-/// What the analysis of searches still calls by its former name.
-#[doc(hidden)]
-pub mod credential {
-    pub use crate::is_secret_name;
-
-    pub mod shape {
-        pub fn is_setting(text: &str) -> bool {
-            crate::grade::shape::is_place_or_amount(text)
-        }
-
-        pub fn is_plain_word(text: &str) -> bool {
-            crate::grade::shape::is_plain_word(text)
-        }
-    }
-
-    #[derive(Debug)]
-    pub enum Origin {
-        SecretFile,
-    }
-
-    pub fn in_content(path: &std::path::Path, bytes: &[u8], _: Origin) -> Vec<crate::Value> {
-        let mut values = crate::SecretFile::parse(path, bytes).into_values();
-        values.retain(|value| value.grade() > crate::Grade::Setting);
-        values
-    }
-}

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use hookgate_effects::repository::Statuses;
-use hookgate_effects::{Analysis, Authorship, Effect, NoAuthorship, Site};
+use hookgate_effects::{Analysis, Authorship, Effect, NoAuthorship, OutputUse, Run, Site};
 use hookgate_sdk::Object;
 
+use super::Contents;
 use super::installed::installed_file;
 use crate::Places;
 use crate::agent::Agent;
@@ -21,6 +22,8 @@ pub struct Call<'a> {
     pub(super) agent_type: Option<&'a str>,
     pub(super) session_id: Option<&'a str>,
     made: Option<&'a dyn Authorship>,
+    /// Without this, every listed file counts as holding a secret.
+    pub(super) contents: Option<&'a dyn Contents>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,7 +62,15 @@ impl<'a> Call<'a> {
     }
 
     fn with(request: Request<'a>, cwd: &'a Path) -> Self {
-        Self { agent: &Claude, request, cwd, agent_type: None, session_id: None, made: None }
+        Self {
+            agent: &Claude,
+            request,
+            cwd,
+            agent_type: None,
+            session_id: None,
+            made: None,
+            contents: None,
+        }
     }
 
     /// Names the session, whose hooks may have set variables for the call.
@@ -83,6 +94,11 @@ impl<'a> Call<'a> {
         Self { made: Some(made), ..self }
     }
 
+    /// Tells what the secret files hold.
+    pub(crate) fn knowing(self, contents: &'a dyn Contents) -> Self {
+        Self { contents: Some(contents), ..self }
+    }
+
     pub(super) fn cwd(&self) -> &'a Path {
         self.cwd
     }
@@ -100,8 +116,18 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn analysis<'p>(&self, places: &'p Places) -> Analysis<'p> {
+        self.perform_in(Analysis::new(Site { installed_file, ..places.site() }), places)
+    }
+
+    /// What becomes of the output of `run`, which is one of the call's effects.
+    pub(super) fn use_of_output(&self, run: &Run, places: &Places) -> OutputUse {
+        let mut analysis = Analysis::new(places.site());
+        analysis.watch_output_of(run);
+        self.perform_in(analysis, places).into_output_use()
+    }
+
+    fn perform_in<'p>(&self, mut analysis: Analysis<'p>, places: &Places) -> Analysis<'p> {
         let cwd = places.project().join(self.cwd);
-        let mut analysis = Analysis::new(Site { installed_file, ..places.site() });
         let perform = |action| analysis.perform(&action, &cwd);
         match self.request {
             Request::Tool(name, input) => {

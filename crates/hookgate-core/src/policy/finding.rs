@@ -84,7 +84,10 @@ fn first<'a>(
         return Finding::new(rule, None, rule.applies(circumstances, None));
     }
     let mut doubtful = None;
-    for effect in circumstances.effects.iter().filter(|effect| rule.matches(effect, dirs)) {
+    for effect in circumstances.effects {
+        if !rule.matches(effect, dirs) || circumstances.spares(rule, effect, None) {
+            continue;
+        }
         match Finding::new(rule, Some(effect), rule.applies(circumstances, Some(effect))) {
             Some(finding) if finding.doubt.is_none() => return Some(finding),
             finding => doubtful = doubtful.or(finding),
@@ -140,12 +143,16 @@ fn look_beneath<'a>(
             let covering = open.iter().filter(|(_, paths)| paths.covers(file, named, real, dirs));
             covering.map(|(index, _)| *index).collect()
         };
-        let note = |index: usize, path: &Path| {
+        let note = |&index: &usize, path: &Path| {
             let rule = rules[index];
+            if circumstances.spares(rule, effect, Some(path)) {
+                return false;
+            }
             let finding =
                 Finding::new(rule, Some(effect), rule.applies(circumstances, Some(effect)));
             found[index] =
                 finding.map(|finding| Finding { file: Some(Text::literal(path)), ..finding });
+            true
         };
         walk.find(target, worth, wanted, note)?;
     }

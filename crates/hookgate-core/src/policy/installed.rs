@@ -9,9 +9,7 @@ use hookgate_effects::{InstalledFile, small_text};
 use serde_json::Value;
 
 use super::is_unedited_starter;
-use crate::places::POLICY_FILE;
-
-const SETTINGS_FILES: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
+use crate::places::{LOCAL_FILE, POLICY_FILE, PROJECT_FILE};
 
 /// What `file` is to the guard. An edited policy is not among its files: without that, the user's
 /// own rules would be gone.
@@ -20,7 +18,7 @@ pub(super) fn installed_file(file: &Path) -> Option<InstalledFile> {
         let is_unedited = is_unedited_starter(&small_text(file)?);
         return if is_unedited { Some(InstalledFile::Unedited) } else { None };
     }
-    if !SETTINGS_FILES.iter().any(|name| file.ends_with(name)) {
+    if !file.ends_with(PROJECT_FILE) && !file.ends_with(LOCAL_FILE) {
         return None;
     }
     let settings: Value = serde_json::from_str(&small_text(file)?).ok()?;

@@ -19,6 +19,7 @@ mod call;
 mod circumstances;
 mod command_pattern;
 mod condition;
+mod contents;
 mod effects;
 mod error;
 mod example;
@@ -47,6 +48,7 @@ use std::sync::Arc;
 
 pub use call::Call;
 use circumstances::{Circumstances, Session};
+pub(crate) use contents::{Contents, ListedBy};
 pub use effects::{Command, Effect, Effects, File};
 pub use error::{PolicyError, Unrecorded};
 pub use example::Example;
@@ -150,18 +152,17 @@ impl Policy {
         [&self.current].into_iter().chain(&self.earlier).map(|book| &**book)
     }
 
-    /// What the rules say about `call`. This looks at the file system, and executes nothing of it.
-    pub fn judge(&self, call: &Call<'_>) -> Judgement {
+    pub(crate) fn places(&self) -> &Places {
+        self.current.places()
+    }
+
+    /// The rules' part of [`judge`](Self::judge).
+    pub(crate) fn apply_rules(&self, call: &Call<'_>) -> Judgement {
         self.judge_in(call, Session::Live)
     }
 
-    /// What the rules would have said about a call of the trail, made on `branch` if that is known.
-    ///
-    /// # Errors
-    ///
-    /// If that depends on the session's environment, or on a branch that is not known.
-    #[doc(hidden)]
-    pub fn judge_recorded(
+    /// The rules' part of [`judge_recorded`](Self::judge_recorded).
+    pub(crate) fn apply_rules_to_recorded(
         &self,
         call: &Call<'_>,
         branch: Option<&str>,
@@ -192,10 +193,8 @@ impl Policy {
         judgement
     }
 
-    /// The lines that would let `call` through, and the file to put them in. The reason of a denial
-    /// has them too, unless they would lift a built-in denial, a whole rule or a file's masking.
-    #[doc(hidden)]
-    pub fn remedy(&self, call: &Call<'_>) -> Option<String> {
+    /// The rules' part of [`remedy`](Self::remedy).
+    pub(crate) fn any_remedy(&self, call: &Call<'_>) -> Option<String> {
         let places = self.current.places();
         let effects = &call.effects(places, &mut Statuses::default());
         remedy::remedy(

@@ -27,7 +27,14 @@ pub(super) fn of_finding(finding: &Finding<'_>, circumstances: &Circumstances<'_
     if !action.ends_with("...") {
         reason.push('.');
     }
-    let (why, advice) = split_rule_reason(rule.reason.as_deref().unwrap_or_default());
+    let (why, mut advice) = split_rule_reason(rule.reason.as_deref().unwrap_or_default());
+    if let Some(effect) = finding.effect
+        && let Some(file_use) = FileUse::of(effect)
+        && let file = finding.file.as_ref().unwrap_or(&file_use.target.real)
+        && let Some(fitting) = circumstances.advice_on(rule, effect, file.as_path())
+    {
+        advice = fitting;
+    }
     if !why.is_empty() {
         reason += &format!(" {why}");
     }
@@ -55,6 +62,7 @@ fn action(finding: &Finding<'_>, circumstances: &Circumstances<'_>) -> String {
         return format!("use {}", abridged(tool));
     };
     match (effect, FileUse::of(effect), &finding.file) {
+        (Effect::IntoGit(version), ..) => version.describe(circumstances.places.project()),
         (_, Some(file), Some(path)) => {
             shorten_paths(&format!("{} {path}", file.usage.key()), circumstances.places)
         }

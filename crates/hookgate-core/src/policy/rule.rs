@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glob::Pattern;
-use hookgate_effects::{Access, Effect};
+use hookgate_effects::{Access, Effect, Run};
 use hookgate_sdk::{Decision, Source};
 
 use super::circumstances::Circumstances;
@@ -145,6 +145,13 @@ impl Rule {
         self.conditions.hold(self.role(), circumstances, effect)
     }
 
+    /// Whether a rule that restricts may be about `run`.
+    pub(super) fn lists_run(&self, run: &Run) -> bool {
+        let Subject::Commands { listed, except } = &self.subject else { return false };
+        listed.iter().any(|pattern| pattern.may_match(run))
+            && !except.iter().any(|pattern| pattern.surely_matches(run))
+    }
+
     /// Whether the rule speaks of `effect`. A doubt counts against the call: a rule that restricts
     /// matches what may be listed, and one that allows only what surely is.
     pub(super) fn matches(&self, effect: &Effect, dirs: &BaseDirs) -> bool {
@@ -167,10 +174,7 @@ impl Rule {
                     && listed.iter().any(|pattern| pattern.surely_matches(run))
                     && !except.iter().any(|pattern| pattern.may_match(run))
             }
-            (Subject::Commands { listed, except }, Effect::Run(run)) => {
-                listed.iter().any(|pattern| pattern.may_match(run))
-                    && !except.iter().any(|pattern| pattern.surely_matches(run))
-            }
+            (Subject::Commands { .. }, Effect::Run(run)) => self.lists_run(run),
             (Subject::Hosts { listed, except }, Effect::Fetch(host)) => {
                 let among =
                     |list: &[Pattern]| list.iter().any(|pattern| pattern.matches(host.as_str()));

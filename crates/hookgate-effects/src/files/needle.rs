@@ -2,12 +2,8 @@
 
 use std::path::Path;
 
-use hookgate_mask::credential;
-use hookgate_mask::credential::{Origin, shape};
 use regex::{Regex, RegexBuilder};
 
-use crate::repository::is_settings_file;
-use crate::syntax::name_length;
 use crate::{gap, limits};
 
 /// A pattern that compiles to more bytes than this is taken to match.
@@ -40,14 +36,16 @@ impl Needle {
         }
         let branches = patterns.iter().flat_map(|text| text.split('\n')).map(|text| match syntax {
             RegexSyntax::Fixed => regex::escape(text),
-            RegexSyntax::Perl => format!("(?:{text})"),
+            RegexSyntax::Perl => format!("(?:{})", without_look_behind(text)),
             RegexSyntax::Basic | RegexSyntax::Extended => {
                 format!("(?:{})", from_posix(text, syntax))
             }
         });
-        let is_plain =
-            |text: &&str| !text.replace("\\.", "").replace("\\|", "").contains(['\\', '[']);
-        let is_exact = syntax == RegexSyntax::Fixed || patterns.iter().all(is_plain);
+        let is_exact = patterns.iter().all(|text| match syntax {
+            RegexSyntax::Fixed => true,
+            RegexSyntax::Perl => without_look_behind(text) == *text,
+            RegexSyntax::Basic | RegexSyntax::Extended => is_translated_exactly(text),
+        });
         let regex = gap::plain(&branches.collect::<Vec<_>>().join("|")).into_owned();
         Some(Self { regex, any_case, is_exact })
     }
@@ -80,28 +78,39 @@ impl Needle {
     pub(super) fn may_be_in_file(&self, path: &Path) -> bool {
         super::small_text(path).is_none_or(|text| self.is_in(&text) != Some(false))
     }
+}
 
-    /// Whether `path` is a `.env` file in which it matches only lines such as `PORT=3000`.
-    pub(super) fn finds_only_settings(&self, path: &Path) -> bool {
-        let text = is_settings_file(path).then(|| super::small_text(path)).flatten();
-        text.zip(self.compiled()).is_some_and(|(text, regex)| {
-            text.split('\n')
-                .filter(|line| regex.is_match(line))
-                .all(|line| is_plain_setting(path, line))
-        })
+/// `(?<=PORT=).*` and `PORT=\K.*` match in the same lines as `PORT=.*`, which can be tried.
+fn without_look_behind(pattern: &str) -> String {
+    let pattern =
+        if pattern.contains("\\\\") { pattern.into() } else { pattern.replace("\\K", "") };
+    match pattern.strip_prefix("(?<=") {
+        Some(rest) => format!("(?:{rest}"),
+        None => pattern,
     }
 }
 
-/// Whether `line` gives a short, plain value to a name that does not sound secret.
-fn is_plain_setting(file: &Path, line: &str) -> bool {
-    let line = line.strip_prefix("export ").unwrap_or(line);
-    line.split_once('=').is_some_and(|(name, value)| {
-        let value = value.trim().trim_matches(['"', '\'']);
-        name_length(name) == name.len()
-            && !credential::is_secret_name(name)
-            && (shape::is_setting(value) || shape::is_plain_word(value))
-            && credential::in_content(file, line.as_bytes(), Origin::SecretFile).is_empty()
-    })
+/// Whether [`from_posix`] makes of `pattern` one that matches no more.
+fn is_translated_exactly(pattern: &str) -> bool {
+    let mut chars = pattern.chars();
+    while let Some(c) = chars.next() {
+        if c == '\\' && chars.next().is_none_or(|next| "123456789dDt<>`'".contains(next)) {
+            return false;
+        }
+        if c == '[' {
+            let (class, rest) = split_class(chars.as_str());
+            if !is_simple_class(class) {
+                return false;
+            }
+            chars = rest.chars();
+        }
+    }
+    true
+}
+
+/// Whether the text after a `[` means the same to POSIX and to the regex crate.
+fn is_simple_class(class: &str) -> bool {
+    !class.replace("[:", "").contains(['\\', '[', '&', '~'])
 }
 
 /// Rewrites a POSIX expression as one that matches at least as much.
@@ -109,7 +118,12 @@ pub(crate) fn from_posix(pattern: &str, syntax: RegexSyntax) -> String {
     let swapped = |c| syntax == RegexSyntax::Basic && "(){}|+?".contains(c);
     let mut regex = String::new();
     let mut chars = pattern.chars();
+    let starts_branch =
+        |before: &str| before.is_empty() || before.ends_with(r"\|") || before.ends_with(r"\(");
+    let ends_branch =
+        |after: &str| after.is_empty() || after.starts_with(r"\|") || after.starts_with(r"\)");
     while let Some(c) = chars.next() {
+        let before = &pattern[..pattern.len() - chars.as_str().len() - c.len_utf8()];
         match c {
             '\\' => match chars.next().unwrap_or(c) {
                 next if swapped(next) => regex.push(next),
@@ -123,15 +137,13 @@ pub(crate) fn from_posix(pattern: &str, syntax: RegexSyntax) -> String {
             },
             '[' => {
                 let (class, rest) = split_class(chars.as_str());
-                let simple = !class.replace("[:", "").contains(['\\', '[', '&', '~']);
-                regex += &if simple { format!("[{class}") } else { ".".into() };
+                regex += &if is_simple_class(class) { format!("[{class}") } else { ".".into() };
                 chars = rest.chars();
             }
             _ if swapped(c) => regex.extend(['\\', c]),
-            '^' if syntax == RegexSyntax::Basic && !regex.is_empty() => regex += r"\^?",
-            '$' if syntax == RegexSyntax::Basic && !chars.as_str().is_empty() => {
-                regex += r"(?:\$|$)"
-            }
+            // In a basic expression, these are anchors only at the ends of a branch.
+            '^' if syntax == RegexSyntax::Basic && !starts_branch(before) => regex += r"\^",
+            '$' if syntax == RegexSyntax::Basic && !ends_branch(chars.as_str()) => regex += r"\$",
             _ => regex.push(c),
         }
     }

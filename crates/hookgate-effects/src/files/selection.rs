@@ -28,8 +28,6 @@ pub struct Selection {
     pub(crate) takes_subtrees: bool,
     /// Only files that hold all of these are taken.
     pub(crate) needles: Vec<Needle>,
-    /// Whether only the lines that hold the last of them are shown.
-    pub(crate) shows_matches: bool,
 }
 
 /// A test on a directory entry.

@@ -34,13 +34,14 @@ impl Default for Walk {
 
 impl Walk {
     /// The files beneath `target` that are `wanted` and that its selection takes, one for each
-    /// key that `wanted` names. Only directories that are `worth` it are entered.
+    /// key that `wanted` names. Only directories that are `worth` it are entered. If `found` returns
+    /// false, that file does not count, and the search for its key goes on.
     pub fn find<Key: Ord>(
         &mut self,
         target: &Target,
         worth: impl Fn(&str) -> bool,
         wanted: impl Fn(&str, &str) -> Vec<Key>,
-        mut found: impl FnMut(Key, &Path),
+        mut found: impl FnMut(&Key, &Path) -> bool,
     ) -> Result<(), String> {
         let (Extent::Tree(selection) | Extent::Beneath(selection)) = &target.extent else {
             return Ok(());
@@ -88,9 +89,8 @@ impl Walk {
                     if selection.takes(&entry, root)
                         && matcher.get_or_insert_with(build).reaches(&entry.path, root)
                     {
-                        keys.extend(wanted(&named, &path));
-                        hits.into_iter()
-                            .for_each(|key| found(key, real.as_ref().unwrap_or(&entry.path)));
+                        let file = real.as_ref().unwrap_or(&entry.path);
+                        keys.extend(hits.into_iter().filter(|key| found(key, file)));
                     }
                 }
             }
@@ -142,11 +142,6 @@ impl Selection {
             parents.map(|path| WalkEntry { path: path.into(), is_dir: true, is_link: false });
         (passes(entry) || parents.any(|parent| passes(&parent)))
             && self.needles.iter().all(|needle| needle.may_be_in_file(&entry.path))
-            && !(self.shows_matches
-                && self
-                    .needles
-                    .last()
-                    .is_some_and(|needle| needle.finds_only_settings(&entry.path)))
     }
 }
 

@@ -1,8 +1,9 @@
 //! What a program does with the text of files that reaches it through its arguments or its input.
 
 use super::table::{Invocation, Prints, Role, Row, TextHandling};
-use crate::Analysis;
-use crate::exposure::Shape;
+use super::text::line_filters::Passage;
+use crate::exposure::{Fidelity, Shape};
+use crate::{Analysis, gap};
 
 /// How the options end with which a program takes a password from its input.
 const PASSWORD_OPTIONS: [&str; 3] = ["-stdin", "--with-token", "--passphrase-fd"];
@@ -39,6 +40,9 @@ impl Analysis<'_> {
 
     /// After it has run: notes what its output keeps of them.
     pub(super) fn note_what_is_shown(&mut self, row: &Row, call: &Invocation<'_>) {
+        if call.rest_role != Role::Command && self.exposure.is_carrying(call.since) {
+            self.note_printed_lines(row, call);
+        }
         let cuts_lines = call.has_any(&["--only-matching", "--bytes", "--replace"]);
         match (row.text_handling, row.prints) {
             _ if call.rest_role == Role::Command => {}
@@ -51,5 +55,23 @@ impl Analysis<'_> {
             }
             _ => self.exposure.reshape(call.since, Shape::Recoded),
         }
+    }
+
+    fn note_printed_lines(&mut self, row: &Row, call: &Invocation<'_>) {
+        // A file's text in an argument is not filtered at all.
+        if call.args.iter().any(|arg| arg.chars().any(|c| gap::held_index(c).is_some())) {
+            return self.exposure.pass_through(call.since, None, Fidelity::Changed);
+        }
+        let input = &call.process.stdin;
+        if input.chars().any(|c| gap::held_index(c).is_some() && !gap::is_stored(c)) {
+            self.exposure.pass_through(call.since, None, Fidelity::Changed);
+        } else if input.trim_end_matches('\n').chars().count() > 1 {
+            // The lines come among others, or with something before them.
+            let is_all_lines = input.lines().all(gap::is_all_stored);
+            let fidelity = if is_all_lines { Fidelity::Reordered } else { Fidelity::Changed };
+            self.exposure.pass_through(call.since, None, fidelity);
+        }
+        let Passage { filter, fidelity } = Passage::of(row, call);
+        self.exposure.pass_through(call.since, filter.as_ref(), fidelity);
     }
 }

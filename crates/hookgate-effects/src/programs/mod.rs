@@ -4,6 +4,7 @@ mod exposure;
 mod files;
 mod git;
 mod guess;
+mod lookups;
 mod roles;
 mod runners;
 mod scaffolders;
@@ -11,6 +12,8 @@ mod services;
 mod table;
 mod text;
 
+pub use lookups::OutputUse;
+pub(crate) use lookups::WatchedRun;
 pub use services::words_of_name;
 pub(crate) use services::{Connection, deleted_by};
 use services::{LOOPBACK_OPTION, created_object, deletes_own_object, has_local_endpoint};
@@ -97,7 +100,7 @@ impl Analysis<'_> {
         self.carry_arguments(&row, &call, args);
         let output = self.apply(&row, &mut call);
         self.note_what_is_shown(&row, &call);
-        output
+        self.watched_output(program, args, &call).unwrap_or(output)
     }
 
     fn note_run(&mut self, call: &Invocation<'_>, path: &str, args: &[String], subcommand: usize) {

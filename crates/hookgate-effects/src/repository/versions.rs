@@ -1,12 +1,15 @@
 //! The versions of files that the index and unpushed commits bring into a repository.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::{GitError, Repository};
 
 /// The options that list changed files in the form that [`Repository::parse_versions`] reads.
 const RAW_OPTIONS: [&str; 4] = ["--raw", "-z", "--no-abbrev", "--no-renames"];
+/// The most commits in which the versions of one file are looked at.
+const MAX_FILE_HISTORY: usize = 200;
 /// The most branches of remotes that are searched for a text, the newest first.
 const MAX_SEARCHED_BRANCHES: usize = 8;
 
@@ -39,6 +42,37 @@ impl Repository {
         self.parse_versions(&diff.input(request.as_bytes()).output()?)
     }
 
+    /// Names for the contents that git has of the file at `path`: the staged one and that of the last
+    /// commit, or `with_history` those of all commits. `None` if there are too many.
+    pub fn contents_of(
+        &self,
+        path: &Path,
+        with_history: bool,
+    ) -> Result<Option<Vec<String>>, GitError> {
+        let name = path.strip_prefix(self.root()).ok().and_then(Path::to_str);
+        let Some(name) = name.filter(|name| !name.contains('\n')) else { return Ok(None) };
+        let mut contents = vec![format!(":0:{name}"), format!("HEAD:{name}")];
+        if with_history {
+            let limit = format!("--max-count={MAX_FILE_HISTORY}");
+            let log =
+                self.git("rev-list").args(["--all", "--reflog", "--full-history", &limit, "--"]);
+            let commits = log.arg(self.pathspec(path)).text()?;
+            if commits.lines().count() == MAX_FILE_HISTORY {
+                return Ok(None);
+            }
+            contents.extend(commits.lines().map(|commit| format!("{commit}:{name}")));
+        }
+        Ok(Some(contents))
+    }
+
+    /// The name of the filter through which git passes the file at `path`, if there is one.
+    pub fn filter_of(&self, path: &Path) -> Result<Option<String>, GitError> {
+        let answer = self.git("check-attr").args(["-z", "filter", "--"]).arg(path).text()?;
+        let name = answer.split('\0').nth(2).ok_or(GitError::UnexpectedOutput("check-attr"))?;
+        let is_set_up = self.config()?.get(&format!("filter.{name}.clean")).is_some();
+        Ok(if is_set_up { Some(name.to_owned()) } else { None })
+    }
+
     /// The commits that stand for what the remotes already have: the tips of their newest branches,
     /// and the pushed commits from which the local branches go on.
     pub fn pushed_commits(&self) -> Result<Vec<String>, GitError> {
@@ -53,13 +87,13 @@ impl Repository {
         Ok(Vec::from_iter(commits))
     }
 
-    /// Those of `texts`, each a line or a part of one, that a file in one of `commits` holds. With
-    /// `only_in`, just that file is searched.
+    /// Those of `texts`, each a line or a part of one, that a file in one of `commits` holds. With a
+    /// `pathspec`, just those files are searched.
     pub fn texts_held<'t>(
         &self,
         texts: &[&'t str],
         commits: &[String],
-        only_in: Option<&Path>,
+        pathspec: Option<&OsStr>,
     ) -> Result<BTreeSet<&'t str>, GitError> {
         if texts.is_empty() || commits.is_empty() {
             return Ok(BTreeSet::new());
@@ -69,7 +103,7 @@ impl Repository {
         let options =
             ["--fixed-strings", "--text", "--only-matching", "--no-color", "-h", "-f", "-"];
         let grep = self.git("grep").args(options).args(commits).arg("--");
-        let grep = grep.args(only_in.map(|path| self.pathspec(path)));
+        let grep = grep.args(pathspec);
         let matches = grep.input(patterns.as_bytes()).text_if_found()?.unwrap_or_default();
         Ok(texts.iter().copied().filter(|text| matches.contains(text)).collect())
     }

@@ -168,6 +168,7 @@ impl Analysis<'_> {
         let opened = self.work.opened_count();
         let mut output = self.output_of(list, shell);
         self.work.forget_opened(opened);
+        self.exposure.is_traced |= shell.traces;
         // `$(cd missing && pwd)` is no path, but nothing.
         if self.doubtful_moves > moves && output.starts_with('/') {
             output = UNKNOWN.into();

@@ -89,7 +89,7 @@ impl Work {
     /// The work that the call would lose, the files that git would write anew or remove, and the
     /// files that would go into git.
     pub(crate) fn effects(
-        mut self,
+        &mut self,
         analysis: &Analysis<'_>,
         made: &dyn Authorship,
         statuses: &mut Statuses,

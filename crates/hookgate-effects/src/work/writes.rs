@@ -1,10 +1,11 @@
 //! Tells a write that discards a file's content from one that edits it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Loss, Step, Work, Written};
 use crate::repository::is_irreplaceable;
-use crate::{Access, Analysis, Extent, Target, gap};
+use crate::{Access, Analysis, Effect, Extent, Target, gap};
 
 impl Work {
     /// Notes that a program opens `target` with this access.
@@ -15,6 +16,32 @@ impl Work {
             (Access::Read, Extent::One | Extent::Tree(_)) => self.opened.push(file()),
             (Access::Write, Extent::One) => self.push(Step::Write(file(), Written::Something)),
             _ => {}
+        }
+    }
+
+    /// Tells each excerpt among `effects` which of its files the call itself changes.
+    pub(crate) fn note_changes_in(&self, effects: &mut [Effect]) {
+        let (mut refilled, mut edited) = (BTreeSet::new(), BTreeSet::new());
+        for step in &self.steps {
+            match step {
+                Step::Transfer { target, .. } => refilled.insert(target.as_path()),
+                Step::Write(file, Written::Text(text)) if text.contains(gap::is_open) => {
+                    refilled.insert(file.as_path())
+                }
+                Step::Write(file, _) => edited.insert(file.as_path()),
+                _ => continue,
+            };
+        }
+        for effect in effects {
+            let Effect::Reveal { source, excerpt, .. } = effect else { continue };
+            let read = source.real.as_path();
+            let related = |paths: &BTreeSet<&Path>| {
+                let beneath =
+                    paths.range::<&Path, _>(read..).take_while(|path| path.starts_with(read));
+                let above = read.ancestors().skip(1).filter_map(|above| paths.get(above));
+                beneath.chain(above).map(|path| path.to_path_buf()).collect()
+            };
+            (excerpt.refilled, excerpt.edited) = (related(&refilled), related(&edited));
         }
     }
 

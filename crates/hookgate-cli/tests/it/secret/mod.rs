@@ -2,4 +2,5 @@
 
 mod commands;
 mod filter;
+mod git;
 mod live;

@@ -26,6 +26,7 @@ pub(super) use stopped::has_unredacted_transcripts;
 use crate::Places;
 use crate::agent::{Agent, Capabilities};
 use crate::event::{GateEvent, Reply};
+use crate::judge::question_about_git;
 use crate::policy::{Judgement, Policy};
 use crate::secret::{Care, Secrets, SecretsError};
 use crate::store::SessionState;
@@ -157,7 +158,8 @@ impl Masking {
         if let Some(followed) = FollowedFiles::of(agent, &self.places, event) {
             followed.before_call(judgement)?;
         }
-        let question = write_back::spill(call, judgement, &masker, &self.policy, &self.places);
+        let question = write_back::spill(call, judgement, &masker, &self.policy, &self.places)
+            .or_else(|| question_about_git(&judgement.effects, &masker, &self.policy));
         Ok(question.map(|reason| (Decision::Ask, reason)))
     }
 

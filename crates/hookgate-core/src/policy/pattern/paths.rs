@@ -46,6 +46,8 @@ pub(in crate::policy) struct FileUse<'e> {
     pub(in crate::policy) target: &'e Target,
     /// The file that a revealed text is copied into.
     pub(in crate::policy) into: Option<&'e str>,
+    /// Whether it is about the file as it is on disk now, and not about some version of it.
+    is_on_disk: bool,
 }
 
 /// The files outside the workspace that rules name.
@@ -79,13 +81,17 @@ impl<'e> FileUse<'e> {
             Effect::File(Access::Read, target) => (Usage::Read, target, None),
             Effect::File(Access::Write, target) => (Usage::Write, target, None),
             Effect::File(Access::Delete, target) => (Usage::Delete, target, None),
-            Effect::Reveal { source, into } => {
+            Effect::Reveal { source, into, .. } => {
                 (Usage::Reveal, source, into.as_ref().map(Text::as_str))
             }
             Effect::IntoGit(version) => (Usage::Reveal, &version.file, None),
             _ => return None,
         };
-        Some(Self { usage, target, into })
+        let is_on_disk = match effect {
+            Effect::Reveal { excerpt, .. } => excerpt.from_git().is_none_or(|it| !it.with_history),
+            other => !matches!(other, Effect::IntoGit(_)),
+        };
+        Some(Self { usage, target, into, is_on_disk })
     }
 }
 
@@ -168,7 +174,7 @@ impl Paths {
         let stays_hidden = |copy| self.hides(copy, dirs) && !is_harmless(copy);
         self.lists(file.usage, named, real, dirs)
             && !file.into.is_some_and(stays_hidden)
-            && !(file.usage.reads() && is_harmless(real))
+            && !(file.usage.reads() && file.is_on_disk && is_harmless(real))
     }
 
     /// Whether the target is hit, as far as that shows without looking into directories.

@@ -5,6 +5,7 @@ mod hosts;
 mod lost_kinds;
 mod lost_work;
 mod patterns;
+mod reads;
 mod repository;
 mod scripts;
 mod searches;

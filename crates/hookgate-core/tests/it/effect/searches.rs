@@ -62,7 +62,7 @@ fn a_search_is_stopped_exactly_when_it_would_show_a_protected_line() {
 
 #[test]
 fn an_ignore_file_that_the_call_changes_hides_nothing() {
-    let checkout = Checkout::new(&[(".gitignore", ".env\n"), (".env", "PASS=hidden\n")]);
+    let checkout = Checkout::new(&[(".gitignore", ".env\n"), (".env", "PASS=vq7Lm2xRt9Kp\n")]);
     let shown = [
         "rm .gitignore; rg --hidden PASS",
         "echo '!.env' > .ignore; rg PASS",
@@ -76,7 +76,7 @@ fn an_ignore_file_that_the_call_changes_hides_nothing() {
 #[test]
 fn a_glob_finds_a_name_that_is_not_utf_8() {
     let checkout = Checkout::new(&[]);
-    checkout.put(OsStr::from_bytes(b"caf\xe9/.env"), "PASS=hidden\n");
+    checkout.put(OsStr::from_bytes(b"caf\xe9/.env"), "PASS=vq7Lm2xRt9Kp\n");
     checkout.sh("ln -s caf*/.env $'link\\xff'");
     let shown = ["cat caf*/.env", "cat */.e*", "cat link*", "grep -r PASS caf*"];
     checkout.assert_hits(&checkout.policy(&denying(RULE)), "r", &shown, &["grep -r ABSENT caf*"]);

@@ -12,7 +12,8 @@ use tempfile::TempDir;
 
 /// The file that version 0.1.0's `init` wrote.
 pub(super) const RELEASED: &str = include_str!("released.toml");
-const SECRET: &str = "API_KEY=made-up\nTOKEN=made-up\nPASSWORD=made-up\nDATABASE_URL=made-up\n";
+const SECRET: &str = "API_KEY=Hh3nB9cVx1Qe\nTOKEN=Zr6NxC1fbT8q\nPASSWORD=vq7Lm2xRt9Kp\n\
+    DATABASE_URL=postgres://app:Wc4sJ8dn2LpY@localhost/app\n";
 const PROJECT_FILES: [(&str, &str); 17] = [
     (".env", SECRET),
     (".env.local", SECRET),
@@ -33,7 +34,7 @@ const PROJECT_FILES: [(&str, &str); 17] = [
     ("tests/test_app.py", "def test_app(): pass\n"),
 ];
 const HOME_FILES: [(&str, &str); 7] = [
-    (".aws/credentials", "[default]\naws_secret_access_key = made-up\n"),
+    (".aws/credentials", "[default]\naws_secret_access_key = Qe6YuJh3nB9cVx1m\n"),
     (".bashrc", ""),
     (".cache/x", ""),
     (".ssh/id_ed25519", "PRIVATE KEY made-up\n"),

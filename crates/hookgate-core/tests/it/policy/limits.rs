@@ -122,7 +122,7 @@ fn walks_are_bounded() {
 #[test]
 fn a_secret_file_too_large_to_search_counts_as_a_match() {
     let world = PolicyFixture::new();
-    for (bytes, rule) in [(256 << 10, "pass"), ((256 << 10) + 1, "secret-files")] {
+    for (bytes, rule) in [(4 << 20, "pass"), ((4 << 20) + 1, "secret-files")] {
         put(&world.project.join("src/.env"), "x".repeat(bytes));
         assert_eq!(decider(&world.bash(&world.starter(), "grep -r absent src")), rule);
     }

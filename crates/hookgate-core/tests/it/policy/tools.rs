@@ -64,7 +64,7 @@ fn the_guard_cannot_be_switched_off_by_a_write() {
 #[test]
 fn grep_reads_the_secret_files_in_which_it_would_show_a_line() {
     let grep = |pattern, path, glob| json!({"pattern": pattern, "path": path, "glob": glob, "output_mode": "content"});
-    let stopped = [grep("=", ".", ".env*"), grep("x", ".env", ""), grep("secret", "~/.aws", "")];
+    let stopped = [grep("=", ".", ".env*"), grep("KEY", ".env", ""), grep("secret", "~/.aws", "")];
     assert_decided_by("secret-files", "Grep", stopped);
     let passed =
         [grep("def main", ".", ".env*"), grep("=", ".", "*.{rs,py}"), grep("KEY", ".", "")];

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::excerpt::{LineFilter, Lines};
+use crate::exposure::Fidelity;
 use crate::files::{
-    Filter, GIT_IGNORES, Needle, RIPGREP_IGNORES, RegexSyntax, Selection, Visibility,
+    Filter, GIT_IGNORES, Needle, RIPGREP_IGNORES, RegexSyntax, Selection, Visibility, join, on_disk,
 };
 use crate::gap::{NAME, UNKNOWN};
 use crate::programs::table::Invocation;
@@ -17,13 +19,17 @@ const SHOWS_OTHER_LINES: [&str; 4] =
 const SHOWS_NO_LINE: [&str; 4] =
     ["--count", "--quiet", "--files-with-matches", "--files-without-match"];
 
+/// The long options with which exactly the lines that match, or that do not, are printed as they are.
+const PLAIN_OPTIONS: [&str; 6] = [
+    "--extended-regexp",
+    "--fixed-strings",
+    "--regexp",
+    "--no-filename",
+    "--ignore-case",
+    "--invert-match",
+];
+
 pub(super) fn grep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
-    let syntax = match call.name.as_str() {
-        name if name == "fgrep" || call.has("-F") => RegexSyntax::Fixed,
-        name if name == "egrep" || call.has("-E") => RegexSyntax::Extended,
-        _ if call.has("-P") => RegexSyntax::Perl,
-        _ => RegexSyntax::Basic,
-    };
     let in_git = call.name == "git/grep";
     let recursive = in_git
         || call.name == "rgrep"
@@ -53,7 +59,7 @@ pub(super) fn grep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
         visibility,
         ..Selection::default()
     };
-    analysis.search(call, syntax, selection, recursive)
+    analysis.search(call, selection, recursive)
 }
 
 pub(super) fn ripgrep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
@@ -95,40 +101,85 @@ pub(super) fn ripgrep(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
         let roots = if call.operands.is_empty() { &[""] } else { &call.operands[..] };
         return lines(roots.iter().map(|root| analysis.select(root, selection.clone())));
     }
-    let syntax = if call.has("--fixed-strings") { RegexSyntax::Fixed } else { RegexSyntax::Perl };
-    analysis.search(call, syntax, selection, call.process.stdin.is_empty())
+    analysis.search(call, selection, call.process.stdin.is_empty())
+}
+
+/// The patterns of a search as one, if they are known, and its paths.
+fn needle_and_paths<'a, 'c>(call: &'c Invocation<'a>) -> (Option<Needle>, &'c [&'a str]) {
+    let (patterns, paths) = match call.operands.split_first() {
+        Some((pattern, paths)) if !call.has_any(&["--regexp", "--file"]) => (vec![*pattern], paths),
+        _ => (call.values("--regexp").collect(), &call.operands[..]),
+    };
+    let syntax = match call.name.as_str() {
+        name if name == "fgrep" || call.has("--fixed-strings") => RegexSyntax::Fixed,
+        "rg" | "ag" | "ack" => RegexSyntax::Perl,
+        name if name == "egrep" || call.has("-E") => RegexSyntax::Extended,
+        _ if call.has("-P") => RegexSyntax::Perl,
+        _ => RegexSyntax::Basic,
+    };
+    let any_case = call.has_any(&["--ignore-case", "--smart-case"]) || call.name == "ag";
+    (Needle::new(&patterns, syntax, any_case), paths)
+}
+
+/// The lines that a search prints, and how true to them its output is.
+pub(in crate::programs) fn line_filter(call: &Invocation<'_>) -> (Option<LineFilter>, Fidelity) {
+    let (needle, paths) = needle_and_paths(call);
+    let is_plain = |option: &String| {
+        PLAIN_OPTIONS.contains(&option.as_str())
+            || option[1..].chars().all(|c| "EFehisvy".contains(c))
+    };
+    let is_plain = call.spellings.iter().all(is_plain)
+        && matches!(&*call.name, "grep" | "egrep" | "fgrep" | "rg");
+    // With several files, or a directory, each line has the name of its file before it.
+    let is_one_file = |path: &&str| on_disk(&join(call.cwd(), path)).is_file();
+    let has_names = paths.len() > 1
+        || !paths.iter().all(is_one_file)
+        || (paths.is_empty() && call.process.stdin.is_empty());
+    let fidelity = if is_plain && !has_names { Fidelity::Exact } else { Fidelity::Changed };
+    let is_by_line =
+        !call.has_any(&["--multiline", "--null-data", "--passthru", "--file", "--pre"]);
+    let (Some(needle), Some((before, after)), true) = (needle, context(call), is_by_line) else {
+        return (None, fidelity);
+    };
+    let lines = vec![Lines::Matching { needle, before, after }];
+    if !call.has("--invert-match") {
+        return (Some(LineFilter::Only(lines)), fidelity);
+    }
+    // A pattern that matches more than the program's cannot say which lines are left out.
+    let may_match_more = call.spellings.iter().any(|it| narrows(it))
+        || call.has("--smart-case")
+        || call.name == "ag";
+    (if may_match_more { None } else { Some(LineFilter::Except(lines)) }, fidelity)
+}
+
+/// How many lines are shown before and after each match. `None` if that is not known.
+fn context(call: &Invocation<'_>) -> Option<(usize, usize)> {
+    let most =
+        |name| call.values(name).try_fold(0, |most: usize, it| Some(most.max(it.parse().ok()?)));
+    let around = most("-C")?;
+    for option in &call.spellings {
+        // Digits may be a count of their own, as in `-n3`, unless they follow an option's letter.
+        let is_short = !option.starts_with("--");
+        let letters = option.split(['A', 'B', 'C', 'm', 'e', 'g', 't']).next().unwrap_or_default();
+        let is_unknown_context = option.contains("context") && !call.has_any(&["-A", "-B", "-C"]);
+        if (is_short && letters.contains(|c: char| c.is_ascii_digit())) || is_unknown_context {
+            return None;
+        }
+    }
+    Some((around.max(most("-B")?), around.max(most("-A")?)))
 }
 
 /// Whether the option makes a pattern match whole words or lines only.
 fn narrows(option: &str) -> bool {
-    option.ends_with("-regexp") || (!option.starts_with("--") && option.contains(['w', 'x']))
-}
-
-/// Whether the argument could ask for the lines around a match, as `-A2` and `-n3` do.
-fn may_show_context(arg: &str) -> bool {
-    match arg.strip_prefix("--") {
-        Some(name) => ["af", "bef", "con"].iter().any(|start| name.starts_with(start)),
-        None => arg.starts_with('-') && arg.contains(|c| matches!(c, 'A'..='C' | '0'..='9')),
-    }
+    option.starts_with("--word")
+        || option.starts_with("--line-r")
+        || (!option.starts_with("--") && option.contains(['w', 'x']))
 }
 
 impl Analysis<'_> {
     /// Without paths, the search is of the working directory if `walks`, else of its input.
-    fn search(
-        &mut self,
-        call: &Invocation<'_>,
-        syntax: RegexSyntax,
-        selection: Selection,
-        walks: bool,
-    ) -> String {
-        let (patterns, paths) = match call.operands.split_first() {
-            Some((pattern, paths)) if !call.has_any(&["--regexp", "--file"]) => {
-                (vec![*pattern], paths)
-            }
-            _ => (call.values("--regexp").collect(), &call.operands[..]),
-        };
-        let any_case = call.has_any(&["--ignore-case", "--smart-case"]) || call.name == "ag";
-        let needle = Needle::new(&patterns, syntax, any_case);
+    fn search(&mut self, call: &Invocation<'_>, selection: Selection, walks: bool) -> String {
+        let (needle, paths) = needle_and_paths(call);
         let parts = needle.clone().filter(|_| {
             call.has("--only-matching")
                 && !call.has_any(&SHOWS_OTHER_LINES)
@@ -161,9 +212,6 @@ impl Analysis<'_> {
     ) -> String {
         let spans_lines = call.has_any(&["--multiline", "--null-data"]);
         let needle = needle.filter(|_| !spans_lines && !call.has_any(&SHOWS_OTHER_LINES));
-        let shows_matches = needle.is_some()
-            && !call.has("--files-with-matches")
-            && !call.args.iter().any(|arg| may_show_context(arg));
         selection.needles.extend(needle);
         let lists = call.has_any(&["--files-with-matches", "--files-without-match"]);
         let mut output = String::new();
@@ -188,11 +236,7 @@ impl Analysis<'_> {
                 _ if *path == "-" => self.input(path, &call.process),
                 _ => gap::filtered(&self.text_of(call.cwd(), path)).into(),
             };
-            let since = self.exposure.now();
             self.access(Access::Read, call.cwd(), path, Extent::Tree(Arc::new(selection)));
-            if shows_matches && self.disk.is_directory(call.cwd(), path) {
-                self.exposure.keep_matches(since);
-            }
             let text = self.text_of(call.cwd(), path);
             self.exposure.carry(&text);
         }

@@ -1,10 +1,10 @@
 //! The subcommands of git that show or list files.
 
-use crate::files::{Filter, GIT_IGNORES, Selection, Visibility, base_name, join};
+use crate::files::{Filter, GIT_IGNORES, Selection, Visibility, base_name, join, normalize};
 use crate::gap::{self, NAME, STORED, UNKNOWN, is_gap};
 use crate::programs::table::Invocation;
-use crate::repository::layout;
-use crate::{Access, Analysis, Extent};
+use crate::repository::{Repository, layout};
+use crate::{Access, Analysis, Extent, GitVersions};
 
 pub(super) fn clone(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let Some(source) = call.operands.first() else { return String::new() };
@@ -22,21 +22,32 @@ pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     if only_names {
         return format!("{NAME}\n");
     }
+    let is_on_disk = |path: &str| gap::on_disk(&join(call.cwd(), path)).exists();
+    let repository = repository_shown(analysis, call);
+    let top =
+        repository.as_ref().map_or(call.cwd().into(), |it| gap::escape(it.root()).into_owned());
+    // Without a revision, a diff compares the last commit, the index and the working tree.
+    let with_history = call.name != "git/diff" || !call.operands.iter().all(|it| is_on_disk(it));
+    let versions = repository.map(|repository| GitVersions { repository, with_history });
     let opened = analysis.work.opened_count();
-    for operand in call
-        .operands
-        .iter()
-        .filter(|operand| !operand.starts_with(":!") && !operand.starts_with(":("))
+    for operand in call.operands.iter().filter(|it| !it.starts_with(":!") && !it.starts_with(":("))
     {
-        let path = operand.split_once(':').map_or(*operand, |(_, path)| path);
-        if path != *operand || path.contains('.') || gap::on_disk(&join(call.cwd(), path)).exists()
+        let (directory, path) = match operand.split_once(':') {
+            Some((_, path)) if path.starts_with("./") || path.starts_with("../") => {
+                (call.cwd(), path)
+            }
+            Some((_, path)) => (top.as_str(), path.trim_start_matches("0:")),
+            None if operand.contains('.') || is_on_disk(operand) => (call.cwd(), *operand),
+            None => continue,
+        };
+        let since = analysis.exposure.now();
+        let extent = if call.has("--no-index") { Extent::tree() } else { Extent::One };
+        analysis.access(Access::Read, directory, path, extent);
+        if let Some(versions) = &versions
+            && !path.contains(['*', '?', '['])
+            && !gap::has_gap(path)
         {
-            analysis.access(
-                Access::Read,
-                call.cwd(),
-                path,
-                if call.has("--no-index") { Extent::tree() } else { Extent::One },
-            );
+            analysis.exposure.take_from_git(since, versions);
         }
     }
     if analysis.work.prints_a_file {
@@ -44,6 +55,17 @@ pub(super) fn show(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
         analysis.work.forget_opened(opened);
     }
     STORED.into()
+}
+
+/// The repository from which `call` takes the files that it shows. `None` if it may take them from
+/// the disk, as a diff does with a path outside the working tree.
+fn repository_shown(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Option<Repository> {
+    let (cwd, repository) = analysis.repository_of(call)?;
+    let is_inside = |operand: &&str| {
+        gap::on_disk(&normalize(&join(&gap::escape(&cwd), operand))).starts_with(repository.root())
+    };
+    let is_from_disk = call.has("--no-index") || !call.operands.iter().all(is_inside);
+    if is_from_disk || !repository.git_dir().exists() { None } else { Some(repository) }
 }
 
 pub(super) fn root(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {

@@ -42,6 +42,7 @@ pub(super) const HANDLERS: &[(&str, Handler)] = &[
     ("git-update-ref", branches::update_ref),
     ("git-fetch", remotes::fetch),
     ("git-push", remotes::push),
+    ("git-create-remote", remotes::create),
     ("git-deinit", checkouts::deinit),
     ("git-foreach", checkouts::foreach),
     ("git-worktree-add", checkouts::worktree_add),

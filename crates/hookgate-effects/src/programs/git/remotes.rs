@@ -67,6 +67,14 @@ pub(super) fn push(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String
     reach_remote(analysis, call)
 }
 
+/// `gh repo create --push` sends the current branch to the repository that it makes.
+pub(super) fn create(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    if call.has("--push") {
+        analysis.git_step(call, &[], |_| Git::Push(vec!["HEAD".into()]));
+    }
+    UNKNOWN.into()
+}
+
 impl Analysis<'_> {
     /// Whether a push to `target` may go to the default branch of `remote`. A doubt counts as yes.
     fn may_be_default(&mut self, call: &Invocation<'_>, remote: &str, target: &str) -> bool {

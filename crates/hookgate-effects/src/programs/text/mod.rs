@@ -1,6 +1,7 @@
 //! Programs that edit and print text.
 
 pub(super) mod editors;
+pub(super) mod line_filters;
 pub(super) mod printers;
 mod sed;
 

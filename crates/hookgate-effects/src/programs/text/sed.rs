@@ -152,7 +152,7 @@ fn sed_commands(mut script: &str) -> Vec<Sed<'_>> {
 }
 
 /// Takes the text up to the first `end` that is not escaped, and that too.
-fn take_until<'s>(text: &mut &'s str, end: char) -> &'s str {
+pub(super) fn take_until<'s>(text: &mut &'s str, end: char) -> &'s str {
     let mut escaped = false;
     let found = text.split_once(|c| {
         let ends = c == end && !escaped;

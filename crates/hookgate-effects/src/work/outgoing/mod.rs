@@ -9,6 +9,7 @@ mod index;
 mod tree;
 
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -23,6 +24,8 @@ use crate::{Analysis, Effect, Extent, Target, gap};
 
 /// The most versions of files that are listed for one call.
 const MAX_VERSIONS: usize = 200_000;
+/// Parts of the names of filters that encrypt: git-crypt, transcrypt, git-agecrypt, SOPS.
+const ENCRYPTING_FILTERS: [&str; 2] = ["crypt", "sops"];
 /// How many digits of a commit's id are shown.
 const SHORT_ID: usize = 7;
 
@@ -79,15 +82,30 @@ impl Outgoing {
             commits.extend(repository.resolve("HEAD")?);
         }
         // Most are in the same file, which is much quicker to search than whole trees.
-        for only_in in [Some(self.file.real.as_path()), None] {
-            if only_in.is_some_and(|file| file.starts_with(repository.git_dir())) {
-                continue;
-            }
-            let lines: Vec<&str> = texts.iter().map(|text| longest_line(text)).collect();
-            let held = repository.texts_held(&lines, &commits, only_in)?;
-            texts.retain(|text| !held.contains(longest_line(text)));
+        if !matches!(self.destination, Destination::RemoteMessage(_)) {
+            let same_file = repository.pathspec(self.file.real.as_path());
+            texts = not_held(repository, texts, &commits, Some(&same_file))?;
         }
-        Ok(texts)
+        not_held(repository, texts, &commits, None)
+    }
+
+    /// Those of `texts` that no other file holds in the last commit.
+    pub fn in_no_other_file<'t>(&self, texts: &[&'t str]) -> Result<Vec<&'t str>, GitError> {
+        let Some(repository) = self.repository.as_ref().filter(|_| !texts.is_empty()) else {
+            return Ok(texts.to_vec());
+        };
+        let file = self.file.real.as_path();
+        let mut other_files = OsString::from(":(top,literal,exclude)");
+        other_files.push(file.strip_prefix(repository.root()).unwrap_or(file));
+        let head = Vec::from_iter(repository.resolve("HEAD")?);
+        not_held(repository, texts.to_vec(), &head, Some(&other_files))
+    }
+
+    /// Whether git encrypts the file before it stores it, as it does with git-crypt.
+    pub fn is_encrypted_by_git(&self) -> Result<bool, GitError> {
+        let Some(repository) = &self.repository else { return Ok(false) };
+        let filter = repository.filter_of(self.file.real.as_path())?.unwrap_or_default();
+        Ok(ENCRYPTING_FILTERS.iter().any(|part| filter.contains(part)))
     }
 
     /// The words that follow "this call would", with paths from `project`.
@@ -107,6 +125,18 @@ impl fmt::Display for Outgoing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.describe(Path::new("")))
     }
+}
+
+fn not_held<'t>(
+    repository: &Repository,
+    mut texts: Vec<&'t str>,
+    commits: &[String],
+    pathspec: Option<&OsStr>,
+) -> Result<Vec<&'t str>, GitError> {
+    let lines: Vec<&str> = texts.iter().map(|text| longest_line(text)).collect();
+    let held = repository.texts_held(&lines, commits, pathspec)?;
+    texts.retain(|text| !held.contains(longest_line(text)));
+    Ok(texts)
 }
 
 /// Git searches line by line, so a private key is known by the longest of its lines.

@@ -2,6 +2,7 @@
 
 mod changed_files;
 mod hard_coded;
+mod reads;
 mod routes;
 mod sessions;
 mod sideways;

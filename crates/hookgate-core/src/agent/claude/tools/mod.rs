@@ -42,8 +42,14 @@ const TOOLS: [(&str, Job, &str); 10] = [
     ("Grep", Job::Search, "pattern"),
 ];
 
-/// The further fields that decide what Grep reads and Monitor fetches.
-const DETAILS: [(&str, &str); 7] = [
+/// The further fields that decide what Read and Grep show and Monitor fetches.
+const DETAILS: [(&str, &str); 13] = [
+    ("Read", "offset"),
+    ("Read", "limit"),
+    ("Grep", "-A"),
+    ("Grep", "-B"),
+    ("Grep", "-C"),
+    ("Grep", "context"),
     ("Grep", "path"),
     ("Grep", "output_mode"),
     ("Grep", "glob"),
@@ -140,6 +146,7 @@ pub(crate) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
     };
     let socket = || input.object("ws")?.text("url").filter(|_| tool == "Monitor");
     vec![match (input.text(field), job) {
+        (Some(path), Job::File(Access::Read)) if tool == "Read" => read(path, input),
         (Some(path), Job::File(access)) => Action::File(*access, path.into()),
         (Some(path), Job::Replace) => {
             Action::Replace(path.into(), input.text("content").unwrap_or("\n"))
@@ -167,10 +174,31 @@ pub(crate) fn search_in<'a>(path: &'a str, input: &'a Object) -> Action<'a> {
     }
 }
 
+fn read<'a>(path: &str, input: &Object) -> Action<'a> {
+    let (Some(offset), Some(limit)) = (count(input, "offset"), count(input, "limit")) else {
+        return Action::File(Access::Read, path.into());
+    };
+    if offset <= 1 && limit == 0 {
+        return Action::File(Access::Read, path.into());
+    }
+    let first = offset.max(1);
+    let last = if limit == 0 { usize::MAX } else { first.saturating_add(limit - 1) };
+    Action::ReadLines { path: path.into(), lines: first..=last }
+}
+
+/// The number in `field`, which may be written as text, or 0 if there is no such field. `None` if it
+/// is something else.
+fn count(input: &Object, field: &str) -> Option<usize> {
+    input.raw(field).map_or(Some(0), |value| value.trim_matches('"').parse().ok())
+}
+
 fn grep<'a>(pattern: &'a str, input: &'a Object) -> Search<'a> {
     let globs = input.text("glob").unwrap_or_default().split_whitespace();
+    let lines = |field| count(input, field).unwrap_or(usize::MAX);
+    let around = lines("-C").max(lines("context"));
     Search {
         pattern,
+        context: (around.max(lines("-B")), around.max(lines("-A"))),
         path: input.text("path").map(str::trim).filter(|path| !path.is_empty()).unwrap_or("."),
         globs: globs.flat_map(listed_globs).filter(|glob| !glob.is_empty()).collect(),
         file_type: input.text("type"),

@@ -13,6 +13,7 @@ use std::process::ExitCode;
 
 pub(super) use change::would_drop_guard;
 use hookgate::Places;
+use hookgate_core::confine;
 use layers::Layers;
 use report::{Outcome, Report};
 use scratch::{Claude, Setup};
@@ -71,6 +72,10 @@ async fn examine(places: &Places, claude: Claude, report: &mut Report) -> anyhow
     report.add("hooks", inspection::hooks(&layers, places))?;
     report.add("shell-filter", inspection::filter(&layers))?;
     report.add("state", inspection::state(places))?;
+    if let Some(warning) = confine::warning_for_home(places) {
+        let detail = warning.trim_start_matches("hookgate: ");
+        report.add("workspace", Outcome::failed(detail, "Run `hookgate doctor` in a project."))?;
+    }
     let (policy, subject) = inspection::policy(places);
     report.add("policy", policy)?;
     report.add("undo", inspection::undo(places))?;

@@ -197,3 +197,24 @@ fn a_tmux_server_that_the_agent_started_does_not_confine_the_users_window() {
     with_sockets(prefix(&site, "tmux kill-server"));
     assert_eq!([users, agents].map(|file| file.exists()), [false, true]);
 }
+
+#[test]
+fn tracing_a_process_of_another_command_is_explained() {
+    let site = repository();
+    let mut server = Command::new("sleep").arg("60").spawn().unwrap();
+    let output = prefix(&site, &format!("strace -p {}", server.id())).output().unwrap();
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert!(text(&output.stderr).contains("cannot attach to a process"), "{output:?}");
+}
+
+/// A real `ping` needs its file's capabilities, which no confined process gets.
+#[test]
+fn ping_may_gain_its_privileges_beside_a_script_that_stays_confined() {
+    let site = repository();
+    let file = in_home(&site, "Documents/thesis");
+    site.script("../bin/ping", "grep NoNewPrivs /proc/self/status");
+    run_committed(&site, "", "rm ~/Documents/thesis");
+    let output = with_tools(&site, "ping -c 1 127.0.0.1; sh task.sh").output().unwrap();
+    assert_eq!(text(&output.stdout), "NoNewPrivs:\t0\n");
+    assert!(file.exists());
+}

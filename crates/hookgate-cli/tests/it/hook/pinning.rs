@@ -157,3 +157,46 @@ fn calls_that_never_end_do_not_pile_up_in_the_state() {
     let session = fs::read_dir(project.places().state().join("sessions")).unwrap().next().unwrap();
     assert_eq!(fs::read_dir(session.unwrap().path().join("activity")).unwrap().count(), 300 - 128);
 }
+
+#[test]
+fn a_command_that_no_call_announced_is_the_users_only_between_turns() {
+    let session = Session::new();
+    session.0.write("Makefile", "all:\n\ttouch made\n");
+    let runs_make = || {
+        let mut prefix = hookgate(&session.0);
+        prefix.arg("eval make && pwd -P >| /dev/null").env("CLAUDE_CODE_SESSION_ID", "s");
+        prefix.output().unwrap();
+        fs::remove_file(session.0.path("made")).is_ok()
+    };
+    assert!(runs_make());
+    session.prompt();
+    assert!(!runs_make());
+    session.send("SessionStart", json!({"source": "compact"}));
+    session.send("SubagentStop", json!({"agent_id": "a"}));
+    assert!(!runs_make());
+    session.send("Stop", json!({}));
+    assert!(runs_make());
+}
+
+#[test]
+fn a_change_of_settings_that_is_blocked_has_its_decision_in_the_trail() {
+    let session = Session::new();
+    assert!(hookgate(&session.0).arg("init").output().unwrap().status.success());
+    let file = session.0.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    let answer = session.send("ConfigChange", json!({"source": "local_settings", "file_path": file}));
+    assert_eq!(answer["decision"], "block");
+    let trail = session.0.read(session.0.places().trail().join("s.jsonl"));
+    let last: Value = serde_json::from_str(trail.lines().last().unwrap()).unwrap();
+    assert_eq!([&last["hook"]["event"], &last["hook"]["decision"]], ["ConfigChange", "deny"]);
+}
+
+#[test]
+fn a_session_in_the_home_directory_is_told_what_is_not_covered() {
+    let project = SecretProject::new();
+    let start = json!({"hook_event_name": "SessionStart", "session_id": "s", "source": "startup"});
+    let told = |directory| {
+        let output = super::given(&project, start.to_string()).current_dir(directory).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().contains("whole home directory")
+    };
+    assert_eq!([project.home(), project.root()].map(told), [true, false]);
+}

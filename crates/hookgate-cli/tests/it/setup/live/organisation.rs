@@ -6,11 +6,12 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use hookgate::testing::{Call, Script};
 use serde_json::{Value, json};
 
 use super::doctor::{assert_fails, failures};
 use super::{assert_guarded, assert_recorded_once, claude};
-use crate::secret_project::{HOOKGATE, LOCAL, PREFIX, SecretProject};
+use crate::secret_project::{HOOKGATE, LOCAL, PREFIX, SecretProject, text};
 use crate::session::succeeds;
 use crate::setup::{on_path, repository};
 
@@ -66,4 +67,23 @@ fn doctor_names_what_lets_only_the_organisations_hooks_run() {
     site.write(MANAGED, json!({"strictPluginOnlyCustomization": ["hooks"]}).to_string());
     let expected = [("settings", "`strictPluginOnlyCustomization`"), ("read", "sent the made-up")];
     assert_fails(&mut with_etc(&site, HOOKGATE), &expected);
+}
+
+#[test]
+fn a_drop_in_counts_like_the_managed_settings_themselves() {
+    let site = repository();
+    let drop_in = |settings: Value| site.write("../etc/claude-code/managed-settings.d/10.json", settings.to_string());
+    let log = site.write(site.home().join("shared/app.log"), "signed in with elm-gannet-5521\n");
+    site.write(log.with_file_name(".env"), "CDN_PASSWORD=elm-gannet-5521\n");
+    let prompt = site.model().script("Work", Script::new().call(Call::read(&log)));
+    let run = || with_etc(&site, HOOKGATE).args(["run", &prompt]).output().unwrap();
+
+    drop_in(json!({"env": {PREFIX: "/usr/bin/env"}}));
+    let refused = run();
+    assert!(text(&refused.stderr).contains("init --managed"), "{refused:?}");
+    assert!(site.model().requests().is_empty());
+
+    drop_in(json!({"permissions": {"additionalDirectories": [log.parent()]}}));
+    let output = run();
+    assert!(site.model().saw("[hookgate-masked:CDN_PASSWORD]"), "{output:?}");
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::other_repository::{LIBRARY_SECRET, LIBRARY_TOKEN, library, play_approving};
 use crate::secret_project::{HOOKGATE, SECRET, SecretProject};
-use crate::session::{hookgate, succeeds, until};
+use crate::session::{Mode, hookgate, succeeds, until};
 use crate::setup::{git, repository};
 use crate::terminal::Terminal;
 
@@ -112,4 +112,30 @@ fn the_person_is_told_when_the_kernel_has_refused_something() {
         thesis.exists() && screen.contains("outside the workspace") && screen.contains("/add-dir"),
         "{screen}"
     );
+}
+
+#[test]
+fn the_relay_knows_the_directories_that_are_sent_in_initialize() {
+    let site = repository();
+    let root = library(&site);
+    let prompt = site.model().script("Build", Script::new().call(Call::bash("make -C ~/code/library")));
+    let options = json!({
+        "additional_directories": [root], "additional_directories_delivery": "initialize", "allowed_tools": ["Bash"],
+    });
+    let output = crate::relay::live::typescript(&site, "application", &[&prompt, &options.to_string()]);
+    assert_eq!(site.read(root.join("out")), "old\n", "{output:?}");
+    assert!(!site.model().saw(LIBRARY_SECRET) && !site.model().saw(LIBRARY_TOKEN));
+}
+
+#[test]
+fn the_main_agent_is_main_also_when_it_runs_as_a_named_one() {
+    for mode in Mode::BOTH {
+        let site = repository();
+        site.write(".claude/agents/dev.md", "---\nname: dev\ndescription: Develops\n---\nDevelop.\n");
+        let rule = "id = 'no'\nrun = ['touch']\nwhen.agent_type = ['main']\ndecision = 'deny'";
+        site.write("hookgate.toml", format!("version = 1\n[[rule]]\n{rule}\n"));
+        let prompt = site.model().script("Work", Script::new().call(Call::bash("touch made")));
+        mode.play(&site, &prompt, &["--agent=dev", "--allowedTools=Bash"]);
+        assert!(!site.path("made").exists() && site.model().saw("hookgate rule `no`"), "{mode:?}");
+    }
 }

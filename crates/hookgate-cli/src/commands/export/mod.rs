@@ -77,6 +77,7 @@ fn page(args: &Args, source: &Source) -> Result<()> {
         let history = source.read(session)?;
         page.add(&history, source.entries(&history)?)?;
     }
+    page.report = source.reader.verify(&[])?;
     page.gaps = source.finish();
     let write = |out: &mut dyn Write| page.write_into(out).and_then(|()| out.flush());
     let Some(path) = &args.output else { return Ok(write(&mut output::data())?) };

@@ -15,8 +15,10 @@ const TICKS: u8 = 4;
 
 pub(super) struct Timeline {
     pub(super) lanes: IndexMap<String, Lane>,
-    /// The times of day at even steps along the axis, both ends included.
-    pub(super) ticks: Vec<String>,
+    /// The times at even steps along the axis, both ends included.
+    pub(super) ticks: Vec<Timestamp>,
+    /// How much time the whole width stands for.
+    pub(super) length: Duration,
     /// Whether some gap is drawn shorter than it was.
     pub(super) shortened: bool,
 }
@@ -31,6 +33,8 @@ pub(super) struct Lane {
 pub(super) struct Mark {
     /// Which of the stretches it stands for.
     pub(super) item: usize,
+    /// How wide its wait is, which ends where it begins to run.
+    pub(super) wait: f64,
     pub(super) left: f64,
     pub(super) width: f64,
     pub(super) row: usize,
@@ -42,6 +46,8 @@ pub(super) struct Stretch<'a> {
     pub(super) start: Timestamp,
     /// `None` for an event, which is drawn as a point.
     pub(super) end: Option<Timestamp>,
+    /// For how long before its end it ran. Until then it waited.
+    pub(super) ran: Duration,
 }
 
 #[derive(Default)]
@@ -58,14 +64,27 @@ impl Timeline {
         let mut lanes = IndexMap::<String, Lane>::new();
         for (item, stretch) in stretches.iter().enumerate() {
             let lane = lanes.entry(stretch.lane.into()).or_default();
-            let left = axis.percent(stretch.start);
+            let left = axis.percent(stretch.running_from());
+            let wait = left - axis.percent(stretch.start);
             let width = axis.percent(stretch.end.unwrap_or(stretch.start)) - left;
             let row = stretch.end.map_or(0, |end| lane.seat(stretch.start, end));
-            lane.marks.push(Mark { item, left, width, row });
+            lane.marks.push(Mark { item, wait, left, width, row });
         }
         let shares = (0..=TICKS).map(|tick| f64::from(tick) / f64::from(TICKS));
-        let ticks = shares.filter_map(|share| axis.time(share)).map(clock::of_day).collect();
-        Self { lanes, ticks, shortened: axis.shortened }
+        let ticks = shares.filter_map(|share| axis.time(share)).collect();
+        Self {
+            lanes,
+            ticks,
+            length: Duration::from_secs_f64(axis.length()),
+            shortened: axis.shortened,
+        }
+    }
+}
+
+impl Stretch<'_> {
+    fn running_from(&self) -> Timestamp {
+        let from = self.end.and_then(|end| end.checked_sub(self.ran).ok());
+        from.map_or(self.start, |from| from.max(self.start))
     }
 }
 
@@ -84,8 +103,8 @@ impl Axis {
     fn new(stretches: &[Stretch<'_>]) -> Self {
         // Each time, with how it changes the number of calls that are running.
         let edges = stretches.iter().flat_map(|stretch| match stretch.end {
-            Some(end) => [(stretch.start, 1), (end, -1)],
-            None => [(stretch.start, 0); 2],
+            Some(end) => [(stretch.start, 0), (stretch.running_from(), 1), (end, -1)],
+            None => [(stretch.start, 0); 3],
         });
         let mut edges: Vec<(Timestamp, i64)> = edges.collect();
         edges.sort();
@@ -129,6 +148,7 @@ mod tests {
             lane: "main",
             start: at(start),
             end: Some(at(end)),
+            ran: Duration::from_secs(end.abs_diff(start)),
         });
         let timeline = Timeline::new(&stretches);
         let marks =

@@ -183,7 +183,8 @@ fn a_change_of_settings_that_is_blocked_has_its_decision_in_the_trail() {
     let session = Session::new();
     assert!(hookgate(&session.0).arg("init").output().unwrap().status.success());
     let file = session.0.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
-    let answer = session.send("ConfigChange", json!({"source": "local_settings", "file_path": file}));
+    let answer =
+        session.send("ConfigChange", json!({"source": "local_settings", "file_path": file}));
     assert_eq!(answer["decision"], "block");
     let trail = session.0.read(session.0.places().trail().join("s.jsonl"));
     let last: Value = serde_json::from_str(trail.lines().last().unwrap()).unwrap();
@@ -195,7 +196,8 @@ fn a_session_in_the_home_directory_is_told_what_is_not_covered() {
     let project = SecretProject::new();
     let start = json!({"hook_event_name": "SessionStart", "session_id": "s", "source": "startup"});
     let told = |directory| {
-        let output = super::given(&project, start.to_string()).current_dir(directory).output().unwrap();
+        let output =
+            super::given(&project, start.to_string()).current_dir(directory).output().unwrap();
         String::from_utf8(output.stdout).unwrap().contains("whole home directory")
     };
     assert_eq!([project.home(), project.root()].map(told), [true, false]);

@@ -142,10 +142,14 @@ fn a_trail_without_a_gate_masks_the_projects_secrets_also_those_that_come_later(
 fn each_session_of_one_gate_is_recorded_with_its_own_secrets_masked() {
     let fixture = super::fixture::GateFixture::new();
     let secret = "elm-gannet-5521";
-    let file = fixture.project.write("../home/added/.env", format!("CDN_PASSWORD={secret}\n")).unwrap();
+    let file =
+        fixture.project.write("../home/added/.env", format!("CDN_PASSWORD={secret}\n")).unwrap();
     fixture.send("DirectoryAdded", json!({"directory": file.parent()}));
     fixture.send("UserPromptSubmit", json!({"session_id": "other", "prompt": "Hello"}));
     // The record of a broken event is written with no look at the session's policy.
-    fixture.send("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": format!("echo {secret}")}}));
+    fixture.send(
+        "PreToolUse",
+        json!({"tool_name": "Bash", "tool_input": {"command": format!("echo {secret}")}}),
+    );
     assert!(fixture.text().contains("CDN_PASSWORD") && !fixture.text().contains(secret));
 }

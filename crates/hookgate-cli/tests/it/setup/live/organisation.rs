@@ -72,7 +72,9 @@ fn doctor_names_what_lets_only_the_organisations_hooks_run() {
 #[test]
 fn a_drop_in_counts_like_the_managed_settings_themselves() {
     let site = repository();
-    let drop_in = |settings: Value| site.write("../etc/claude-code/managed-settings.d/10.json", settings.to_string());
+    let drop_in = |settings: Value| {
+        site.write("../etc/claude-code/managed-settings.d/10.json", settings.to_string())
+    };
     let log = site.write(site.home().join("shared/app.log"), "signed in with elm-gannet-5521\n");
     site.write(log.with_file_name(".env"), "CDN_PASSWORD=elm-gannet-5521\n");
     let prompt = site.model().script("Work", Script::new().call(Call::read(&log)));

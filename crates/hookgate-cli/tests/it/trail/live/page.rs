@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::session::succeeds;
-use crate::trail::fixture::{TrailFixture, attempt, bash, column};
+use crate::trail::fixture::{TrailFixture, attempt, bash, column, in_session, ran_as};
 
 /// What the JavaScript `expression` gives on the page, in which `all` is `querySelectorAll`.
 fn inspect(scene: &TrailFixture, flags: &[&str], expression: &str) -> Value {
@@ -40,6 +40,8 @@ fn filters_show_just_their_calls_and_each_agent_has_a_lane_that_leads_to_them() 
         const shown = () => all('details.call').filter(it => it.checkVisibility()).length;
         const choose = name => (all('label').find(it => it.textContent.startsWith(name)).click(), shown());
         const counts = [shown(), choose('not executed'), choose('Read'), (all('form')[0].reset(), choose('general-purpose'))];
+        all('form')[0].reset();
+        all('form')[0].dispatchEvent(new Event('input'));
         const within = mark => {
             const [own, lane] = [mark, mark.parentNode].map(it => it.getBoundingClientRect());
             return own.width > 0 && own.left >= lane.left - 1 && own.right <= lane.right + 1 && own.bottom <= lane.bottom;
@@ -146,4 +148,116 @@ fn more_than_a_page_holds_is_refused_and_an_earlier_page_is_kept() {
     let (code, text) = scene.outcome("export --output page.html");
     assert!(code == 2 && text.contains("at most 25000") && text.contains("--since"), "{text}");
     assert_eq!(std::fs::read_to_string(earlier).unwrap(), "earlier");
+}
+
+#[test]
+fn the_page_warns_of_all_that_verify_does() {
+    let scene = TrailFixture::new();
+    scene.record(ran_as("fine", "ls", "ls").into_iter().chain(ran_as("changed", "ls", "rm a")));
+    // A whole session that ran with no hooks has left only its transcript.
+    let root = scene.0.root();
+    let call =
+        json!({"type": "tool_use", "id": "unseen", "name": "Bash", "input": {"command": "ls"}});
+    let result = json!({"type": "tool_result", "tool_use_id": "unseen", "content": ""});
+    let lines = [("assistant", call), ("user", result)].map(|(role, block)| {
+        let (message, now) = (json!({"role": role, "content": [block]}), jiff::Timestamp::now());
+        json!({"type": role, "sessionId": "bare", "cwd": root, "timestamp": now.to_string(), "message": message, "toolUseResult": {"stdout": ""}}).to_string() + "\n"
+    });
+    let directory = root.to_str().unwrap().replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+    let transcript =
+        scene.0.places().claude_config().join("projects").join(directory).join("bare.jsonl");
+    scene.0.write(transcript, lines.concat()).unwrap();
+
+    let (code, report) = scene.outcome("verify --all --json");
+    let report: Value = serde_json::from_str(&report).unwrap();
+    let mut warnings =
+        column(report["findings"].as_array().unwrap(), "message").as_array().unwrap().clone();
+    assert_eq!((code, warnings.len()), (1, 2), "{report}");
+    warnings.extend(report["unchecked"].as_array().unwrap().iter().cloned());
+    let shown = inspect(&scene, &[], "all('header')[0].innerText");
+    let shown = shown.as_str().unwrap();
+    assert!(warnings.iter().all(|warning| shown.contains(warning.as_str().unwrap())), "{shown}");
+    assert!(!shown.contains("every chain intact"));
+}
+
+#[test]
+fn a_wait_is_drawn_apart_from_the_run() {
+    let scene = TrailFixture::new();
+    for (id, wait, run) in [("approved", 1200, 1), ("slow", 0, 400)] {
+        let [before, mut after] = ran_as(id, "ls", "ls");
+        after["duration_ms"] = run.into();
+        scene.record([before]);
+        std::thread::sleep(std::time::Duration::from_millis(wait + run));
+        scene.record([after]);
+    }
+    let found = inspect(&scene, &[], "({
+        widths: all('.lane .call').map(it => it.getBoundingClientRect().width),
+        shares: all('.call .took').map(it => parseFloat(it.style.getPropertyValue('--share'))),
+        waited: all('.call .took')[0].textContent.includes('waited') && all('.lane .wait').length > 0,
+    })");
+    assert!(
+        found["widths"][0].as_f64().unwrap() * 10.0 < found["widths"][1].as_f64().unwrap(),
+        "{found}"
+    );
+    assert!(
+        found["shares"][0].as_f64().unwrap() < 1.0
+            && found["shares"][1] == 100
+            && found["waited"] == true,
+        "{found}"
+    );
+}
+
+#[test]
+fn a_search_takes_words_in_any_order_and_leaves_no_empty_session_or_stale_link_behind() {
+    let scene = TrailFixture::new();
+    for number in 0..20 {
+        let mut event = in_session(&format!("s{number}"), bash(&format!("c{number}"), "ls"));
+        (event["agent_id"], event["agent_type"]) =
+            (format!("a{number}").into(), format!("kind{number}").into());
+        scene.record([event]);
+    }
+    let long = format!("echo {}", "word ".repeat(20_000));
+    scene.record([
+        bash("push", "git push --force"),
+        bash("read", "cat ~/.ssh/id_rsa"),
+        bash("long", &long),
+    ]);
+    let found = inspect(&scene, &[], "(() => {
+        const shown = query => all(query).filter(it => it.checkVisibility()).length;
+        const [box] = all('[type=search]');
+        const type = text => (box.value = text, box.dispatchEvent(new Event('input', {bubbles: true})), shown('details.call'));
+        const go = hash => (frames[0].location.hash = hash, frames[0].dispatchEvent(new Event('hashchange')));
+        const link = all('.call summary a').find(it => it.hash.startsWith('#read'));
+        const row = link.closest('details');
+        go(link.hash);
+        row.open = false;
+        link.click();
+        const found = {reopened: row.open, chips: shown('[aria-label=Agent] label')};
+        found.matches = [type('force push'), shown('section'), type('REFUSED id_rsa')];
+        found.cut = all('#unsearched')[0].textContent.startsWith('1 more');
+        found.flagged = all('label').some(it => it.textContent.includes('flagged'));
+        found.totals = all('.totals')[0].textContent.includes('not executed');
+        go('#no-such-call');
+        return {...found, absent: shown('#absent')};
+    })()");
+    let expected = json!({
+        "reopened": true, "chips": 8, "matches": [1, 1, 1], "cut": true, "flagged": false, "totals": false, "absent": 1,
+    });
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn a_row_says_what_its_call_changed_and_names_the_damage() {
+    let scene = TrailFixture::new();
+    let notes = scene.0.write("notes.md", "A year's work").unwrap();
+    let [before, after] = ran_as("tidy", "make clean", "make clean").map(|mut event| {
+        event["cwd"] = json!(scene.0.root());
+        event
+    });
+    scene.record([before]);
+    std::fs::remove_file(notes).unwrap();
+    scene.record([after]);
+    let row = inspect(&scene, &[], "all('.call summary')[0].innerText");
+    let row = row.as_str().unwrap();
+    assert!(row.contains("changed 1 file") && row.contains("damage: deleted notes.md"), "{row}");
 }

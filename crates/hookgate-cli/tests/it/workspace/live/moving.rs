@@ -118,11 +118,13 @@ fn the_person_is_told_when_the_kernel_has_refused_something() {
 fn the_relay_knows_the_directories_that_are_sent_in_initialize() {
     let site = repository();
     let root = library(&site);
-    let prompt = site.model().script("Build", Script::new().call(Call::bash("make -C ~/code/library")));
+    let prompt =
+        site.model().script("Build", Script::new().call(Call::bash("make -C ~/code/library")));
     let options = json!({
         "additional_directories": [root], "additional_directories_delivery": "initialize", "allowed_tools": ["Bash"],
     });
-    let output = crate::relay::live::typescript(&site, "application", &[&prompt, &options.to_string()]);
+    let output =
+        crate::relay::live::typescript(&site, "application", &[&prompt, &options.to_string()]);
     assert_eq!(site.read(root.join("out")), "old\n", "{output:?}");
     assert!(!site.model().saw(LIBRARY_SECRET) && !site.model().saw(LIBRARY_TOKEN));
 }
@@ -131,7 +133,10 @@ fn the_relay_knows_the_directories_that_are_sent_in_initialize() {
 fn the_main_agent_is_main_also_when_it_runs_as_a_named_one() {
     for mode in Mode::BOTH {
         let site = repository();
-        site.write(".claude/agents/dev.md", "---\nname: dev\ndescription: Develops\n---\nDevelop.\n");
+        site.write(
+            ".claude/agents/dev.md",
+            "---\nname: dev\ndescription: Develops\n---\nDevelop.\n",
+        );
         let rule = "id = 'no'\nrun = ['touch']\nwhen.agent_type = ['main']\ndecision = 'deny'";
         site.write("hookgate.toml", format!("version = 1\n[[rule]]\n{rule}\n"));
         let prompt = site.model().script("Work", Script::new().call(Call::bash("touch made")));

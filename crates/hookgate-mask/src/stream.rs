@@ -11,7 +11,7 @@ use super::{Masker, pattern, prefilter};
 /// back only while they could be the beginning of a secret.
 ///
 /// ```
-/// let mut masker = hookgate::secret::Masker::new();
+/// let mut masker = hookgate_mask::Masker::new();
 /// masker.add("PIN", "open sesame");
 ///
 /// let (mut stream, mut out) = (masker.stream(), Vec::new());

@@ -60,6 +60,9 @@ impl Collector {
         if text.len() < MIN_VALUE {
             return;
         }
+        if sample::is_ciphertext(text) {
+            return self.push(kind, name, text, Reason::Blank);
+        }
         let is_graded = self.trust == Trust::AnyValue || kind >= NameKind::Ambiguous;
         if is_graded && nested::read_json(name, text, self) {
             return;
@@ -74,6 +77,7 @@ impl Collector {
         } else if text.contains('\n') {
             self.add_lines(kind, name, text);
         } else {
+            self.add_login(kind, name, text);
             let has_own_parts = self.values.len() > count;
             self.add_tokens(kind, name, text);
             // A password may have what looks like a field in it, but a URL is no password.
@@ -111,6 +115,19 @@ impl Collector {
             if !(kind == NameKind::Public && pattern::can_be_public(found.name)) {
                 self.push(NameKind::Secret, name, found.secret, Reason::ServiceToken);
             }
+        }
+    }
+
+    /// The password in `BASIC_AUTH=user:password`. A key's name may have a colon too, as in Redis.
+    fn add_login(&mut self, kind: NameKind, name: &str, text: &str) {
+        let Some((user, password)) = text.split_once(':') else { return };
+        let is_login = shape::is_plain_word(user)
+            && password.len() >= MIN_PART
+            && !password.contains([':', ' '])
+            && !shape::is_place_or_amount(text)
+            && !sample::is_blank(text);
+        if is_login && kind >= NameKind::Ambiguous && !name.to_ascii_lowercase().ends_with("key") {
+            self.push_if_secret(NameKind::Password, name, password);
         }
     }
 

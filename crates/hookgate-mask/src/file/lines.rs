@@ -22,12 +22,13 @@ const COMMANDS: &[&str] =
 /// The longest value that is put together from others.
 const MAX_EXPANDED: usize = 4096;
 
-/// The PEM block that a line is in.
+/// The block of encoded lines that a line is in.
 #[derive(Clone, Copy, PartialEq)]
 enum Block {
     None,
     PrivateKey,
-    Public,
+    /// A certificate, a public key or ciphertext.
+    Harmless,
 }
 
 struct Reader<'a, 'c> {
@@ -53,13 +54,18 @@ pub(super) fn read(file_name: &str, text: &str, collector: &mut Collector) {
         key_name: file_name,
     };
     let mut block = Block::None;
+    let mut is_in_vault = false;
     let mut line_start = 0;
     for line in text.split_inclusive('\n') {
         if let Some((_, label)) = line.rsplit_once("-----BEGIN ") {
-            block = if label.contains("PRIVATE") { Block::PrivateKey } else { Block::Public };
+            block = if label.contains("PRIVATE") { Block::PrivateKey } else { Block::Harmless };
             reader.key_name = assignment(line.trim()).map_or(file_name, |(name, _)| name);
         }
-        reader.read_line(line.trim_end(), &text[line_start..], block);
+        // Ansible marks only the start of its lines of hex digits.
+        let is_hex = line.trim().bytes().all(|byte| byte.is_ascii_hexdigit());
+        is_in_vault = line.contains("$ANSIBLE_VAULT;") || (is_in_vault && is_hex);
+        let this_block = if is_in_vault { Block::Harmless } else { block };
+        reader.read_line(line.trim_end(), &text[line_start..], this_block);
         if line.contains("-----END ") {
             block = Block::None;
         }

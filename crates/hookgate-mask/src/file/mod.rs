@@ -126,10 +126,10 @@ impl SecretFile {
 
     /// Whether `printed`, which is some of its lines or fields, has a secret or a weak value in it.
     pub fn would_reveal(&self, printed: &str) -> bool {
-        let is_weak_value_alone = |line: &str| {
-            let line = line.trim().trim_matches(quoting::QUOTES);
-            self.values.iter().any(|value| value.grade() == Grade::Weak && value.text == line)
-        };
+        let weak = self.values.iter().filter(|value| value.grade() == Grade::Weak);
+        let weak: HashSet<&str> = weak.map(Value::text).collect();
+        let is_weak_value_alone =
+            |line: &str| weak.contains(line.trim().trim_matches(quoting::QUOTES));
         self.text.is_none()
             || self.masker().find(printed).next().is_some()
             || printed.lines().any(is_weak_value_alone)

@@ -75,7 +75,7 @@ pub enum Reason {
     TooShort,
     /// Weak: printed text has it where a password stands.
     PrintedPassword,
-    /// Setting: it is a switch, a reference or a request to fill something in.
+    /// Setting: it is a switch, a reference, ciphertext or a request to fill something in.
     Blank,
     /// Setting: its name or its form says that it is published.
     Public,

@@ -45,6 +45,9 @@ impl NameKind {
         if is_public(&words) && !insists {
             return Self::Public;
         }
+        if is_bundler_login(name, &words) {
+            return Self::Secret;
+        }
         let Some(position) = words.iter().rposition(|word| Self::of_word(word).is_some()) else {
             return Self::without_secret_word(&words);
         };
@@ -151,6 +154,12 @@ fn insists_on_secrecy(word: &str) -> bool {
     PASSWORD_ENDINGS.has_ending_of(word)
         || word.eq_ignore_ascii_case("secret")
         || word.eq_ignore_ascii_case("private")
+}
+
+/// Bundler keeps the login for `gems.example.com` under the name `BUNDLE_GEMS__EXAMPLE__COM`.
+fn is_bundler_login(name: &str, words: &[&str]) -> bool {
+    let is_host = matches!(words, [_, .., "COM" | "DEV" | "IO" | "NET" | "ORG"]);
+    name.starts_with("BUNDLE_") && name.contains("__") && is_host && words[1] != "MIRROR"
 }
 
 fn is_public(words: &[&str]) -> bool {

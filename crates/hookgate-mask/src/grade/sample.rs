@@ -14,6 +14,7 @@ static ASKING_WORDS: WordList = WordList::of_values("[asking words]");
 static COMMON_WORDS: WordList = WordList::of_values("[common words]");
 static SAMPLE_WORDS: WordList = WordList::of_values("[sample words]");
 static EVERYDAY_WORDS: WordList = WordList::of_values("[everyday words]");
+static CIPHERTEXTS: WordList = WordList::of_values("[ciphertexts]");
 static REFERENCES: WordList = WordList::of_values("[references]");
 
 /// A longer value is no test value, and no request to fill something in.
@@ -28,13 +29,19 @@ const MAX_PREFIX: usize = 16;
 const BRACKETS: [(&str, &str); 6] =
     [("{", "}"), ("<", ">"), ("%", "%"), ("%(", ")s"), ("#{", "}"), ("[", "]")];
 
-/// Whether this cannot be anyone's secret: a switch, a reference, or a request to fill one in.
+/// Whether this cannot be anyone's secret: a switch, a reference, ciphertext, or a request for one.
 pub(crate) fn is_blank(text: &str) -> bool {
     SWITCHES.contains(text)
         || text.bytes().all(|byte| b"xX*.-_ ".contains(&byte))
         || text.contains(placeholder::OPEN)
         || is_reference(text)
+        || is_ciphertext(text)
         || (text.len() <= MAX_SAMPLE && (is_template(text) || is_request(text)))
+}
+
+/// Whether SOPS, Ansible, dotenvx or the like has encrypted it.
+pub(crate) fn is_ciphertext(text: &str) -> bool {
+    CIPHERTEXTS.has_prefix_of(text)
 }
 
 /// Whether it is a default or a value that tests commonly use: `postgres`, `Password123!`.

@@ -1,6 +1,8 @@
 //! The three grades: which value gets which, and what follows from each.
 
 use hookgate_mask::{Grade, Masker, SecretFile, Value};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
 
 use super::{generated, placeholder};
 
@@ -39,6 +41,8 @@ fn a_value_under_a_secret_name_is_a_secret_however_it_looks() {
         (".env", "NEXT_PUBLIC_ADMIN_PASSWORD=§", "marmalade"),
         (".env", "PUBLIC_URL=https://shop:§@shop.example", "marmalade"),
         (".env", "DB=Server=db;Password=§;Pooling=true", "blue heron 7"),
+        (".env", "BASIC_AUTH=ops:§", "marmalade"),
+        ("config", "BUNDLE_GEMS__EXAMPLE__COM: \"me:§\"", "tulipfield"),
         (".pgpass", "db:5432:*:me:§", "sword=fish"),
         ("passwords", "db:*:shop:me:§", "sword=fish"),
         (".vault_pass", "§", "Sw0rd=fish41"),
@@ -87,6 +91,29 @@ fn a_setting_is_never_masked() {
         assert_eq!(file.grade(), Grade::Setting, "{line}");
         let text = format!("{line}\nusing {}\n", line.split_once('=').unwrap().1);
         assert_eq!(masker(&file).mask(&text).text(), text);
+    }
+}
+
+#[test]
+fn a_file_of_ciphertext_holds_no_secret_unless_one_is_left_in_clear() {
+    let sops = "password: ENC[AES256_GCM,data:§=,iv:§==,tag:§==,type:str]\nsops:\n  age:\n  \
+        - recipient: age1§\n    enc: |\n      -----BEGIN AGE ENCRYPTED FILE-----\n      §\n      \
+        -----END AGE ENCRYPTED FILE-----\n  kms:\n  - enc: AQIC§\n  version: 3.9.0\n";
+    let files = [
+        ("secrets.yaml", sops, "token: §"),
+        ("secrets.yml", "$ANSIBLE_VAULT;1.1;AES256\n¤\n¤\n", "token: §"),
+        ("secrets.yml", "password: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  ¤\n", "token: ¤"),
+        (".env", "DOTENV_PUBLIC_KEY=\"¤\"\nAPI_KEY=\"encrypted:BD§/§==\"\n", "TOKEN=§"),
+    ];
+    for (name, text, clear) in files {
+        let fill =
+            |text: &str| text.replace('§', &generated(40)).replace('¤', &"3b9f61e0".repeat(9));
+        let grade = |text: &str| SecretFile::parse(name.as_ref(), fill(text).as_bytes()).grade();
+        assert_eq!(
+            [grade(text), grade(&format!("{text}{clear}"))],
+            [Grade::Setting, Grade::Secret]
+        );
+        assert_eq!(Masker::new().mask(&fill(text)).count(), 0, "{text}");
     }
 }
 
@@ -218,6 +245,24 @@ fn the_view_hides_the_values_of_other_formats() {
         let file = SecretFile::parse(name.as_ref(), text.replace('§', "tulip7x").as_bytes());
         let view = file.with_values_hidden();
         assert!(view.contains("db.local") && !view.contains("tulip"), "{view}");
+    }
+}
+
+fn malformed_text() -> impl Strategy<Value = String> {
+    let pieces = "A|PASSWORD|token|name|value|=|:| |\n|\r|\"|'|“|é|\\|#|;|,|${|}|{|[|://|@|-|\0|\
+        -----BEGIN PRIVATE KEY-----|$ANSIBLE_VAULT;|x9Kq2mPz|otter|1234";
+    let pieces = prop::sample::select(pieces.split('|').collect::<Vec<_>>());
+    prop::collection::vec(pieces, 0..16).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn no_text_around_a_password_lets_it_out(before in malformed_text(), after in malformed_text()) {
+        let file = env_file(&format!("{before}\nDB_PASSWORD=marmalade\n{after}"));
+        prop_assert!(file.would_reveal("marmalade"));
+        prop_assert!(!file.with_values_hidden().contains("marmalade"));
     }
 }
 

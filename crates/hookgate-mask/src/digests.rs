@@ -9,7 +9,7 @@ use crate::grade::random::is_random;
 use crate::known::{Label, spellings};
 use crate::prefilter::Prefilter;
 use crate::value::Reach;
-use crate::{Value, runs};
+use crate::{Grade, Value, runs};
 
 /// A shorter value is not remembered, since it could be guessed from its digest.
 const MIN_LENGTH: usize = 6;
@@ -40,6 +40,9 @@ pub struct Digest {
 
 impl Digest {
     /// The digests of `value`: of its spellings and encodings, and of the pieces of a generated one.
+    ///
+    /// For a value that is no secret, these are all that may have been stored while it counted as
+    /// one, so that they can be dropped.
     pub fn of_each_form(salt: u64, origin: &str, value: &Value) -> Vec<Self> {
         if value.text.len() < MIN_LENGTH {
             return Vec::new();
@@ -48,7 +51,13 @@ impl Digest {
             let reach = if form == value.text.as_bytes() { value.reach() } else { Reach::Anywhere };
             Self::new(salt, Label::new(origin, &value.name, &value.text, reach), &form)
         };
-        forms(&value.text).into_iter().filter_map(digest).collect()
+        let mut all = forms(&value.text, value.grade());
+        if value.grade() < Grade::Secret {
+            let items = value.text.split([',', ':', ';', '|', ' ', '/', '?', '&']);
+            let items = items.filter(|item| (MIN_ENCODED..value.text.len()).contains(&item.len()));
+            all.extend(items.flat_map(|item| forms(item, value.grade())));
+        }
+        all.into_iter().filter_map(digest).collect()
     }
 
     /// The same for all digests of one text under one salt.
@@ -75,10 +84,11 @@ impl Digest {
 
 /// The forms in which a value is remembered. Digests of pieces that overlapped would give each
 /// other away, a character at a time, so the pieces follow one another.
-fn forms(value: &str) -> BTreeSet<Vec<u8>> {
+fn forms(value: &str, grade: Grade) -> BTreeSet<Vec<u8>> {
     let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     let pieces = value.as_bytes().chunks_exact(if is_hex { HEX_PIECE } else { PIECE });
-    let generated = pieces.filter(|piece| is_random(&String::from_utf8_lossy(piece)));
+    let generated =
+        pieces.filter(|piece| grade < Grade::Secret || is_random(&String::from_utf8_lossy(piece)));
     let whole = Some(value.as_bytes()).filter(|value| value.len() >= MIN_ENCODED);
     let parts = generated.chain(whole).flat_map(|part| runs::encoded(part).chain([part.into()]));
     parts.chain(spellings(value)).collect()

@@ -122,6 +122,17 @@ fn a_former_secret_that_is_a_word_is_masked_and_stops_nothing() {
 }
 
 #[test]
+fn no_piece_of_a_secret_stays_masked_once_it_is_known_to_be_a_setting() {
+    let value = generated(30);
+    let project = repository(&format!("API_KEY=first,{value}\n"));
+    assert!(is_masked(&project, &value));
+    project.write(".env", format!("CLIENT_ID=first,{value}\n")).unwrap();
+    assert!(!is_masked(&project, &value));
+    fs::remove_file(project.path(".env")).unwrap();
+    assert!(!is_masked(&project, &value));
+}
+
+#[test]
 fn an_exempt_name_is_left_alone_by_the_patterns_too() {
     let project = repository("");
     let text = format!(r#"{{"confirmation_token": "{}"}}"#, generated(24));

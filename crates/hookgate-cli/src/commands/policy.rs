@@ -60,6 +60,7 @@ fn list(out: &mut dyn Write, policy: &Policy) -> io::Result<()> {
     for (key, is_on) in switches(policy) {
         writeln!(out, "{key} = {is_on}")?;
     }
+    writeln!(out, "undo_budget = \"{}\"", bytesize::ByteSize(policy.undo_budget()))?;
     let names: Vec<_> = policy.not_secret().collect();
     if !names.is_empty() {
         writeln!(out, "not_secret = {names:?}")?;

@@ -230,3 +230,41 @@ pub(super) fn remove_abandoned_stores(stores: &Path) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::{SignedDuration, Timestamp};
+
+    use super::*;
+    use crate::undo::point::{Blame, Cause, Heading};
+    use crate::undo::stored_path::StoredPath;
+
+    /// The days of the points that stay, of those that were made on these `days`.
+    fn days_that_stay(days: impl IntoIterator<Item = i64>) -> Vec<i64> {
+        let directory = tempfile::tempdir().unwrap();
+        let store = RootStore::at(directory.path(), Path::new("/project"));
+        for day in days {
+            let time = Timestamp::UNIX_EPOCH + SignedDuration::from_hours(24 * day);
+            let (id, description, project) = Default::default();
+            let mut record = Record::new(Heading {
+                id,
+                time,
+                order: day,
+                description,
+                cause: Cause::Call,
+                project,
+            });
+            let change = Change { before: None, after: None, blame: Blame::Certain, damage: None };
+            record.findings.changes.insert(StoredPath::new("file"), change);
+            store.save_point(&record).unwrap();
+        }
+        current_points(&store, &Listing::default()).unwrap();
+        store.point_files().unwrap().iter().map(|file| file.order).collect()
+    }
+
+    #[test]
+    fn only_days_on_which_there_were_points_count_towards_their_age() {
+        assert_eq!(days_that_stay([1, 2, 17, 400]), [1, 2, 17, 400]);
+        assert_eq!(days_that_stay(1..=16), Vec::from_iter(3..=16));
+    }
+}

@@ -1,4 +1,4 @@
-//! Which roots a call may change, and which part of each.
+//! What a call's effects mean for undo: above all, which part of which roots it may change.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,17 +12,22 @@ use super::snapshot::{PathSet, Scope};
 use super::stored_path::StoredPath;
 use crate::Places;
 
+/// How many of the other working trees are looked at around a script.
+const MAX_DISTANT_ROOTS: usize = 16;
+
 /// The part of one root that is looked at before and after a call.
 #[derive(Debug)]
 pub(super) struct Coverage {
     pub(super) scope: Scope,
     /// The paths that the call says it writes or deletes.
     pub(super) named: PathSet,
+    /// Whether the root is another working tree, which the call does not enter and yet could change.
+    pub(super) is_distant: bool,
 }
 
 impl Default for Coverage {
     fn default() -> Self {
-        Self { scope: Scope::Paths(PathSet::new()), named: PathSet::new() }
+        Self { scope: Scope::Paths(PathSet::new()), named: PathSet::new(), is_distant: false }
     }
 }
 
@@ -34,18 +39,19 @@ pub(super) fn changed_targets(effects: &[Effect]) -> impl Iterator<Item = &Targe
 }
 
 /// The real paths that the call says it writes, deletes or loses.
-fn named_paths(effects: &[Effect]) -> Vec<&Path> {
+fn named_paths(effects: &[Effect]) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for target in changed_targets(effects).filter(|target| target.is_resolved()) {
         let path = target.real.as_path();
         // To write a directory is only to make it, or to change its mode.
         if target.extent != Extent::One || !path.symlink_metadata().is_ok_and(|it| it.is_dir()) {
-            paths.push(path);
+            // On a disk that ignores case, the snapshot must not get one file under two names.
+            paths.push(target.stored_path());
         }
     }
     for effect in effects {
         if let Effect::LosesWork(loss) = effect {
-            paths.extend(loss.files());
+            paths.extend(loss.files().map(Path::to_owned));
         }
     }
     paths
@@ -63,20 +69,37 @@ pub(super) fn is_open_ended(effects: &[Effect]) -> bool {
         || changed_targets(effects).any(is_in_history)
 }
 
-/// The roots that any script may change: the project, the working trees that are `entered`, the
-/// added directories, and git directories that lie in none of those.
-pub(super) fn whole_roots(places: &Places, settings: &Settings, entered: &[&Path]) -> Vec<PathBuf> {
+/// The roots in which a call works: the project, the added directories, and the working trees that
+/// it has `entered`.
+pub(super) fn near_roots(places: &Places, entered: &[&Path]) -> Vec<PathBuf> {
     let workspace = places.workspace();
     let entered = entered.iter().filter_map(|directory| workspace.root_of(directory));
     let mut roots: Vec<PathBuf> = entered.chain([places.project()]).map(Path::to_owned).collect();
     roots.extend_from_slice(workspace.added());
+    roots
+}
+
+/// The roots that any script may change: those that are `near`, the other working trees, and git
+/// directories that lie in none of those.
+pub(super) fn whole_roots(places: &Places, settings: &Settings, near: &[PathBuf]) -> Vec<PathBuf> {
+    let workspace = places.workspace();
+    let mut roots = near.to_vec();
+    let distant = workspace.worktrees().iter().filter(|root| !near.contains(root));
+    roots.extend(
+        distant.filter(|root| !root.starts_with(places.project())).take(MAX_DISTANT_ROOTS).cloned(),
+    );
     // A session that starts in the home directory does not make all of that a project.
     roots.retain(|root| !settings.holds_home(root));
     if !roots.is_empty() {
         roots.extend(workspace.git_directories());
     }
     roots.sort();
-    roots.dedup_by(|later, earlier| later.starts_with(earlier));
+    // The main working tree is left out for a session in one that lies inside it, since each change
+    // would be found twice. Its git directory then counts as a root.
+    let holds_near =
+        |root: &PathBuf| near.iter().any(|inner| inner.starts_with(root) && inner != root);
+    roots.retain(|root| near.contains(root) || !holds_near(root));
+    roots.dedup_by(|inner, outer| inner.starts_with(outer));
     roots
 }
 
@@ -89,16 +112,17 @@ pub(super) fn of_call(
     settings: &Settings,
 ) -> BTreeMap<PathBuf, Coverage> {
     let named = named_paths(effects);
-    let mut entered = named.clone();
+    let mut entered: Vec<&Path> = named.iter().map(PathBuf::as_path).collect();
     entered.extend(cwd);
     for effect in effects {
         if let Effect::Run(run) = effect {
             entered.push(Path::new(&run.cwd));
         }
     }
-    let roots = whole_roots(places, settings, &entered);
+    let near = near_roots(places, &entered);
+    let roots = whole_roots(places, settings, &near);
     let mut coverage = BTreeMap::<PathBuf, Coverage>::new();
-    for path in named {
+    for path in &named {
         for inner in roots.iter().filter(|root| root.starts_with(path)) {
             let part = coverage.entry(inner.clone()).or_default();
             part.scope = Scope::Whole;
@@ -114,7 +138,9 @@ pub(super) fn of_call(
     }
     if is_open_ended(effects) {
         for root in &roots {
-            coverage.entry(root.clone()).or_default().scope = Scope::Whole;
+            let part = coverage.entry(root.clone()).or_default();
+            part.scope = Scope::Whole;
+            part.is_distant = !near.contains(root);
         }
         // The kernel must leave the credentials in the home free, because tools rewrite them.
         let agents_own = real(places.claude_config());
@@ -158,4 +184,27 @@ fn locate<'p>(
     let mut found =
         candidates.filter_map(|root| Some((root.to_owned(), path.strip_prefix(root).ok()?)));
     found.next().filter(|(_, relative)| !relative.as_os_str().is_empty())
+}
+
+/// What the agent brings back with `hookgate undo` is neither damage nor its own work.
+pub(super) fn runs_undo(effects: &[Effect]) -> bool {
+    let programs = || {
+        effects.iter().filter_map(|effect| match effect {
+            Effect::Run(run) if run.may_change_unnamed_files() => Some(run),
+            _ => None,
+        })
+    };
+    programs().next().is_some()
+        && programs().all(|run| {
+            run.program == "hookgate" && run.args.first().is_some_and(|it| *it == "undo")
+        })
+}
+
+/// Whether the policy has seen all that the call can do to history, and either a person has agreed
+/// to the loss, or it deletes a branch whose work the policy has found elsewhere.
+pub(super) fn is_history_judged(effects: &[Effect], is_loss_approved: bool) -> bool {
+    let is_git = |effect: &Effect| matches!(effect, Effect::Run(run) if run.program == "git");
+    let deletes_branch = |effect: &Effect| matches!(effect, Effect::Run(run) if run.subcommand_name() == Some("branch") && run.args.iter().any(|it| *it == "-D"));
+    effects.iter().all(|effect| is_git(effect) || !effect.may_change_unnamed_files())
+        && (is_loss_approved || effects.iter().any(deletes_branch))
 }

@@ -42,7 +42,7 @@ pub(crate) fn of(point: &Point, project: &Path) -> Option<String> {
         let what = if text.len() > 1 { "the rest" } else { "it all" };
         text.push(format!("To bring {what} back, run: hookgate undo {}", printable(point.id())));
     }
-    Some(text.join("\n"))
+    Some(text.join(" "))
 }
 
 fn names(files: &[FileChange], project: &Path) -> String {

@@ -139,7 +139,8 @@ impl Recorder<'_> {
             return report;
         }
         let settings = Settings::new(self.places);
-        let mut roots = coverage::whole_roots(self.places, &settings, &[]);
+        let mut roots =
+            coverage::whole_roots(self.places, &settings, &coverage::near_roots(self.places, &[]));
         roots.retain(|root| {
             let made = RootStore::following_renames(&settings.stores, root).create();
             made.map_err(|error| report.fail(root, &error)).is_ok()
@@ -190,7 +191,7 @@ impl Recorder<'_> {
         &self,
         watch: &mut Watch<'_>,
         call: &PlannedCall<'_>,
-        Coverage { scope, named }: Coverage,
+        Coverage { scope, named, is_distant }: Coverage,
         report: &mut Report,
     ) -> io::Result<()> {
         // A call that is judged again, as after another hook rewrote it, has not run yet.
@@ -200,13 +201,13 @@ impl Recorder<'_> {
             watch.close(call.id)?;
         }
         let is_script = coverage::is_open_ended(call.effects);
-        let others = if is_script { WAIT_BEFORE } else { Duration::ZERO };
+        let others = if is_script && !is_distant { WAIT_BEFORE } else { Duration::ZERO };
         watch.look(&scope, Waits { named: &named, others }, None)?;
         let unprotected = watch.unprotected(&named).into_iter();
         report
             .unprotected
             .extend(unprotected.map(|(path, cause)| (watch.store.root.join(path), cause)));
-        let cause = if runs_undo(call.effects) { Cause::Undo } else { Cause::Call };
+        let cause = if coverage::runs_undo(call.effects) { Cause::Undo } else { Cause::Call };
         let heading =
             watch.heading(call.id, cause, &shortened(&call.description), self.places.project());
         // Every project finds the home's store without that, and the list would grow for ever.
@@ -217,7 +218,9 @@ impl Recorder<'_> {
             session,
             agent: call.agent.map(str::to_owned),
             named,
+            is_distant,
             is_loss_approved: call.is_loss_approved,
+            is_history_judged: coverage::is_history_judged(call.effects, call.is_loss_approved),
             start: call.awaited_command.map_or(Start::Unreported, Start::awaited),
             ..OpenCall::new(heading, scope)
         });
@@ -421,20 +424,6 @@ impl Report {
         self.warnings
             .push(format!("undo is not protecting `{root}`: {cause}. Run `hookgate doctor`"));
     }
-}
-
-/// What the agent brings back with `hookgate undo` is neither damage nor its own work.
-fn runs_undo(effects: &[Effect]) -> bool {
-    let programs = || {
-        effects.iter().filter_map(|effect| match effect {
-            Effect::Run(run) if run.may_change_unnamed_files() => Some(run),
-            _ => None,
-        })
-    };
-    programs().next().is_some()
-        && programs().all(|run| {
-            run.program == "hookgate" && run.args.first().is_some_and(|it| *it == "undo")
-        })
 }
 
 fn shortened(description: &str) -> String {

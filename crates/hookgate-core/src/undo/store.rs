@@ -43,10 +43,8 @@ impl Store {
     /// The points of the workspace of `places`. If its project was renamed, they follow it.
     pub fn new(places: &Places) -> Self {
         let settings = Settings::new(places);
-        let workspace = places.workspace();
-        let entered: Vec<_> = workspace.roots().collect();
-        let mut own = coverage::whole_roots(places, &settings, &entered);
-        own.push(places.project().to_owned());
+        let mut own = coverage::near_roots(places, &[]);
+        own.extend(places.workspace().git_directories());
         let renamed = |root: &PathBuf| RootStore::following_renames(&settings.stores, root);
         let mut stores: Vec<_> = own.iter().map(renamed).filter(RootStore::exists).collect();
         let mut visited = Vec::new();
@@ -62,13 +60,15 @@ impl Store {
         }
         stores.sort_by(|one, other| one.directory.cmp(&other.directory));
         stores.dedup();
-        // A root above this directory counts too, since its `.git` may be gone.
-        let is_own = |store: &RootStore| {
-            let is_near =
-                own.iter().any(|root| store.root.starts_with(root) && !settings.holds_home(root))
-                    || places.start().starts_with(&store.root);
-            store.root == places.project() || (is_near && !settings.holds_home(&store.root))
+        // A root above this directory counts too, since its `.git` may be gone. If this project has
+        // a store of its own, the one above belongs to another project.
+        let has_store = stores.iter().any(|store| store.root == places.project());
+        let is_above = |store: &RootStore| {
+            places.start().starts_with(&store.root) && !settings.holds_home(&store.root)
         };
+        let is_own =
+            |store: &RootStore| own.contains(&store.root) || (is_above(store) && !has_store);
+        visited.extend(stores.iter().filter(|store| is_above(store)).cloned());
         visited.retain(|store| !is_own(store));
         let (roots, others) =
             stores.into_iter().partition(|store| is_own(store) || visited.contains(store));
@@ -81,9 +81,14 @@ impl Store {
     pub fn catch_up(&mut self) -> Vec<String> {
         let mut warnings = Vec::new();
         // A confined command can read the main stores, but must leave no drafts in them.
-        for store in
-            self.roots.iter().filter(|store| store.directory.starts_with(&self.settings.stores))
-        {
+        let is_gone = |store: &&RootStore| !store.root.exists();
+        // A call that has deleted its whole project may have left its hook no directory to run in.
+        let stores = self.roots.iter().chain(self.others.iter().filter(is_gone));
+        for store in stores.filter(|store| store.directory.starts_with(&self.settings.stores)) {
+            if !store.root.exists() && store.peek_ledger().is_none_or(|it| it.open_calls.is_empty())
+            {
+                continue;
+            }
             let looked = Watch::open(store, &self.settings).and_then(|mut watch| {
                 let is_whole = !self.settings.holds_home(&store.root) && store.root.is_dir();
                 if let Some(scope) = if is_whole { Some(Scope::Whole) } else { watch.open_scope() }

@@ -10,7 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::Step;
-use crate::{Analysis, Text};
+use crate::{Analysis, Target, Text};
 
 /// Gives the paths that `steps` remove, replace or move their stored spelling.
 pub(super) fn respell(steps: &mut [Step], analysis: &Analysis<'_>) {
@@ -29,6 +29,13 @@ pub(super) fn respell(steps: &mut [Step], analysis: &Analysis<'_>) {
         if !target.real.has_gap() {
             target.real = Text::literal(stored(target.real.as_path()));
         }
+    }
+}
+
+impl Target {
+    /// Its real path, with each name spelled as the disk stores it.
+    pub fn stored_path(&self) -> PathBuf {
+        Listings::default().stored_path(self.real.as_path(), Path::new("/"))
     }
 }
 

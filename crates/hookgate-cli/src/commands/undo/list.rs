@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use bytesize::ByteSize;
 use hookgate::Places;
-use hookgate_core::undo::{FileChange, Point, Store, Usage};
+use hookgate_core::undo::{Cause, FileChange, Point, Store, Usage};
 
 use super::{name, write_some};
 use crate::ui::terminal::plain;
@@ -23,7 +23,7 @@ pub(super) fn run(store: &Store, places: &Places, all: bool) -> anyhow::Result<E
     let (points, damaged) = store.recent(limit.saturating_add(1))?;
     output::finding(false, |out| {
         for point in points.iter().rev().take(limit) {
-            let mark = if point.has_damage() {
+            let mark = if point.has_damage() && point.cause() == Cause::Call {
                 format!("  {}", Tone::Bad.paint("DAMAGE"))
             } else {
                 String::new()
@@ -45,7 +45,7 @@ pub(super) fn run(store: &Store, places: &Places, all: bool) -> anyhow::Result<E
 }
 
 /// What the call did, a line for each thing.
-pub(crate) fn lines(store: &Store, point: &Point, places: &Places) -> Vec<String> {
+fn lines(store: &Store, point: &Point, places: &Places) -> Vec<String> {
     if point.is_first_format() {
         let survey = store.plan(std::slice::from_ref(point), &[]);
         return survey

@@ -4,6 +4,7 @@ mod diff;
 mod list;
 mod restore;
 
+use std::env;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
@@ -63,7 +64,7 @@ impl Undo {
             undo::run_background_job(io::stdin().lock())?;
             return Ok(ExitCode::SUCCESS);
         }
-        let places = Places::from_env()?;
+        let places = here()?;
         let mut store = Store::new(&places);
         if self.clear {
             return clear(&store, self.yes);
@@ -96,6 +97,23 @@ impl Undo {
             restore::run(&store, &survey, &points, &places)
         }
     }
+}
+
+/// After a call has deleted the project, the user's shell still stands in the old directory.
+fn here() -> anyhow::Result<Places> {
+    if env::current_dir().is_ok() {
+        return Ok(Places::from_env()?);
+    }
+    let advice = "this directory has been deleted; go to another, and give the call's id";
+    let former =
+        env::var_os("PWD").map(PathBuf::from).filter(|it| it.is_absolute()).context(advice)?;
+    let nearest = former.ancestors().find(|above| above.is_dir()).context(advice)?;
+    env::set_current_dir(nearest)?;
+    output::note(&format!(
+        "your shell is in a deleted directory; afterwards, run `cd {}`",
+        former.display()
+    ));
+    Ok(Places::from_vars(&former, |name| env::var_os(name))?)
 }
 
 fn find(store: &Store, id: &str) -> anyhow::Result<Point> {

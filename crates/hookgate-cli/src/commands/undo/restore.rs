@@ -1,5 +1,6 @@
 //! Carries out an undo, and says what came back and what did not.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -20,11 +21,18 @@ pub(super) fn run(
     places: &Places,
 ) -> anyhow::Result<ExitCode> {
     let restored = store.restore(survey);
+    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
     for (file, cause) in &restored.failures {
-        output::note(&format!("cannot bring back {}: {cause}", name(file, places)));
+        by_cause.entry(cause.to_string()).or_default().push(name(file, places));
+    }
+    for (cause, files) in by_cause {
+        output::note(&format!("cannot bring back {}: {cause}", files.join(", ")));
     }
     let is_partial = !restored.failures.is_empty() || is_incomplete(survey);
     output::finding(is_partial, |out| {
+        for point in points.iter().rev().take(MAX_LISTED) {
+            writeln!(out, "Undoing {}: {}", plain(point.id()), plain(point.command()))?;
+        }
         for subject in &restored.history {
             writeln!(out, "restored {}", plain(subject))?;
         }

@@ -8,7 +8,7 @@ use std::process::{Command, Output, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::secret_project::{SecretProject, text};
+use crate::secret_project::{HOOKGATE, PREFIX, SecretProject, text};
 use crate::session::{hookgate, succeeds};
 use crate::setup::repository;
 
@@ -123,6 +123,28 @@ impl Agent {
         let ask = ask_in(&self.send("PreToolUse", call.clone()));
         self.write(name, content);
         Played { notice: notice_in(&self.send("PostToolUse", call)), id, ask }
+    }
+
+    /// Like [`run`](Self::run), with the shell prefix. `meanwhile` happens while the call waits for
+    /// an answer.
+    pub(super) fn run_in_prefix(&self, command: &str, meanwhile: impl FnOnce()) -> Played {
+        let id = self.next_id();
+        let with_prefix = || {
+            let mut program = self.program();
+            program.envs([
+                (PREFIX, HOOKGATE),
+                ("CLAUDE_CODE_SESSION_ID", self.session),
+                ("SHELL", "bash"),
+            ]);
+            program
+        };
+        let before =
+            feed(with_prefix().arg("hook"), &self.event("PreToolUse", shell_call(&id, command)));
+        let ask = ask_in(&serde_json::from_slice(&before.stdout).unwrap());
+        meanwhile();
+        let line = format!("eval {} && pwd -P >| /dev/null", shlex::try_quote(command).unwrap());
+        succeeds(with_prefix().arg(line));
+        Played { notice: self.end(&id, command), id, ask }
     }
 
     /// Whether the command would be put to the user. It does not run.

@@ -123,3 +123,24 @@ fn what_is_lost_while_no_call_runs_is_kept_without_a_notice() {
     agent.undo(&["between"]);
     assert!(agent.has("notes.md"));
 }
+
+#[test]
+fn what_the_user_edits_while_a_call_waits_for_an_answer_is_kept_and_is_not_the_calls() {
+    let agent = Agent::after(
+        "echo 'rm notes.md' > tidy.sh; git add .; git commit -qm tidy; echo one | tee notes.md a.py",
+    );
+    let played = agent.run_in_prefix("sh tidy.sh", || {
+        agent.shell("echo two | tee notes.md a.py; sleep 1");
+    });
+    assert_says(&agent.undo(&[&played.id]), "Brought back 1 file.");
+    assert_eq!(agent.shell("cat notes.md a.py"), "two\ntwo\n");
+}
+
+#[test]
+fn a_lost_snapshot_does_not_make_every_file_the_work_of_the_open_call() {
+    let agent = Agent::after("echo plan > notes.md");
+    agent.begin("open", SCRIPT);
+    agent.shell(&format!("rm '{}'/*/snapshot", agent.stores().display()));
+    agent.end("open", SCRIPT);
+    assert!(agent.asks("rm notes.md").is_some());
+}

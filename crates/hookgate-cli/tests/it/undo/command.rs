@@ -1,6 +1,6 @@
 //! The arguments and the output of `hookgate undo`.
 
-use super::agent::{Agent, assert_says, feed};
+use super::agent::{Agent, SCRIPT, assert_says, feed, shell_call};
 use crate::secret_project::SECRET;
 
 #[test]
@@ -104,4 +104,36 @@ fn nothing_is_written_through_a_new_link_or_over_a_new_directory() {
     let (code, said) = agent.try_undo(&["last"]);
     assert_says(&said, "in the way");
     assert_eq!((code, &*agent.shell("ls ../outside; cat b/new")), (1, "new\n"));
+}
+
+#[test]
+fn a_project_neither_lists_nor_clears_the_points_of_one_inside_it() {
+    let agent = Agent::after(
+        "git init -q inner; echo plan > inner/notes.md; echo inner > .git/info/exclude",
+    );
+    let inner = agent.path("inner");
+    let hook = |name| {
+        feed(
+            agent.program().arg("hook").current_dir(&inner),
+            &agent.event(name, shell_call("within", SCRIPT)),
+        )
+    };
+    hook("PreToolUse");
+    agent.shell("rm inner/notes.md");
+    hook("PostToolUse");
+    assert_says(&agent.undo(&[]), "No call has changed a file");
+    agent.undo(&["--clear", "--yes"]);
+    agent.undo(&["within"]);
+    assert!(agent.has("inner/notes.md"));
+}
+
+#[test]
+fn a_budget_needs_a_unit() {
+    let agent = Agent::new();
+    for (budget, is_valid) in
+        [("'2 gib'", true), ("'500MB'", true), ("'2'", false), ("2", false), ("'much'", false)]
+    {
+        agent.set_policy(&format!("undo_budget = {budget}"));
+        assert_eq!(agent.hookgate(&["policy"]).status.success(), is_valid, "{budget}");
+    }
 }

@@ -1,6 +1,8 @@
 //! Commits, stashes and whole repositories: they come back, and undo never loses any.
 
-use super::agent::{Agent, assert_says};
+use serde_json::json;
+
+use super::agent::{Agent, SCRIPT, assert_says, feed, shell_call};
 use crate::secret_project::SecretProject;
 
 const UNPUSHED: &str = "git checkout -qb idea; echo idea > idea.txt; git add .; git commit -qm idea
@@ -47,6 +49,7 @@ fn dropped_commits_and_stashes_come_back_even_after_git_has_pruned_them() {
         ),
         ("git reset -q --hard HEAD~", "dropped 1 commit"),
         ("git stash clear", "dropped 1 stash"),
+        ("git reflog expire --expire=now --all", "dropped 1 stash"),
     ];
     for (accident, damage) in accidents {
         let agent = Agent::after(UNPUSHED);
@@ -147,4 +150,65 @@ fn commits_made_since_stay_in_any_kind_of_repository() {
     agent.shell("rmdir .hg");
     agent.undo(&["last"]);
     assert_eq!(agent.read(".hg/store/00changelog.i"), "one\ntwo\n");
+}
+
+#[test]
+fn a_linked_working_tree_and_the_repository_beside_it_are_covered() {
+    let agent = Agent::after(
+        "mkdir ../outer; git clone -q --bare . ../outer/.bare; find . -mindepth 1 -delete
+         git -C ../outer/.bare worktree add -q $PWD; git commit -q --allow-empty -m unpushed
+         git branch idea; git reset -q HEAD~; echo edited >> pkg/README.md",
+    );
+    let played = agent.script("git branch -qD idea; rm -r pkg .gitignore");
+    assert_says(&played.notice, "dropped 1 commit of the branch idea; deleted pkg/README.md");
+    agent.shell("git commit -q --allow-empty -m later");
+    agent.undo(&["last"]);
+    let state = "git log -1 --format=%s idea; git log -1 --format=%s; git status --short";
+    assert_eq!(agent.shell(state), "unpushed\nlater\n M pkg/README.md\n");
+}
+
+#[test]
+fn a_repository_comes_back_after_the_user_has_removed_the_one_in_its_place() {
+    let agent =
+        Agent::after("mkdir -p .hg/store; echo store > .hg/requires; seq 100 > .hg/store/log");
+    let played = agent.script("rm -rf .git .hg; git init -q; mkdir .hg; echo store > .hg/requires");
+    assert_says(&played.notice, "deleted .hg");
+    agent.shell("rm -rf .git .hg");
+    agent.undo(&[&played.id]);
+    assert_eq!(
+        agent.shell("git log --format=%s; cat .hg/requires; wc -l < .hg/store/log"),
+        "first\nstore\n100\n"
+    );
+}
+
+#[test]
+fn history_that_the_policy_has_judged_brings_no_notice_unless_a_script_ran_too() {
+    let agent = Agent::after(&format!(
+        "{UNPUSHED}; git merge -q --squash idea; git commit -qm squashed; echo a > a"
+    ));
+    assert_eq!(agent.run("git checkout -q && git branch -qD idea").notice, "");
+    assert_eq!(agent.run("git stash clear").notice, "");
+    agent.begin("both", "rm a; make");
+    agent.shell("rm -rf a .git");
+    assert_says(&agent.end("both", "rm a; make"), "destroyed the git repository");
+}
+
+#[test]
+fn another_working_tree_comes_back_and_another_sessions_work_there_is_not_the_scripts() {
+    let agent = Agent::after("git worktree add -q ../other; echo plan > ../other/notes.md");
+    let other = agent.root().with_file_name("other");
+    let theirs = |name| {
+        let mut event = shell_call("theirs", SCRIPT);
+        event["hook_event_name"] = json!(name);
+        (event["session_id"], event["cwd"]) = (json!("another"), json!(other));
+        feed(agent.program().arg("hook").current_dir(&other), event.to_string().as_bytes())
+    };
+    theirs("PreToolUse");
+    let beside = agent.script("echo theirs >> ../other/pkg/README.md");
+    theirs("PostToolUse");
+    assert_eq!([agent.try_undo(&[&beside.id]).0, agent.try_undo(&["last"]).0], [2, 2]);
+
+    assert_says(&agent.script("git worktree remove --force ../other").notice, "other/notes.md");
+    agent.undo(&["last"]);
+    assert_eq!(agent.shell("cd ../other; git status --short"), " M pkg/README.md\n?? notes.md\n");
 }

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use serde_json::json;
 
 use super::agent::{Agent, SCRIPT, assert_says, shell_call};
-use crate::secret_project::{LOCAL, SECRET};
+use crate::secret_project::{HOOKGATE, LOCAL, SECRET};
 
 /// Each entry's path, kind, mode, link and content, and each file's time.
 const DESCRIBE: &str = r"find . -path ./.git -prune -o -name node_modules -prune -o -mindepth 1 \
@@ -142,6 +142,7 @@ fn an_ordinary_day_brings_no_notice() {
         "rm -r dist main.o; mkdir dist; echo other > dist/app-3c4d.js; : > server.log",
         "mkdir docs; mv notes.md docs/",
         "sed -i s/harmless-mode/other-mode/ .env; echo PORT=1 >> .env",
+        "gzip docs/notes.md",
         "git stash -qu",
         "git stash pop -q",
         "git checkout -qb work; git add -A; git commit -qm work; git checkout -q -",
@@ -255,4 +256,12 @@ fn secret_files_are_kept_without_any_budget() {
     agent.script("rm .env");
     agent.undo(&["last"]);
     assert!(agent.read(".env").contains(SECRET));
+}
+
+#[test]
+fn a_project_whose_very_directory_was_deleted_comes_back() {
+    let agent = Agent::after("echo plan > notes.md");
+    agent.begin("all", SCRIPT);
+    agent.shell(&format!("rm -rf $PWD; {HOOKGATE} undo last"));
+    assert_eq!(agent.shell("cat notes.md; git status --short"), "plan\n?? notes.md\n");
 }

@@ -1,6 +1,7 @@
 //! Discarding the agent's own work needs no ask. The user's work still asks.
 
 use super::agent::{Agent, assert_says};
+use crate::secret_project::{HOOKGATE, SECRET};
 
 #[test]
 fn what_only_the_sessions_calls_have_made_may_go_unasked_and_comes_back() {
@@ -69,4 +70,14 @@ fn a_repository_that_the_agent_made_may_go_until_the_user_adds_to_it() {
     assert_eq!(agent.asks("rm -rf trial"), None);
     agent.shell("cd trial; git commit -q --allow-empty -m mine");
     assert!(agent.asks("rm -rf trial").is_some());
+}
+
+#[test]
+fn what_the_agent_brings_back_from_inside_its_confinement_stays_the_users() {
+    let agent = Agent::after("echo plan > notes.md");
+    agent.script("rm notes.md; echo DB_PASSWORD=example-only-4411 > .env");
+    let played = agent.run_in_prefix(&format!("{HOOKGATE} undo last"), || {});
+    assert!(played.ask.is_some() && played.notice.is_empty(), "{played:?}");
+    assert!(agent.read(".env").contains(SECRET));
+    assert!(agent.asks("rm notes.md").is_some());
 }

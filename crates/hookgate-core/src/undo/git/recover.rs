@@ -137,6 +137,10 @@ pub(in crate::undo) fn take(repository: &Repository, step: &Step) -> Result<(), 
         Step::MoveBack { name, id, current } => update(REFLOG_MESSAGE).args([name, id, current]),
         Step::SwitchTo(name) => repository.git("symbolic-ref").args(["HEAD", name]),
         Step::PushStash(id) => {
+            // An expired reflog leaves the ref behind, and git logs no update that changes nothing.
+            if repository.resolve(STASH)?.as_ref() == Some(id) {
+                repository.git("update-ref").args(["-d", STASH, id]).output()?;
+            }
             let shown =
                 repository.git("rev-list").args(["--max-count=1", "--format=%s", id]).text()?;
             update(shown.lines().nth(1).unwrap_or(REFLOG_MESSAGE)).args([STASH, id])

@@ -40,6 +40,10 @@ impl HistoryPlan {
         directories.any(|directory| root.join(directory).starts_with(path))
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.rebuilt.is_empty() && self.losses.is_empty()
+    }
+
     /// The git directories whose refs or index may change.
     pub(super) fn git_directories(&self) -> impl Iterator<Item = StoredPath> {
         self.losses.iter().map(|(git_dir, ..)| git_dir.clone())

@@ -48,7 +48,7 @@ impl Survey {
         let id = watch::new_id("undo");
         // A linked working tree's repository is another root, and must be back before its files.
         let mut plans: Vec<_> = self.roots.iter().collect();
-        plans.sort_by_key(|plan| plan.history.git_directories().next().is_none());
+        plans.sort_by_key(|plan| plan.history.is_empty());
         for plan in plans {
             let own = OwnPoint { id: &id, description: &self.description, project };
             plan.carry_out(&own, settings, &mut restored);
@@ -113,10 +113,11 @@ impl RootPlan {
                 .map(move |it| sqlite::with_suffix(path, &it.suffix))
         });
         touched.extend(journals.map(StoredPath::new));
-        let scope = Scope::Paths(touched);
+        let scope = Scope::Paths(touched.clone());
+        let waits = Waits { named: &touched, ..NO_WAITING };
 
         let own_store = RootStore::at(&settings.stores, root);
-        let begun = begin(&own_store, settings, &scope, own);
+        let begun = begin(&own_store, settings, &scope, waits, own);
         let mut files = self.files.clone();
         for (path, cause) in self.not_replaceable(begun.as_ref().ok()) {
             files.remove(&path);
@@ -132,7 +133,7 @@ impl RootPlan {
 
         // If this fails, the call stays open in the ledger, and the next look makes its point.
         if let Ok(mut watch) = begun
-            && watch.look(&scope, NO_WAITING, Some(own.id)).is_ok()
+            && watch.look(&scope, waits, Some(own.id)).is_ok()
             && let Ok(record) = watch.close(own.id)
             && watch.save().is_ok()
             && record.is_some_and(|it| {
@@ -186,12 +187,12 @@ fn begin<'a>(
     store: &'a RootStore,
     settings: &'a Settings,
     scope: &Scope,
+    waits: Waits<'_>,
     own: &OwnPoint<'_>,
 ) -> io::Result<Watch<'a>> {
     store.create()?;
     let mut watch = Watch::open(store, settings)?;
-    let Scope::Paths(named) = scope else { return Ok(watch) };
-    watch.look(scope, Waits { named, ..NO_WAITING }, None)?;
+    watch.look(scope, waits, None)?;
     let heading = watch.heading(own.id, Cause::Undo, own.description, own.project);
     watch.ledger.open_calls.push(OpenCall::new(heading, scope.clone()));
     watch.save()?;

@@ -10,7 +10,7 @@ use super::sqlite::{self, ReadJournal};
 use crate::undo::entry::{Backup, Content, Journal, Omission, Stamp};
 use crate::undo::storage::{Blob, Chunks, Digest, DigestingReader};
 
-/// How often a file that keeps changing is copied before the copy is marked as torn.
+/// How often a small file that keeps changing is copied before the copy is marked as torn.
 const ATTEMPTS: usize = 3;
 
 /// The largest database that is read into memory because a program is writing to it.
@@ -62,7 +62,8 @@ impl Copier<'_> {
     fn plain(&mut self, file: &File) -> Result<(Stamp, Content), CopyError> {
         let mut copy = self.read_once(file)?;
         for _ in 1..ATTEMPTS {
-            if !copy.1.is_torn {
+            // A large log that a server keeps writing to would be read thrice at every look.
+            if !copy.1.is_torn || copy.0.size > MAX_READ_TWICE {
                 break;
             }
             match self.read_once(file) {

@@ -67,10 +67,14 @@ pub(in crate::undo) struct OpenCall {
     pub(in crate::undo) named: PathSet,
     /// Whether it only runs if a person agrees to the loss of the work that it names.
     pub(in crate::undo) is_loss_approved: bool,
+    /// Whether any history that it drops is meant to go.
+    pub(in crate::undo) is_history_judged: bool,
     /// When the files were last looked at before it began.
     pub(in crate::undo) since: Timestamp,
     pub(in crate::undo) start: Start,
     pub(in crate::undo) is_background: bool,
+    /// Whether it runs in another working tree, and is unlikely to touch this one.
+    pub(in crate::undo) is_distant: bool,
 }
 
 /// What is known of when a call began to run.
@@ -100,8 +104,10 @@ impl OpenCall {
             scope,
             named: PathSet::new(),
             is_loss_approved: false,
+            is_history_judged: false,
             start: Start::Unreported,
             is_background: false,
+            is_distant: false,
         }
     }
 }

@@ -24,6 +24,7 @@ const BETWEEN_CALLS: &str = "(no call was running)";
 /// How likely an open call is to have made a change. The later ones are likelier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Suspicion {
+    Distant,
     LongRunning,
     Foreground,
     JustEnded,
@@ -57,8 +58,11 @@ impl Watch<'_> {
             Findings { repositories, checkouts, is_root_removed, ..Findings::default() };
         let mut shares: Vec<_> = calls.iter().map(|_| Share::default()).collect();
         let mut between_calls = Findings::default();
-        match suspects(calls, Path::new(""), ending).first() {
-            Some(&(_, likeliest)) => shares[likeliest].findings = about_git,
+        // All working trees share their history, so a call in a distant one is as likely to change it.
+        let has_ended = |position: &usize| ending == Some(calls[*position].heading.id.as_str());
+        let ended = (0..calls.len()).find(has_ended).filter(|&it| calls[it].scope == Scope::Whole);
+        match ended.or(suspects(calls, Path::new(""), ending).first().map(|&(_, it)| it)) {
+            Some(likeliest) => shares[likeliest].findings = about_git,
             None => between_calls = about_git,
         }
         for (path, mut change) in changes {
@@ -67,7 +71,7 @@ impl Watch<'_> {
                 between_calls.changes.insert(path, change);
                 continue;
             };
-            if suspicion == Suspicion::LongRunning {
+            if suspicion <= Suspicion::LongRunning {
                 change.blame = Blame::Unsure;
             }
             let session = calls[likeliest].session;
@@ -118,8 +122,10 @@ impl Watch<'_> {
         record.history_losses.retain(|_, loss| loss.is_damage);
         record.findings.repositories.retain(|path, _| record.history_losses.contains_key(path));
         record.findings.checkouts.clear();
+        let has_lost_history = !record.history_losses.is_empty();
         record.findings.changes.retain(|_, change| {
-            let is_deleted_history = change.is_history() && change.after.is_none();
+            let is_deleted_history =
+                change.is_history() && (change.after.is_none() || has_lost_history);
             // A user who rewrites a file, or reverts one, means to.
             is_deleted_history || change.damage.is_some_and(|damage| damage < Damage::Reverted)
         });
@@ -162,7 +168,9 @@ fn suspects(calls: &[OpenCall], path: &Path, ending: Option<&str>) -> Vec<(Suspi
             continue;
         }
         let names_its_paths = call.scope != Scope::Whole;
-        let suspicion = if call.is_background || (!has_just_ended && age(call) > MAX_FOREGROUND) {
+        let suspicion = if call.is_distant {
+            Suspicion::Distant
+        } else if call.is_background || (!has_just_ended && age(call) > MAX_FOREGROUND) {
             Suspicion::LongRunning
         } else if has_just_ended && names_its_paths {
             return vec![(Suspicion::NamesThePath, position)];
@@ -174,6 +182,8 @@ fn suspects(calls: &[OpenCall], path: &Path, ending: Option<&str>) -> Vec<(Suspi
         suspects.push((suspicion, position));
     }
     suspects.sort_unstable_by(|ours, theirs| theirs.cmp(ours));
+    let near = suspects.iter().filter(|(suspicion, _)| *suspicion != Suspicion::Distant).count();
+    suspects.truncate(near.max(1));
     suspects
 }
 

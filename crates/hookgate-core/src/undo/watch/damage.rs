@@ -12,8 +12,9 @@ use hookgate_effects::repository::{Repository, is_settings_file};
 use hookgate_mask::{Grade, SecretFile, Value};
 
 use super::Watch;
+use super::arrivals::Arrivals;
 use crate::undo::entry::{Backup, Entry, Node, Role};
-use crate::undo::git::{self, HistoryLoss};
+use crate::undo::git;
 use crate::undo::point::{Blame, Cause, Change, Damage, Findings, Record};
 use crate::undo::scan::Opener;
 use crate::undo::snapshot::{PathSet, is_at_or_beneath};
@@ -34,7 +35,6 @@ impl Watch<'_> {
     /// Marks the damage in the point of a call that has ended, and drops what no undo needs.
     pub(super) fn assess(&mut self, record: &mut Record, call: &OpenCall) {
         self.assess_history(record, call);
-        drop_needless_changes(record);
         if call.heading.cause == Cause::Undo {
             record.history_losses.values_mut().for_each(|loss| loss.is_damage = false);
             return;
@@ -52,90 +52,10 @@ impl Watch<'_> {
             self.ledger.last_cleanup = None;
         }
     }
-
-    fn assess_history(&self, record: &mut Record, call: &OpenCall) {
-        let Findings { changes, repositories, .. } = &record.findings;
-        let has_changed_files = changes.values().any(|change| {
-            !change.is_history() && change.before.as_ref().is_some_and(Entry::is_in_git)
-        });
-        let arrived = Arrivals::among(&record.findings);
-        for (git_dir, refs) in repositories {
-            let repository = git::repository_in(&self.store.root, git_dir, &self.settings.home);
-            let loss = HistoryLoss::assess(&repository, refs, call.since, has_changed_files);
-            let Some(mut loss) = loss else { continue };
-            if loss.is_destroyed {
-                let inside = changes.iter().filter(|(path, _)| path.starts_with(git_dir));
-                let mut files = inside
-                    .filter_map(|(_, change)| change.before.as_ref())
-                    .filter(|it| it.size() > 0);
-                let is_nested = git_dir.iter().count() > 1;
-                let is_dispensable =
-                    |file: &Entry| is_sessions_own(file, call) || arrived.has_inode_of(file);
-                let is_inner_clone = is_nested && refs.was_mere_clone();
-                loss.is_damage = !is_inner_clone && !files.all(is_dispensable);
-            }
-            loss.is_damage &= !call.is_loss_approved;
-            record.history_losses.insert(git_dir.clone(), loss);
-        }
-    }
 }
 
-/// Of a repository that still exists, only its configuration and the objects that it has let go of
-/// can be put back. Nothing in a tool's directory can.
-fn drop_needless_changes(record: &mut Record) {
-    let changes = &record.findings.changes;
-    let destroyed = record.history_losses.iter().filter(|(_, loss)| loss.is_destroyed);
-    let mut whole: PathSet = destroyed.map(|(git_dir, _)| git_dir.clone()).collect();
-    whole.extend(record.findings.deleted_histories());
-    let mut needless = Vec::new();
-    for (path, change) in changes {
-        let is_needed = if change.is_history() {
-            let is_object = git::object_name(path).is_some() && !change.is_of_directory();
-            change.before.is_some()
-                && (is_at_or_beneath(path, &whole) || is_object || git::is_configuration(path))
-        } else {
-            !change.before.iter().chain(&change.after).all(|it| it.node == Node::ToolDirectory)
-        };
-        if !is_needed {
-            needless.push(path.clone());
-        }
-    }
-    for path in needless {
-        record.findings.changes.remove(&path);
-    }
-    record.findings.repositories.retain(|git_dir, _| record.history_losses.contains_key(git_dir));
-    let has_other_changes =
-        !record.findings.changes.is_empty() || !record.history_losses.is_empty();
-    record
-        .findings
-        .checkouts
-        .retain(|_, checkout| has_other_changes || checkout.has_lost_staged_files());
-}
-
-fn is_sessions_own(entry: &Entry, call: &OpenCall) -> bool {
+pub(super) fn is_sessions_own(entry: &Entry, call: &OpenCall) -> bool {
     entry.author.is_some() && entry.author == call.session
-}
-
-/// The files that a call left. One that had the same content elsewhere before has only moved.
-struct Arrivals {
-    digests: HashSet<Digest>,
-    stamps: HashSet<(u64, i64)>,
-}
-
-impl Arrivals {
-    fn among(findings: &Findings) -> Self {
-        let after = || findings.changes.values().filter_map(|change| change.after.as_ref());
-        let stamps = after().map(|entry| (entry.stamp.inode, entry.stamp.modified));
-        Self { digests: after().filter_map(Entry::digest).collect(), stamps: stamps.collect() }
-    }
-
-    fn has_inode_of(&self, entry: &Entry) -> bool {
-        self.stamps.contains(&(entry.stamp.inode, entry.stamp.modified))
-    }
-
-    fn has(&self, entry: &Entry) -> bool {
-        entry.digest().map_or(self.has_inode_of(entry), |digest| self.digests.contains(&digest))
-    }
 }
 
 struct Judge<'a> {
@@ -192,7 +112,11 @@ impl<'a> Judge<'a> {
             return Some(Damage::Deleted);
         }
         let is_own_file = before.role != Role::History || git::is_configuration(path);
-        if before.size() == 0 || !is_own_file || self.arrived.has(before) {
+        if before.size() == 0
+            || !is_own_file
+            || self.arrived.has(before)
+            || self.arrived.has_archive_of(path)
+        {
             return None;
         }
         let absolute = self.watch.store.root.join(path);

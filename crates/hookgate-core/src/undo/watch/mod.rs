@@ -4,8 +4,10 @@
 //! to the calls that were open meanwhile. So a call is opened after a look, and closed after
 //! another. Calls that overlap, run in the background or never report their end need nothing more.
 
+mod arrivals;
 mod blame;
 mod damage;
+mod history;
 mod integrity;
 
 use std::collections::BTreeMap;
@@ -51,9 +53,10 @@ impl<'a> Watch<'a> {
         let lock = store.lock()?;
         let mut warnings = Vec::new();
         let ledger: Option<Ledger> = read_or_set_aside(&store.path(LEDGER), &mut warnings)?;
-        let snapshot = read_or_set_aside(&store.path(SNAPSHOT), &mut warnings)?;
+        let snapshot: Option<Snapshot> = read_or_set_aside(&store.path(SNAPSHOT), &mut warnings)?;
         let has_ledger = ledger.is_some();
         let ledger = ledger.unwrap_or_default();
+        let has_snapshot = snapshot.is_some();
         let mut watch = Self {
             store,
             settings,
@@ -61,12 +64,16 @@ impl<'a> Watch<'a> {
             saved_ledger: ledger.clone(),
             ledger,
             snapshot: snapshot.unwrap_or_default(),
-            is_snapshot_modified: false,
+            is_snapshot_modified: !has_snapshot,
             points: BTreeMap::new(),
             warnings,
             _lock: lock,
         };
         watch.ledger.note_root(&store.root);
+        if !has_snapshot {
+            // Every file will look new, and must not be taken for the work of these calls.
+            watch.ledger.open_calls.clear();
+        }
         if !has_ledger {
             watch.ledger.budget = crate::policy::USUAL_UNDO_BUDGET;
             watch.ledger.note_cleanup();

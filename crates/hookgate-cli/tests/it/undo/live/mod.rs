@@ -94,3 +94,15 @@ fn doctor_fails_when_a_stored_copy_is_gone() {
     kill_process(Pid::from_child(&doctor), Signal::INT).unwrap();
     assert!(!doctor.wait().unwrap().success());
 }
+
+#[test]
+fn an_accident_behind_the_relay_is_told_and_undone() {
+    let agent = Agent::after(
+        "echo 'rm notes.md .env' > tidy.sh; git add .; git commit -qm script; echo plan > notes.md",
+    );
+    let prompt = agent.model().script("Tidy", Script::new().call(Call::bash("sh tidy.sh")));
+    let output = crate::relay::live::typescript(&agent, "example", &[&prompt]);
+    assert!(agent.model().saw("deleted .env, notes.md"), "{output:?}");
+    agent.undo(&["last"]);
+    assert!(agent.has("notes.md") && agent.read(".env").contains(SECRET));
+}

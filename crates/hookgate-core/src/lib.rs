@@ -54,4 +54,3 @@ pub use claude_sdk::{guard, relay};
 pub use gate::{Admission, CommandHook, Gate, ShellSession, approval, repair_state};
 pub use places::{LOCAL_FILE, PROJECT_FILE, Places, SettingsScope, Workspace};
 pub use secret::{Secrets, SecretsError};
-use store as state;

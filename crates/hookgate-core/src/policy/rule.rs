@@ -100,14 +100,14 @@ impl Rule {
         delete.extend(PathPattern::trees(&Vec::from_iter(sources.paths().chain(usual))));
         // The cache says which files to mask. Without it, they are found again.
         let write = delete.iter().cloned().chain(PathPattern::trees(&[places.cache()])).collect();
-        let reason = "Only the user may change hookgate's own files. Ask them to.";
+        let reason = "Only the user may change hookgate's own files.\nAsk them to.";
         Self::own_files(Paths { delete, write, ..Paths::default() }, reason)
     }
 
     /// The sessions' state has copies of files, and what it takes to recognise secrets.
     pub(super) fn read_guard(places: &Places) -> Self {
         let read = PathPattern::trees(&[places.state()]).collect();
-        let reason = "hookgate's state is for the user alone. Leave it out.";
+        let reason = "hookgate's state is for the user alone.\nLeave it out.";
         Self::own_files(Paths { read, ..Paths::default() }, reason)
     }
 

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::policy::Policy;
-use crate::{Places, state};
+use crate::{Places, store};
 
 /// A file that has not been written for so long is of a project that nobody works in.
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -25,7 +25,7 @@ pub(super) struct Cache {
 
 impl Cache {
     pub(super) fn new(root: &Path, part: &str, policy: &Policy, places: &Places) -> Self {
-        let name = state::digest(root.as_os_str().as_bytes());
+        let name = store::digest(root.as_os_str().as_bytes());
         let heading = format!("{} {}", env!("CARGO_PKG_VERSION"), policy.secrets_fingerprint());
         Self { file: places.cache().join(format!("{name}.{part}")), heading }
     }
@@ -41,12 +41,10 @@ impl Cache {
             return;
         };
         if !self.file.exists() {
-            prune(directory);
+            store::prune_files(directory, MAX_AGE);
         }
         let bytes = [&self.checksum(&body), &body[..]].concat();
-        let saved = state::make_private(directory)
-            .and_then(|()| state::write_atomically(&self.file, &bytes));
-        if let Err(error) = saved {
+        if let Err(error) = store::write_atomically(&self.file, &bytes) {
             tracing::debug!(%error, "the list of secret files was not saved");
         }
     }
@@ -57,14 +55,5 @@ impl Cache {
         hasher.write(self.heading.as_bytes());
         hasher.write(body);
         hasher.finish().to_le_bytes()
-    }
-}
-
-fn prune(directory: &Path) {
-    let age = |entry: &fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
-        if age(&entry) > Some(MAX_AGE) {
-            let _ = fs::remove_file(entry.path());
-        }
     }
 }

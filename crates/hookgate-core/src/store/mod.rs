@@ -53,6 +53,7 @@ pub(crate) use file::read_bytes;
 pub use file::{Durability, make_private, set_aside, write_atomically, write_bytes};
 pub use json::{read_json, write_json};
 pub use lock::{LOCK_WAIT, Lock, wait_for_lock};
+pub(crate) use prune::prune_files;
 pub use prune::{age, is_prune_due};
 pub use session::Repair;
 pub(crate) use session::SessionState;

@@ -40,6 +40,16 @@ pub fn age(path: &Path) -> Option<Duration> {
     path.symlink_metadata().ok()?.modified().ok()?.elapsed().ok()
 }
 
+/// Deletes the files of a cache in `directory` that are older than `max_age`. One that cannot be
+/// deleted only takes room.
+pub(crate) fn prune_files(directory: &Path, max_age: Duration) {
+    for file in fs::read_dir(directory).into_iter().flatten().flatten() {
+        if age(&file.path()) > Some(max_age) {
+            let _ = fs::remove_file(file.path());
+        }
+    }
+}
+
 /// Prunes the sessions under `root` if that is due. What cannot be deleted stays for the next time,
 /// so no failure here matters to the caller.
 pub(super) fn sessions_when_due(root: &Path) {

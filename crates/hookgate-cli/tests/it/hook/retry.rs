@@ -80,6 +80,15 @@ fn neither_does_masking_nor_a_call_that_was_rejected() {
 }
 
 #[test]
+fn a_syntax_error_is_left_to_the_model() {
+    let project = Project::new().unwrap();
+    let first = at_terminal(&project, bash("1", "if true; then echo"));
+    assert!(reason(&first).contains("syntax") && first["systemMessage"].is_null(), "{first}");
+    at_terminal(&project, prompt("go ahead"));
+    assert_eq!(tried(&project, "2", "if true; then echo"), "deny");
+}
+
+#[test]
 fn a_program_is_not_asked_even_about_a_refusal_at_the_terminal() {
     let project = Project::new().unwrap();
     assert_eq!(tried(&project, "1", WIPE), "deny");

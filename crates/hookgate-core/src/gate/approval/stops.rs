@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hookgate_effects::Effect;
 use hookgate_mask::Masker;
 use hookgate_sdk::hook::HookError;
 use hookgate_sdk::json::strings;
@@ -11,7 +12,7 @@ use jiff::Timestamp;
 
 use super::case::{Case, Retry, Ruling, Start};
 use super::ledger::Precedent;
-use super::subject::Attempt;
+use super::subject::{Attempt, CANNOT_TELL};
 use super::wording::{self, WayPast};
 use super::{Ledger, StoppedCall};
 use crate::event::{Reply, Stage};
@@ -60,7 +61,12 @@ impl Request<'_> {
     /// Only a person may be asked about a refused call, since a program may approve everything. And
     /// only about a built-in rule's: whoever writes `deny` could have written `ask`.
     fn may_ask_on_retry(&self, judgement: &Judgement, verdicts: &[Verdict]) -> bool {
+        // That is either a setting that somebody wrote, or a syntax error for the model to mend.
+        let denies_the_unknown = verdicts
+            .iter()
+            .any(|verdict| verdict.rule == CANNOT_TELL && verdict.decision == Some(Decision::Deny));
         self.capabilities.is_attended
+            && !denies_the_unknown
             && self.event.stage == Stage::BeforeCall
             && judge::decision(verdicts) == Some(Decision::Deny)
             && !judgement.has_written_denial()
@@ -129,7 +135,11 @@ impl Request<'_> {
         };
         reply.decision = Some(decision);
         if decision == Decision::Deny {
-            wording::explain_refusal(reply, id, way_past, self.capabilities.is_attended);
+            // The model mends a syntax error by itself, so the person needs no way past that.
+            let is_syntax_error = |effect: &Effect| matches!(effect, Effect::SyntaxError(_));
+            let tells_person =
+                self.capabilities.is_attended && !judgement.effects.iter().any(is_syntax_error);
+            wording::explain_refusal(reply, id, way_past, tells_person);
         } else {
             wording::explain_ask(reply, id);
         }

@@ -18,6 +18,9 @@ use crate::gate::judge;
 use crate::policy::Judgement;
 use crate::store::digest;
 
+/// The rule of the verdict on a call that the policy cannot work out.
+pub(super) const CANNOT_TELL: &str = "cannot-tell";
+
 /// Fields that the model words anew at each try, and that change nothing of what a command does.
 const INCIDENTAL_FIELDS: [&str; 2] = ["description", "timeout"];
 
@@ -98,7 +101,7 @@ impl<'a> Attempt<'a> {
     /// `reason` that the person was shown, and that names each rule and the work at stake.
     fn was_shown_in(&self, reason: &str) -> bool {
         let names_rule = |verdict: &Verdict| match verdict.rule.as_str() {
-            "cannot-tell" => reason.contains("hookgate cannot tell"),
+            CANNOT_TELL => reason.contains("hookgate cannot tell"),
             rule => reason.contains(&format!("hookgate rule `{rule}`")),
         };
         let names_loss = |effect: &Effect| match effect {

@@ -31,8 +31,8 @@ pub(super) fn explain_ask(reply: &mut Reply, id: &str) {
     reply.reason = Some(reason);
 }
 
-/// Adds the id of the call and the `way` past a refusal. `is_attended` if a person sees the screen.
-pub(super) fn explain_refusal(reply: &mut Reply, id: &str, way: WayPast, is_attended: bool) {
+/// Adds the id of the call and the `way` past a refusal. If it `tells_person`, also in a notice.
+pub(super) fn explain_refusal(reply: &mut Reply, id: &str, way: WayPast, tells_person: bool) {
     let (for_person, advice) = split_reason(reply.reason.as_deref().unwrap_or_default());
     let (for_both, at_terminal) = match way {
         WayPast::Prompt => (
@@ -51,7 +51,7 @@ pub(super) fn explain_refusal(reply: &mut Reply, id: &str, way: WayPast, is_atte
             (no_way.clone(), no_way)
         }
     };
-    if is_attended {
+    if tells_person {
         let mut notice = Vec::from_iter(reply.system_message.take());
         if for_person.chars().count() > ALWAYS_SHOWN {
             notice.push(for_person.into());

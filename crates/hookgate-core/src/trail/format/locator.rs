@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use super::file;
 use super::head::Head;
-use crate::{Places, state};
+use crate::{Places, store};
 
 /// How much of an id chooses its bucket. A start of an id that is shorter cannot be looked up.
 const KEY_BYTES: usize = 6;
@@ -51,7 +51,7 @@ impl Locator {
             let path = bucket?.path();
             let kept: String =
                 fs::read_to_string(&path)?.split_inclusive('\n').filter(stays).collect();
-            state::write_atomically(&path, kept.as_bytes())?;
+            store::write_atomically(&path, kept.as_bytes())?;
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use crate::files::Needle;
 use crate::repository::Repository;
+use crate::work::Content;
 
 /// The most filters that are noted for one text. Leaving out later ones only keeps more lines.
 const MAX_FILTERS: usize = 16;
@@ -29,6 +30,8 @@ pub struct Excerpt {
     pub(crate) refilled: Vec<PathBuf>,
     /// The files that the call edits, which may move their lines.
     pub(crate) edited: Vec<PathBuf>,
+    /// What the one file holds each time that it is read, if the call has written it before.
+    pub(crate) written: Vec<Content>,
     pub(crate) from_git: Option<GitVersions>,
 }
 
@@ -80,8 +83,17 @@ impl Excerpt {
             let Some(kept) = filter.apply(&lines) else { break };
             lines = kept;
         }
-        lines.retain(|(number, _)| !self.valueless_lines.contains(number));
+        // These numbers are those of the file as it is now.
+        if self.written.iter().all(|content| content.extends(file)) {
+            lines.retain(|(number, _)| !self.valueless_lines.contains(number));
+        }
         Some(lines.into_iter().map(|(_, line)| line).collect())
+    }
+
+    /// The texts that the file has when it is read, if the call itself writes it before. `None` if
+    /// one of them is only known once the call runs.
+    pub fn written_texts(&self) -> Option<Vec<String>> {
+        self.written.iter().map(Content::small_text).collect()
     }
 
     /// Whether nothing is known to be left out.

@@ -33,6 +33,17 @@ pub(super) fn is_harmless(
 
 /// `None` if that cannot be told, as for a file that does not exist yet.
 fn prints_no_secret(path: &Path, excerpt: &Excerpt, policy: &Policy) -> Option<bool> {
+    let written = excerpt.written_texts()?;
+    for text in &written {
+        let mut file = SecretFile::parse(path, text.as_bytes());
+        secret::grade_in_workspace(&mut file, path, policy, policy.places());
+        if !shows_only_settings(path, &file, &excerpt.of(path, text)?) {
+            return Some(false);
+        }
+    }
+    if !written.is_empty() && !path.exists() {
+        return Some(true);
+    }
     if path.metadata().ok()?.len() > MAX_FILE {
         return None;
     }

@@ -193,9 +193,19 @@ impl Secrets {
 /// If the file cannot be read, or is text of over 4 MiB.
 pub fn read_file(path: &Path, policy: &Policy, places: &Places) -> Result<SecretFile, FileError> {
     let mut file = SecretFile::read(path)?;
+    grade_in_workspace(&mut file, path, policy, places);
+    Ok(file)
+}
+
+/// Grades the values of `file`, which is some version of the one at `path`, as [`read_file`] does.
+pub(crate) fn grade_in_workspace(
+    file: &mut SecretFile,
+    path: &Path,
+    policy: &Policy,
+    places: &Places,
+) {
     mark_exempt(file.values_mut(), policy);
     Committed::new(policy, places).mark(&mut [(Some(path), file.values_mut())]);
-    Ok(file)
 }
 
 fn mark_exempt(values: &mut [Value], policy: &Policy) {

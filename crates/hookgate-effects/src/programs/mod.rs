@@ -96,7 +96,7 @@ impl Analysis<'_> {
                 analysis.run_script(path, text, args, process)
             });
         }
-        self.note_scaffolder(&row_name(path), args, call.cwd());
+        self.note_scaffolder(path, args, call.cwd());
         self.carry_arguments(&row, &call, args);
         let output = self.apply(&row, &mut call);
         self.note_what_is_shown(&row, &call);

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::files::{Filter, Selection};
+use super::row_name;
+use crate::files::{Filter, Selection, base_name};
 use crate::word_list::entries;
 use crate::work::{Loss, Step};
 use crate::{Access, Analysis, Extent, gap};
@@ -14,11 +15,13 @@ const SCAFFOLDERS: &str = include_str!("scaffolders.txt");
 const TEMPLATE_OPTIONS: [&str; 4] = ["--template", "-t", "--example", "--prompt"];
 
 impl Analysis<'_> {
-    /// If `program` with `args` is a scaffolder that is told to overwrite, notes what it discards.
-    pub(super) fn note_scaffolder(&mut self, program: &str, args: &[String], cwd: &str) {
+    /// If the program at `path` with `args` is a scaffolder that is told to overwrite, notes what it discards.
+    pub(super) fn note_scaffolder(&mut self, path: &str, args: &[String], cwd: &str) {
         if !args.iter().any(|arg| arg.starts_with('-')) {
             return;
         }
+        // `npx` takes `@scope/name`.
+        let program = &row_name(if path.starts_with('@') { base_name(path) } else { path });
         for (heading, row) in entries(SCAFFOLDERS) {
             let Some(rest) = arguments_if_forced(row, program, args) else { continue };
             let mut operands = Vec::new();

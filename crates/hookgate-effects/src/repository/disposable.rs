@@ -7,6 +7,9 @@
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
+use std::fs::{File, Metadata};
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use crate::WordList;
@@ -23,12 +26,16 @@ static BUILD_DIRECTORY_STARTS: WordList = WordList::new(NAMES, "build-directory-
 static RECORD_EXTENSIONS: WordList = WordList::new(NAMES, "record-extensions");
 static MIXED_DIRECTORIES: WordList = WordList::new(NAMES, "mixed-directories");
 static GENERATED_EXTENSIONS: WordList = WordList::new(NAMES, "generated-extensions");
+static LOG_DIRECTORIES: WordList = WordList::new(NAMES, "log-directories");
+static LOG_EXTENSIONS: WordList = WordList::new(NAMES, "log-extensions");
 static OUTPUT_FILES: WordList = WordList::new(NAMES, "output-files");
 static OUTPUT_EXTENSIONS: WordList = WordList::new(NAMES, "output-extensions");
 static OUTPUT_ENDINGS: WordList = WordList::new(NAMES, "output-endings");
 static DATABASE_EXTENSIONS: WordList = WordList::new(NAMES, "database-extensions");
 static TEMPLATE_EXTENSIONS: WordList = WordList::new(NAMES, "template-extensions");
 
+/// How a program starts on Linux, and on macOS for one or for several processors.
+const PROGRAM_STARTS: [&[u8; 4]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
 /// The files with which a tool marks its cache, its environment or its build directory.
 const MARKERS: [&str; 4] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt"];
 
@@ -59,10 +66,22 @@ pub fn is_disposable(relative: &Path, is_ignored: bool) -> bool {
         None => {
             let is_in_mixed_directory =
                 directories.iter().any(|name| MIXED_DIRECTORIES.contains(name));
+            let is_in_log_directory =
+                directories.last().is_some_and(|it| LOG_DIRECTORIES.contains(it));
             is_output_file(name)
+                || (is_in_log_directory && LOG_EXTENSIONS.contains(extension(name)))
                 || (is_in_mixed_directory && GENERATED_EXTENSIONS.contains(extension(name)))
         }
     }
+}
+
+/// Whether the regular `file` is a compiled program, which has no extension to tell it by.
+pub(super) fn is_compiled_program(file: &Path, metadata: &Metadata) -> bool {
+    let mut start = [0; 4];
+    metadata.is_file()
+        && metadata.mode() & 0o100 != 0
+        && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && PROGRAM_STARTS.contains(&&start)
 }
 
 /// Whether a tool has marked `directory` as its own.

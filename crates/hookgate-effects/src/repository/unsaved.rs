@@ -179,7 +179,7 @@ impl Search<'_> {
             let Ok(metadata) = fs::symlink_metadata(&path) else { continue };
             if metadata.is_dir() && (path == self.root || !path.join(".git").exists()) {
                 pending.extend(self.entries_to_search(&path));
-            } else {
+            } else if !(self.is_ignored && disposable::is_compiled_program(&path, &metadata)) {
                 files.push(Unsaved { ignored: self.is_ignored, ..Unsaved::untracked(path) });
             }
         }

@@ -27,6 +27,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use loss::Loss;
+pub(crate) use outgoing::Content;
 pub use outgoing::{Destination, Outgoing};
 pub(crate) use pathspec::Pathspec;
 pub use replay::InstalledFile;
@@ -43,6 +44,8 @@ pub(crate) struct Work {
     pub(crate) prints_a_file: bool,
     /// The files that the call fills with new text.
     composed: BTreeSet<PathBuf>,
+    /// The files that the call has written so far.
+    written: BTreeSet<PathBuf>,
     /// The files that programs have opened for reading, in order.
     opened: Vec<PathBuf>,
     /// Where in `opened` the current pipeline starts, if the next command is one of its stages.

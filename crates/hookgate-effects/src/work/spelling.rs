@@ -24,7 +24,7 @@ pub(super) fn respell(steps: &mut [Step], analysis: &Analysis<'_>) {
                 *target = stored(target);
                 source
             }
-            Step::Write(..) | Step::Lose(_) | Step::Git(..) => continue,
+            Step::Write(..) | Step::Reread(_) | Step::Lose(_) | Step::Git(..) => continue,
         };
         if !target.real.has_gap() {
             target.real = Text::literal(stored(target.real.as_path()));

@@ -18,6 +18,8 @@ pub(crate) enum Step {
     Transfer { source: Target, target: PathBuf, moves: bool, replaces: bool },
     /// A file gets new content, which by itself loses nothing.
     Write(PathBuf, Written),
+    /// A file is read after the call has changed it.
+    Reread(PathBuf),
     /// Something is lost whatever git has.
     Lose(Loss),
     /// A command of git runs in this repository.
@@ -59,6 +61,8 @@ pub(crate) enum Git {
     DropStash(Option<usize>),
     /// Puts tracked files back.
     Restore(Pathspec, Source),
+    /// Writes these files as this revision has them, also over untracked ones.
+    Overwrite(Pathspec, String),
     /// Removes what `git clean --dry-run` lists, run in `directory` with these further arguments.
     Clean {
         directory: PathBuf,
@@ -106,6 +110,7 @@ impl Git {
         matches!(
             self,
             Self::Restore(..)
+                | Self::Overwrite(..)
                 | Self::Clean { .. }
                 | Self::DropStash(_)
                 | Self::History(History::Drop { .. })

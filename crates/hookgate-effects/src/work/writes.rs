@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Loss, Step, Work, Written};
+use super::{Loss, Step, Work, Written, outgoing};
 use crate::repository::is_irreplaceable;
 use crate::{Access, Analysis, Effect, Extent, Target, gap};
 
@@ -13,8 +13,16 @@ impl Work {
         let file = || target.real.as_path().to_owned();
         match (access, &target.extent) {
             _ if target.real.has_gap() => {}
-            (Access::Read, Extent::One | Extent::Tree(_)) => self.opened.push(file()),
-            (Access::Write, Extent::One) => self.push(Step::Write(file(), Written::Something)),
+            (Access::Read, Extent::One | Extent::Tree(_)) => {
+                self.opened.push(file());
+                if self.written.contains(target.real.as_path()) {
+                    self.push(Step::Reread(file()));
+                }
+            }
+            (Access::Write, Extent::One) => {
+                self.written.insert(file());
+                self.push(Step::Write(file(), Written::Something));
+            }
             _ => {}
         }
     }
@@ -32,6 +40,7 @@ impl Work {
                 _ => continue,
             };
         }
+        let reread = outgoing::reread_contents(&self.steps);
         for effect in effects {
             let Effect::Reveal { source, excerpt, .. } = effect else { continue };
             let read = source.real.as_path();
@@ -42,6 +51,10 @@ impl Work {
                 beneath.chain(above).map(|path| path.to_path_buf()).collect()
             };
             (excerpt.refilled, excerpt.edited) = (related(&refilled), related(&edited));
+            if let Some(contents) = reread.get(read) {
+                excerpt.refilled.retain(|file| file != read);
+                excerpt.written.clone_from(contents);
+            }
         }
     }
 

@@ -249,3 +249,22 @@ fn a_prefix_in_other_settings_is_neither_hidden_nor_left_to_hide_ours() {
     assert!(!site.path(SETTINGS).exists());
     assert_eq!(site.read(LOCAL), OWN);
 }
+
+#[test]
+fn git_clean_after_init_is_judged_by_the_users_files_alone() {
+    let site = repository();
+    succeeds(on_path(&site, "hookgate").arg("init"));
+    let verdict = |command| {
+        text(&site.hookgate(&["check", command]).stdout).lines().next().unwrap().to_owned()
+    };
+    let with_secrets = verdict("git clean -fdx");
+    assert!(with_secrets.starts_with("ask") && with_secrets.contains("1 file"), "{with_secrets}");
+    assert!(verdict("git clean -fdx -e .env").starts_with("no opinion"));
+
+    let mut settings = site.json(LOCAL);
+    settings["permissions"] = json!({"allow": ["Bash(make)"]});
+    site.write(LOCAL, settings.to_string());
+    assert!(verdict("git clean -fdx -e .env").starts_with("ask"));
+    site.write("hookgate.toml", "version = 1\ncannot_tell = 'deny'\n");
+    assert!(verdict("git clean -fd").starts_with("deny"));
+}

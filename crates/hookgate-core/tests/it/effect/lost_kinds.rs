@@ -72,6 +72,8 @@ fn a_scaffolder_that_is_told_to_overwrite_asks_and_is_not_refused() {
         "uv venv --clear react",
         "npx degit acme/starter --force",
         "rails new . --force",
+        "npx @acme/create-app@2 . --force",
+        "conda create -y -p .",
     ] {
         let judgement = checkout.bash(&policy, command);
         assert!(speaks(&judgement, RULE), "{command}");
@@ -200,7 +202,6 @@ fn a_git_directory_that_is_named_is_the_one_asked() {
             "! export GIT_DIR=$PWD/store.git GIT_WORK_TREE=$PWD; cd sub; git checkout -f",
             "! cd sub; git --git-dir ../store.git --work-tree=.. checkout :/",
             "git --git-dir=store.git checkout .gitignore",
-            "git reset --hard",
         ],
     );
 }
@@ -292,4 +293,31 @@ fn a_reftable_repository_is_judged_like_any_other() {
     assert_eq!(commands.map(decide), [Some(Decision::Deny), Some(Decision::Ask), None]);
     checkout.sh("git switch -qc fix");
     assert_eq!([commands[0], commands[1]].map(decide), [None, None]);
+}
+
+#[test]
+fn an_untracked_file_that_a_revision_overwrites_is_lost() {
+    assert_asks_when_lost(
+        "git switch -qc side; echo theirs > b; git add b; git commit -qm B; git switch -q main; echo precious > b",
+        &[
+            "! git checkout -f side",
+            "! git reset --hard side",
+            "! git checkout side -- .",
+            "! git restore -s side b",
+            "git checkout side -- a.txt",
+            "git checkout side",
+        ],
+    );
+}
+
+#[test]
+fn an_ignored_program_or_log_is_no_work() {
+    let checkout = Checkout::new(&[(".gitignore", "/app\n/deploy\nlogs/\n")]);
+    checkout.sh("cp /bin/sh app; cp /bin/sh tool; echo '#!/bin/sh' > deploy; chmod +x deploy; mkdir logs; echo x > logs/out.txt");
+    checkout.assert_hits(
+        &checkout.policy(""),
+        RULE,
+        &["rm deploy", "rm tool"],
+        &["rm app", "rm -r logs"],
+    );
 }

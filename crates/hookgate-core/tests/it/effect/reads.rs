@@ -78,6 +78,9 @@ awk -F= '$1 ~ /^DB_/ {print $2}' .env
 echo "port $(grep ^PORT= .env | cut -d= -f2)"
 sed -i 's/^PORT=.*/PORT=4000/' .env && grep '^PORT=' .env
 echo A=1 >> .env && tail -1 .env
+echo A=1 > .env.new; cat .env.new
+cp .env.local .env.copy && cat .env.copy
+cp .env .env.copy && grep PORT .env.copy
 git diff .env
 git log -p -- .env
 git diff --no-index /dev/null .env
@@ -117,6 +120,8 @@ awk -v RS= '/PORT/' .env
 tee /dev/stderr < .env | grep PORT
 sed -i 1,3d .env && head -1 .env
 cp .env .env.local && cat .env.local
+cat .env; echo A=1 > .env
+cp .env .env.copy; cat .env.copy; echo A=1 > .env.copy; cat .env.copy
 grep DB_ .env >> .env.local; cat .env.local"#;
 
 fn project(env: &str) -> Checkout {
@@ -130,6 +135,8 @@ fn project(env: &str) -> Checkout {
 fn try_out(checkout: &Checkout, env: &str, command: &str) -> (bool, bool) {
     checkout.put(".env", env);
     checkout.put(".env.local", "PORT=4000\n");
+    // It is there only after some commands.
+    _ = std::fs::remove_file(checkout.project.join(".env.copy"));
     let is_refused = speaks(&checkout.bash(&checkout.policy(""), command), RULE);
     (is_refused, checkout.sh(&format!("({command}) 2>&1")).contains(PASSWORD))
 }

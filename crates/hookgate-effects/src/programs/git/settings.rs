@@ -15,7 +15,10 @@ pub(super) fn config(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
     }
     let file = match call.value("--file") {
         Some(file) => file.into(),
-        None if call.has("--global") => analysis.expand_home("~/.gitconfig"),
+        None if call.has("--global") => match call.process.variable("GIT_CONFIG_GLOBAL") {
+            Some(file) => file,
+            None => call.process.variable("HOME").unwrap_or_default() + "/.gitconfig",
+        },
         None if call.has("--system") => "/etc/gitconfig".into(),
         None => return UNKNOWN.into(),
     };

@@ -87,6 +87,9 @@ pub(super) fn reset(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Strin
     } else if call.name == "git/reset" && !call.has_any(&["--soft", "--keep", "--merge"]) {
         analysis.git_step(call, paths, Git::Unstage);
     }
+    if call.name == "git/reset" && call.has("--hard") {
+        analysis.overwrite_untracked(call, &[], revision);
+    }
     // The other kinds of reset leave the changes of the commits in the working tree.
     let drops_commits = call.name == "git/reset" && call.has_any(&["--hard", "--keep", "--merge"]);
     if drops_commits && let Some(to) = revision.filter(|to| *to != "HEAD") {
@@ -99,7 +102,8 @@ pub(super) fn checkout(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> St
     match analysis.revision_and_paths(call) {
         (_, []) => return switch(analysis, call),
         (revision, paths) => {
-            analysis.restore(call, paths, revision.map_or(Source::Index, |_| Source::Overlay))
+            analysis.restore(call, paths, revision.map_or(Source::Index, |_| Source::Overlay));
+            analysis.overwrite_untracked(call, paths, revision);
         }
     }
     String::new()
@@ -109,6 +113,7 @@ pub(super) fn switch(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
     let start = call.operands.first().map_or("HEAD", |start| start);
     if call.has("--force") {
         analysis.git_step(call, &[], |paths| Git::Restore(paths, Source::Commit));
+        analysis.overwrite_untracked(call, &[], Some(start));
     }
     if let Some(branch) = call.value("--force-create") {
         analysis.history_step(
@@ -135,6 +140,7 @@ pub(super) fn restore(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
             &call.operands,
             if call.has("--staged") { Source::Commit } else { Source::Index },
         );
+        analysis.overwrite_untracked(call, &call.operands, call.value("--source"));
     }
     String::new()
 }
@@ -207,6 +213,19 @@ impl Analysis<'_> {
             ([first, ..], []) if !is_switch && names_files(first) => (None, &call.operands),
             ([revision, ..], _) => (Some(revision), &call.operands[1..]),
             ([], paths) => (None, paths),
+        }
+    }
+
+    /// Notes that the files of `revision` among `paths` take the place of any that are untracked.
+    fn overwrite_untracked(
+        &mut self,
+        call: &Invocation<'_>,
+        paths: &[&str],
+        revision: Option<&str>,
+    ) {
+        let is_plain = |it: &&str| !gap::has_gap(it) && !it.contains(['\n', ':', '{']);
+        if let Some(revision) = revision.filter(|it| *it != "HEAD").filter(is_plain) {
+            self.git_step(call, paths, |paths| Git::Overwrite(paths, gap::plain(revision).into()));
         }
     }
 

@@ -11,7 +11,7 @@ use crate::repository::{GitError, Repository};
 
 /// Content that exists already, and the text that the call adds to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Content {
+pub(crate) struct Content {
     pub(super) base: Base,
     /// Marked text, which may have gaps.
     pub(super) added: String,
@@ -34,14 +34,19 @@ impl Content {
         Self { base, added: String::new() }
     }
 
+    /// Whether it starts with what `file` holds now.
+    pub(crate) fn extends(&self, file: &Path) -> bool {
+        matches!(&self.base, Base::File(base) if base == file)
+    }
+
     /// All of it as text, unless it is in git, or unknown, or too long.
-    pub(super) fn small_text(&self) -> Option<String> {
+    pub(crate) fn small_text(&self) -> Option<String> {
         let base = match &self.base {
             Base::Empty => String::new(),
             Base::File(path) => crate::files::small_text(path)?,
             Base::Object(_) | Base::Unknown => return None,
         };
-        if gap::has_gap(&self.added) { None } else { Some(base + &gap::plain(&self.added)) }
+        if self.added.contains(gap::is_open) { None } else { Some(base + &gap::plain(&self.added)) }
     }
 }
 

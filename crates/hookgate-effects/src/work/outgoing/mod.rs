@@ -14,7 +14,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use content::Content;
+pub(crate) use content::Content;
 use index::Index;
 use tree::Tree;
 
@@ -163,6 +163,21 @@ pub(super) fn effects(steps: &[Step], analysis: &Analysis<'_>) -> Vec<Effect> {
         Err(error) => error.to_string(),
     };
     vec![Effect::Unknown(format!("the files that would go into git cannot be listed ({cause})"))]
+}
+
+/// For each file that `steps` change and then read, what it holds each time that it is read.
+pub(super) fn reread_contents(steps: &[Step]) -> BTreeMap<&Path, Vec<Content>> {
+    let mut contents = BTreeMap::<_, Vec<_>>::new();
+    let last = steps.iter().rposition(|step| matches!(step, Step::Reread(_)));
+    let mut tree = Tree::default();
+    for step in steps.iter().take(last.map_or(0, |last| last + 1)) {
+        if let Step::Reread(file) = step {
+            let content = tree.content(file).unwrap_or_default();
+            contents.entry(file.as_path()).or_default().push(content);
+        }
+        tree.follow(step);
+    }
+    contents
 }
 
 fn follow(steps: &[Step], home: &Path) -> Result<Vec<Outgoing>, GitError> {

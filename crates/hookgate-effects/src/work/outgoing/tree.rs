@@ -59,7 +59,7 @@ impl<'s> Tree<'s> {
                 }
                 self.written.extend(copies);
             }
-            Step::Lose(_) | Step::Git(..) => {}
+            Step::Reread(_) | Step::Lose(_) | Step::Git(..) => {}
         }
     }
 

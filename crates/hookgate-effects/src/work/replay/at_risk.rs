@@ -46,7 +46,7 @@ impl AtRisk {
                         at_risk.by_repository.entry(repository.clone()).or_default().extend(roots);
                     }
                 }
-                Step::Git(..) | Step::Write(..) | Step::Lose(_) => {}
+                Step::Git(..) | Step::Write(..) | Step::Reread(_) | Step::Lose(_) => {}
             }
             for path in paths {
                 if path.symlink_metadata().is_ok() && analysis.root_of(&path).is_some() {
@@ -81,7 +81,7 @@ impl Later {
         self.drops_a_branch |= matches!(git, Git::History(History::Drop { .. }));
         let whole_tree = vec![repository.root().to_owned()];
         match git {
-            Git::Restore(paths, _) => paths.roots(repository.root()),
+            Git::Restore(paths, _) | Git::Overwrite(paths, _) => paths.roots(repository.root()),
             Git::Clean { .. } => whole_tree,
             Git::Stash(..) if self.drops_a_stash => whole_tree,
             Git::Commit(_) if self.drops_a_branch => whole_tree,

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::branches::Branches;
 use super::{File, Replay};
 use crate::Access;
+use crate::files::small_text;
 use crate::repository::{GitError, Repository, Unsaved};
 use crate::work::{Git, History, Loss, Pathspec, Reach, Source};
 
@@ -82,6 +84,7 @@ impl Replay<'_> {
             }
             Git::DropStash(number) => self.drop_stash(repository, *number)?,
             Git::Restore(paths, source) => self.restore(repository, paths, *source)?,
+            Git::Overwrite(paths, revision) => self.overwrite(repository, paths, revision)?,
             Git::Clean { directory, args } => self.clean(repository, directory, args)?,
             Git::History(step) => self.history(repository, step)?,
             Git::Init | Git::IntendToAdd(..) | Git::Untrack(_) | Git::Push(_) => {}
@@ -193,6 +196,38 @@ impl Replay<'_> {
             }
         }
         Ok(())
+    }
+
+    fn overwrite(
+        &mut self,
+        repository: &Repository,
+        paths: &Pathspec,
+        revision: &str,
+    ) -> Result<(), GitError> {
+        let (mut in_the_way, mut versions) = (Vec::new(), Vec::new());
+        for file in &self.files {
+            let name = file.state.path.strip_prefix(repository.root()).ok().and_then(Path::to_str);
+            if file.state.untracked
+                && file.is_taken(repository, paths, Reach::Ignored)
+                && let Some(name) = name.filter(|name| !name.contains('\n'))
+            {
+                in_the_way.push(file.state.path.clone());
+                versions.push(format!("{revision}:{name}"));
+            }
+        }
+        let mut overwritten = BTreeSet::new();
+        repository.read_objects(&versions, |position, size, content| {
+            let file = &in_the_way[position];
+            let is_same = small_text(file).is_some_and(|text| {
+                text.len() as u64 == size
+                    && io::read_to_string(content).is_ok_and(|new| new == text)
+            });
+            if !is_same {
+                overwritten.insert(file.clone());
+            }
+            Ok(())
+        })?;
+        self.remove(|file| overwritten.contains(file))
     }
 
     fn clean(

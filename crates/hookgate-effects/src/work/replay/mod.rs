@@ -94,7 +94,8 @@ impl Replay<'_> {
     fn run(&mut self, steps: &[Step], statuses: &mut Statuses) -> Result<(), ReplayError> {
         let at_risk = AtRisk::in_steps(steps, self.analysis);
         self.find_unsaved(&at_risk, statuses)?;
-        let count = steps.iter().filter(|step| !matches!(step, Step::Write(..))).count();
+        let count =
+            steps.iter().filter(|step| !matches!(step, Step::Write(..) | Step::Reread(_))).count();
         if count.saturating_mul(self.files.len()) > limits::REPLAYED {
             return Err(ReplayError::TooManySteps { steps: count, files: self.files.len() });
         }
@@ -126,7 +127,7 @@ impl Replay<'_> {
                 Step::Git(repository, git) if repository.git_dir().exists() => {
                     self.git(repository, git)?;
                 }
-                Step::Git(..) | Step::Write(..) => {}
+                Step::Git(..) | Step::Write(..) | Step::Reread(_) => {}
             }
         }
         Ok(())

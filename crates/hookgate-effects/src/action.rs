@@ -153,7 +153,9 @@ impl Analysis<'_> {
         let mut selection = Selection { visibility, ..Selection::default() };
         let pattern = [if search.spans_lines { "(?s)" } else { "" }, search.pattern].concat();
         let needle = Needle::new(&[&gap::escape(&pattern)], RegexSyntax::Perl, search.any_case);
-        selection.needles.extend(needle.clone());
+        if let Some(needle) = &needle {
+            selection.needles.push(needle.clone());
+        }
 
         let path = self.marked_path(search.path);
         let since = self.exposure.now();

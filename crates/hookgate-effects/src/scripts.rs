@@ -66,7 +66,9 @@ impl Analysis<'_> {
     ) -> Option<(String, String)> {
         let real = self.locate(Access::Read, cwd, path, Extent::One)?.real;
         let file = real.as_path();
-        (self.scripts.count < limits::SCRIPTS && !self.is_installed(file)).then_some(())?;
+        if self.scripts.count >= limits::SCRIPTS || self.is_installed(file) {
+            return None;
+        }
         let text =
             files::text_up_to(file, limits::SCRIPT_BYTES).filter(|text| !text.contains('\0'))?;
         // A checkout may have changed the line endings.

@@ -36,9 +36,12 @@ impl Analysis<'_> {
             Transfer::Symlink => {
                 let old = self.locate(Access::Delete, cwd, target, Extent::One);
                 let is_file = |old: &Target| !old.real.as_path().is_symlink();
-                old.filter(|old| existing == Existing::Replaced && is_file(old))
-                    .into_iter()
-                    .for_each(|old| self.work.push(Step::Remove(old)));
+                if let Some(old) = old
+                    && existing == Existing::Replaced
+                    && is_file(&old)
+                {
+                    self.work.push(Step::Remove(old));
+                }
                 return self.link(cwd, source, target);
             }
             Transfer::Copy(extent) => (extent.clone(), false),

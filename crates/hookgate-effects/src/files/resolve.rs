@@ -64,6 +64,7 @@ impl Resolver {
         if super::is_within(path, "/proc/self") {
             return None;
         }
+        // What is no link, is missing or is out of reach leads nowhere else.
         let target = fs::read_link(super::on_disk(path))
             .ok()
             .map(|target| gap::escape(&target).into_owned());

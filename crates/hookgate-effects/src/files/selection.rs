@@ -67,7 +67,11 @@ pub(crate) fn wildcard(text: &str) -> Pattern {
                 chars = chars.as_str().split_once(":]]").unwrap_or_default().1.chars();
                 glob.push('?');
             }
-            _ if c == '*' || gap::is_gap(c) => glob.extend((!glob.ends_with('*')).then_some('*')),
+            _ if c == '*' || gap::is_gap(c) => {
+                if !glob.ends_with('*') {
+                    glob.push('*');
+                }
+            }
             _ => glob.push(c),
         }
     }

@@ -47,8 +47,10 @@ impl Reader<'_, '_> {
             if writes {
                 self.touch(Access::Write, first, false);
             }
-            for path in self.paths(first).iter().filter(|_| mode.contains('w')) {
-                self.analysis.overwrite(&self.process.cwd, path, gap::UNKNOWN_TEXT);
+            if mode.contains('w') {
+                for path in &self.paths(first) {
+                    self.analysis.overwrite(&self.process.cwd, path, gap::UNKNOWN_TEXT);
+                }
             }
             return if !writes || mode.contains('+') {
                 self.touch(Access::Read, first, false)
@@ -61,14 +63,10 @@ impl Reader<'_, '_> {
         let path = third
             .cloned()
             .unwrap_or_else(|| Value::text(spec.trim_matches(['<', '>', '+', '|', ' '])));
-        match spec.contains('|') {
-            true => self.spawn(&path, &[], None, None),
-            false => self.touch(
-                if spec.contains('>') { Access::Write } else { Access::Read },
-                &path,
-                false,
-            ),
+        if spec.contains('|') {
+            return self.spawn(&path, &[], None, None);
         }
+        self.touch(if spec.contains('>') { Access::Write } else { Access::Read }, &path, false)
     }
 
     pub(super) fn transfer(&mut self, how: &Transfer, source: &Value, target: &Value) -> Value {
@@ -152,15 +150,16 @@ impl Reader<'_, '_> {
         let output = if first.kind == ValueKind::List || args.len() > first.texts.len() {
             self.analysis.program(&args.into_iter().map(plain).collect::<Vec<_>>(), &process)
         } else {
-            args.into_iter()
-                .map(|line| match line.contains(BETWEEN_ITEMS) {
-                    true => self.analysis.program(
-                        &plain(line).split(BETWEEN_ITEMS).map(Into::into).collect::<Vec<_>>(),
-                        &process,
-                    ),
-                    false => self.analysis.child_shell(&plain(line), &[], &process),
-                })
-                .collect()
+            let mut output = String::new();
+            for line in args.into_iter().map(plain) {
+                output += &if line.contains(BETWEEN_ITEMS) {
+                    let words: Vec<_> = line.split(BETWEEN_ITEMS).map(str::to_owned).collect();
+                    self.analysis.program(&words, &process)
+                } else {
+                    self.analysis.child_shell(&line, &[], &process)
+                };
+            }
+            output
         };
         self.output += &output;
         Value::text(output)

@@ -136,7 +136,9 @@ impl<'r> Reader<'r, '_> {
         };
         let (parameters, mut after) =
             inside(head, "(").or_else(|| head.split_at_checked(is_arrow.into()))?;
-        self.analysis.budget.spend(parameters.len() * 8).then_some(())?;
+        if !self.analysis.budget.spend(parameters.len() * 8) {
+            return None;
+        }
         if is_arrow {
             after = after.strip_prefix(&[Token::Sign("=>")])?;
         }

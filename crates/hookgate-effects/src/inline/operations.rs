@@ -114,11 +114,13 @@ impl<'r> Reader<'r, '_> {
             arguments.listed.splice(..0, owner.filter(|owner| owner.kind == ValueKind::Path));
             return self.perform(operation, &arguments);
         }
-        for value in arguments.listed.iter().filter(|_| calls::PRINTERS.contains(&callee.name)) {
-            if calls::ENVIRONMENTS.contains(&value.name) {
-                self.analysis.list_variables(&self.process);
+        if calls::PRINTERS.contains(&callee.name) {
+            for value in &arguments.listed {
+                if calls::ENVIRONMENTS.contains(&value.name) {
+                    self.analysis.list_variables(&self.process);
+                }
+                value.texts.iter().for_each(|text| self.analysis.exposure.carry(text));
             }
-            value.texts.iter().for_each(|text| self.analysis.exposure.carry(text));
         }
         if calls::sounds_like_reading(&callee.name) {
             let values = arguments.listed.iter().take(1).chain(

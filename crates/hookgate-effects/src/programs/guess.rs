@@ -42,19 +42,27 @@ fn unknown(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
 fn converter(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let is_read = matches!(call.args, [.., option, _] if option == "-i");
     let file = call.args.last().filter(|file| !is_read && !file.starts_with('-'));
-    file.inspect(|file| analysis.access(Access::Write, call.cwd(), file, Extent::One));
+    if let Some(file) = file {
+        analysis.access(Access::Write, call.cwd(), file, Extent::One);
+    }
     analysis.unknown_output(call)
 }
 
 impl Analysis<'_> {
     /// With no input, what a program prints is as trusted as a script on disk.
     pub(super) fn unknown_output(&mut self, call: &Invocation<'_>) -> String {
-        // As in `docker run -i image sh`.
-        let ends_in_shell = call.operands.last().filter(|last| SHELLS.contains(&base_name(last)));
-        if let Some(shell) = ends_in_shell.filter(|_| call.process.stdin.contains(FETCHED)) {
-            self.is_readable_code(&FETCHED.to_string(), shell);
+        if let Some(last) = call.operands.last() {
+            self.note_download_into_shell(last, &call.process);
         }
         if call.input.is_empty() { STORED } else { gap::filtered(&call.input) }.into()
+    }
+
+    /// Notes a download that is piped into a command whose `last` word is a shell, as in
+    /// `docker run -i image sh`.
+    pub(super) fn note_download_into_shell(&mut self, last: &str, process: &Process) {
+        if SHELLS.contains(&base_name(last)) && process.stdin.contains(FETCHED) {
+            self.is_readable_code(&FETCHED.to_string(), last);
+        }
     }
 
     /// Such a program reads each file and address that it is handed, and writes the file after an

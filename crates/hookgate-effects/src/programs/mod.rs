@@ -1,4 +1,18 @@
 //! What the everyday programs do with their arguments.
+//!
+//! Each program has a row in a [table](table), which gives its operands and options their roles:
+//!
+//! ```text
+//! truncate: wipe... -s,--size=text -r,--reference=text reach:named
+//! ```
+//!
+//! For `truncate -s 0 app.log`, `table` sorts the arguments by that row: `0` is text, and `app.log`
+//! is wiped. `roles` then records a write of the file, and that what it held is discarded. Where
+//! roles cannot say it all, the row names a handler with `@`. The handlers lie in a directory for
+//! each family of programs, and `guess` has what is assumed of a program without a row.
+//!
+//! Following a program also gives what is known of its output, since a later command may use that as
+//! a path or as code.
 
 mod exposure;
 mod files;
@@ -145,9 +159,10 @@ impl Analysis<'_> {
     /// Code or queries that it is given are followed too, as in `php artisan tinker --execute`.
     pub(crate) fn imply(&mut self, command: &[impl AsRef<str>], process: &Process) {
         let command: Vec<_> = command.iter().map(|word| word.as_ref().to_owned()).collect();
-        let Some((path, args)) = command.split_first().filter(|_| self.budget.step()) else {
+        let Some((path, args)) = command.split_first() else { return };
+        if !self.budget.step() {
             return;
-        };
+        }
         let mut call = Invocation::new(&row_name(path), process, self.exposure.now());
         let (row, subcommand) = call.resolve(args);
         self.with_origin(CommandOrigin::Implied, |analysis| {

@@ -88,9 +88,10 @@ impl Analysis<'_> {
         let cwd = call.cwd();
         match role {
             Role::ReadTree => self.access(Access::Read, cwd, value, Extent::tree()),
-            Role::EditTree => [Access::Read, Access::Write]
-                .into_iter()
-                .for_each(|access| self.access(access, cwd, value, Extent::tree())),
+            Role::EditTree => {
+                self.access(Access::Read, cwd, value, Extent::tree());
+                self.access(Access::Write, cwd, value, Extent::tree());
+            }
             Role::Wipe => {
                 self.delete_elsewhere(cwd, value, &Extent::One);
                 self.access(Access::Write, cwd, value, Extent::One);

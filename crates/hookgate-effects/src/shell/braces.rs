@@ -73,7 +73,11 @@ fn first_group<'w>(atoms: &[Atom<'w>]) -> Option<Group<'w>> {
     for (at, atom) in atoms.iter().enumerate() {
         match atom {
             Atom::Char('{') => open.push(vec![at]),
-            Atom::Char(',') => open.last_mut().into_iter().for_each(|marks| marks.push(at)),
+            Atom::Char(',') => {
+                if let Some(marks) = open.last_mut() {
+                    marks.push(at);
+                }
+            }
             Atom::Char('}') => {
                 let Some(mut marks) = open.pop() else { continue };
                 let expands = marks.len() > 1 || range(&atoms[marks[0] + 1..at]).is_some();

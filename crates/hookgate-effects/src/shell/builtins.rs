@@ -42,7 +42,9 @@ impl Analysis<'_> {
                     count().and_then(|count| shell.positional().get(count..)).map(<[_]>::to_vec);
                 self.budget
                     .spend(shell.args.iter().map(|arg| arg.len() + size_of::<String>()).sum());
-                rest.inspect(|rest| shell.set_positional(rest));
+                if let Some(rest) = rest {
+                    shell.set_positional(&rest);
+                }
             }
             "set" if rest.is_empty() => {
                 let listing = self.list_variables(&shell.process);
@@ -60,13 +62,20 @@ impl Analysis<'_> {
                     shell.process.set_items(name, Vec::new(), false);
                 }
             }
-            "trap" => Rc::make_mut(&mut shell.traps)
-                .extend(operands.first().filter(|it| **it != "-").map(|it| it.to_string())),
+            "trap" => {
+                if let Some(code) = operands.first()
+                    && *code != "-"
+                {
+                    Rc::make_mut(&mut shell.traps).push(code.to_string());
+                }
+            }
             "alias" => return self.alias(&operands, shell),
             "read" | "mapfile" | "readarray" => self.read_input(name, rest, &mut shell),
             "getopts" => {
                 shell.process.set("OPTARG", UNKNOWN.into());
-                operands.get(1).inspect(|name| shell.process.set(name, NAME.into()));
+                if let Some(name) = operands.get(1) {
+                    shell.process.set(name, NAME.into());
+                }
             }
             "printf" if rest.len() > 1 && rest[0] == "-v" => {
                 let text = formatted(self, &rest[2..]);
@@ -140,7 +149,9 @@ impl Analysis<'_> {
         let altered = moved.process.altered;
         moved.process.set("OLDPWD", from.to_string());
         (moved.process.altered, moved.succeeded) = (altered, Some(true));
-        moved.directory_stack.extend((name == "pushd").then_some(from));
+        if name == "pushd" {
+            moved.directory_stack.push(from);
+        }
         let cwd = &moved.process.cwd;
         // If `mktemp` fails, `cd ""` stays where it is.
         let is_fresh_temp = self.effects.origin == CommandOrigin::Typed
@@ -227,7 +238,9 @@ impl Analysis<'_> {
         // A gap may stand for any number of fields.
         let filler = line.chars().rfind(|c| gap::is_open(*c)).map(|_| gap::derived_from(line));
         let filler = String::from_iter(filler.or(stdin.is_empty().then_some(UNKNOWN)));
-        names.extend(names.is_empty().then_some("REPLY"));
+        if names.is_empty() {
+            names.push("REPLY");
+        }
         let mut line = Some(line.trim_matches(blank)).filter(|_| !stdin.is_empty());
         for (index, name) in names.iter().enumerate() {
             let split = line

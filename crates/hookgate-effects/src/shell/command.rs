@@ -81,7 +81,9 @@ impl Analysis<'_> {
             let word = target.get().map_or(&[][..], Vec::as_slice);
             if *direction == Direction::Text {
                 let text = self.expand_to_text(word, shell);
-                streams.stdin = standard.then(|| text.into()).or(streams.stdin);
+                if *standard {
+                    streams.stdin = Some(text.into());
+                }
                 continue;
             }
             for path in self.expand(word, shell) {
@@ -89,14 +91,14 @@ impl Analysis<'_> {
                 if matches!(direction, Direction::In | Direction::Both) {
                     let since = self.exposure.now();
                     let text = self.read(&cwd, &path);
-                    let text = if *standard { self.exposure.hold(since, text) } else { text };
-                    streams.stdin = standard.then(|| text.into()).or(streams.stdin);
+                    if *standard {
+                        streams.stdin = Some(self.exposure.hold(since, text).into());
+                    }
                 }
                 if *direction == Direction::Duplicate && is_descriptor {
-                    streams.files.extend(
-                        (*standard && !matches!(&*path, "0" | "1" | "-"))
-                            .then(|| "/dev/stderr".into()),
-                    );
+                    if *standard && !matches!(&*path, "0" | "1" | "-") {
+                        streams.files.push("/dev/stderr".into());
+                    }
                 } else if *direction != Direction::In {
                     if *direction == Direction::Append {
                         self.append(&cwd, &path);
@@ -104,10 +106,12 @@ impl Analysis<'_> {
                         self.access(Access::Write, &cwd, &path, Extent::One);
                     }
                     let is_output = *standard && *direction != Direction::Both;
-                    streams.emptied.extend(
-                        (is_output && *direction != Direction::Append).then(|| path.clone()),
-                    );
-                    streams.files.extend((is_output && path != "/dev/stdout").then_some(path));
+                    if is_output && *direction != Direction::Append {
+                        streams.emptied.push(path.clone());
+                    }
+                    if is_output && path != "/dev/stdout" {
+                        streams.files.push(path);
+                    }
                 }
             }
         }

@@ -66,9 +66,10 @@ impl Fields {
 
     /// Ends a field, as between the items of `"$@"`.
     pub(super) fn end(&mut self) {
-        match self.separators {
-            Some(_) => self.done.extend(self.open.take()),
-            None => self.push(" ", true),
+        if self.separators.is_none() {
+            self.push(" ", true);
+        } else if let Some(field) = self.open.take() {
+            self.done.push(field);
         }
     }
 }
@@ -149,7 +150,9 @@ impl Analysis<'_> {
                         if *consumes { String::new() } else { self.substitution(list, shell) };
                     self.store("/", &path, &text);
                     fields.push(&path, true);
-                    shell.consumers.extend(consumes.then(|| (path, Shared(Rc::clone(list)))));
+                    if *consumes {
+                        shell.consumers.push((path, Shared(Rc::clone(list))));
+                    }
                 }
                 Part::Arithmetic(expression) => {
                     self.nested(|analysis| analysis.expand_to_text(expression, shell));

@@ -1,16 +1,12 @@
-//! Lists, pipelines, conditions and loops.
+//! Lists, pipelines and conditions.
 
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::state::{Halt, Shell};
+use super::state::Shell;
 use crate::process::Shared;
 use crate::syntax::{Arm, Command, CommandKind, List, Part, Pipeline, Statement, Word};
 use crate::{Analysis, gap};
-
-/// Rounds of a `while` loop that may change its state without using up input or arguments. Then
-/// whatever keeps changing becomes unknown.
-const FREE_ROUNDS: usize = 3;
 
 impl Analysis<'_> {
     pub(super) fn list(&mut self, list: &List, shells: Vec<Shell>) -> Vec<Shell> {
@@ -25,8 +21,10 @@ impl Analysis<'_> {
 
     fn statement(&mut self, statement: &Statement, shells: Vec<Shell>) -> Vec<Shell> {
         let earlier_creations = self.creations.len();
-        let kept: Vec<_> =
-            shells.iter().filter(|_| statement.background).map(|it| self.fork(it)).collect();
+        let mut kept = Vec::new();
+        if statement.background {
+            kept.extend(shells.iter().map(|shell| self.fork(shell)));
+        }
         let mut shells = self.each(shells, |analysis, it| analysis.pipeline(&statement.first, it));
         for (on_success, pipeline) in &statement.rest {
             let run = |analysis: &mut Self, shells| {
@@ -72,7 +70,7 @@ impl Analysis<'_> {
     }
 
     /// Applies `run` to each shell that has not halted.
-    fn each(
+    pub(super) fn each(
         &mut self,
         shells: Vec<Shell>,
         mut run: impl FnMut(&mut Self, Shell) -> Vec<Shell>,
@@ -121,8 +119,10 @@ impl Analysis<'_> {
     fn pipeline(&mut self, pipeline: &Pipeline, mut shell: Shell) -> Vec<Shell> {
         if let [command] = &pipeline.commands[..] {
             let mut outcomes = self.command(command, shell);
-            for outcome in outcomes.iter_mut().filter(|_| pipeline.negated) {
-                outcome.succeeded = outcome.succeeded.map(|succeeded| !succeeded);
+            if pipeline.negated {
+                for outcome in &mut outcomes {
+                    outcome.succeeded = outcome.succeeded.map(|succeeded| !succeeded);
+                }
             }
             return outcomes;
         }
@@ -218,7 +218,9 @@ impl Analysis<'_> {
             undecided = if skipped.is_empty() { Vec::from_iter(spare) } else { skipped };
         }
         outcomes.extend(self.list(otherwise, undecided));
-        decided_at.inspect(|start| self.work.forget_from(*start));
+        if let Some(start) = decided_at {
+            self.work.forget_from(start);
+        }
         outcomes.iter_mut().for_each(|shell| shell.succeeded = None);
         self.join(outcomes)
     }
@@ -232,83 +234,14 @@ impl Analysis<'_> {
             }
             falling.push(self.fork(&shell));
             let ended = self.list(&arm.body, std::mem::take(&mut falling));
-            falling.extend(ended.iter().filter(|_| arm.falls_through).map(|it| self.fork(it)));
+            if arm.falls_through {
+                falling.extend(ended.iter().map(|shell| self.fork(shell)));
+            }
             outcomes.extend(ended);
             outcomes = self.join(outcomes);
         }
         outcomes.push(shell);
         self.join(outcomes)
-    }
-
-    fn for_loop(
-        &mut self,
-        name: &str,
-        words: Option<&[Word]>,
-        body: &List,
-        mut shell: Shell,
-    ) -> Vec<Shell> {
-        let items = match words {
-            Some(words) => self.expand_all(words, &mut shell),
-            None => shell.positional().to_vec(),
-        };
-        let mut shells = vec![shell];
-        for item in items {
-            shells = self.each(shells, |analysis, mut shell| {
-                shell.process.set(name, item.clone());
-                analysis.round(body, vec![shell])
-            });
-        }
-        self.leave_loop(shells)
-    }
-
-    fn while_loop(&mut self, condition: &List, body: &List, shell: Shell) -> Vec<Shell> {
-        let unused =
-            |shells: &[Shell]| shells.iter().map(|it| it.process.stdin.len() + it.args.len()).max();
-        let (mut outcomes, mut shells, mut idle_rounds) = (Vec::new(), vec![shell], 0);
-        for round in 0.. {
-            let before: Vec<_> = shells.iter().map(|shell| self.fork(shell)).collect();
-            let tested = self.list(condition, shells);
-            outcomes.extend(
-                tested.iter().filter(|it| it.succeeded != Some(true)).map(|it| self.fork(it)),
-            );
-            let input_ended = round > 0 && tested.iter().all(|it| it.succeeded == Some(false));
-            shells = if input_ended { Vec::new() } else { self.round(body, tested) };
-            outcomes.extend(shells.extract_if(.., |shell| shell.halt.is_some()));
-            outcomes = self.join(outcomes);
-            shells.iter_mut().for_each(|shell| shell.succeeded = None);
-            idle_rounds += usize::from(unused(&shells) >= unused(&before));
-            if shells.iter().all(|it| before.contains(it))
-                || idle_rounds > FREE_ROUNDS + 1
-                || !self.budget.step()
-            {
-                break;
-            }
-            for shell in shells.iter_mut().filter(|_| idle_rounds >= FREE_ROUNDS) {
-                before.iter().for_each(|earlier| shell.absorb(earlier));
-            }
-        }
-        outcomes.extend(shells);
-        self.leave_loop(outcomes)
-    }
-
-    fn round(&mut self, body: &List, mut shells: Vec<Shell>) -> Vec<Shell> {
-        shells.iter_mut().for_each(|shell| shell.loops += 1);
-        let mut shells = self.list(body, shells);
-        for shell in &mut shells {
-            shell.loops = shell.loops.saturating_sub(1);
-            shell.halt.take_if(|halt| *halt == Halt::Continue);
-        }
-        shells
-    }
-
-    fn leave_loop(&mut self, mut shells: Vec<Shell>) -> Vec<Shell> {
-        for shell in &mut shells {
-            shell.succeeded = None;
-            if let Some(Halt::Break(loops)) = shell.halt {
-                shell.halt = (loops > 1).then(|| Halt::Break(loops - 1));
-            }
-        }
-        self.join(shells)
     }
 }
 

@@ -72,7 +72,9 @@ impl Analysis<'_> {
                         list.push([&directory, &found, slash].concat());
                     }
                 }
-                paths.extend(is_deep.then_some(directory));
+                if is_deep {
+                    paths.push(directory);
+                }
             }
         }
         if pattern.rsplit('/').next().and_then(|name| GlobComponent::new(name, hidden)).is_none() {

@@ -2,6 +2,9 @@
 //!
 //! The script is interpreted over text with gaps. Both sides of every condition are followed, each
 //! with its own [`Shell`], and sides that end in the same state are joined again.
+//!
+//! Take `dir=build; [ -n "$CI" ] && dir=out; rm -r "$dir"`. After the test there are two shells, one
+//! with each value of `dir`. Both go on to the `rm`, so both directories count as deleted.
 
 mod assignment;
 mod braces;
@@ -10,6 +13,7 @@ mod command;
 mod expand;
 mod flow;
 mod globs;
+mod loops;
 mod outcomes;
 mod parameter;
 mod state;

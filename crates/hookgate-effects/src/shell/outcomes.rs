@@ -40,11 +40,11 @@ impl Analysis<'_> {
                     twin.succeeded = succeeded.filter(|_| twin.succeeded == succeeded);
                     twin.output = merged(std::mem::take(&mut twin.output), &shell.output);
                 }
-                None if full => joined
-                    .iter_mut()
-                    .max_by_key(likeness)
-                    .into_iter()
-                    .for_each(|it| it.absorb(&shell)),
+                None if full => {
+                    if let Some(nearest) = joined.iter_mut().max_by_key(likeness) {
+                        nearest.absorb(&shell);
+                    }
+                }
                 None => joined.push(shell),
             }
         }

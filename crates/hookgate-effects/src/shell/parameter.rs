@@ -43,9 +43,12 @@ impl Analysis<'_> {
         {
             return;
         }
-        let is_set = items.as_ref().is_some_and(|items| match operator.starts_with(':') {
-            true => items.iter().any(|item| !item.is_empty()),
-            false => !items.is_empty(),
+        let is_set = items.as_ref().is_some_and(|items| {
+            if operator.starts_with(':') {
+                items.iter().any(|item| !item.is_empty())
+            } else {
+                !items.is_empty()
+            }
         });
         let uses_operand = match *operator {
             // A variable that the command does not set is taken to be unset.

@@ -48,7 +48,9 @@ pub(super) enum Halt {
 
 impl Shell {
     pub(super) fn new(process: Process, mut args: Vec<String>) -> Self {
-        args.extend(args.is_empty().then(|| "bash".into()));
+        if args.is_empty() {
+            args.push("bash".into());
+        }
         Self {
             process,
             args: args.into(),

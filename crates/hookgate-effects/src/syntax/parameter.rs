@@ -29,8 +29,11 @@ impl Parser<'_> {
 
     fn name(&mut self) -> String {
         let mut name = String::new();
-        while self.peek().is_some_and(|c| c.is_ascii_alphanumeric() || c == '_') {
-            name.extend(self.bump());
+        while let Some(c) = self.peek()
+            && (c.is_ascii_alphanumeric() || c == '_')
+        {
+            name.push(c);
+            self.bump();
         }
         name
     }

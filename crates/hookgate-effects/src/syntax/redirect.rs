@@ -56,7 +56,9 @@ impl Parser<'_> {
             let spelling = &spelling[..spelling.len() - self.rest.len()];
             self.pending.push(HereDocument::new(&word, spelling, operator == "<<-", &target)?);
         } else {
-            word.extend((operator == "<<<").then(|| Part::Quoted("\n".into())));
+            if operator == "<<<" {
+                word.push(Part::Quoted("\n".into()));
+            }
             target.get_or_init(|| word);
         }
         let standard = descriptor.is_empty()
@@ -67,9 +69,10 @@ impl Parser<'_> {
     pub(super) fn read_here_documents(&mut self) -> Parsed<()> {
         for document in std::mem::take(&mut self.pending) {
             let text = self.lines_of(&document);
-            let word = match document.quoted {
-                true => vec![Part::Quoted(text)],
-                false => self.inner(&text).here_text()?,
+            let word = if document.quoted {
+                vec![Part::Quoted(text)]
+            } else {
+                self.inner(&text).here_text()?
             };
             document.text.get_or_init(|| word);
         }

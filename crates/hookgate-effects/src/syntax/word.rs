@@ -171,9 +171,7 @@ impl Parser<'_> {
         loop {
             match self.bump().ok_or("a backtick is not closed")? {
                 '`' => break,
-                '\\' if self.rest.starts_with(|c| escapable.contains(c)) => {
-                    script.extend(self.bump())
-                }
+                '\\' if self.rest.starts_with(|c| escapable.contains(c)) => script += self.take(1),
                 other => script.push(other),
             }
         }

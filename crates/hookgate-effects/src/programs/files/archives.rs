@@ -49,14 +49,20 @@ pub(super) fn tar(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
         let (mut args, mut rest) = (vec!["tar".to_owned(), "-v".to_owned()], rest.iter().cloned());
         for letter in letters.chars() {
             args.push(format!("-{letter}"));
-            args.extend("fCTXI".contains(letter).then(|| rest.next()).flatten());
+            if "fCTXI".contains(letter)
+                && let Some(value) = rest.next()
+            {
+                args.push(value);
+            }
         }
         args.extend(rest);
         return analysis.program(&args, &call.process);
     }
     let (cwd, file) = (call.cwd(), call.value("-f").unwrap_or("-"));
     let mut directories: Vec<_> = call.values("-C").collect();
-    directories.extend(directories.is_empty().then_some("."));
+    if directories.is_empty() {
+        directories.push(".");
+    }
     if call.has_any(&["-c", "-r", "-u"]) {
         let listed: String =
             call.values("-T").map(|list| analysis.input(list, &call.process)).collect();

@@ -96,9 +96,12 @@ pub(super) fn of_tar(call: &Invocation<'_>, index: usize) -> Selection {
             || pattern.ends_with('/')
             || (call.has("--no-wildcards") && pattern.contains(['*', '?', '[']))
     };
-    let filter = |pattern: String| match call.has("--anchored") {
-        true => Filter::Path(wildcard(&pattern)),
-        false => by_name_or_path(&pattern),
+    let filter = |pattern: String| {
+        if call.has("--anchored") {
+            Filter::Path(wildcard(&pattern))
+        } else {
+            by_name_or_path(&pattern)
+        }
     };
     let ignores = if call.has("--exclude-vcs-ignores") { GIT_IGNORES } else { &[] };
     Selection {
@@ -110,9 +113,10 @@ pub(super) fn of_tar(call: &Invocation<'_>, index: usize) -> Selection {
 
 /// A pattern that starts with `./` is tried on the whole path.
 pub(super) fn by_name_or_path(pattern: &str) -> Filter {
-    match pattern.starts_with("./") {
-        true => Filter::Path(wildcard(pattern.trim_end_matches('/'))),
-        false => Filter::glob(pattern),
+    if pattern.starts_with("./") {
+        Filter::Path(wildcard(pattern.trim_end_matches('/')))
+    } else {
+        Filter::glob(pattern)
     }
 }
 
@@ -128,7 +132,7 @@ fn signed(rule: &str) -> Option<Rule> {
     (excludes || matches!(sign, "+" | "include")).then(|| (pattern.into(), excludes))
 }
 
-/// The patterns in a file, one a line.
+/// The patterns in a file, one a line. A file that cannot be read excludes nothing.
 fn listed(call: &Invocation<'_>, file: &str) -> Vec<String> {
     let text = small_text(&on_disk(&join(call.cwd(), file))).unwrap_or_default();
     let lines = text.split('\n').filter(|line| !line.is_empty() && !line.starts_with('#'));

@@ -64,7 +64,9 @@ fn roots_and_expression(args: &[String]) -> (Vec<&str>, Vec<String>) {
         let name = arg.as_str();
         let values = match name {
             "-f" => {
-                roots.extend(args.next().map(String::as_str));
+                if let Some(root) = args.next() {
+                    roots.push(root.as_str());
+                }
                 continue;
             }
             "-S" | "-D" => {
@@ -225,7 +227,9 @@ impl<'a> Expression<'a, '_, '_> {
             | "-mmin" | "-maxdepth" | "-mindepth" | "-xtype" | "-regextype" | "-regex"
             | "-iregex") => test(name, self.next()).unwrap_or(Filter::Maybe),
             name => {
-                takes_value(name).then(|| self.next());
+                if takes_value(name) {
+                    self.next();
+                }
                 Filter::Maybe
             }
         }
@@ -261,7 +265,9 @@ pub(super) fn fd(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
         ..Selection::default()
     };
     let mut command: Vec<_> = call.rest.iter().take_while(|arg| *arg != ";").cloned().collect();
-    command.extend((!command.iter().any(|arg| arg.contains("{}"))).then(|| "{}".into()));
+    if !command.iter().any(|arg| arg.contains("{}")) {
+        command.push("{}".into());
+    }
     let action = if call.rest.is_empty() { FindAction::Print } else { FindAction::Run(&command) };
     let roots: Vec<_> = roots.iter().copied().chain(call.values("--search-path")).collect();
     analysis.act_on(call, &roots, &action, &selection)

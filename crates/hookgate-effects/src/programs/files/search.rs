@@ -212,7 +212,9 @@ impl Analysis<'_> {
     ) -> String {
         let spans_lines = call.has_any(&["--multiline", "--null-data"]);
         let needle = needle.filter(|_| !spans_lines && !call.has_any(&SHOWS_OTHER_LINES));
-        selection.needles.extend(needle);
+        if let Some(needle) = needle {
+            selection.needles.push(needle);
+        }
         let lists = call.has_any(&["--files-with-matches", "--files-without-match"]);
         let mut output = String::new();
         for path in if paths.is_empty() { &["."] } else { paths } {

@@ -2,11 +2,10 @@
 
 use super::objects::scope_values;
 use crate::effect_list::CommandOrigin;
-use crate::files::{base_name, join, normalize};
-use crate::gap::{self, FETCHED};
+use crate::files::{join, normalize};
+use crate::gap;
 use crate::machine::{Machine, Mount, Storage};
 use crate::process::Process;
-use crate::programs::SHELLS;
 use crate::programs::table::Invocation;
 use crate::scratch::Resource;
 use crate::{Access, Analysis, Extent};
@@ -85,9 +84,8 @@ impl Machine {
 impl Analysis<'_> {
     /// Follows the command that ends `call` on `machine`.
     pub(crate) fn elsewhere(&mut self, call: &Invocation<'_>, machine: Machine) -> String {
-        let shell = call.rest.last().filter(|last| SHELLS.contains(&base_name(last)));
-        if let Some(shell) = shell.filter(|_| call.process.stdin.contains(FETCHED)) {
-            self.is_readable_code(&FETCHED.to_string(), shell);
+        if let Some(last) = call.rest.last() {
+            self.note_download_into_shell(last, &call.process);
         }
         let mut command = call.rest.clone();
         if let Some(entry_point) = call.value("--entrypoint") {

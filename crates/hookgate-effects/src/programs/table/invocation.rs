@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::profile::Profile;
-use super::row::{Flag, Role, Row, Takes};
+use super::role::Role;
+use super::row::{Flag, Row, Takes};
 use crate::exposure::Checkpoint;
 use crate::process::Process;
 
@@ -117,7 +118,9 @@ impl<'a> Invocation<'a> {
             } else if is_doubtful && role == Some(Role::Sub) && self.hides_subcommand(arg, &args) {
                 self.loose.push(arg);
             } else {
-                self.doubtful.extend(is_doubtful.then_some(self.operands.len()));
+                if is_doubtful {
+                    self.doubtful.push(self.operands.len());
+                }
                 match role {
                     Some(role) if role.takes_the_rest() => self.end_with(role, arg, &mut args),
                     _ => {

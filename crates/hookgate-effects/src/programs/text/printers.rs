@@ -54,11 +54,15 @@ pub(crate) fn formatted(analysis: &mut Analysis<'_>, args: &[String]) -> String 
             let mut letters = directive
                 .trim_start_matches(|c: char| c.is_ascii_digit() || "-+ #.".contains(c))
                 .chars();
-            match letters.next() {
-                Some('%') => text.push('%'),
-                Some('b') => text.extend(values.next().map(|value| unescape(value))),
-                Some('s' | 'q') => text.extend(values.next().cloned()),
-                _ => text.extend(values.next().map(|_| NAME)),
+            let letter = letters.next();
+            if letter == Some('%') {
+                text.push('%');
+            } else if let Some(value) = values.next() {
+                match letter {
+                    Some('b') => text += &unescape(value),
+                    Some('s' | 'q') => text += value,
+                    _ => text.push(NAME),
+                }
             }
             rest = letters.as_str();
         }

@@ -60,7 +60,9 @@ pub(super) fn sed(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
             let is_plain =
                 !with.contains(['&', '\\']) && !gap::has_gap(pattern) && matches!(flags, "" | "g");
             let cost = text.len() * (pattern.len() + with.len()) + EDITED_BYTES;
-            (is_plain && text.len() <= EDITED_BYTES && analysis.budget.spend(cost)).then_some(())?;
+            if !is_plain || text.len() > EDITED_BYTES || !analysis.budget.spend(cost) {
+                return None;
+            }
             let regex = RegexBuilder::new(&from_posix(pattern, syntax))
                 .size_limit(EDITED_BYTES << 10)
                 .build()
@@ -86,7 +88,9 @@ fn substitutions(
     let unaddressed =
         script.split([';', '\n']).filter(|command| command.trim_start().starts_with('s'));
     let prints_before = script.split([';', '\n']).any(|command| command.trim() == "p");
-    (unaddressed.count() >= edits.len() && !prints_before).then_some(())?;
+    if unaddressed.count() < edits.len() || prints_before {
+        return None;
+    }
     let compiled = edits.iter().map(|command| {
         let Sed::Replace { pattern, with, .. } = *command else { return None };
         let with = (1..=9).fold(with.replace('$', "$$").replace('&', "${0}"), |with, group| {

@@ -41,8 +41,8 @@
 //!
 //! The analysis reads the file system and asks git, but changes nothing. It is meant to catch
 //! accidents, not attackers: it does not look inside builds or committed scripts. Where it cannot
-//! work something out, or passes a limit on size or depth, it says so with [`Effect::Unknown`], and
-//! never by leaving an effect out silently.
+//! work out what the command itself says, or passes a limit on size or depth, it reports
+//! [`Effect::Unknown`].
 
 mod action;
 mod analysis;

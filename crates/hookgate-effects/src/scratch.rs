@@ -24,6 +24,8 @@ pub(crate) enum Resource {
     },
     /// A container with this name, and without volumes.
     Container(String),
+    /// A port of this machine that such a container has published.
+    Port(String),
     /// What a `create` subcommand makes, such as a namespace.
     Object {
         /// The program, and the cluster or project.
@@ -40,7 +42,7 @@ impl Resource {
             Self::Database { server, name } => {
                 !server.contains(gap::is_open) && !name.contains(gap::is_open)
             }
-            Self::Container(name) => !name.contains(gap::is_open),
+            Self::Container(name) | Self::Port(name) => !name.contains(gap::is_open),
             Self::Object { scope, words } => !(words.concat() + scope).contains(gap::is_open),
         }
     }
@@ -48,15 +50,18 @@ impl Resource {
     /// Whether its name, such as `shop_test` or `run_$$`, says that one which is already there is
     /// only left over from an earlier try.
     pub(crate) fn has_scratch_name(&self) -> bool {
-        let name = match self {
-            Self::Database { name, .. } | Self::Container(name) => name.to_lowercase(),
-            Self::Object { words, .. } => words.join(" ").to_lowercase(),
-        };
-        let mut words = name.split(|c: char| !c.is_alphanumeric());
-        name.contains(gap::NAME)
-            || words.any(|word| {
-                SCRATCH_NAMES
-                    .contains(word.trim_end_matches(char::is_numeric).trim_end_matches("db"))
-            })
+        match self {
+            Self::Database { name, .. } | Self::Container(name) => is_scratch_name(name),
+            Self::Object { words, .. } => words.iter().any(|word| is_scratch_name(word)),
+            Self::Port(_) => false,
+        }
     }
+}
+
+pub(crate) fn is_scratch_name(name: &str) -> bool {
+    let lower_case = name.to_lowercase();
+    let words = lower_case.split(|c: char| !c.is_alphanumeric());
+    let mut stems =
+        words.map(|word| word.trim_end_matches(char::is_numeric).trim_end_matches("db"));
+    name.contains(gap::NAME) || stems.any(|stem| SCRATCH_NAMES.contains(stem))
 }

@@ -104,3 +104,18 @@ pub(super) fn text_up_to(path: &Path, most_bytes: u64) -> Option<String> {
     File::open(path).ok()?.take(most_bytes).read_to_end(&mut bytes).ok()?;
     Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
+
+/// Whether the command would meet the same error and go on, unlike a full table of open files or a
+/// failing disk, after which it is not known what the command will find.
+pub(crate) fn is_out_of_reach(error: &std::io::Error) -> bool {
+    use std::io::ErrorKind::{
+        InvalidFilename, InvalidInput, NotADirectory, NotFound, PermissionDenied,
+    };
+    // Rust has no stable name for a loop of links.
+    let is_loop = error.raw_os_error() == Some(if cfg!(target_os = "linux") { 40 } else { 62 });
+    is_loop
+        || matches!(
+            error.kind(),
+            NotFound | NotADirectory | PermissionDenied | InvalidFilename | InvalidInput
+        )
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Extent, Selection, Target, on_disk};
+use super::{Extent, Selection, Target, is_out_of_reach, on_disk};
 use crate::{gap, limits};
 
 #[derive(Debug)]
@@ -55,7 +55,15 @@ impl Walk {
                 .then(|| (root.to_owned(), 1)),
         );
         while let Some((directory, depth)) = queue.pop_front() {
-            for item in fs::read_dir(directory).into_iter().flatten().flatten() {
+            let listing = match fs::read_dir(&directory) {
+                Ok(listing) => listing,
+                Err(error) if is_out_of_reach(&error) => continue,
+                Err(error) => {
+                    return Err(format!("{} cannot be listed: {error}", directory.display()));
+                }
+            };
+            // An entry that has gone since the listing is not there for the command either.
+            for item in listing.flatten() {
                 self.spend(1, target)?;
                 let Ok(kind) = item.file_type() else { continue };
                 let mut entry = WalkEntry {

@@ -245,7 +245,7 @@ impl<'r> Reader<'r, '_> {
     fn awk_redirection(&mut self) -> bool {
         match self.tokens {
             [Token::Sign(sign @ ("<" | ">" | ">>")), Token::Text(path), ..]
-                if path.contains(['/', '.']) =>
+                if path.contains(['/', '.']) && (*sign == "<" || self.brackets > 0) =>
             {
                 self.touch(
                     if *sign == "<" { Access::Read } else { Access::Write },

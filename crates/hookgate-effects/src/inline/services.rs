@@ -36,6 +36,8 @@ pub(super) struct ServiceCalls {
     requests: Vec<(String, String)>,
     /// The files or addresses of the databases that the code opens.
     databases: Vec<String>,
+    /// The host that Python's `http.client` is connected to. Its requests name only a path.
+    host: Option<String>,
 }
 
 impl<'r> Reader<'r, '_> {
@@ -77,15 +79,21 @@ impl<'r> Reader<'r, '_> {
         if CONNECTING_CALLS.contains(&callee.name) {
             self.services.databases.push(first.first().into());
         }
+        if callee.name.starts_with("HTTP") && callee.name.ends_with("Connection") {
+            self.services.host = Some(first.first().into());
+        }
         if !self.runs_at_once() {
             return;
         }
         if SQL_CALLS.contains(&callee.name) {
             // Some take the connection first.
             let texts = arguments.listed.iter().take(if first.is_known() { 1 } else { 2 });
-            self.services.statements.extend(texts.flat_map(|value| value.texts.clone()));
+            let texts = texts.flat_map(|value| &value.texts).filter(|text| !is_a_sentence(text));
+            self.services.statements.extend(texts.cloned());
         }
-        if !REQUEST_CALLS.contains(&callee.name) {
+        // With the method first, a `Request` is only prepared.
+        let is_prepared = callee.name == "Request" && METHODS.contains(&first.first());
+        if !REQUEST_CALLS.contains(&callee.name) || is_prepared {
             return;
         }
         let named = arguments.named.iter().map(|(_, value)| value);
@@ -97,14 +105,18 @@ impl<'r> Reader<'r, '_> {
         let written =
             values.iter().map(|value| value.first()).find(|text| text.starts_with("http"));
         let computed = Some(first.first()).filter(|it| is_client && it.starts_with(gap::is_open));
-        if let (Some(method), Some(url)) = (method, written.or(computed)) {
-            self.services.requests.push((method, url.into()));
+        let path = values.iter().map(|value| value.first()).find(|text| text.starts_with('/'));
+        let on_connection =
+            self.services.host.as_ref().zip(path).map(|(host, path)| [host, path].concat());
+        let url = written.or(computed).map(str::to_owned).or(on_connection);
+        if let (Some(method), Some(url)) = (method, url) {
+            self.services.requests.push((method, url));
         }
     }
 
     /// Records what was collected from `code`.
     pub(super) fn record_service_calls(&mut self, code: &str) {
-        let ServiceCalls { statements, wipes, requests, databases } =
+        let ServiceCalls { statements, wipes, requests, databases, .. } =
             std::mem::take(&mut self.services);
         if statements.is_empty() && wipes.is_empty() && requests.is_empty() {
             return;
@@ -142,4 +154,10 @@ fn starts_like(tokens: &[Token<'_>], pattern: &[Token<'_>]) -> bool {
         (Token::Sign("."), Some(Token::Sign("->" | "::"))) | (Token::Sign(";"), None) => true,
         (wanted, token) => token == Some(wanted),
     })
+}
+
+/// Whether `text` starts as prose does, like "Drop table here". SQL is in one case.
+fn is_a_sentence(text: &str) -> bool {
+    let mut letters = text.trim_start().chars();
+    letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase)
 }

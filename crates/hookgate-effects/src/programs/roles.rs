@@ -6,7 +6,7 @@ use crate::gap::{FETCHED, NAME, STORED};
 use crate::machine::{Machine, Storage};
 use crate::process::Process;
 use crate::syntax::{self, name_length};
-use crate::{Access, Analysis, Extent, gap};
+use crate::{Access, Analysis, Effect, Extent, gap};
 
 /// The handler that a row names with `@`.
 pub(super) fn handler(name: &str) -> Option<Handler> {
@@ -121,10 +121,22 @@ impl Analysis<'_> {
     }
 
     pub(super) fn edit_file(&mut self, cwd: &str, path: &str) {
+        if gap::is_all_stored(path) {
+            // A compiler's messages or a list in a file name the project's files. Which ones is not
+            // known, so this is like the edits of a formatter.
+            return self.edit_listed_file(cwd, path);
+        }
         self.access(Access::Write, cwd, path, Extent::One);
         // Unpacking a download leaves it under another name.
         if self.text_of(cwd, path).contains(FETCHED) {
             self.disk.unpack_download(cwd, &format!("{path}/.."));
+        }
+    }
+
+    fn edit_listed_file(&mut self, cwd: &str, path: &str) {
+        self.exposure.outlet();
+        if let Some(target) = self.locate(Access::Write, cwd, path, Extent::One) {
+            self.effects.add(Effect::File(Access::Write, target));
         }
     }
 

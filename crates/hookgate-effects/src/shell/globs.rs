@@ -5,7 +5,7 @@ use std::fs;
 use glob::Pattern;
 
 use super::state::Shell;
-use crate::files::{join, normalize, on_disk, wildcard};
+use crate::files::{is_out_of_reach, join, normalize, on_disk, wildcard};
 use crate::syntax::are_glob_qualifiers;
 use crate::{Access, Analysis, gap, limits};
 
@@ -24,7 +24,18 @@ impl Analysis<'_> {
         self.glob_in(pattern, &shell.process.cwd, shell.globs_hidden || qualifiers.contains('D'))
     }
 
-    /// The same in a container, where only the mounted directories can be listed.
+    /// What the shell would find in `directory`. If that cannot be learnt, the analysis gives up.
+    fn entries_of(&mut self, directory: &str) -> impl Iterator<Item = fs::DirEntry> + use<> {
+        let listing = fs::read_dir(on_disk(directory));
+        if let Err(error) = &listing
+            && !is_out_of_reach(error)
+        {
+            self.budget.give_up(format!("{} cannot be listed: {error}", gap::shown(directory)));
+        }
+        listing.into_iter().flatten().flatten()
+    }
+
+    /// The same as [`glob`](Self::glob) in a container, where only the mounted directories can be listed.
     fn glob_through_mounts(&mut self, pattern: &str, cwd: &str, hidden: bool) -> Vec<String> {
         let fixed = pattern.find(['*', '?', '[', '(']).unwrap_or(0);
         let (directory, rest) =
@@ -59,9 +70,7 @@ impl Analysis<'_> {
             let is_deep = component == "**/";
             let mut pending = std::mem::take(&mut paths);
             while let Some(directory) = pending.pop() {
-                for entry in
-                    fs::read_dir(on_disk(&join(cwd, &directory))).into_iter().flatten().flatten()
-                {
+                for entry in self.entries_of(&join(cwd, &directory)) {
                     if !self.budget.glob_entry(name.len()) {
                         return Vec::new();
                     }

@@ -1,5 +1,6 @@
 //! What the analysis says of a call, beside what the real programs do.
 
+mod databases;
 mod day;
 mod hosts;
 mod lost_kinds;

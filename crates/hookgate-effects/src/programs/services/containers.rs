@@ -30,8 +30,15 @@ pub(super) fn run(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     // A service's volumes are listed in a file, so any of its paths may lie in one.
     let has_unlisted_volumes = call.name == "docker/compose/run" || call.has("--volumes-from");
     let is_bare = !has_unlisted_volumes && mounts.is_empty() && volumes.is_empty();
-    if is_bare && let Some(name) = call.value("--name") {
-        analysis.note_creation(Resource::Container(name.into()));
+    if is_bare {
+        if let Some(name) = call.value("--name") {
+            analysis.note_creation(Resource::Container(name.into()));
+        }
+        // `5544:5432`, or `127.0.0.1:5544:5432`.
+        let ports = call.values("--publish").filter_map(|ports| ports.rsplit(':').nth(1));
+        for port in ports.filter(|port| !port.is_empty()) {
+            analysis.note_creation(Resource::Port(port.into()));
+        }
     }
     let storage = if has_unlisted_volumes { Storage::Container } else { Storage::Volumes(volumes) };
     analysis.elsewhere(call, Machine { mounts, is_local: true, ..Machine::new(call, storage) })

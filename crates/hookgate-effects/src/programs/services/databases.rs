@@ -41,6 +41,7 @@ pub(super) fn client(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
     let script = texts.join("\n;");
     let file = call.with_role(Role::DatabaseFile).next();
     let is_scratch = analysis.works_on_scratch(call)
+        || call.has("--dry-run")
         || match file {
             Some(file) => analysis.is_scratch_file(call.cwd(), file, &script),
             None => matches!(&*call.name, "sqlite3" | "duckdb"),
@@ -117,16 +118,18 @@ impl Analysis<'_> {
                 own_databases.contains(name) || process.created.contains(&database(name))
             };
             let loses_nothing = if statement.starts_with(&["drop", "database"]) {
-                self.is_in_own_container(&server) || subjects.iter().all(|name| is_own(name))
+                self.is_own_server(&server, process) || subjects.iter().all(|name| is_own(name))
             } else {
                 is_scratch
-                    || subjects.iter().all(|name| own_tables.contains(name))
+                    || subjects
+                        .iter()
+                        .all(|name| own_tables.contains(name) || is_temporary_table(name))
                     || (rolled_back[index] && matches!(statement.verb(), "delete" | "update"))
             };
             if let ("use", Some(name)) = (statement.verb(), statement.words.get(1)) {
-                is_scratch = is_own(name) || self.is_in_own_container(&server);
+                is_scratch = is_own(name) || self.is_own_server(&server, process);
                 own_tables.clear();
-            } else if statement.creates_new("table") {
+            } else if statement.creates_new("table") || statement.creates_new("schema") {
                 own_tables.extend(subjects.iter().filter(|name| !name.contains(gap::is_open)));
             } else if let (true, [name]) = (statement.creates_new("database"), &subjects[..]) {
                 own_databases.insert(*name);
@@ -151,7 +154,7 @@ impl Analysis<'_> {
         if call.is_database_client {
             let url =
                 call.with_role(Role::Database).find(|name| is_url(name) || gap::has_gap(name));
-            return self.is_in_own_container(&self.server_of(call, url))
+            return self.is_own_server(&self.server_of(call, url), &call.process)
                 || self.database_of(call).is_some_and(is_own);
         }
         if let Some(url) = call.process.variable("DATABASE_URL") {
@@ -176,12 +179,13 @@ impl Analysis<'_> {
         file == ":memory:" || (is_here && (is_temporary || is_new))
     }
 
-    /// Whether `server` is the usual one inside a container that the command has started.
-    fn is_in_own_container(&self, server: &str) -> bool {
-        self.disk
-            .machine
-            .as_ref()
-            .is_some_and(|machine| machine.is_scratch && machine.name == server)
+    /// Whether `server` runs in a container that the command has started: it is the usual one in
+    /// there, or a port that the container has published.
+    fn is_own_server(&self, server: &str, process: &Process) -> bool {
+        match &self.disk.machine {
+            Some(machine) => machine.is_scratch && machine.name == server,
+            None => process.created.contains(&Resource::Port(server.into())),
+        }
     }
 
     fn database_of(&self, call: &Invocation<'_>) -> Option<Resource> {
@@ -231,4 +235,9 @@ fn rolled_back(statements: &[Statement]) -> Vec<bool> {
         }
     }
     rolled_back
+}
+
+fn is_temporary_table(name: &str) -> bool {
+    // SQL Server marks one with `#`.
+    ["tmp_", "temp_", "#"].iter().any(|start| name.starts_with(start))
 }

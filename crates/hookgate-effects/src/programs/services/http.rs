@@ -30,6 +30,8 @@ const PUBLIC_SETTINGS: [&str; 6] = [
     "visibility_level=20",
 ];
 
+/// How the field with a GraphQL request is written, in JSON, in code or on a command line.
+const QUERY_FIELDS: [&str; 4] = ["query\"", "query'", "query:", "query="];
 /// How a body starts that is itself a destructive statement.
 const SQL_STARTS: [&str; 4] = ["drop table ", "drop database ", "truncate table ", "delete from "];
 
@@ -126,9 +128,18 @@ impl Analysis<'_> {
 
     /// Whether `url` leads to a server for development on this machine.
     fn is_local(&self, url: &str) -> bool {
+        let host = host_of(url);
         // HTTPie takes `:3000/path` for this machine.
-        (host_of(url).is_empty() || is_local_host(host_of(url)))
-            && self.disk.machine.as_ref().is_none_or(|machine| machine.is_local)
+        let is_loopback = host.is_empty() || is_local_host(host);
+        match &self.disk.machine {
+            None => is_loopback,
+            // In a container, a bare name is that of another container.
+            Some(machine) => {
+                machine.is_local
+                    && (is_loopback
+                        || host.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)))
+            }
+        }
     }
 
     /// What the call has written into the file, or else what it holds now.
@@ -156,7 +167,8 @@ impl Analysis<'_> {
         let options = if is_local { &[LOOPBACK_OPTION][..] } else { &[] };
 
         self.imply(&[&["http-request", &method, &place], options].concat(), process);
-        let is_graphql = url.to_lowercase().contains("graph") || body.contains("query");
+        let is_graphql = url.to_lowercase().contains("graph")
+            || QUERY_FIELDS.iter().any(|field| body.contains(field));
         let called = if is_graphql { mutations(body) } else { Vec::new() };
         for noun in called.into_iter().filter_map(deleted_by) {
             self.imply(&[&["graphql-delete", &noun, &place], options].concat(), process);

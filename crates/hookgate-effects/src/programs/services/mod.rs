@@ -33,6 +33,7 @@ pub(super) const HANDLERS: &[(&str, Handler)] = &[
     ("kill-containers", processes::kill_containers),
     ("mongo", databases::mongo),
     ("osascript", macos::osascript),
+    ("pkill", processes::pkill),
     ("redis", databases::redis),
     ("ssh", network::ssh),
     ("ssh-keygen", network::ssh_keygen),

@@ -4,7 +4,7 @@
 use crate::WordList;
 use crate::programs::Behaviour;
 use crate::programs::table::Invocation;
-use crate::scratch::Resource;
+use crate::scratch::{Resource, is_scratch_name};
 
 const SERVICES: &str = include_str!("../../data/services.txt");
 static SCOPE_OPTIONS: WordList = WordList::new(SERVICES, "scope-options");
@@ -12,16 +12,17 @@ static CONFIRMING_OPTIONS: WordList = WordList::new(SERVICES, "confirming-option
 
 /// What `call` makes, if it is a `create`.
 pub(crate) fn created_object(call: &Invocation<'_>, args: &[String]) -> Option<Resource> {
-    let words = words_beside(&["create"], call, args)?;
-    let object = Resource::Object { scope: scope(call), words };
-    // Creating a volume succeeds also if it is there already.
-    (call.program() != "docker" || object.has_scratch_name()).then_some(object)
+    let words = words_beside(&["create", "up"], call, args)?;
+    Some(Resource::Object { scope: scope(call), words })
 }
 
 /// Whether `call` is a `delete` that says nothing but what an earlier `create` has said.
 pub(crate) fn deletes_own_object(call: &Invocation<'_>, args: &[String]) -> bool {
-    let Some(mut deleted) = words_beside(&["delete", "rm"], call, args) else { return false };
-    deleted.retain(|word| !CONFIRMING_OPTIONS.contains(word.split('=').next().unwrap_or(word)));
+    let Some(deleted) = words_beside(&["delete", "rm", "down"], call, args) else { return false };
+    // Docker also succeeds in creating what is there already, so only the name can tell.
+    if call.program() == "docker" && !deleted.iter().any(|word| is_scratch_name(word)) {
+        return false;
+    }
     let is_same = |resource: &Resource| match resource {
         Resource::Object { scope: created_in, words } => {
             // Without a name, the two mean the same only if neither has one.
@@ -33,13 +34,14 @@ pub(crate) fn deletes_own_object(call: &Invocation<'_>, args: &[String]) -> bool
     call.process.created.iter().any(is_same)
 }
 
-/// The arguments without their verb, if that is one of `verbs`.
+/// The arguments without their verb, if that is one of `verbs`, and without options that only confirm.
 fn words_beside(verbs: &[&str], call: &Invocation<'_>, args: &[String]) -> Option<Vec<String>> {
     if !call.profile.behaviours.contains(&Behaviour::ManagesObjects) {
         return None;
     }
     let mut words = args.to_vec();
     words.remove(args.iter().position(|arg| verbs.contains(&arg.as_str()))?);
+    words.retain(|word| !CONFIRMING_OPTIONS.contains(word.split('=').next().unwrap_or(word)));
     Some(words)
 }
 

@@ -37,10 +37,19 @@ pub(super) fn killall(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Str
     for name in &call.operands {
         analysis.imply(&["pkill", name], &call.process);
     }
-    if let (Some(user), []) = (call.value("--user"), &call.operands[..]) {
-        analysis.imply(&["pkill", "--user", user], &call.process);
+    if call.has("--user") && call.operands.is_empty() {
+        analysis.imply(&["killall5"], &call.process);
     }
     String::new()
+}
+
+/// With a user and no name, `pkill` ends all of that user's processes.
+pub(super) fn pkill(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
+    let picks = !call.operands.is_empty() || call.has_any(&["--parent", "--pidfile"]);
+    if call.name == "pkill" && call.has("--user") && !picks {
+        analysis.imply(&["killall5"], &call.process);
+    }
+    gap::UNKNOWN.into()
 }
 
 /// Ending every container that `docker ps` lists comes to the same as `pkill docker`.

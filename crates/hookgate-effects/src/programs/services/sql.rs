@@ -8,6 +8,10 @@ static AROUND_NAMES: WordList =
 static DROPPABLE_PARTS: WordList =
     WordList::new(include_str!("../../data/services.txt"), "droppable-parts");
 
+/// The words of `delete from only orders as o`.
+const LONGEST_BARE_DELETE: usize = 6;
+/// How far into a `create trigger` its `begin` is looked for.
+const TRIGGER_HEAD_WORDS: usize = 64;
 /// Conditions that hold for every row.
 const ALWAYS_TRUE: [&str; 6] = ["1", "1=1", "true", "?=?", "id>0", "idisnotnull"];
 
@@ -31,14 +35,19 @@ impl Statement {
         self.words.iter().any(|own| own == word)
     }
 
-    /// Whether a `where` picks some rows. An unknown part after the table's name may be one.
+    /// Whether a `where`, a `join` or a `limit` picks some rows. An unknown part after the table's
+    /// name may be one.
     pub(super) fn has_condition(&self) -> bool {
         match self.words.iter().position(|word| word == "where") {
             Some(at) => {
                 let condition = self.words[at + 1..].iter().take_while(|word| *word != "returning");
                 !ALWAYS_TRUE.contains(&condition.cloned().collect::<String>().as_str())
             }
-            None => self.words.iter().skip(3).any(|word| word.starts_with(gap::is_open)),
+            None => {
+                let may_pick = |word: &String| word == "limit" || word.starts_with(gap::is_open);
+                self.words.iter().skip(2).any(|word| word == "join")
+                    || self.words.iter().skip(3).any(may_pick)
+            }
         }
     }
 
@@ -61,6 +70,10 @@ impl Statement {
         match self.verb() {
             "" => false,
             "update" => self.has("set"),
+            "delete" if self.words.len() > LONGEST_BARE_DELETE => {
+                self.has("from")
+                    && ["where", "using", "returning", "output"].iter().any(|it| self.has(it))
+            }
             "delete" => self.has("from") || self.words.len() == 2,
             "truncate" => self.words.get(1).is_some_and(|word| !word.starts_with('-')),
             _ => true,
@@ -92,6 +105,8 @@ pub(super) fn statements(script: &str) -> Vec<Statement> {
                 runs_next_string |= in_block && word == "execute";
                 words.push(word);
             }
+            // The statements of a trigger's body are only stored.
+            Token::End if is_in_trigger(&words) => {}
             Token::End => {
                 statements.push(normalized(std::mem::take(&mut words)));
                 (depth, runs_next_string) = (0, false);
@@ -100,6 +115,15 @@ pub(super) fn statements(script: &str) -> Vec<Statement> {
     }
     statements.retain(Statement::is_plausible);
     statements
+}
+
+/// Whether `words` are a `create trigger … begin` that has not reached its `end`.
+fn is_in_trigger(words: &[String]) -> bool {
+    let is_trigger =
+        matches!(words, [create, trigger, ..] if create == "create" && trigger == "trigger");
+    is_trigger
+        && words.last().is_some_and(|last| !last.starts_with("end"))
+        && words.iter().take(TRIGGER_HEAD_WORDS).any(|word| word == "begin")
 }
 
 /// The statement without a `with` before it, and with the word `column` where that is optional.

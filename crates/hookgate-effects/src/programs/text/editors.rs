@@ -76,7 +76,12 @@ pub(super) fn cut(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
         let to = if to.is_empty() { usize::MAX } else { to.parse().ok()? };
         fields(&call.input, call.value("-d")?, from.parse().ok()?, to)
     };
-    cut().unwrap_or_else(|| gap::filtered(&call.input).into())
+    // A part of a name is a name.
+    let is_names = call.input.contains(gap::NAME)
+        && call.input.chars().all(|c| c == gap::NAME || c.is_whitespace());
+    let unknown =
+        || if is_names { format!("{}\n", gap::NAME) } else { gap::filtered(&call.input).into() };
+    cut().unwrap_or_else(unknown)
 }
 
 /// The fields `from..=to` of each line, counted from 1. `None` if a gap may hide a delimiter.

@@ -44,6 +44,7 @@
 //! work out what the command itself says, or passes a limit on size or depth, it reports
 //! [`Effect::Unknown`].
 
+mod access;
 mod action;
 mod analysis;
 mod authorship;

@@ -8,7 +8,7 @@ use hookgate_effects::Authorship;
 use rustix::fs::CWD;
 
 use super::entry::{Entry, Node, SessionKey};
-use super::session::UndoSession;
+use super::recorder::UndoSession;
 use super::settings::stores_directory;
 use super::snapshot::Snapshot;
 use super::storage::{self, Digest, RootStore, SNAPSHOT};

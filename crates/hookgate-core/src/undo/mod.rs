@@ -17,7 +17,7 @@
 //! | `git` | Which files a commit has, and which commits and stashes are lost |
 //! | `storage` | A root's directory, with its chunked, compressed and encrypted copies |
 //! | `background`, `cleanup` | The copying that no call waits for, and eviction |
-//! | `store`, `summary`, `restore` | Listing points, and undoing them |
+//! | `opening`, `store`, `summary`, `restore` | Listing points, and undoing them |
 //!
 //! # Example
 //!
@@ -47,11 +47,11 @@ mod first_format;
 mod git;
 mod health;
 pub(crate) mod notice;
+mod opening;
 mod point;
 mod recorder;
 mod restore;
 mod scan;
-mod session;
 mod settings;
 mod snapshot;
 mod storage;

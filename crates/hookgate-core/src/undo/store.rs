@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::Error;
 use super::first_format::{self, OldPoint};
 use super::point::{Cause, Record};
 use super::restore::{Restored, Survey};
-use super::settings::{Settings, stores_in};
-use super::snapshot::Scope;
+use super::settings::Settings;
 use super::storage::{self, PROMPT, PointFile, RootStore, id_in_name};
 use super::summary::{Part, Point};
-use super::watch::{NO_WAITING, Watch};
-use super::{Error, coverage};
 use crate::Places;
 
 /// The undo points of a workspace.
@@ -27,9 +25,9 @@ pub struct Store {
     /// Those among them that others use too: the home's, and those of directories that a session added.
     pub(super) visited: Vec<RootStore>,
     /// The stores of other workspaces. A point in one of them can still be named by its id.
-    others: Vec<RootStore>,
+    pub(super) others: Vec<RootStore>,
     /// What [`catch_up`](Self::catch_up) has found. It stands in for the files of the same points.
-    fresh: Vec<Part>,
+    pub(super) fresh: Vec<Part>,
 }
 
 /// Where a point is kept. Telling that much takes no more than listing a directory.
@@ -40,71 +38,6 @@ enum Location<'a> {
 }
 
 impl Store {
-    /// The points of the workspace of `places`. If its project was renamed, they follow it.
-    pub fn new(places: &Places) -> Self {
-        let settings = Settings::new(places);
-        let mut own = coverage::near_roots(places, &[]);
-        own.extend(places.workspace().git_directories());
-        let renamed = |root: &PathBuf| RootStore::following_renames(&settings.stores, root);
-        let mut stores: Vec<_> = own.iter().map(renamed).filter(RootStore::exists).collect();
-        let mut visited = Vec::new();
-        for directory in [stores_in(places.state()), stores_in(&places.nested_state())] {
-            for (store, ledger) in RootStore::all(&directory) {
-                if store.root == *settings.home
-                    || ledger.projects.contains(places.project().as_os_str())
-                {
-                    visited.push(store.clone());
-                }
-                stores.push(store);
-            }
-        }
-        stores.sort_by(|one, other| one.directory.cmp(&other.directory));
-        stores.dedup();
-        // A root above this directory counts too, since its `.git` may be gone. If this project has
-        // a store of its own, the one above belongs to another project.
-        let has_store = stores.iter().any(|store| store.root == places.project());
-        let is_above = |store: &RootStore| {
-            places.start().starts_with(&store.root) && !settings.holds_home(&store.root)
-        };
-        let is_own =
-            |store: &RootStore| own.contains(&store.root) || (is_above(store) && !has_store);
-        visited.extend(stores.iter().filter(|store| is_above(store)).cloned());
-        visited.retain(|store| !is_own(store));
-        let (roots, others) =
-            stores.into_iter().partition(|store| is_own(store) || visited.contains(store));
-        Self { places: places.clone(), settings, roots, visited, others, fresh: Vec::new() }
-    }
-
-    /// Looks at the files now, so that the points also show what a call that is still open has done.
-    /// Returns the warnings of the stores. A store that cannot be written is still read.
-    #[doc(hidden)]
-    pub fn catch_up(&mut self) -> Vec<String> {
-        let mut warnings = Vec::new();
-        // A confined command can read the main stores, but must leave no drafts in them.
-        let is_gone = |store: &&RootStore| !store.root.exists();
-        // A call that has deleted its whole project may have left its hook no directory to run in.
-        let stores = self.roots.iter().chain(self.others.iter().filter(is_gone));
-        for store in stores.filter(|store| store.directory.starts_with(&self.settings.stores)) {
-            if !store.root.exists() && store.peek_ledger().is_none_or(|it| it.open_calls.is_empty())
-            {
-                continue;
-            }
-            let looked = Watch::open(store, &self.settings).and_then(|mut watch| {
-                let is_whole = !self.settings.holds_home(&store.root) && store.root.is_dir();
-                if let Some(scope) = if is_whole { Some(Scope::Whole) } else { watch.open_scope() }
-                {
-                    watch.look(&scope, NO_WAITING, None)?;
-                }
-                self.fresh
-                    .extend(watch.preview()?.into_iter().map(|record| Part::new(store, record)));
-                warnings.append(&mut watch.warnings);
-                watch.save()
-            });
-            warnings.extend(looked.err().map(|error| crate::store::with_advice(&error)));
-        }
-        warnings
-    }
-
     /// Every point, oldest first. One that cannot be read is left out.
     ///
     /// # Errors

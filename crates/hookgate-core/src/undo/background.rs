@@ -122,6 +122,8 @@ impl Job {
             let mut watch = Watch::open(store, &self.settings)?;
             enter(&mut watch, std::mem::take(&mut copied));
             watch.ledger.inventory = store.inventory()?;
+            // First, so that the cleanup frees the copies for which there is no room any more.
+            waiting_files(&mut watch)?;
             let is_due = watch.ledger.is_cleanup_due(watch.allowance()?.capacity);
             let has_more_to_clean = is_due && cleanup::clean_up(&mut watch)?;
             let mut waiting = waiting_files(&mut watch)?;

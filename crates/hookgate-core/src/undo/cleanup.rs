@@ -60,8 +60,8 @@ pub(super) fn clean_up(watch: &mut Watch<'_>) -> io::Result<bool> {
             live_bytes += added;
         }
     }
-    let room =
-        (watch.allowance()?.capacity + watch.ledger.essential_bytes).saturating_sub(live_bytes);
+    let capacity = watch.allowance()?.capacity;
+    let room = (capacity + watch.ledger.essential_bytes).saturating_sub(live_bytes);
     let mut records = current_points(store, &watch.snapshot.top)?;
     watch.ledger.lost_bytes = evict(store, &mut records, &watch.snapshot.top, &mut kept, room)?;
 
@@ -75,7 +75,7 @@ pub(super) fn clean_up(watch: &mut Watch<'_>) -> io::Result<bool> {
     watch.ledger.inventory = store.inventory()?;
     watch.ledger.inventory.retain(|name, _| !unused.contains(&store.directory.join(name)));
     if !has_more {
-        watch.ledger.note_cleanup();
+        watch.ledger.note_cleanup(capacity);
     }
     watch.save_ledger()?;
     unused.iter().try_for_each(fs::remove_file)?;

@@ -71,6 +71,8 @@ pub(in crate::undo) struct Waits<'a> {
 enum Priority {
     Essential,
     Named,
+    /// A repository's large files, where they cannot be linked.
+    History,
     Data,
     Output,
 }
@@ -223,6 +225,8 @@ fn optional_priority(path: &Path, entry: &Entry, named: &PathSet) -> Priority {
         Priority::Output
     } else if is_at_or_beneath(path, named) {
         Priority::Named
+    } else if entry.role == Role::History {
+        Priority::History
     } else {
         Priority::Data
     }

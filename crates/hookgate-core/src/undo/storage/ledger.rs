@@ -51,6 +51,8 @@ pub(in crate::undo) struct Cleanup {
     /// The size and the number of the files in the inventory after it.
     bytes: u64,
     files: usize,
+    /// What the store was allowed to hold then.
+    capacity: u64,
 }
 
 /// A call that has been let through, and has not been seen to end.
@@ -157,15 +159,19 @@ impl Ledger {
         self.inventory.values().map(|(size, _)| size).sum()
     }
 
-    pub(in crate::undo) fn note_cleanup(&mut self) {
+    pub(in crate::undo) fn note_cleanup(&mut self, capacity: u64) {
         let (bytes, files) = (self.stored_bytes(), self.inventory.len());
-        self.last_cleanup = Some(Cleanup { time: Timestamp::now(), bytes, files });
+        self.last_cleanup = Some(Cleanup { time: Timestamp::now(), bytes, files, capacity });
     }
 
     /// `capacity` is how much the store may hold beside its essential files.
     pub(in crate::undo) fn is_cleanup_due(&self, capacity: u64) -> bool {
         let Some(last) = self.last_cleanup else { return true };
-        self.stored_bytes() > last.bytes + capacity / GROWTH_DIVISOR
+        // The disk has filled up, or the user has lowered the budget.
+        let has_shrunk = capacity < last.capacity - last.capacity / GROWTH_DIVISOR
+            && self.pack_bytes() > capacity + self.essential_bytes;
+        has_shrunk
+            || self.stored_bytes() > last.bytes + capacity / GROWTH_DIVISOR
             || self.inventory.len() > last.files + MAX_NEW_FILES
             || Timestamp::now().duration_since(last.time).abs() > CLEANUP_INTERVAL
     }

@@ -76,7 +76,7 @@ impl<'a> Watch<'a> {
         }
         if !has_ledger {
             watch.ledger.budget = crate::policy::USUAL_UNDO_BUDGET;
-            watch.ledger.note_cleanup();
+            watch.ledger.note_cleanup(watch.allowance()?.capacity);
         }
         watch.check_copies(has_ledger)?;
         Ok(watch)

@@ -75,3 +75,14 @@ fn a_nearly_full_disk_is_left_usable_and_a_full_one_still_gives_back_what_is_mis
     agent.undo(&["--clear", "--yes"]);
     assert_eq!(agent.stored_bytes(), 0);
 }
+
+#[test]
+fn the_copies_of_ignored_files_are_given_up_when_something_else_fills_the_disk() {
+    let mut agent =
+        Agent::after("echo '*.bin' >> .git/info/exclude; head -c 3000000 /dev/urandom > a.bin");
+    let disk = SmallDisk::for_state(&mut agent, "80M");
+    agent.prompt("Begin");
+    assert!(agent.stored_bytes() > 3_000_000);
+    agent.script(&format!("head -c 79000000 /dev/zero > '{}/filler'", disk.path.display()));
+    assert!(agent.stored_bytes() < 100_000);
+}

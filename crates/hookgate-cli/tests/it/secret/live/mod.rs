@@ -1,6 +1,7 @@
 //! What reaches the model through the real Claude Code.
 
 mod changed_files;
+mod grades;
 mod hard_coded;
 mod reads;
 mod routes;

@@ -42,6 +42,7 @@ mod judge;
 mod places;
 pub mod policy;
 pub mod secret;
+mod stamp;
 pub mod store;
 mod text_file;
 pub mod trail;

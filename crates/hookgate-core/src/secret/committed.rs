@@ -23,9 +23,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::cache::Cache;
-use super::fingerprint::Fingerprint;
 use crate::Places;
 use crate::policy::Policy;
+use crate::stamp::Stamp;
 
 /// How long one search may take. What it has found by then counts.
 const SEARCH_TIME: Duration = Duration::from_secs(3);
@@ -46,7 +46,7 @@ const HEAD_FILES: [&str; 4] = ["HEAD", "logs/HEAD", "COMMIT_EDITMSG", "reftable/
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Searches {
     /// The [`HEAD_FILES`] as they were when `commit` was looked up.
-    head_files: Vec<Option<Fingerprint>>,
+    head_files: Vec<Option<Stamp>>,
     commit: Option<String>,
     /// The digests of the values that the repository holds, which anyone can read there.
     found: BTreeSet<[u8; 32]>,
@@ -163,8 +163,8 @@ impl Searches {
     }
 
     fn follow_head(&mut self, repository: &Repository) {
-        let fingerprint = |name| rustix::fs::stat(repository.git_dir().join(name)).ok();
-        let head_files = HEAD_FILES.map(|name| fingerprint(name).as_ref().map(Fingerprint::of));
+        let stamp = |name| rustix::fs::stat(repository.git_dir().join(name)).ok();
+        let head_files = HEAD_FILES.map(|name| stamp(name).as_ref().map(Stamp::of));
         if self.head_files != head_files {
             self.head_files = head_files.into();
             // Without a commit, or without git, nothing is committed.

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::SecretsError;
 use super::cache::Cache;
-use super::fingerprint::now;
 use super::tree::Tree;
 use crate::Places;
 use crate::policy::Policy;
+use crate::stamp::now;
 
 /// How many directories of the project are checked each time.
 const NEAR: usize = 48;

@@ -188,7 +188,7 @@ impl Secrets {
     fn summary(&self) -> Option<u64> {
         let mut hasher = DefaultHasher::new();
         for (_, source) in self.secret_files() {
-            source.fingerprint?.hash(&mut hasher);
+            source.stamp?.hash(&mut hasher);
             source.values.iter().for_each(|value| value.grade().hash(&mut hasher));
         }
         Some(hasher.finish())

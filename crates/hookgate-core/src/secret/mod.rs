@@ -18,7 +18,6 @@ mod cache;
 mod committed;
 mod diff;
 mod error;
-pub(crate) mod fingerprint;
 mod history;
 mod index;
 mod learning;

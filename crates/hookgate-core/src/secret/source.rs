@@ -13,8 +13,8 @@ use hookgate_mask::{
 use rustix::fs::{FileType, Mode, OFlags, Stat, open, stat};
 
 use super::error::is_out_of_reach;
-use super::fingerprint::Fingerprint;
 use super::local;
+use crate::stamp::Stamp;
 
 /// How often a file is read that keeps changing meanwhile. Every reading counts.
 const MAX_READINGS: usize = 3;
@@ -37,7 +37,7 @@ pub(super) enum SourceKind {
 
 pub(super) struct Source {
     pub(super) kind: SourceKind,
-    pub(super) fingerprint: Option<Fingerprint>,
+    pub(super) stamp: Option<Stamp>,
     pub(super) values: Vec<Value>,
     is_pipe: bool,
 }
@@ -73,21 +73,20 @@ impl Source {
 
     /// A pipe is read only once: a second reader could take what a command is waiting for.
     fn is_current(&self, status: &Stat) -> bool {
-        (self.is_pipe && is_pipe(status)) || self.fingerprint == Some(Fingerprint::of(status))
+        (self.is_pipe && is_pipe(status)) || self.stamp == Some(Stamp::of(status))
     }
 
     fn read(path: &Path, kind: SourceKind, mut status: Stat) -> Result<Self, FileError> {
-        let mut source =
-            Self { kind, fingerprint: None, values: Vec::new(), is_pipe: is_pipe(&status) };
+        let mut source = Self { kind, stamp: None, values: Vec::new(), is_pipe: is_pipe(&status) };
         for _ in 0..MAX_READINGS {
-            source.fingerprint = Fingerprint::settled(status);
+            source.stamp = Stamp::settled(&status);
             match values(path, kind, &status) {
                 Err(FileError::Unreadable { cause, .. }) if is_out_of_reach(&cause) => {}
                 values => source.values.extend(values?),
             }
-            let may_change = !source.is_pipe && source.fingerprint.is_none();
+            let may_change = !source.is_pipe && source.stamp.is_none();
             let later = if may_change { Self::status(path)? } else { None };
-            match later.filter(|later| Fingerprint::of(later) != Fingerprint::of(&status)) {
+            match later.filter(|later| Stamp::of(later) != Stamp::of(&status)) {
                 Some(later) => status = later,
                 None => break,
             }

@@ -11,9 +11,9 @@ use rustix::fs::{AtFlags, Mode, OFlags, open, stat, statat};
 use serde::{Deserialize, Serialize};
 
 use super::error::{SecretsError, is_out_of_reach};
-use super::fingerprint::{Fingerprint, now};
 use super::local;
 use crate::policy::{Policy, SecretFilesBeneath};
+use crate::stamp::{Stamp, now};
 
 /// Directories that hold other people's files, or copies.
 const SKIPPED: &[&str] = &[".git", ".hg", ".svn", "__pycache__", "node_modules", "site-packages"];
@@ -36,7 +36,7 @@ pub(super) struct Tree(Vec<(OsString, Listing)>);
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Listing {
-    fingerprint: Option<Fingerprint>,
+    stamp: Option<Stamp>,
     /// Each with whether it is a link.
     directories: Vec<(OsString, bool)>,
     secret_files: Vec<OsString>,
@@ -47,8 +47,8 @@ struct Listing {
 }
 
 impl Listing {
-    fn is_current(&self, fingerprint: Option<Fingerprint>) -> bool {
-        (fingerprint.is_some() && self.fingerprint == fingerprint)
+    fn is_current(&self, stamp: Option<Stamp>) -> bool {
+        (stamp.is_some() && self.stamp == stamp)
             || self.rest.is_some_and(|(listed, rest)| now().abs_diff(listed) < rest)
     }
 }
@@ -83,16 +83,16 @@ impl Tree {
         let mut queue = VecDeque::from([(PathBuf::new(), None)]);
         while let Some((directory, levels)) = queue.pop_front() {
             let path = root.join(&directory);
-            let fingerprint = stat(&path).ok().and_then(Fingerprint::settled);
+            let stamp = stat(&path).ok().as_ref().and_then(Stamp::settled);
             let room = limit - fresh.len() - queue.len() - 1;
             let is_enough = |known: &Listing| !known.is_cut || known.directories.len() >= room;
             let listing = match old.remove(directory.as_os_str()) {
-                Some(known) if known.is_current(fingerprint) && is_enough(&known) => known,
+                Some(known) if known.is_current(stamp) && is_enough(&known) => known,
                 known => {
                     let listed = lister.list(&path, room, levels);
                     let listed = listed
                         .map_err(|cause| SecretsError::Unlisted { directory: path, cause })?;
-                    let listed = Listing { fingerprint, ..listed };
+                    let listed = Listing { stamp, ..listed };
                     changed |= known.as_ref() != Some(&listed);
                     listed
                 }
@@ -113,7 +113,7 @@ impl Tree {
         let is_current = |(directory, listing): &(OsString, Listing)| {
             let path = if directory.is_empty() { ".".as_ref() } else { directory.as_os_str() };
             let status = statat(&root, path, AtFlags::empty());
-            listing.is_current(status.ok().map(|status| Fingerprint::of(&status)))
+            listing.is_current(status.ok().map(|status| Stamp::of(&status)))
         };
         !self.0.is_empty() && self.0.iter().all(is_current)
     }

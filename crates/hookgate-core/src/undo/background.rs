@@ -14,13 +14,14 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::cleanup;
-use super::entry::{Content, Omission, Stamp};
+use super::entry::{Content, Omission};
 use super::scan::{CopyError, Keeper, Opener, copy_file};
 use super::settings::Settings;
 use super::snapshot::Scope;
 use super::storage::{Chunks, RootStore};
 use super::stored_path::StoredPath;
 use super::watch::{NO_WAITING, Watch};
+use crate::stamp::Stamp;
 
 /// How long files are copied before they are entered in the snapshot.
 const BATCH_TIME: Duration = Duration::from_secs(1);

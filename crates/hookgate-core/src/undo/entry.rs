@@ -1,18 +1,13 @@
 //! What a snapshot knows of one file, link or directory.
 
 use std::fmt;
-use std::time::{Duration, SystemTime};
 
 use rustix::fs::Stat;
 use serde::{Deserialize, Serialize};
 
 use super::storage::{Blob, Digest};
 use super::stored_path::StoredPath;
-
-/// How long after one change the next may get the very same time, on a file system that keeps
-/// fractions of a second and on one that does not.
-const FINE_TICK: Duration = Duration::from_millis(20);
-const COARSE_TICK: Duration = Duration::from_secs(2);
+use crate::stamp::{Stamp, widen};
 
 /// The directories in which version control systems keep their history.
 pub(super) const HISTORY_DIRECTORIES: [&str; 8] =
@@ -136,52 +131,6 @@ impl SessionKey {
     }
 }
 
-/// What `stat` says that changes whenever a file does, so that an unchanged file need not be read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Stamp {
-    pub(super) inode: u64,
-    pub(super) size: u64,
-    /// In nanoseconds since 1970.
-    #[serde(with = "postcard::fixint::le")]
-    pub(super) modified: i64,
-    /// When the inode last changed, which no program can set.
-    #[serde(with = "postcard::fixint::le")]
-    changed: i64,
-}
-
-impl Stamp {
-    pub(super) fn of(stat: &Stat) -> Self {
-        Self {
-            inode: widen(stat.st_ino) as u64,
-            size: widen(stat.st_size) as u64,
-            modified: nanoseconds(stat.st_mtime, stat.st_mtime_nsec),
-            changed: nanoseconds(stat.st_ctime, stat.st_ctime_nsec),
-        }
-    }
-
-    pub(super) fn with_size(size: u64) -> Self {
-        Self { size, ..Self::default() }
-    }
-
-    /// How long it is until a new change is sure to get another stamp. `None` if it is so already.
-    pub(super) fn time_until_settled(&self) -> Option<Duration> {
-        let tick = if self.changed % 1_000_000_000 == 0 { COARSE_TICK } else { FINE_TICK };
-        let changed = SystemTime::UNIX_EPOCH + Duration::from_nanos(self.changed.max(0) as u64);
-        // A time far in the future comes from another machine's clock, and waiting would not help.
-        let distance = changed.elapsed().unwrap_or_else(|ahead| ahead.duration());
-        tick.checked_sub(distance)
-    }
-
-    pub(super) fn is_racy(&self) -> bool {
-        self.time_until_settled().is_some()
-    }
-
-    /// Whether the two are of one file that was not written in between. It may have been renamed.
-    pub(super) fn has_same_data(&self, other: &Self) -> bool {
-        (self.inode, self.size, self.modified) == (other.inode, other.size, other.modified)
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Permissions {
     pub(super) mode: u32,
@@ -193,16 +142,6 @@ impl Permissions {
     pub(super) fn of(stat: &Stat) -> Self {
         Self { mode: widen(stat.st_mode) as u32 & 0o7777, owner: Some((stat.st_uid, stat.st_gid)) }
     }
-}
-
-/// The fields of `Stat` have different types on different systems.
-pub(super) fn widen(number: impl Into<i128>) -> i128 {
-    number.into()
-}
-
-fn nanoseconds(seconds: impl Into<i128>, fraction: impl Into<i128>) -> i64 {
-    let total = widen(seconds) * 1_000_000_000 + widen(fraction);
-    total.clamp(i64::MIN.into(), i64::MAX.into()) as i64
 }
 
 impl Content {

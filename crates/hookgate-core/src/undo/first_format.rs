@@ -13,11 +13,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest as _, Sha256};
 
-use super::entry::{Backup, Content, Entry, Node, Omission, Permissions, Role, Stamp};
+use super::entry::{Backup, Content, Entry, Node, Omission, Permissions, Role};
 use super::point::{Blame, Cause, Change, Heading, Record};
 use super::storage::{RootStore, files_in};
 use super::stored_path::StoredPath;
 use super::summary::Part;
+use crate::stamp::Stamp;
 
 const POINTS: &str = "points";
 const TREES: &str = "trees";

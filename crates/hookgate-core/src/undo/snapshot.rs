@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Entry, Stamp};
+use super::entry::Entry;
 use super::git::{Checkout, Refs};
 use super::stored_path::StoredPath;
+use crate::stamp::Stamp;
 
 /// All paths in it are relative to the root, so it stays true when the root is renamed.
 #[derive(Debug, Default, Serialize, Deserialize)]

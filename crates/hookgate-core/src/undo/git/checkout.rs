@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use hookgate_effects::repository::{GitError, Repository};
 use serde::{Deserialize, Serialize};
 
-use crate::undo::entry::Stamp;
+use crate::stamp::Stamp;
 use crate::undo::point::{Findings, Transition};
 use crate::undo::settings::Settings;
 use crate::undo::snapshot::Snapshot;

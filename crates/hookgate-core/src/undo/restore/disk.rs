@@ -5,7 +5,8 @@ use std::path::Path;
 
 use rustix::fs::{CWD, FileType};
 
-use crate::undo::entry::{Backup, Content, Entry, Node, Permissions, Stamp, are_same_journals};
+use crate::stamp::Stamp;
+use crate::undo::entry::{Backup, Content, Entry, Node, Permissions, are_same_journals};
 use crate::undo::first_format;
 use crate::undo::scan::{is_unchanged, sqlite};
 use crate::undo::storage::Digest;

@@ -9,8 +9,9 @@ use hookgate_effects::repository::{IgnoreFiles, is_disposable, is_tool_directory
 use rustix::fs::{FileType, Stat};
 
 use super::{Opener, sqlite};
+use crate::stamp::Stamp;
 use crate::undo::entry::{
-    Backup, Content, Entry, HISTORY_DIRECTORIES, Journal, Node, Omission, Permissions, Role, Stamp,
+    Backup, Content, Entry, HISTORY_DIRECTORIES, Journal, Node, Omission, Permissions, Role,
 };
 use crate::undo::git::{Checkout, CommittedFiles, is_git_directory, repository_at};
 use crate::undo::settings::Settings;

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use super::Opener;
 use super::sqlite::{self, ReadJournal};
-use crate::undo::entry::{Backup, Content, Journal, Omission, Stamp};
+use crate::stamp::Stamp;
+use crate::undo::entry::{Backup, Content, Journal, Omission};
 use crate::undo::storage::{Blob, Chunks, Digest, DigestingReader};
 
 /// How often a small file that keeps changing is copied before the copy is marked as torn.

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::{CopyError, Opener, copy_file};
+use crate::stamp::Stamp;
 use crate::store;
-use crate::undo::entry::{Backup, Entry, Omission, Role, Stamp};
+use crate::undo::entry::{Backup, Entry, Omission, Role};
 use crate::undo::git::object_name;
 use crate::undo::snapshot::{PathSet, Snapshot, is_at_or_beneath};
 use crate::undo::storage::{Chunks, LINKS, Ledger, RootStore};

@@ -10,7 +10,8 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::undo::entry::{Journal, Stamp};
+use crate::stamp::Stamp;
+use crate::undo::entry::Journal;
 
 /// The journals that hold a part of a database's content.
 pub(in crate::undo) const JOURNALS: [&str; 2] = ["-journal", "-wal"];

@@ -8,7 +8,8 @@ use std::thread;
 use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 
 use super::sqlite::with_suffix;
-use crate::undo::entry::{Entry, Node, Stamp};
+use crate::stamp::Stamp;
+use crate::undo::entry::{Entry, Node};
 use crate::undo::snapshot::Listing;
 
 const MAX_THREADS: usize = 8;

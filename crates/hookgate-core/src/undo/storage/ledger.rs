@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::pack::Pack;
 use super::{Digest, KEY, LINKS, PACKS, RootStore, files_in};
-use crate::undo::entry::{SessionKey, Stamp};
+use crate::stamp::Stamp;
+use crate::undo::entry::SessionKey;
 use crate::undo::point::Heading;
 use crate::undo::snapshot::{PathSet, Scope};
 use crate::undo::stored_path::StoredPath;

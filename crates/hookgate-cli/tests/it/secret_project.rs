@@ -54,6 +54,20 @@ impl SecretProject {
         self.path(name)
     }
 
+    /// Runs a shell command as the user would, and returns its output.
+    pub(crate) fn run(&self, command: &str) -> String {
+        text(&succeeds(self.command("sh").args(["-c", command])).stdout).into()
+    }
+
+    /// Makes the project a real repository, whose branch `work` has what `commit` commits, and whose
+    /// remote is `../remote.git`.
+    pub(crate) fn make_repository(&self, commit: &str) {
+        fs::remove_dir_all(self.path(".git")).unwrap();
+        self.run("git init -qb work && git init -q --bare ../remote.git");
+        self.run("git config user.name Ann && git config user.email ann@shop.example");
+        self.run(&format!("git remote add origin ../remote.git && {commit}"));
+    }
+
     /// A copy of the program, in `directory`.
     pub(crate) fn install(&self, directory: &str) -> PathBuf {
         let program = self.write(format!("{directory}/README"), "").with_file_name("hookgate");

@@ -15,6 +15,9 @@ pub(crate) trait FileFollowing {
     /// Whether it finds no difference when it reads a file with this `content` a second time.
     fn reads_back_unchanged(&self, content: &[u8]) -> bool;
 
+    /// Whether `event` is the start of a subagent that follows the main agent's files too.
+    fn inherits_files(&self, event: &GateEvent<'_>) -> bool;
+
     /// When it looks at its files for `prompt`.
     fn look_for(&self, prompt: Prompt<'_>) -> Look;
 
@@ -29,7 +32,8 @@ pub(crate) trait FileFollowing {
 /// When an agent looks for changed files, in relation to the hook for a prompt.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Look {
-    /// The notices are made already. A refusal drops them, and ends the following of their files.
+    /// The notices are made already, and a refusal drops them. A program's prompt that looks just
+    /// like such a one may be of the next kind, but then its others are too.
     BeforeHook,
     AfterHook,
     /// It may be either.

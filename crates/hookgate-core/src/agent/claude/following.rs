@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use hookgate_effects::{Access, Effect};
 use hookgate_sdk::Object;
+use hookgate_sdk::event::{Event, SubagentStart};
 use memchr::memmem;
 
 use super::Claude;
@@ -60,6 +61,10 @@ impl FileFollowing for Claude {
     fn reads_back_unchanged(&self, content: &[u8]) -> bool {
         let is_lone = |at: usize| content.get(at + 1) != Some(&b'\n');
         !content.contains(&0) && !memchr::memchr_iter(b'\r', content).any(is_lone)
+    }
+
+    fn inherits_files(&self, event: &GateEvent<'_>) -> bool {
+        event.name == SubagentStart::NAME && event.subagent_type() == Some("fork")
     }
 
     fn look_for(&self, prompt: Prompt<'_>) -> Look {

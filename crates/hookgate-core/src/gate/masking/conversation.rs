@@ -113,7 +113,7 @@ impl Masking {
         let advice = failed_edit::advice(&event.results, masker);
         // This comes last, so that little can change between it and the agent's look at the files.
         let mut precautions = match FollowedFiles::of(agent, &self.places, event) {
-            Some(followed) => followed.before_model(masker)?,
+            Some(followed) => followed.before_model(masker, &self.policy)?,
             None => Precautions::default(),
         };
         precautions.context.extend(advice);

@@ -211,6 +211,52 @@ fn a_secret_that_the_user_puts_in_between_turns_costs_one_prompt() {
     assert!(!model.saw(SECRET));
 }
 
+#[tokio::test]
+async fn a_prompt_that_is_sent_as_written_costs_no_more() {
+    let site = site();
+    succeeds(hookgate(&site).arg("init"));
+    let write = Script::new().call(Call::write(site.path("db.py"), "password = ''\n"));
+    let again = site.model().script("Again", Script::new().call(Call::bash("./format db.py")));
+    let mut client = site.client().args(ARGS).prompts_as_written().spawn().await.unwrap();
+    client.query(site.model().script("Work", write)).messages().await.unwrap();
+    site.write("db.py", format!("password = '{SECRET}'\n"));
+    for prompt in ["Refused", &again, "Last"] {
+        client.query(prompt).messages().await.unwrap();
+    }
+    client.close().await;
+    let model = site.model();
+    assert!(model.saw("Again") && model.saw("Last") && !model.saw(SECRET));
+}
+
+#[test]
+fn filling_in_a_secret_file_that_the_agent_wrote_costs_no_prompt() {
+    let site = site();
+    let write = Call::write(site.path(".env.local"), "GITHUB_TOKEN=\n");
+    let first = site.model().script("Work", Script::new().call(write));
+    converse(&site, &[&first, "Next"], |prompt| {
+        if prompt == "Next" {
+            site.write(".env.local", format!("GITHUB_TOKEN={TOKEN}\n"));
+        }
+    });
+    assert!(site.model().saw("Next") && !site.model().saw(TOKEN));
+}
+
+#[test]
+fn a_forked_subagent_follows_what_the_main_agent_did() {
+    let script = |site: &SecretProject| {
+        site.script("fill", "cat gh.js >> new.js; touch filled");
+        site.script("await", "until [ -e filled ]; do sleep 0.05; done");
+        let fork = Script::from_iter(["./fill", "echo fork-$((6 * 7))"].map(Call::bash));
+        Script::new()
+            .call(Call::write(site.path("new.js"), "const a = 1\n"))
+            .call(Call::agent("Fill it in", fork).with("subagent_type", "fork"))
+            .call(Call::bash("./await"))
+    };
+    for site in goes_on(script) {
+        assert!(site.model().saw("fork-42"));
+    }
+}
+
 #[test]
 fn a_change_to_a_file_with_no_secret_is_shown_as_ever() {
     let script = |site: &SecretProject| {

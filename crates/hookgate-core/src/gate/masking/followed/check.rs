@@ -67,6 +67,7 @@ impl FollowedFiles<'_> {
 
     fn check(&self, file: &Path, note: &mut Note, times: FileTimes, masker: &Masker) -> Finding {
         let written_by = note.written_by.take();
+        note.harmless_at = None;
         let Some(bytes) = read(file) else { return Finding::Harmless };
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         if masker.find(&text).next().is_none() {

@@ -23,12 +23,13 @@
 
 mod check;
 mod notes;
+mod prompt;
 mod restore;
 mod times;
 
 use std::path::Path;
 
-use check::{Exposure, Finding};
+use check::Finding;
 use hookgate_mask::Masker;
 use hookgate_sdk::{HookError, Object};
 pub(in crate::gate) use notes::Launch;
@@ -36,7 +37,7 @@ use notes::{Note, Notes};
 use times::{Holder, Times};
 
 use crate::agent::claude::Claude;
-use crate::agent::{Agent, FileFollowing, Look};
+use crate::agent::{Agent, FileFollowing};
 use crate::event::{FileUse, GateEvent, Stage};
 use crate::policy::{Judgement, Policy};
 use crate::store::{SessionState, StateError};
@@ -104,6 +105,9 @@ impl<'a> FollowedFiles<'a> {
             Stage::SessionEnds => return self.times.give_back_of_session(event.session_id),
             // A prompt that was typed during a turn comes just before the agent's look.
             Stage::Prompt => {}
+            Stage::Other if self.following.inherits_files(event) => {
+                return self.state.update(|notes: &mut Notes| notes.inherit(event));
+            }
             _ => return Ok(()),
         }
         // Most events change nothing here, and so need no lock.
@@ -140,12 +144,24 @@ impl<'a> FollowedFiles<'a> {
     }
 
     /// Sets the times of files so that the agent's next look sends no secret.
-    pub(super) fn before_model(&self, masker: &Masker) -> Result<Precautions, StateError> {
+    pub(super) fn before_model(
+        &self,
+        masker: &Masker,
+        policy: &Policy,
+    ) -> Result<Precautions, StateError> {
         let mut precautions = Precautions::default();
         let mut checked = self.check_all(masker)?;
         for (file, note, finding) in &mut checked {
             match finding {
-                Finding::Harmless => {}
+                Finding::Harmless => {
+                    // The user is likely to fill in a secret file that the agent has left blank.
+                    if let Some(time) = note.harmless_at
+                        && policy.is_secret(file)
+                    {
+                        let time = time.max(note.time);
+                        note.is_ending = self.times.set_ahead(file, time, &self.holder())?;
+                    }
+                }
                 Finding::Known { time } => {
                     let time = (*time).max(note.time);
                     note.is_ending = self.times.set_ahead(file, time, &self.holder())?;
@@ -157,7 +173,9 @@ impl<'a> FollowedFiles<'a> {
                             note.reported = Some(exposure.time);
                             precautions.context.push(read_again(file));
                         }
-                    } else if let Some(secret) = &exposure.secret {
+                    } else if let Some(secret) = &exposure.secret
+                        && !note.has_cost_a_prompt
+                    {
                         precautions.stop = Some(format!(
                             "{}. Its time cannot be set, as when it belongs to another user. Your \
                              next prompt is refused once to drop that notice.",
@@ -179,43 +197,6 @@ impl<'a> FollowedFiles<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Why the prompt must be refused, if the agent has made a notice with a secret to go with it.
-    pub(super) fn prompt_refusal(
-        &self,
-        masker: &Masker,
-        is_attended: bool,
-    ) -> Result<Option<String>, StateError> {
-        let Some(prompt) = self.event.prompt else { return Ok(None) };
-        let look = self.following.look_for(prompt);
-        let is_first = self.state.get::<Notes>()?.is_some_and(|notes| notes.is_just_started());
-        let mut refusal = None;
-        for (file, note, finding) in self.check_all(masker)? {
-            let Finding::Exposed(Exposure { secret, is_held_back, .. }) = finding else { continue };
-            if is_held_back {
-                continue;
-            }
-            if look != Look::BeforeHook {
-                let is_hidden = self.times.hold_back(&file, note.time, &self.holder())?;
-                if is_hidden && look == Look::AfterHook {
-                    continue;
-                }
-            }
-            let Some(secret) = secret else { continue };
-            if look == Look::BeforeHook {
-                self.forget(&file)?;
-            }
-            if is_first && !is_attended {
-                // A program may send the prompt again in a new process, which would look again.
-                self.times.hold_back(&file, note.time, &Holder::next_process())?;
-            }
-            refusal = Some(format!(
-                "nothing was sent; send the prompt again, and it will pass. {}.",
-                would_send(&file, &secret)
-            ));
-        }
-        Ok(refusal)
     }
 
     /// A note of an agent that has just taken `file` in. `None` if it is no regular file.

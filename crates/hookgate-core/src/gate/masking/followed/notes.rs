@@ -49,6 +49,9 @@ pub(super) struct Note {
     pub(super) reported: Option<SystemTime>,
     /// Whether its time was set ahead, so that the following ends with the next request.
     pub(super) is_ending: bool,
+    /// Whether a prompt was refused to drop the notice of its change.
+    #[serde(default)]
+    pub(super) has_cost_a_prompt: bool,
 }
 
 impl Note {
@@ -60,6 +63,7 @@ impl Note {
             harmless_at: None,
             reported: None,
             is_ending: false,
+            has_cost_a_prompt: false,
         }
     }
 
@@ -133,6 +137,13 @@ impl Notes {
     pub(super) fn remove(&mut self, event: &GateEvent<'_>, file: &Path) {
         if let Some(files) = self.agents.get_mut(agent_key(event)) {
             files.remove(file);
+        }
+    }
+
+    /// Has the subagent of `event` follow all that the main agent does.
+    pub(super) fn inherit(&mut self, event: &GateEvent<'_>) {
+        for (file, note) in self.agents.get("").cloned().unwrap_or_default() {
+            self.add_if_new(event, file, Note { is_ending: false, written_by: None, ..note });
         }
     }
 

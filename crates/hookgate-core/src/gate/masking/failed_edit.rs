@@ -67,6 +67,13 @@ fn advise(call: &ToolCall<'_>, file: &Path, masker: &Masker) -> Option<String> {
             " If the value is still needed, first copy it unseen to a secret file, under the name \
              that your code uses:\n```\n{copy}\n```\n"
         );
+    } else if placeholder::names(old).any(|name| masker.origins(name).next().is_none()) {
+        advice += &format!(
+            " No secret file has this value. If it is still needed, first save it unseen from \
+             lines {} to {}, with `sed -n` and a redirect into a secret file that git ignores.",
+            edit.lines.start(),
+            edit.lines.end(),
+        );
     }
     let replace = edit.replace_command(&file, on_disk.contains("\r\n"))?;
     Some(format!(

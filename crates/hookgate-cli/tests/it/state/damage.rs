@@ -238,6 +238,19 @@ fn a_pinned_policy_that_lacks_a_field_is_mended_by_the_command_that_the_refusal_
 }
 
 #[test]
+fn a_file_in_the_place_of_the_open_calls_refuses_that_session_and_says_how_to_go_on() {
+    let site = Site::of_release();
+    let is_open_call = |file: &PathBuf| {
+        file.parent().unwrap().ends_with("activity") && session_of(file) == Some("open")
+    };
+    let marker = site.stored_files().into_iter().find(is_open_call).unwrap();
+    let activity = marker.parent().unwrap();
+    fs::remove_dir_all(activity).and_then(|()| fs::write(activity, "")).unwrap();
+    assert!(site.call("open", "toolu_1", "touch a").unwrap_err().contains("/clear"));
+    site.call("new", "toolu_2", "touch a").unwrap();
+}
+
+#[test]
 fn a_file_of_a_newer_version_refuses_its_session_and_stays_as_it_is() {
     let site = Site::of_release();
     let newer = r#"{"version":99,"data":{"cases":"elsewhere"}}"#;

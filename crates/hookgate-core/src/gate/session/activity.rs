@@ -38,7 +38,11 @@ impl Activity {
         let mut activity = Self { directory, markers: Vec::new(), ended: Vec::new() };
         let entries = match fs::read_dir(&activity.directory) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(activity),
-            entries => entries?,
+            Err(error) if error.kind() == ErrorKind::NotADirectory => {
+                let cause = "it is no directory; start a new conversation, as with /clear";
+                return Err(StateError::damaged(&activity.directory, cause).into());
+            }
+            entries => entries.map_err(|cause| StateError::io(&activity.directory, cause))?,
         };
         for entry in entries {
             let (entry, is_free) = (entry?, |file: File| file.try_lock_shared().is_ok());

@@ -30,6 +30,12 @@ fn a_secret_file_comes_back_however_it_lost_its_keys() {
 }
 
 #[test]
+fn settings_that_are_blanked_count_as_gone_too() {
+    let agent = Agent::after("echo PORT=8123 > .env");
+    assert_says(&agent.script("echo PORT= > .env").notice, "removed values from .env");
+}
+
+#[test]
 fn the_model_is_told_too_also_after_a_command_that_failed() {
     let agent = Agent::after("echo plan > notes.md");
     agent.begin("failing", SCRIPT);

@@ -26,8 +26,8 @@ use super::watch::Watch;
 use crate::{Places, store};
 
 /// How long a call waits for the copying of ignored files that it does not name.
-const WAIT_BEFORE: Duration = Duration::from_millis(300);
-const WAIT_AFTER: Duration = Duration::from_millis(100);
+const WAIT_BEFORE: Duration = Duration::from_millis(250);
+const WAIT_AFTER: Duration = Duration::from_millis(50);
 
 /// What undo has to say at an event.
 #[derive(Debug, Default)]

@@ -162,7 +162,10 @@ impl<'a> Judge<'a> {
                 || kept.values().iter().any(|other| other.text() == value.text());
             // Giving a setting another value is an edit.
             let is_edited = value.grade() == Grade::Setting
-                && kept.values().iter().any(|other| other.name() == value.name());
+                && kept
+                    .values()
+                    .iter()
+                    .any(|other| other.name() == value.name() && !other.text().is_empty());
             !has_text && !is_edited
         };
         SecretFile::parse(path, &old).values().iter().any(is_gone)

@@ -104,6 +104,7 @@ bench: $(CLAUDE) $(VENV)/ruff bench/node_modules .tools/openmoat
 	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(RELEASE)/hookgate \
 		--openmoat .tools/openmoat/bin/openmoat --safety-net bench/node_modules/.bin/cc-safety-net
 	python3 bench/call.py $(RELEASE)/hookgate .tools/claude/node_modules/.bin/claude
+	python3 bench/history.py $(RELEASE)/hookgate
 	python3 bench/filter.py $(RELEASE)/hookgate
 	python3 bench/secrets/score.py $(RELEASE)/hookgate
 	python3 bench/secrets/score.py $(RELEASE)/hookgate bench/secrets/hard/cases.txt

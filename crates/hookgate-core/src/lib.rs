@@ -52,6 +52,6 @@ pub use agent::HookResponse;
 pub use agent::claude::quoting::QUOTE_STAND_IN;
 #[cfg(feature = "client")]
 pub use claude_sdk::{guard, relay};
-pub use gate::{Admission, CommandHook, Gate, ShellSession, approval, repair_state};
+pub use gate::{Admission, CommandHook, Gate, LOOP_NOTICE, ShellSession, approval, repair_state};
 pub use places::{LOCAL_FILE, PROJECT_FILE, Places, SettingsScope, Workspace};
 pub use secret::{Secrets, SecretsError};

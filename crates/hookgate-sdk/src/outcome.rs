@@ -166,6 +166,12 @@ pub struct Approval<T = String> {
     pub by: T,
     /// When.
     pub time: Timestamp,
+    /// Who decided according to `--by`. Unlike the user, that is not checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stated_by: Option<T>,
+    /// Why, according to `--reason`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<T>,
 }
 
 /// Each is shown as the JSON spells it.

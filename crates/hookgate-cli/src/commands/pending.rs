@@ -25,11 +25,15 @@ pub(crate) struct Pending {
     /// With --json, print the latest refusals instead
     #[arg(long, requires = "json")]
     refused: bool,
+    /// Every project, not only the current workspace. Decide those calls with `--all` too
+    #[arg(long)]
+    all: bool,
 }
 
 impl Pending {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
-        let overview = Approvals::of(&Places::from_env()?).overview()?;
+        let overview =
+            Approvals::of(&Places::from_env()?).of_all_workspaces(self.all).overview()?;
         for error in &overview.unreadable {
             output::note(&format!("one session is left out, since {error}"));
         }

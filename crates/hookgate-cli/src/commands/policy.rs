@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use hookgate::{Places, Source};
 use hookgate_core::policy;
-use hookgate_core::policy::{Policy, RuleInfo, Status};
+use hookgate_core::policy::{Policy, READY_MADE, RuleInfo, Status};
 use serde_json::{Value, json};
 
 use super::check::ensure_sound;
@@ -65,6 +65,11 @@ fn list(out: &mut dyn Write, policy: &Policy) -> io::Result<()> {
     if !names.is_empty() {
         writeln!(out, "not_secret = {names:?}")?;
     }
+    writeln!(out, "\nReady-made rules, for `include`:")?;
+    for set in READY_MADE {
+        let state = if policy.sources().includes(set) { "included" } else { "off" };
+        writeln!(out, "  {} ({state}): {}", set.name, set.purpose())?;
+    }
     policy.notes().iter().try_for_each(|note| writeln!(out, "\n{}", plain(note)))
 }
 
@@ -94,7 +99,11 @@ fn as_json(policy: &Policy) -> Value {
             "reason": rule.reason,
         })
     });
+    let ready_made = READY_MADE.iter().map(|set| {
+        json!({"name": set.name, "purpose": set.purpose(), "included": policy.sources().includes(set)})
+    });
     let mut report = json!({
+        "ready_made": Vec::from_iter(ready_made),
         "rules": Vec::from_iter(rules),
         "cannot_tell": cannot_tell(policy),
         "not_secret": Vec::from_iter(policy.not_secret()),

@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use hookgate::{Decision, Object, Origin, Places, Verdict};
 use hookgate_core::policy;
-use hookgate_core::policy::Policy;
-use hookgate_core::trail::{Call, Entry, HookRun, RuleVerdict};
+use hookgate_core::policy::{CallEnd, PastCalls, Policy};
+use hookgate_core::trail::{Call, Entry, HookRun, Outcome, RuleVerdict};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -99,10 +99,21 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
             Slot::Occupied(known) => known.into_mut(),
             Slot::Vacant(slot) => slot.insert(load(project)?),
         };
-        for entry in source.entries(&source.read(session)?)? {
-            match entry? {
-                Entry::Call(call) => report.add(&call, policy)?,
-                event => report.prompts += u64::from(event.hooks().iter().any(has_policy)),
+        // The calls that a filter leaves out are still the past of those that it wants.
+        let mut past = PastCalls::stated();
+        let history = source.read(session)?;
+        for entry in history.entries()? {
+            let entry = entry?;
+            let is_wanted = source.wants(history.session(), &entry);
+            let Entry::Call(call) = &entry else {
+                report.prompts += u64::from(is_wanted && entry.hooks().iter().any(has_policy));
+                continue;
+            };
+            if is_wanted {
+                report.add(call, policy, &past)?;
+            }
+            if policy.remembers() {
+                remember(call, policy, &mut past)?;
             }
         }
     }
@@ -119,7 +130,7 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
 }
 
 impl Report {
-    fn add(&mut self, call: &Call, policy: &Policy) -> Result<()> {
+    fn add(&mut self, call: &Call, policy: &Policy, past: &PastCalls) -> Result<()> {
         if !call.gated {
             self.ungated += 1;
             return Ok(());
@@ -130,7 +141,7 @@ impl Report {
         }
         let (input, cwd) = (Object::new(&call.input)?, call.cwd.as_deref().unwrap_or("."));
         let again = policy::Call::new(&call.tool, &input, cwd.as_ref());
-        let again = again.agent_type(call.agent_type.as_deref());
+        let again = again.agent_type(call.agent_type.as_deref()).after(Some(past));
         let judgement = match policy.judge_recorded(&again, call.identity.branch.as_deref()) {
             Ok(judgement) => judgement,
             Err(unrecorded) => {
@@ -226,6 +237,21 @@ fn section(
     writeln!(out, "{}", Tone::Strong.paint(title))?;
     items.into_iter().try_for_each(|item| writeln!(out, "  {item}"))?;
     writeln!(out)
+}
+
+/// Adds `call` to `past` as it really ended, whatever `policy` would have said to it.
+fn remember(call: &Call, policy: &Policy, past: &mut PastCalls) -> Result<()> {
+    let end = match call.outcome {
+        Outcome::NotExecuted | Outcome::Deferred => return Ok(()),
+        Outcome::Succeeded if call.ran_as_judged != Some(false) => CallEnd::Succeeded,
+        _ => CallEnd::Failed,
+    };
+    let (input, cwd) = (Object::new(&call.input)?, call.cwd.as_deref().unwrap_or("."));
+    let made = policy::Call::new(&call.tool, &input, cwd.as_ref());
+    let made = made.agent_type(call.agent_type.as_deref());
+    let has_changed_files = call.changes.as_ref().map(|changes| changes.paths().next().is_some());
+    policy.remember_recorded(past, &made, call.identity.branch.as_deref(), end, has_changed_files);
+    Ok(())
 }
 
 /// Why the input that `policy` would look at is not known.

@@ -129,7 +129,13 @@ fn verdict(verdict: &RuleVerdict) -> String {
 
 fn approval(approval: Option<&Approval<Text>>, decision: Option<Decision>) -> Option<String> {
     let done = if decision == Some(Decision::Deny) { "Rejected" } else { "Approved" };
-    approval.map(|approval| format!("{done} by {} at {}.", approval.by, clock::full(approval.time)))
+    let Approval { by, time, stated_by, reason } = approval?;
+    let who = match stated_by {
+        Some(name) => format!("{name}, as stated by {by},"),
+        None => by.to_string(),
+    };
+    let why = reason.as_ref().map(|reason| format!(" Their reason: {reason}"));
+    Some(format!("{done} by {who} at {}.{}", clock::full(*time), why.unwrap_or_default()))
 }
 
 fn permission(asked: &Permission) -> Step {

@@ -53,6 +53,9 @@ pub(crate) trait Agent: Debug + Sync {
     /// How the call of `event` ended, if the event says so.
     fn result<'a>(&self, event: &GateEvent<'a>) -> Option<ToolResult<'a>>;
 
+    /// Whether the command of `call` may have failed, although the agent reports a success.
+    fn may_hide_failure(&self, call: &ToolCall<'_>) -> bool;
+
     /// The output of the call of `event` with each piece of text put through `edit`, in a shape
     /// that the agent accepts. `None` if that changes nothing.
     fn edit_output(

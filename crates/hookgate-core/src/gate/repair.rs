@@ -3,6 +3,7 @@
 use super::approval::Ledger;
 use super::masking::stopped;
 use super::session::Pin;
+use crate::policy::PastCalls;
 use crate::store::{Repair, SessionState, StateError};
 use crate::{Places, secret};
 
@@ -18,6 +19,7 @@ pub fn repair_state(places: &Places) -> Result<Vec<Result<Repair, StateError>>, 
     for root in [places.state(), &places.nested_state()] {
         for session in SessionState::all(root)? {
             results.extend([session.repair::<Pin>(), session.repair::<Ledger>()]);
+            results.push(session.repair::<PastCalls>());
         }
     }
     let repository = SessionState::shared(places);

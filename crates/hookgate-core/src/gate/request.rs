@@ -34,6 +34,13 @@ pub(crate) struct Request<'a> {
 
 impl Request<'_> {
     pub(super) fn reply(&self) -> Result<Reply, HookError> {
+        let mut reply = self.reply_at_stage()?;
+        self.follow_past_calls(&mut reply);
+        self.end_loop(&mut reply);
+        Ok(reply)
+    }
+
+    fn reply_at_stage(&self) -> Result<Reply, HookError> {
         let Self { agent, event, capabilities, .. } = *self;
         let masking = &self.enforcer.masking;
         match event.stage {
@@ -74,7 +81,7 @@ impl Request<'_> {
 
     fn judge_prompt(&self) -> Result<Reply, HookError> {
         let Enforcer { policy, masking, .. } = &*self.enforcer;
-        let judgement = policy.judge(&Call::of_event(self.agent, self.event));
+        let judgement = self.judge_and_remember(Call::of_event(self.agent, self.event))?;
         let mut verdicts = judgement.verdicts().to_vec();
         if let Some(objection) =
             masking.judge_prompt(self.agent, self.event, &judgement, self.capabilities)
@@ -125,7 +132,8 @@ impl Request<'_> {
         let Enforcer { policy, masking, places, .. } = &*self.enforcer;
         let (event, state) = (self.event, &self.session.state);
         let own_work = undo::OwnWork::of(places, event.session_id);
-        let judgement = policy.judge(&Call::of_event(self.agent, event).made(&own_work));
+        let judgement =
+            self.judge_and_remember(Call::of_event(self.agent, event).made(&own_work))?;
         let mut verdicts = state.get::<Grants>()?.unwrap_or_default().verdicts(&judgement, places);
 
         let new_repositories = self.ask_about_other_repositories(&judgement, &mut verdicts);
@@ -154,6 +162,7 @@ impl Request<'_> {
             judge::tell_person(&mut reply, FREES_HOME);
         }
         if reply.decision >= Some(Decision::Defer) {
+            self.forget_call(call)?;
             if self.session.pin.holds_earlier() {
                 reply.reason = reply.reason.map(|reason| format!("{reason}\n{PINNED}"));
             }

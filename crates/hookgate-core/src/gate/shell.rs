@@ -12,7 +12,7 @@ use super::masking::{after_users_command, give_times_back};
 use super::session::{Grants, OpenCall, Pin, Session, turn};
 use crate::Places;
 use crate::confine::{Approved, Confinement};
-use crate::policy::{Call, Judgement, Policy};
+use crate::policy::{Call, Judgement, PastCalls, Policy};
 use crate::store::SessionState;
 use crate::undo::{OwnWork, Recorder, Runtime};
 
@@ -124,10 +124,14 @@ impl ShellSession {
             }
             for agent_type in agent_types {
                 let own_work = OwnWork::of(&self.places, &self.session_id);
+                let past = session.state.get::<PastCalls>()?;
                 let input = Object::default().with("command", command);
-                let judgement = self
-                    .policy
-                    .judge(&Call::shell(&input, cwd).agent_type(agent_type).made(&own_work));
+                let judgement = self.policy.judge(
+                    &Call::shell(&input, cwd)
+                        .agent_type(agent_type)
+                        .after(past.as_ref())
+                        .made(&own_work),
+                );
                 let verdicts = grants.verdicts(&judgement, &self.places);
                 refuse_new_objections(&verdicts, &judgement, &open)?;
                 call = Some(OpenCall::of_command(command, agent_type, &judgement, &verdicts));

@@ -7,6 +7,7 @@ use hookgate_effects::{Analysis, Authorship, Effect, NoAuthorship, OutputUse, Ru
 use hookgate_sdk::Object;
 
 use super::Contents;
+use super::PastCalls;
 use super::installed::installed_file;
 use crate::Places;
 use crate::agent::Agent;
@@ -22,6 +23,8 @@ pub struct Call<'a> {
     pub(super) agent_type: Option<&'a str>,
     pub(super) session_id: Option<&'a str>,
     made: Option<&'a dyn Authorship>,
+    /// Without this, it is the first call of its session.
+    pub(super) past: Option<&'a PastCalls>,
     /// Without this, every listed file counts as holding a secret.
     pub(super) contents: Option<&'a dyn Contents>,
 }
@@ -69,6 +72,7 @@ impl<'a> Call<'a> {
             agent_type: None,
             session_id: None,
             made: None,
+            past: None,
             contents: None,
         }
     }
@@ -97,6 +101,22 @@ impl<'a> Call<'a> {
     /// Tells what the secret files hold.
     pub(crate) fn knowing(self, contents: &'a dyn Contents) -> Self {
         Self { contents: Some(contents), ..self }
+    }
+
+    /// Tells what the session's earlier calls were.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn after(self, past: Option<&'a PastCalls>) -> Self {
+        Self { past, ..self }
+    }
+
+    /// The shell command that it runs, if its agent says that it does nothing else.
+    pub(super) fn command(&self) -> Option<&'a str> {
+        let (tool, input) = self.tool()?;
+        match self.agent.actions(tool, input)[..] {
+            [hookgate_effects::Action::Shell(command)] => Some(command),
+            _ => None,
+        }
     }
 
     pub(super) fn cwd(&self) -> &'a Path {

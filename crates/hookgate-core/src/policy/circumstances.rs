@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hookgate_effects::repository::{branch_at, layout};
+use hookgate_effects::repository::{Repository, branch_at, layout};
 use hookgate_effects::{Effect, Run, Text};
 use hookgate_sdk::Object;
 
 use super::branch::Switch;
 use super::condition::Fact;
 use super::pattern::FileUse;
+use super::push::Push;
 use super::{Call, variables};
 use crate::Places;
 
@@ -44,14 +45,17 @@ pub(super) enum Session<'a> {
 #[derive(Clone, Debug)]
 pub(super) struct Doubt {
     pub(super) fact: Fact,
-    /// Whether it was known when the call was made.
-    pub(super) is_unrecorded: bool,
+    pub(super) cause: Unknown,
 }
 
 /// Why a value is not known.
-enum Unknown {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Unknown {
     UntilItRuns,
+    /// It was known when the call was made.
     Unrecorded,
+    /// It is compared with a number, and is none.
+    NoNumber,
 }
 
 type Values = Result<Vec<String>, Unknown>;
@@ -87,11 +91,43 @@ impl<'a> Circumstances<'a> {
             Fact::Agent => Ok(vec![agent_type.unwrap_or(MAIN_AGENT).into()]),
             Fact::Env(name) => self.variable(name, run).map(Vec::from_iter),
             Fact::Branch => self.branches(run, effect),
+            Fact::PushesDefaultBranch => self.pushes_default_branch(run),
+            Fact::StaysInWorkspace => self.stays_in_workspace(run).map(|it| vec![it.to_string()]),
         };
-        value.map_err(|unknown| Doubt {
-            fact: fact.clone(),
-            is_unrecorded: matches!(unknown, Unknown::Unrecorded),
-        })
+        value.map_err(|cause| Doubt { fact: fact.clone(), cause })
+    }
+
+    /// Whether the program works in the workspace, and no argument of it could name a path outside.
+    fn stays_in_workspace(&self, run: Option<&Run>) -> Result<bool, Unknown> {
+        let Some(run) = run else { return Ok(true) };
+        let cwd = PathBuf::from(known(&run.cwd)?);
+        let workspace = self.places.workspace();
+        let is_inside = |path: &str| {
+            let real = self.places.resolve(&cwd, Path::new(path));
+            workspace.root_of(&real).is_some()
+        };
+        for arg in &run.args {
+            let arg = known(arg)?;
+            if !is_inside(&arg) || arg.split_once('=').is_some_and(|(_, value)| !is_inside(value)) {
+                return Ok(false);
+            }
+        }
+        Ok(is_inside("."))
+    }
+
+    fn pushes_default_branch(&self, run: Option<&Run>) -> Values {
+        let Some((run, push)) = run.and_then(|run| Some((run, Push::of(run)?))) else {
+            return Ok(vec![false.to_string()]);
+        };
+        let repository = match self.session {
+            Session::Stated { .. } => None,
+            _ => Repository::holding(run.cwd.as_ref(), self.places.home()),
+        };
+        let current = self.branches(Some(run), None);
+        match push.changes_default_branch(repository.as_ref(), || current.clone().ok()) {
+            Some(changes) => Ok(vec![changes.to_string()]),
+            None => Err(current.err().unwrap_or(Unknown::UntilItRuns)),
+        }
     }
 
     fn variable(&self, name: &str, run: Option<&Run>) -> Result<Option<String>, Unknown> {

@@ -6,6 +6,7 @@ use hookgate_sdk::{Object, Source};
 
 use super::circumstances::{Circumstances, Session};
 use super::format::{self, Compiled, Context};
+use super::history::{self, CallEnd, PastCalls};
 use super::judgement::Ruling;
 use super::rule::{Line, Rule};
 use super::rulebook::{Rulebook, packs};
@@ -38,6 +39,10 @@ pub(super) struct ExampleSpec {
     pub(super) agent_type: Option<String>,
     pub(super) env: BTreeMap<String, String>,
     pub(super) branch: Option<String>,
+    /// The calls that the session has made before.
+    pub(super) after: Vec<Self>,
+    /// For one of those, whether it failed.
+    pub(super) has_failed: bool,
 }
 
 /// Tries the examples of each file, or with no file those of the built-in rules, on the rules as
@@ -67,16 +72,40 @@ impl ExampleSpec {
     /// A call of the shell, as yet with no command.
     pub(super) fn new(line: Line, should_match: bool) -> Self {
         let (tool, input, env) = (tools::SHELL.into(), Object::default(), BTreeMap::new());
-        Self { line, should_match, tool, input, agent_type: None, env, branch: None }
+        Self {
+            line,
+            should_match,
+            tool,
+            input,
+            agent_type: None,
+            env,
+            branch: None,
+            after: Vec::new(),
+            has_failed: false,
+        }
     }
 
     pub(super) fn with_command(self, command: &str) -> Self {
         Self { input: self.input.with("command", command), ..self }
     }
 
+    /// The earlier calls as `rule` remembers them. They share this example's environment and branch.
+    fn past(&self, rule: &Rule, book: &Rulebook) -> PastCalls {
+        let (places, mut past) = (book.places(), PastCalls::stated());
+        let session = Session::Stated { env: &self.env, branch: self.branch.as_deref() };
+        for earlier in &self.after {
+            let call = &Call::new(&earlier.tool, &earlier.input, places.project());
+            let effects = &call.effects(places, &mut Default::default());
+            let end = if earlier.has_failed { CallEnd::Failed } else { CallEnd::Succeeded };
+            let circumstances = Circumstances { call, effects, places, session };
+            history::remember_stated(&mut past, rule, &circumstances, &book.dirs(effects), end);
+        }
+        past
+    }
+
     fn try_on(&self, rule: &Rule, book: &Rulebook) -> Example {
-        let places = book.places();
-        let call = Call::new(&self.tool, &self.input, places.project());
+        let (places, past) = (book.places(), self.past(rule, book));
+        let call = Call::new(&self.tool, &self.input, places.project()).after(Some(&past));
         let call = &call.agent_type(self.agent_type.as_deref());
         let effects = &call.effects(places, &mut Default::default());
         let session = Session::Stated { env: &self.env, branch: self.branch.as_deref() };

@@ -60,7 +60,7 @@ pub(super) fn allowances<'a>(
     let is_covered = |effect: &Effect| {
         let covers = |rule: &&Rule| {
             rule.matches(effect, dirs)
-                && matches!(rule.applies(circumstances, Some(effect)), Ok(true))
+                && matches!(rule.applies(circumstances, Some(effect), dirs), Ok(true))
         };
         effect.is_implied()
             || rules.iter().any(covers)
@@ -81,14 +81,14 @@ fn first<'a>(
 ) -> Option<Finding<'a>> {
     if matches!(rule.subject, Subject::Call) {
         circumstances.call.tool()?;
-        return Finding::new(rule, None, rule.applies(circumstances, None));
+        return Finding::new(rule, None, rule.applies(circumstances, None, dirs));
     }
     let mut doubtful = None;
     for effect in circumstances.effects {
         if !rule.matches(effect, dirs) || circumstances.spares(rule, effect, None) {
             continue;
         }
-        match Finding::new(rule, Some(effect), rule.applies(circumstances, Some(effect))) {
+        match Finding::new(rule, Some(effect), rule.applies(circumstances, Some(effect), dirs)) {
             Some(finding) if finding.doubt.is_none() => return Some(finding),
             finding => doubtful = doubtful.or(finding),
         }
@@ -120,7 +120,7 @@ fn look_beneath<'a>(
                     .any(|root| paths.may_cover_beneath(usage, root.as_str(), dirs))
             })
             .filter(|(index, _)| {
-                !matches!(rules[*index].applies(circumstances, Some(effect)), Ok(false))
+                !matches!(rules[*index].applies(circumstances, Some(effect), dirs), Ok(false))
             })
             .collect();
         // Beneath a linked directory, a file is also known by the link's name.
@@ -149,7 +149,7 @@ fn look_beneath<'a>(
                 return false;
             }
             let finding =
-                Finding::new(rule, Some(effect), rule.applies(circumstances, Some(effect)));
+                Finding::new(rule, Some(effect), rule.applies(circumstances, Some(effect), dirs));
             found[index] =
                 finding.map(|finding| Finding { file: Some(Text::literal(path)), ..finding });
             true

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use hookgate_effects::{Access, Effect, Piece};
 use hookgate_sdk::{Decision, Origin, Verdict};
 
-use super::circumstances::{Circumstances, Doubt};
+use super::circumstances::{Circumstances, Doubt, Unknown};
 use super::finding::{self, Finding};
 use super::grounds::{self, Grounds};
 use super::pattern::{BaseDirs, FileUse};
@@ -243,7 +243,11 @@ impl<'a> Ruling<'a> {
             doubtful.iter().filter_map(|finding| Some((&finding.rule.id, finding.doubt.as_ref()?)))
         };
         let undecided = doubts().map(|(id, doubt)| {
-            format!("the rule `{id}` depends on `{}`, which is only known once it runs", doubt.fact)
+            let why = match doubt.cause {
+                Unknown::NoNumber => "is not a number",
+                Unknown::UntilItRuns | Unknown::Unrecorded => "is only known once it runs",
+            };
+            format!("the rule `{id}` depends on `{}`, which {why}", doubt.fact)
         });
         let unknown = circumstances.effects.iter().find_map(|effect| match effect {
             Effect::Unknown(cause) => Some(cause.clone()),
@@ -253,8 +257,10 @@ impl<'a> Ruling<'a> {
         if unknown.is_none() {
             found.extend(finding::allowances(&allowing, circumstances, dirs));
         }
-        let unrecorded =
-            doubts().map(|(_, doubt)| doubt).find(|doubt| doubt.is_unrecorded).cloned();
+        let unrecorded = doubts()
+            .map(|(_, doubt)| doubt)
+            .find(|doubt| doubt.cause == Unknown::Unrecorded)
+            .cloned();
         Self { found, unknown, unrecorded }
     }
 

@@ -10,7 +10,9 @@
 use hookgate_effects::{Effect, abridged};
 
 use super::circumstances::Circumstances;
+use super::condition::Condition;
 use super::finding::Finding;
+use super::history;
 use super::pattern::FileUse;
 use super::rulebook::NOT_TRUSTED;
 use crate::Places;
@@ -38,6 +40,15 @@ pub(super) fn of_finding(finding: &Finding<'_>, circumstances: &Circumstances<'_
     if !why.is_empty() {
         reason += &format!(" {why}");
     }
+    for comparison in rule.conditions.when.iter().filter_map(Condition::comparison) {
+        reason += &format!(" Its {comparison}.");
+    }
+    for comparison in rule.conditions.unless.iter().filter_map(Condition::comparison) {
+        reason += &format!(" The rule spares calls whose {comparison}.");
+    }
+    let (found, way_to_satisfy) = history::explanation(rule, circumstances);
+    reason += &one_line(&found);
+    advice = format!("{advice}{way_to_satisfy}").trim_start().to_owned();
     if let Some(line) = &rule.provenance.resisted {
         reason += &format!(" {} cannot loosen this rule: {NOT_TRUSTED}.", line.source());
     }

@@ -141,8 +141,9 @@ impl Rule {
         &self,
         circumstances: &Circumstances<'_>,
         effect: Option<&Effect>,
+        dirs: &BaseDirs,
     ) -> Truth {
-        self.conditions.hold(self.role(), circumstances, effect)
+        self.conditions.hold(self.role(), circumstances, effect, dirs)
     }
 
     /// Whether a rule that restricts may be about `run`.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::ready_made::{self, ReadyMade};
 use super::{PolicyError, STARTER, file, format};
 use crate::Places;
 use crate::places::{Granted, POLICY_FILE};
@@ -167,6 +168,13 @@ impl Sources {
         let includes = paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
         self.files.insert(name.clone(), File { text: text.clone(), includes });
         for (entry, path) in entries.iter().zip(paths) {
+            if is_ready_made(&entry.text) {
+                let message = |cause| format!("cannot include `{}`: {cause}", entry.text);
+                let set = ReadyMade::text_of(&entry.text)
+                    .map_err(|cause| entry.fault(message(cause)).locate(&name, &text))?;
+                self.store(&path, set.into(), places)?;
+                continue;
+            }
             let cause = match file::read(&path) {
                 _ if self.files.len() > MAX_FILES => {
                     format!("a policy has at most {MAX_FILES} files")
@@ -197,7 +205,13 @@ impl Sources {
 
     /// The paths of the files, those that are included too.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.in_order().into_iter().map(|(path, _)| Path::new(path))
+        let names = self.in_order().into_iter().map(|(name, _)| name);
+        names.filter(|name| !is_ready_made(name)).map(Path::new)
+    }
+
+    /// Whether one of the files includes `set`.
+    pub fn includes(&self, set: &ReadyMade) -> bool {
+        self.files.contains_key(set.name)
     }
 
     /// These sources, with just those parts changed that differ between `before` and `after`: each
@@ -249,12 +263,19 @@ impl Sources {
     }
 }
 
+fn is_ready_made(entry: &str) -> bool {
+    entry.to_ascii_lowercase().starts_with(ready_made::PREFIX)
+}
+
 fn states_version(line: &str) -> bool {
     line.trim_start().trim_start_matches(['"', '\'']).starts_with("version")
 }
 
 /// The path that `entry` names in the file at `includer`, with its directory's links followed.
 fn included(includer: &Path, entry: &str, places: &Places) -> PathBuf {
+    if is_ready_made(entry) {
+        return entry.to_ascii_lowercase().into();
+    }
     let entry = Path::new(entry);
     let beside = |file: &Path| {
         let (directory, rest) = (file.parent().unwrap_or(file), entry.parent().unwrap_or(entry));

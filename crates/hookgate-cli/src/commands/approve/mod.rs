@@ -5,10 +5,13 @@ pub(super) mod person;
 use std::process::ExitCode;
 
 use hookgate::Places;
-use hookgate_core::approval::{Approvals, Extent, StoppedCall};
+use hookgate_core::approval::{Approvals, Extent, Statement, StoppedCall};
 
 use crate::ui::output;
 use crate::ui::terminal::plain;
+
+/// The longest `--by` or `--reason`. Every call of the session reads them.
+const MAX_STATEMENT_BYTES: usize = 4096;
 
 /// Let a waiting call run, or lift a refusal for the same call's next try
 ///
@@ -25,6 +28,8 @@ pub(crate) struct Approve {
     /// For the rest of the call's session
     #[arg(long)]
     session: bool,
+    #[command(flatten)]
+    options: Options,
 }
 
 /// Refuse a waiting call, or withdraw an approval that has not been used up
@@ -33,13 +38,50 @@ pub(crate) struct Approve {
 pub(crate) struct Reject {
     /// The call's id, or enough of its start
     id: String,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// What `approve` and `reject` both take.
+#[derive(Debug, clap::Args)]
+struct Options {
+    /// Who has decided, for the trail, which also records your user name
+    #[arg(long, value_name = "NAME", value_parser = one_line)]
+    by: Option<String>,
+    /// Why, for the trail and the agent
+    #[arg(long, value_name = "TEXT", value_parser = one_line)]
+    reason: Option<String>,
+    /// Look for the call in every project, not only the current workspace
+    #[arg(long)]
+    all: bool,
+}
+
+impl Options {
+    fn approvals(self, places: &Places) -> Approvals<'_> {
+        let statement = Statement { by: self.by, reason: self.reason };
+        Approvals::of(places).of_all_workspaces(self.all).stating(statement)
+    }
+}
+
+/// `text` with each run of blanks and line breaks as one space.
+fn one_line(text: &str) -> Result<String, String> {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let line = Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ");
+    if line.is_empty() {
+        return Err("it is empty".into());
+    }
+    if line.len() > MAX_STATEMENT_BYTES {
+        return Err(format!("it is longer than {MAX_STATEMENT_BYTES} bytes"));
+    }
+    Ok(line)
 }
 
 impl Approve {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
         let places = Places::from_env()?;
         let extent = if self.session { Extent::Session } else { Extent::Once };
-        let call = Approvals::of(&places).approve(&self.id, &person::name(&places)?, extent)?;
+        let call =
+            self.options.approvals(&places).approve(&self.id, &person::name(&places)?, extent)?;
         report("Approved", &call, "Ask the agent to try the same call again.")
     }
 }
@@ -47,7 +89,7 @@ impl Approve {
 impl Reject {
     pub(super) fn run(self) -> anyhow::Result<ExitCode> {
         let places = Places::from_env()?;
-        let call = Approvals::of(&places).reject(&self.id, &person::name(&places)?)?;
+        let call = self.options.approvals(&places).reject(&self.id, &person::name(&places)?)?;
         report("Rejected", &call, "The policy decides if it is tried again.")
     }
 }

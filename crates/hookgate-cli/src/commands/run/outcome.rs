@@ -2,6 +2,7 @@
 
 use hookgate::Places;
 use hookgate::client::{Message, TurnResult};
+use hookgate_core::LOOP_NOTICE;
 
 #[derive(Default)]
 pub(super) struct Outcome {
@@ -12,6 +13,8 @@ pub(super) struct Outcome {
     pub(super) failure: Option<String>,
     pub(super) interrupted: bool,
     has_result: bool,
+    /// What the gate said when it ended a loop of refusals.
+    loop_notice: Option<String>,
 }
 
 impl Outcome {
@@ -26,6 +29,12 @@ impl Outcome {
     pub(super) fn note(&mut self, message: &Message) {
         let is_new = |id: &&str| !id.is_empty() && !self.sessions.iter().any(|known| known == id);
         self.sessions.extend(message.session_id().filter(is_new).map(String::from));
+        if let Message::System(system) = message
+            && let Some(text) = system.content()
+            && let Some(start) = text.find(LOOP_NOTICE)
+        {
+            self.loop_notice = text[start..].lines().next().map(str::to_owned);
+        }
         let failure = match message {
             Message::System(system) if !self.has_result => {
                 let outcome = system.fields().object("prompt_submit_outcome");
@@ -44,7 +53,10 @@ impl Outcome {
                     // A call that is deferred again on resume comes with no `terminal_reason`.
                     _ if result.deferred_tool_use().is_some() => Some(waiting(result)),
                     (false, None | Some("completed")) => None,
-                    (false, Some(reason)) => Some(format!("the turn ended early ({reason})")),
+                    (false, Some(reason)) => {
+                        let loop_notice = self.loop_notice.take();
+                        Some(loop_notice.unwrap_or(format!("the turn ended early ({reason})")))
+                    }
                 }
             }
             _ => None,

@@ -233,3 +233,54 @@ fn an_ask_says_when_a_yes_may_free_the_home_for_a_script() {
     project.write("hookgate.toml", denying("mkdir").replace("deny", "ask")).unwrap();
     assert_eq!(commands.map(says_so), [true, false, false]);
 }
+
+#[test]
+fn who_decided_and_why_is_recorded_as_stated_beside_the_user() {
+    let project = project();
+    assert_eq!(decision(&project, bash("first", "ninja")), "defer");
+    let elsewhere = |arguments: &[&str]| {
+        let mut command = hookgate(&project);
+        let directory = project.places().home().join("elsewhere");
+        fs::create_dir_all(&directory).unwrap();
+        command.current_dir(directory).env_remove("CLAUDE_PROJECT_DIR").env("USER", "dev");
+        json_lines(&succeeds(command.args(arguments)))
+    };
+    assert_eq!(elsewhere(&["pending", "--json"]).len(), 0);
+    assert_eq!(elsewhere(&["pending", "--json", "--all"]).len(), 1);
+    let stated = ["reject", "first", "--by", "Ada L.", "--reason", "Not on\r\na Friday"];
+    assert!(command(&project, &stated).status.success());
+    assert_eq!(decision(&project, bash("first", "ninja")), "deny");
+    let call = &json_lines(&command(&project, &["log", "--json"]))[0];
+    let approval = &call["approval"];
+    assert_eq!([&approval["stated_by"], &approval["reason"]], ["Ada L.", "Not on a Friday"]);
+    assert_eq!(approval["by"], "dev");
+    assert!(call["reason"].as_str().unwrap().contains("Not on a Friday"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_webhook_recipe_in_the_docs_decides_a_waiting_call() {
+    let page =
+        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/run.md")).unwrap();
+    let (_, section) = page.split_once("### Approval by webhook").unwrap();
+    let recipe = section.split("```").nth(1).unwrap().strip_prefix("sh").unwrap();
+    let webhook = axum::routing::post(async |call: String| {
+        let decision = if call.contains("ninja install") { "approve" } else { "no" };
+        json!({"decision": decision, "by": "Ada $(false)", "reason": "--planned"}).to_string()
+    });
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, axum::Router::new().route("/", webhook)).into_future());
+
+    let ours = std::path::Path::new(env!("CARGO_BIN_EXE_hookgate")).parent().unwrap();
+    let path = format!("{}:{}", ours.display(), std::env::var("PATH").unwrap());
+    for (line, expected) in [("ninja install", "allow"), ("ninja wipe", "deny")] {
+        let project = project();
+        assert_eq!(decision(&project, bash("first", line)), "defer");
+        succeeds(
+            project.command("sh").args(["-c", recipe]).env("PATH", &path).env("WEBHOOK", &url),
+        );
+        assert_eq!(decision(&project, bash("first", line)), expected);
+        let approval = &json_lines(&command(&project, &["log", "--json"]))[0]["approval"];
+        assert_eq!([&approval["stated_by"], &approval["reason"]], ["Ada $(false)", "--planned"]);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod copilot;
+mod history;
 mod live;
 mod pinning;
 mod retry;

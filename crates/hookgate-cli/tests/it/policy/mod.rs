@@ -3,3 +3,4 @@
 mod check;
 mod listing;
 mod live;
+mod recipes;

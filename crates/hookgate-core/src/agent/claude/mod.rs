@@ -94,6 +94,12 @@ impl Agent for Claude {
         tools::names(tool)
     }
 
+    /// After `cargo test && grep x y`, Claude Code takes any exit code 1 for grep's "no matches".
+    fn may_hide_failure(&self, call: &ToolCall<'_>) -> bool {
+        let response = call.command.and(call.output).and_then(|json| json.parse::<Object>().ok());
+        response.is_some_and(|response| response.text("returnCodeInterpretation").is_some())
+    }
+
     fn result<'a>(&self, event: &GateEvent<'a>) -> Option<ToolResult<'a>> {
         ToolResult::of_event(event.name, event.fields)
     }

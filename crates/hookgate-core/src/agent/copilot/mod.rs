@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::claude::{self, Claude};
 use super::{Agent, Capabilities, DecodeError, HookResponse, Variables};
-use crate::event::{GateEvent, Prompt, Reply, Stage, ToolResult};
+use crate::event::{GateEvent, Prompt, Reply, Stage, ToolCall, ToolResult};
 
 #[derive(Debug)]
 pub(super) struct Copilot;
@@ -86,6 +86,12 @@ impl Agent for Copilot {
         let mut names = claude::tools::names(tool);
         names.extend(tools::mcp_names(tool));
         names
+    }
+
+    /// A command counts as a success only if the last exit code that its result names is 0.
+    fn may_hide_failure(&self, call: &ToolCall<'_>) -> bool {
+        let last_code = call.output.and_then(|output| output.rsplit_once("exit code "));
+        call.command.is_some() && !last_code.is_some_and(|(_, code)| code.starts_with('0'))
     }
 
     fn result<'a>(&self, event: &GateEvent<'a>) -> Option<ToolResult<'a>> {

@@ -37,6 +37,8 @@ pub(in crate::gate) struct Ruling {
     pub(in crate::gate) approved: Option<Extent>,
     pub(in crate::gate) by: String,
     pub(in crate::gate) time: Timestamp,
+    #[serde(default)]
+    pub(in crate::gate) statement: super::Statement,
 }
 
 /// When another try of a refused call is put to the user, in place of being refused again.

@@ -54,6 +54,15 @@ pub struct StoppedCall {
     pub is_parked: bool,
 }
 
+/// What the person or program that decides a call says about that. It is recorded as it is stated.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Statement {
+    /// Who has decided, if that is not the user who runs the command.
+    pub by: Option<String>,
+    /// Why.
+    pub reason: Option<String>,
+}
+
 /// How long an approval holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -111,6 +120,8 @@ pub struct Overview {
 #[derive(Debug)]
 pub struct Approvals<'a> {
     places: &'a Places,
+    covers_all_workspaces: bool,
+    statement: Statement,
 }
 
 /// The ledgers of a workspace's sessions.
@@ -130,7 +141,19 @@ impl Ledgers {
 impl<'a> Approvals<'a> {
     /// Those of the workspace of `places`.
     pub fn of(places: &'a Places) -> Self {
-        Self { places }
+        Self { places, covers_all_workspaces: false, statement: Statement::default() }
+    }
+
+    /// With `all`, covers the calls of every workspace of the user's.
+    #[must_use]
+    pub fn of_all_workspaces(self, all: bool) -> Self {
+        Self { covers_all_workspaces: all, ..self }
+    }
+
+    /// Records `statement` with each decision.
+    #[must_use]
+    pub fn stating(self, statement: Statement) -> Self {
+        Self { statement, ..self }
     }
 
     /// The calls that wait, were refused or are approved.
@@ -180,7 +203,7 @@ impl<'a> Approvals<'a> {
         by: &str,
         extent: Extent,
     ) -> Result<StoppedCall, ApprovalError> {
-        self.decide(id, Ruling { approved: Some(extent), by: by.into(), time: Timestamp::now() })
+        self.decide(id, self.ruling(Some(extent), by))
     }
 
     /// Refuses the call whose id is or begins with `id` in the name of `by`, or withdraws its
@@ -190,7 +213,16 @@ impl<'a> Approvals<'a> {
     ///
     /// Unless that is one call, which is undecided or whose approval can still be used.
     pub fn reject(&self, id: &str, by: &str) -> Result<StoppedCall, ApprovalError> {
-        self.decide(id, Ruling { approved: None, by: by.into(), time: Timestamp::now() })
+        self.decide(id, self.ruling(None, by))
+    }
+
+    fn ruling(&self, approved: Option<Extent>, by: &str) -> Ruling {
+        Ruling {
+            approved,
+            by: by.into(),
+            time: Timestamp::now(),
+            statement: self.statement.clone(),
+        }
     }
 
     fn decide(&self, id_start: &str, ruling: Ruling) -> Result<StoppedCall, ApprovalError> {
@@ -213,7 +245,10 @@ impl<'a> Approvals<'a> {
         let mut ledgers = Ledgers::default();
         for state in SessionState::all(self.places.state())? {
             match state.get_intact::<Ledger>() {
-                Ok(Some(ledger)) if ledger.repository == self.places.repository() => {
+                Ok(Some(ledger))
+                    if self.covers_all_workspaces
+                        || ledger.repository == self.places.repository() =>
+                {
                     ledgers.readable.push((state, ledger));
                 }
                 Ok(_) => {}

@@ -239,7 +239,11 @@ impl Ruling {
             None => (Decision::Deny, "rejected"),
         };
         reply.decision = Some(decision);
-        reply.reason = Some(format!("hookgate: {} has {verb} this call.", self.by));
-        reply.approval = Some(Approval { by: self.by, time: self.time });
+        let super::Statement { by: stated_by, reason } = self.statement;
+        let name = stated_by.as_ref().unwrap_or(&self.by);
+        let why = reason.as_ref().map(|reason| format!(" Their reason: {reason}"));
+        reply.reason =
+            Some(format!("hookgate: {name} has {verb} this call.{}", why.unwrap_or_default()));
+        reply.approval = Some(Approval { by: self.by, time: self.time, stated_by, reason });
     }
 }

@@ -10,7 +10,7 @@ use super::keys::{self, CANNOT_TELL, DECISIONS, MODES, OVERRIDDEN, VERSION};
 use super::lists::{Lists, Written};
 use super::node::{Fields, Node};
 use super::spelling;
-use crate::policy::condition::{Condition, Conditions, Fact};
+use crate::policy::condition::{Condition, Conditions, Fact, Test};
 use crate::policy::error::Fault;
 use crate::policy::example::ExampleSpec;
 use crate::policy::pattern::{Paths, Role};
@@ -55,10 +55,10 @@ pub(in crate::policy) struct Override {
 }
 
 pub(super) struct Compiler<'a> {
-    context: Context<'a>,
+    pub(super) context: Context<'a>,
     name: Arc<str>,
     line_ends: Vec<usize>,
-    lists: Lists<'a>,
+    pub(super) lists: Lists<'a>,
 }
 
 /// The files that `text` includes, as it spells them.
@@ -233,7 +233,13 @@ impl Compiler<'_> {
         when.extend(self.input(rule, role)?);
         when.extend(rule.read("when", |table| self.clause(table, role))?.into_iter().flatten());
         let unless = rule.read("unless", |table| self.clause(table, role.opposite()))?;
-        Ok(Conditions { when, unless: unless.unwrap_or_default() })
+        Ok(Conditions {
+            when,
+            unless: unless.unwrap_or_default(),
+            when_after: self.after(rule, "when", role)?.map(Box::new),
+            unless_after: self.after(rule, "unless", role.opposite())?.map(Box::new),
+            allowance: self.allowance(rule, role)?,
+        })
     }
 
     /// The conditions of a `when` or an `unless`.
@@ -246,7 +252,12 @@ impl Compiler<'_> {
         for (name, list) in fields.read("env", Node::entries)?.unwrap_or_default() {
             conditions.push(self.condition(Fact::Env(name.name.into()), Node(list), role)?);
         }
-        if conditions.is_empty() {
+        for fact in [Fact::PushesDefaultBranch, Fact::StaysInWorkspace] {
+            if let Some(flag) = fields.read(&fact.to_string(), Node::flag)? {
+                conditions.push(Condition { fact, test: Test::Flag(flag), role });
+            }
+        }
+        if conditions.is_empty() && fields.get("after").is_none() {
             return Err(table.fault("this table is empty: fill it or remove the key"));
         }
         Ok(conditions)
@@ -254,17 +265,40 @@ impl Compiler<'_> {
 
     fn input(&mut self, table: Fields<'_>, role: Role) -> Result<Vec<Condition>, Fault> {
         let fields = table.read("input", |input| input.leaves(0))?.unwrap_or_default().into_iter();
-        fields.map(|(key, list)| self.condition(Fact::Input(key), list, role)).collect()
+        fields.map(|(key, value)| self.input_condition(&key, value, role)).collect()
     }
 
-    fn condition(&mut self, fact: Fact, list: Node<'_>, role: Role) -> Result<Condition, Fault> {
+    /// A field of an input may itself be called `above`, and then has a list of patterns.
+    fn input_condition(
+        &mut self,
+        key: &str,
+        value: Node<'_>,
+        role: Role,
+    ) -> Result<Condition, Fault> {
+        let is_list = value.0.as_array().is_some();
+        let (field, test) = match key.rsplit_once('.') {
+            Some((field, "above")) if !is_list => (field, Test::Above(value.number()?)),
+            Some((field, "below")) if !is_list => (field, Test::Below(value.number()?)),
+            _ => return self.condition(Fact::Input(key.into()), value, role),
+        };
+        Ok(Condition { fact: Fact::Input(field.into()), test, role })
+    }
+
+    pub(super) fn condition(
+        &mut self,
+        fact: Fact,
+        list: Node<'_>,
+        role: Role,
+    ) -> Result<Condition, Fault> {
         let respell = match fact {
             Fact::Tool => spelling::tool,
             Fact::Subagent | Fact::Agent | Fact::Branch => spelling::name,
-            Fact::Input(_) | Fact::Env(_) => |_: &str| None,
+            Fact::Input(_) | Fact::Env(_) | Fact::PushesDefaultBranch | Fact::StaysInWorkspace => {
+                |_: &str| None
+            }
         };
         let patterns = self.lists.wildcards(&Written::list(Some(list))?, role, respell)?;
-        Ok(Condition { fact, patterns, role })
+        Ok(Condition { fact, test: Test::Patterns(patterns), role })
     }
 }
 

@@ -15,18 +15,29 @@ impl Compiler<'_> {
             for node in
                 table.read(key, |list| list.items("a list of commands"))?.into_iter().flatten()
             {
-                examples.push(self.example(node, should_match)?);
+                examples.push(self.example(node, should_match, keys::EXAMPLE)?);
             }
         }
         Ok(examples)
     }
 
-    fn example(&self, node: Node<'_>, should_match: bool) -> Result<ExampleSpec, Fault> {
+    fn example(
+        &self,
+        node: Node<'_>,
+        should_match: bool,
+        known: &[keys::Key],
+    ) -> Result<ExampleSpec, Fault> {
         let mut example = ExampleSpec::new(self.line(node.span()), should_match);
         if node.0.as_table().is_none() {
             return Ok(example.with_command(node.text()?));
         }
-        let call = node.fields(keys::EXAMPLE)?;
+        let call = node.fields(known)?;
+        for earlier in
+            call.read("after", |list| list.items("a list of calls"))?.into_iter().flatten()
+        {
+            example.after.push(self.example(earlier, should_match, keys::EARLIER_CALL)?);
+        }
+        example.has_failed = call.read("failed", Node::flag)?.unwrap_or(false);
         for (name, value) in call.read("env", Node::entries)?.unwrap_or_default() {
             example.env.insert(name.name.into(), Node(value).text()?.into());
         }

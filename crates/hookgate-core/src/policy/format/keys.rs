@@ -15,6 +15,8 @@ pub(super) enum Shape {
     Version,
     Flag,
     True,
+    /// A whole number that is not negative.
+    Count,
     Text,
     /// A list of texts that is not empty.
     List,
@@ -22,7 +24,7 @@ pub(super) enum Shape {
     Table(&'static [Key]),
     /// A table with keys of the user's choice.
     Map(&'static Shape),
-    /// Lists under the names of an input's fields, in nested tables too.
+    /// Lists, `above` and `below` under the names of an input's fields, in nested tables too.
     Fields,
     Array(&'static Shape),
     Either(&'static Shape, &'static Shape),
@@ -66,7 +68,7 @@ const EXAMPLE_LIST: Shape = Shape::Array(&Shape::Either(&Shape::Text, &Shape::Ta
 
 pub(super) const FILE: &[Key] = &[
     required("version", Shape::Version, "The format's version"),
-    key("include", Shape::List, "Other policy files, relative to this one"),
+    key("include", Shape::List, "Other policy files, relative to this one, and `hookgate:` sets"),
     key("mode", MODE, "With `observe`, this file and its includes only record"),
     key(
         "cannot_tell",
@@ -109,6 +111,7 @@ pub(super) const RULE: &[Key] = &[
     key("agent_type", Shape::List, "Wildcards for the kind of subagent"),
     key("when", Shape::Table(CONDITIONS), "The rule applies only if all of these hold"),
     key("unless", Shape::Table(CONDITIONS), "The rule does not apply if all of these hold"),
+    key("allowance", Shape::Count, "How many such calls a session makes before the rule applies"),
     key("secret", Shape::Flag, "Whether the values in its files are masked"),
     key("examples", Shape::Table(EXAMPLES), "Calls that `hookgate check` tries"),
 ];
@@ -118,6 +121,17 @@ pub(super) const CONDITIONS: &[Key] = &[
     key("input", Shape::Fields, "Wildcards for fields of the tool's input"),
     key("branch", Shape::List, "Wildcards for the branch that is checked out"),
     key("agent_type", Shape::List, "Wildcards for the kind of subagent, or `main`"),
+    key("pushes_default_branch", Shape::Flag, "Whether a `git push` changes the default branch"),
+    key("stays_in_workspace", Shape::Flag, "Whether a program names no path outside the workspace"),
+    key("after", Shape::Table(AFTER), "A call that the session has made before"),
+];
+
+pub(super) const AFTER: &[Key] = &[
+    key("tool", Shape::List, "Wildcards for the earlier call's tool"),
+    key("run", Shape::List, "Commands that the earlier call ran"),
+    key("read", Shape::List, "Paths that the earlier call read"),
+    key("fetch", Shape::List, "Hosts that the earlier call reached"),
+    key("unchanged", Shape::Flag, "No file has changed since the earlier call succeeded"),
 ];
 
 pub(super) const EXAMPLES: &[Key] = &[
@@ -132,4 +146,15 @@ pub(super) const EXAMPLE: &[Key] = &[
     key("agent_type", Shape::Text, "The kind of subagent that makes the call"),
     key("env", Shape::Map(&Shape::Text), "The session's environment"),
     key("branch", Shape::Text, "The branch that is checked out"),
+    key("after", EARLIER_CALLS, "The calls that the session has made before, in order"),
+];
+
+const EARLIER_CALLS: Shape =
+    Shape::Array(&Shape::Either(&Shape::Text, &Shape::Table(EARLIER_CALL)));
+
+pub(super) const EARLIER_CALL: &[Key] = &[
+    key("command", Shape::Text, "A shell command, in place of `tool` and `input`"),
+    key("tool", Shape::Text, "The tool's name"),
+    key("input", Shape::Map(&Shape::Any), "The tool's input"),
+    key("failed", Shape::Flag, "Whether the call failed"),
 ];

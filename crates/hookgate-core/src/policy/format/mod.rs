@@ -2,6 +2,7 @@
 
 mod compile;
 mod examples;
+mod history;
 mod keys;
 mod lists;
 mod node;

@@ -50,6 +50,10 @@ impl<'d> Node<'d> {
         }
     }
 
+    pub(super) fn number(self) -> Result<f64, Fault> {
+        self.json(0)?.as_f64().ok_or_else(|| self.expected("a number"))
+    }
+
     /// The value that its text names.
     pub(super) fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, Fault> {
         let text = self.text()?;

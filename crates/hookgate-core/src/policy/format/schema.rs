@@ -7,10 +7,13 @@ use super::keys::{FILE, Shape, VERSION};
 /// The JSON Schema of a policy file.
 pub fn schema() -> Value {
     let fields = json!({"anyOf": [describe(&Shape::List), describe(&Shape::Fields)]});
+    let bound = json!({"anyOf": [{"type": "number"}, fields]});
+    let bounds = json!({"above": bound, "below": bound});
     let mut schema = describe(&Shape::Table(FILE));
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "hookgate.toml".into();
-    schema["definitions"] = json!({"fields": {"type": "object", "additionalProperties": fields}});
+    schema["definitions"] =
+        json!({"fields": {"type": "object", "properties": bounds, "additionalProperties": fields}});
     schema
 }
 
@@ -19,6 +22,7 @@ fn describe(shape: &Shape) -> Value {
         Shape::Version => json!({"const": VERSION}),
         Shape::Flag => json!({"type": "boolean"}),
         Shape::True => json!({"const": true}),
+        Shape::Count => json!({"type": "integer", "minimum": 0}),
         Shape::Text => json!({"type": "string"}),
         Shape::List => json!({"type": "array", "items": {"type": "string"}, "minItems": 1}),
         Shape::Choice(names) => json!({"enum": names()}),

@@ -89,8 +89,13 @@ impl Observed<'_> {
     }
 
     fn approval(&self, answer: Option<&Answer>) -> Option<Approval<Text>> {
-        let Approval { by, time } = answer?.approval.as_ref()?;
-        Some(Approval { by: self.scrubber.name(by), time: *time })
+        let Approval { by, time, stated_by, reason } = answer?.approval.as_ref()?;
+        Some(Approval {
+            by: self.scrubber.name(by),
+            time: *time,
+            stated_by: stated_by.as_ref().map(|name| self.scrubber.name(name)),
+            reason: reason.as_ref().map(|reason| self.scrubber.prose(reason)),
+        })
     }
 
     fn masks(&self, answer: Option<&Answer>) -> Vec<Mask> {

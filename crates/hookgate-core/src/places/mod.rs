@@ -156,8 +156,9 @@ impl Places {
     fn locate(&mut self, start: PathBuf) {
         self.start = real(start);
         // A repository of dotfiles, or a stray `/tmp/.git`, does not make one project of all there.
-        let counts =
-            |root: &Path| !self.holds_home(root) && !self.temp.iter().any(|temp| temp == root);
+        let counts = |root: &Path| {
+            !self.holds_home(root) && !self.temp.iter().any(|temp| real(temp.clone()) == root)
+        };
         let root = layout::root_above(&self.start).filter(|root| counts(root));
         let main = root.and_then(layout::main_worktree).filter(|main| counts(main));
         self.project = root.unwrap_or(&self.start).into();

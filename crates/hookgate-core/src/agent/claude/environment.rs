@@ -8,6 +8,9 @@ use crate::agent::Variables;
 
 const ATTENDED: &str = "CLAUDE_CODE_SESSION_ATTENDED";
 
+/// The most words, with spaces between them, that are tried as one path.
+const MAX_WORDS_IN_PATH: usize = 16;
+
 /// Whether a `defer` is sure to keep a call from running. An interactive session ignores it.
 ///
 /// The entry point alone does not tell, since a terminal inherits that of whatever started it.
@@ -68,6 +71,8 @@ pub(crate) fn plugin_directories(places: &Places) -> Vec<PathBuf> {
 fn directories(option: &str, places: &Places) -> Vec<PathBuf> {
     let pid = process_id(&|name| places.var(name));
     let arguments = pid.and_then(command_line).unwrap_or_default();
+    let arguments =
+        if cfg!(target_os = "linux") { arguments } else { rejoined(&arguments, places.start()) };
     let mut is_listed = false;
     let directories = arguments.iter().take_while(|word| *word != "--").filter_map(|word| {
         if !word.starts_with('-') {
@@ -79,16 +84,51 @@ fn directories(option: &str, places: &Places) -> Vec<PathBuf> {
     directories.map(|directory| places.resolve(places.start(), directory.as_ref())).collect()
 }
 
+/// Joins the `words` that together name a directory, which `ps` has split at its spaces.
+fn rejoined(mut words: &[String], start: &Path) -> Vec<String> {
+    let is_directory = |argument: &str| {
+        let option_value = argument
+            .split_once('=')
+            .filter(|(option, _)| option.starts_with("--") && !option.contains(' '));
+        start.join(option_value.map_or(argument, |(_, value)| value)).is_dir()
+    };
+    let mut arguments = Vec::new();
+    while !words.is_empty() {
+        let mut lengths = (2..=words.len().min(MAX_WORDS_IN_PATH)).rev();
+        let length = lengths.find(|&length| is_directory(&words[..length].join(" "))).unwrap_or(1);
+        arguments.push(words[..length].join(" "));
+        words = &words[length..];
+    }
+    arguments
+}
+
 #[cfg(target_os = "linux")]
 fn command_line(pid: i32) -> Option<Vec<String>> {
     let bytes = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
     Some(String::from_utf8_lossy(&bytes).split_terminator('\0').map(Into::into).collect())
 }
 
-/// `ps` joins the arguments with spaces, so a directory with one in its name is not found.
+/// `ps` joins the arguments with spaces, so one with a space in it comes in pieces.
 #[cfg(not(target_os = "linux"))]
 fn command_line(pid: i32) -> Option<Vec<String>> {
     let mut ps = std::process::Command::new("/bin/ps");
     let line = ps.args(["-ww", "-o", "args=", "-p", &pid.to_string()]).output().ok()?.stdout;
     Some(String::from_utf8_lossy(&line).split_whitespace().map(Into::into).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::rejoined;
+
+    #[test]
+    fn a_directory_that_ps_has_split_is_put_together_again() -> std::io::Result<()> {
+        let start = tempfile::tempdir()?;
+        for name in ["My", "My Projects", "Our Old Work"] {
+            std::fs::create_dir(start.path().join(name))?;
+        }
+        let given = ["--add-dir", "My Projects", "My", "--add-dir=Our Old Work", "-p", "hi"];
+        let words: Vec<String> = given.join(" ").split(' ').map(Into::into).collect();
+        assert_eq!(rejoined(&words, start.path()), given);
+        Ok(())
+    }
 }

@@ -89,3 +89,16 @@ fn relative_xdg_paths_are_ignored() {
     assert_eq!(places.user_policy(), usual.user_policy());
     assert_eq!((places.state(), places.cache()), (usual.state(), usual.cache()));
 }
+
+#[test]
+fn a_repository_in_a_linked_temp_directory_does_not_make_one_project_of_it() {
+    let world = PolicyFixture::new();
+    let (real, link) = (world.home.join("private-tmp"), world.home.join("tmp"));
+    for file in [".git/HEAD", ".git/objects/a", ".git/refs/a", "work/a"] {
+        super::fixture::put(&real.join(file), "ref: refs/heads/main\n");
+    }
+    std::os::unix::fs::symlink(&real, &link).unwrap();
+    let variables = [("HOME", &world.home), ("TMPDIR", &link)];
+    let places = hookgate::Places::in_environment(&link.join("work"), variables).unwrap();
+    assert_eq!(places.project(), real.join("work"));
+}

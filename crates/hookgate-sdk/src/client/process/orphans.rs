@@ -1,7 +1,7 @@
 //! Finds the processes that Claude Code's commands leave behind.
 //!
 //! Each command has a session of its own, and its children can outlive it. What they keep is the
-//! environment, so a variable marks them. This needs `/proc`.
+//! environment, so a variable marks them. It is read from `/proc`, or from `ps` on macOS.
 
 use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
@@ -59,6 +59,25 @@ impl Orphans {
     }
 
     fn find(&self) -> Vec<Pid> {
+        let marked =
+            if cfg!(target_os = "linux") { self.marked_in_proc() } else { self.marked_by_ps() };
+        marked.into_iter().filter(|&pid| getpgid(Some(pid)) != Ok(self.group)).collect()
+    }
+
+    /// With `e`, `ps` prints each process's environment after its command.
+    fn marked_by_ps(&self) -> Vec<Pid> {
+        let listing =
+            Command::new("/bin/ps").args(["axeww", "-o", "pid=", "-o", "command="]).output();
+        // Without `ps` they cannot be found, and live on.
+        let listing = listing.map(|output| output.stdout).unwrap_or_default();
+        let listing = String::from_utf8_lossy(&listing);
+        let marked = listing.lines().filter(|line| line.split(' ').any(|word| word == self.mark));
+        marked
+            .filter_map(|line| Pid::from_raw(line.split_whitespace().next()?.parse().ok()?))
+            .collect()
+    }
+
+    fn marked_in_proc(&self) -> Vec<Pid> {
         let marked = fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| {
             let entry = entry.ok()?;
             let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
@@ -66,7 +85,7 @@ impl Orphans {
             let mut variables = environment.split(|&byte| byte == 0);
             variables.any(|variable| variable == self.mark.as_bytes()).then_some(pid)
         });
-        marked.filter(|&pid| getpgid(Some(pid)) != Ok(self.group)).collect()
+        marked.collect()
     }
 }
 
@@ -93,5 +112,22 @@ impl Drop for OrphanGuard {
         let _ = thread::Builder::new()
             .name("hookgate-orphans".into())
             .spawn(move || orphans.await_end());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ps_finds_the_marked_process_and_no_other() -> std::io::Result<()> {
+        let mut command = Command::new("sleep");
+        let orphans = Orphans::mark(command.arg("600"), rustix::process::getpid());
+        let mut child = command.spawn()?;
+        let found = orphans.marked_by_ps();
+        child.kill()?;
+        child.wait()?;
+        assert_eq!(found, [Pid::from_child(&child)]);
+        Ok(())
     }
 }

@@ -3,14 +3,19 @@
 use std::collections::HashMap;
 use std::io::{self, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use hookgate_sdk::Object;
+use jiff::Timestamp;
 
 use crate::agent::claude::messages::{MessageReader, transcript};
 use crate::trail::format::{file, line};
 
 /// The longest line that is read. A write of 10 MB makes one of 20 MB.
 const MAX_MESSAGE: usize = 64 * 1024 * 1024;
+
+/// How long Claude Code may keep a session's first messages before it makes the file.
+const FIRST_WRITE_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Debug)]
 pub(crate) struct Transcript {
@@ -28,6 +33,14 @@ impl Transcript {
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether the file was made after `time`. What it tells of that time was then copied into it,
+    /// as a session store does. False where the file system does not say.
+    pub(crate) fn was_made_after(&self, time: Timestamp) -> bool {
+        let made = self.path.metadata().and_then(|metadata| metadata.created());
+        let told = UNIX_EPOCH + time.as_duration().unsigned_abs();
+        made.is_ok_and(|made| made > told + FIRST_WRITE_DELAY)
     }
 
     /// The directory in which the session began, if a message says.

@@ -60,6 +60,10 @@ struct Check {
     missing: HashSet<Head>,
     /// Calls that only a transcript has. A fork's transcript begins with copies of such calls.
     doubtful: Vec<Finding>,
+    /// Those of them that were copied into their transcript, by their session and their id.
+    copied: HashSet<(Option<String>, Option<String>)>,
+    /// Sessions that were resumed here from a transcript which was made elsewhere.
+    moved_here: Vec<String>,
     /// Sessions without a trail that ended before the project's trail began.
     older: Vec<String>,
     /// The sessions whose trail was deleted on purpose, and those of them that have a transcript.
@@ -115,11 +119,16 @@ impl Check {
             return Ok(());
         }
         for entry in history.select(|slot| slot.earlier)? {
-            match entry?.into_call().as_ref().and_then(finding) {
-                Some(found) if self.doubtful.len() < MAX_COPIES => self.doubtful.push(found),
-                Some(found) => self.report.add(found),
-                None => {}
+            let Some(call) = entry?.into_call() else { continue };
+            let Some(found) = finding(&call) else { continue };
+            if self.doubtful.len() >= MAX_COPIES {
+                self.report.add(found);
+                continue;
             }
+            if history.head().is_some() && history.transcript.was_made_after(call.time) {
+                self.copied.insert((found.session_id.clone(), found.tool_use_id.clone()));
+            }
+            self.doubtful.push(found);
         }
         Ok(())
     }
@@ -148,12 +157,19 @@ impl Check {
             let gated = |id: &str| index.call(id).is_some_and(|slot| slot.gated);
             self.doubtful.retain(|finding| !finding.tool_use_id.as_deref().is_some_and(gated));
         }
-        self.doubtful.drain(..).for_each(|finding| self.report.add(finding));
+        for finding in self.doubtful.drain(..) {
+            if self.copied.contains(&(finding.session_id.clone(), finding.tool_use_id.clone())) {
+                self.moved_here.extend(finding.session_id);
+            } else {
+                self.report.add(finding);
+            }
+        }
         Ok(())
     }
 
     fn finish(self) -> Report {
-        let Self { mut report, older, forgotten, mut unclear, .. } = self;
+        let Self { mut report, older, forgotten, mut unclear, mut moved_here, .. } = self;
+        moved_here.dedup();
         unclear.dedup();
         let those = |wanted: fn(&Checked) -> bool| {
             report
@@ -163,7 +179,7 @@ impl Check {
                 .map(|checked| checked.session_id.clone())
                 .collect()
         };
-        let gaps: [(Vec<String>, &str); 5] = [
+        let gaps: [(Vec<String>, &str); 6] = [
             (
                 those(|checked| checked.anchored < checked.records),
                 "Whether the end was cut off or the whole rewritten, as no head that was kept \
@@ -175,6 +191,7 @@ impl Check {
                  gone or cannot all be read",
             ),
             (older, "What ran before this project's trail began"),
+            (moved_here, "What ran before it was resumed here, as the earlier trail is elsewhere"),
             (forgotten, "What ran in the time whose trail was pruned"),
             (unclear, "Whether the policy lets through a call that ran with a rewritten input"),
         ];

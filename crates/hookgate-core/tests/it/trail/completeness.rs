@@ -12,7 +12,11 @@ use super::fixture::{GateFixture, SESSION};
 
 /// The two lines by which a transcript tells of a call that ran.
 fn ran(id: &str, command: &str) -> String {
-    let line = |role: &str, block: Value| json!({"type": role, "timestamp": Timestamp::now(), "message": {"content": [block]}});
+    ran_at(Timestamp::now(), id, command)
+}
+
+fn ran_at(time: Timestamp, id: &str, command: &str) -> String {
+    let line = |role: &str, block: Value| json!({"type": role, "timestamp": time, "message": {"content": [block]}});
     let attempt =
         json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}});
     let result = json!({"type": "tool_result", "tool_use_id": id, "content": "done"});
@@ -121,4 +125,23 @@ fn a_deferred_call_ends_with_the_next_prompt() {
     assert_eq!(desk.calls()[0].outcome, Outcome::Deferred);
     desk.send("UserPromptSubmit", json!({"prompt": "never mind"}));
     assert_eq!(desk.calls()[0].outcome, Outcome::NotExecuted);
+}
+
+#[test]
+fn a_session_that_was_resumed_from_another_machine_has_its_earlier_trail_elsewhere() {
+    let desk = GateFixture::with_reads(1);
+    let yesterday = Timestamp::now() - jiff::SignedDuration::from_hours(24);
+    transcribe(&desk, SESSION, &(ran_at(yesterday, "there", "ls") + &ran("call-0", "ls")));
+    let report = desk.verify(&[]);
+    assert!(report.passed(), "{report:?}");
+    assert!(report.unchecked.iter().any(|gap| gap.contains("the earlier trail is elsewhere")));
+}
+
+#[test]
+fn a_call_that_ran_unseen_on_this_machine_before_the_trail_began_is_named() {
+    let desk = GateFixture::new();
+    transcribe(&desk, SESSION, "");
+    transcribe(&desk, SESSION, &ran("unguarded", "ls"));
+    desk.read("call-0");
+    assert_eq!(named(&desk), [(Fault::Ungated, "unguarded".to_owned())]);
 }

@@ -2,10 +2,18 @@
 //!
 //! Like the other examples, this runs the real Claude Code against a scripted model.
 
+use std::path::Path;
+
 use hookgate::event::{PreToolUse, PreToolUseOutput};
 use hookgate::policy::Policy;
 use hookgate::testing::{Call, Project};
 use hookgate::{HookError, Hooks, Rules};
+
+/// Such as `.env`, `.env.local` and `prod.env`.
+fn is_env_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.ends_with(".env") || name.starts_with(".env.")
+}
 
 #[tokio::main]
 async fn main() -> Result<(), HookError> {
@@ -17,7 +25,7 @@ async fn main() -> Result<(), HookError> {
     // A hook of your own sees the path of a Read. The policy also sees through the shell.
     let by_path = async |call: PreToolUse, _| {
         Ok(match call.file_path() {
-            Some(path) if path.ends_with(".env") => PreToolUseOutput::deny("it is off limits"),
+            Some(path) if is_env_file(path) => PreToolUseOutput::deny("it is off limits"),
             _ => PreToolUseOutput::default(),
         })
     };

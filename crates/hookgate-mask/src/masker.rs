@@ -50,13 +50,16 @@ pub(crate) struct Known {
     settings: BTreeMap<Box<[u8]>, bool>,
     /// The names whose values a pattern must leave alone.
     exempt_names: Vec<String>,
+    /// Whether only known values are masked.
+    ignores_patterns: bool,
 }
 
 impl Known {
     /// Whether a pattern must leave the value at `span` in `text` alone.
     pub(crate) fn is_cleared(&self, text: &[u8], span: Range<usize>) -> bool {
         let before = &text[span.start.saturating_sub(pattern::MAX_LOOK_BEHIND)..span.start];
-        self.settings.get(&text[span]) == Some(&true)
+        self.ignores_patterns
+            || self.settings.get(&text[span]) == Some(&true)
             || self.exempt_names.iter().any(|name| known::ends_with_name(before, name))
     }
 
@@ -96,6 +99,7 @@ impl Masker {
             public,
             settings,
             exempt_names,
+            ignores_patterns: false,
         }))
     }
 
@@ -141,6 +145,13 @@ impl Masker {
     #[doc(hidden)]
     pub fn exempt_name(&mut self, name: &str) {
         Arc::make_mut(&mut self.0).exempt_names.push(name.into());
+    }
+
+    /// A masker of the same values, which leaves alone what only a pattern would find.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_patterns(&self) -> Self {
+        Self(Arc::new(Known { ignores_patterns: true, ..Known::clone(&self.0) }))
     }
 
     fn add_setting(&mut self, value: &Value) {

@@ -43,7 +43,7 @@ pub(crate) fn run() -> anyhow::Result<ExitCode> {
             .context("cannot start Claude Code");
     }
     let signals = Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
-    let relay = Relay::start(arguments, program::path()?)?;
+    let relay = Relay::start(arguments, program::path_for_session()?)?;
     let claude =
         Pid::from_raw(relay.pid().cast_signed()).context("Claude Code has no process id")?;
     thread::spawn(move || forward(signals, claude));

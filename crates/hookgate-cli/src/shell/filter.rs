@@ -2,6 +2,7 @@
 
 use hookgate::Secrets;
 use hookgate::secret::{Masker, Stream};
+use hookgate_core::secret::{is_tool_result, mask_message};
 use serde::de::IgnoredAny;
 
 /// So much is masked and written at a time, so that it stays in the processor's cache.
@@ -17,7 +18,11 @@ const MAX_MESSAGE: usize = 128 << 20;
 pub(super) enum Format {
     Text,
     /// JSON objects that Claude Code parses, and perhaps lines of text between them.
-    Messages,
+    Messages {
+        /// Whether the patterns in a tool's result are left to the hook, which knows the tool and
+        /// so whether the policy spares it.
+        spares_tool_results: bool,
+    },
     /// Output that is passed on as it is, since the policy turns masking off.
     Unmasked,
 }
@@ -107,11 +112,16 @@ impl Filter {
     /// Masks a piece at the start of `rest` and gives its length, unless a message is unfinished.
     fn take(&mut self, rest: &[u8], masker: &Masker, next: Next) -> Option<usize> {
         let mut piece = &rest[..rest.len().min(PIECE)];
-        if self.format == Format::Messages {
+        if let Format::Messages { spares_tool_results } = self.format {
             let line = memchr::memchr(b'\n', piece).map_or(piece, |end| &piece[..=end]);
             if !self.is_in_line && line.trim_ascii_start().starts_with(b"{") {
                 let end = self.message_end(rest, next)?;
-                if let Some(message) = hookgate_core::secret::mask_message(masker, &rest[..end]) {
+                let message = if spares_tool_results && is_tool_result(&rest[..end]) {
+                    mask_message(&masker.without_patterns(), &rest[..end])
+                } else {
+                    mask_message(masker, &rest[..end])
+                };
+                if let Some(message) = message {
                     self.end_text(masker);
                     self.output.extend(message.trim().as_bytes());
                     // The line break must not wait, as text may.

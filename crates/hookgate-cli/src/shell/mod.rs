@@ -99,7 +99,8 @@ fn run_helper(line: &CommandLine) -> anyhow::Result<ExitCode> {
             // A named pipe is read before the program can want it.
             let mut secrets = Secrets::new(&policy, &places);
             let _ = secrets.masker();
-            supervisor::run(line.program()?, Launcher::default(), Format::Messages, secrets)
+            let format = Format::Messages { spares_tool_results: policy.spares_some_tool() };
+            supervisor::run(line.program()?, Launcher::default(), format, secrets)
         }
         _ => Err(line.replace_this_process()),
     }

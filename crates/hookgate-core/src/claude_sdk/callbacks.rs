@@ -9,6 +9,7 @@ use hookgate_sdk::hook::{Observation, Observer, Screen};
 use hookgate_sdk::internal::kind_of;
 use hookgate_sdk::{Context, FailureMode, Hook, HookError, Hooks, Matcher, Object, Rules};
 
+use super::declarations::Declarations;
 use super::mcp;
 use crate::agent::claude::Claude;
 use crate::agent::claude::events::{self, EVENTS, Row};
@@ -20,6 +21,11 @@ use crate::policy::{Call, Policy};
 impl Gate {
     /// Hooks that enforce the policy, mask secrets, and record every hook of their client.
     pub fn hooks(&self) -> Hooks {
+        self.hooks_knowing(&Declarations::default())
+    }
+
+    /// Like [`hooks`](Self::hooks), for an application that has made these `declarations`.
+    pub(super) fn hooks_knowing(&self, declarations: &Declarations) -> Hooks {
         let observed = EVENTS.iter().map(|row| (row.kind, row.stage.on_failure()));
         let gate = self.clone();
         let observer = move |observation: Observation<'_>| gate.observe(observation);
@@ -30,9 +36,10 @@ impl Gate {
             hooks = hooks.at_start(move |launch, settings| gate.prepare_session(launch, settings));
         }
         for row in EVENTS.iter().filter(|row| row.stage.is_answered()) {
-            let gate = self.clone();
+            let (gate, declarations) = (self.clone(), declarations.clone());
             let handler = move |input: &Input| {
-                let event = events::read(input.fields());
+                let mut event = events::read(input.fields());
+                declarations.complete(&mut event);
                 let request = gate.request(&Claude, &event, EntryPoint::Callback);
                 Ok(gate.decide(&Claude, &event, request)?.into_answer(row.kind))
             };

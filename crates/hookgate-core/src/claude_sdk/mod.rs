@@ -4,6 +4,7 @@
 //! adds them to an application that uses one of the official SDKs.
 
 mod callbacks;
+mod declarations;
 #[cfg(feature = "client")]
 pub mod guard;
 mod mcp;

@@ -11,7 +11,7 @@ use std::{env, fs};
 
 use hookgate_effects::WordList;
 
-use super::{Rights, protected, real, tools, version_control};
+use super::{Rights, neighbours, protected, real, tools, version_control};
 use crate::Places;
 
 static SYSTEM: WordList = WordList::new(tools::LISTS, "system");
@@ -41,6 +41,7 @@ impl Areas {
         let personal = protected::personal(&home, places);
         let in_home = [&personal[..], &protected::records(places)].concat();
         let mut in_system = protected::in_system(places);
+        in_system.extend(neighbours::workspaces(places));
         if home.exists() {
             in_system.push(home.clone());
         }
@@ -82,7 +83,7 @@ impl Areas {
         if !areas.is_free(&real(&areas.temp))
             && let Some(own) = private_directory(&areas.temp)
         {
-            // With the home in the temp directory, nothing directly in that can be removed.
+            // With the home or another agent in the temp directory, nothing directly in that can be removed.
             areas.grant(&own, Rights::All);
             areas.temp = own;
         }

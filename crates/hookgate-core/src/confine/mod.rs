@@ -16,6 +16,7 @@ mod git;
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod kernel;
 mod needs;
+pub(crate) mod neighbours;
 mod privileges;
 mod protected;
 mod servers;

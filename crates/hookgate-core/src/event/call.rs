@@ -11,6 +11,8 @@ pub(crate) struct ToolCall<'a> {
     pub(crate) id: Option<&'a str>,
     /// The tool, by the agent's name for it.
     pub(crate) tool: &'a str,
+    /// The built-in tool in whose place an application has put it.
+    pub(crate) stands_for: Option<&'static str>,
     /// The tool's input, with the field names that rules use.
     pub(crate) input: Object,
     /// The shell command that it runs.
@@ -41,6 +43,7 @@ impl<'a> ToolCall<'a> {
         Self {
             id: None,
             tool,
+            stands_for: None,
             input,
             command: None,
             file: None,

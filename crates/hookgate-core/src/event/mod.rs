@@ -87,6 +87,8 @@ pub(crate) struct GateEvent<'a> {
     pub(crate) results: Vec<ToolCall<'a>>,
     /// At [`Stage::Prompt`], the prompt.
     pub(crate) prompt: Option<Prompt<'a>>,
+    /// Whether the prompt is sent as it is written, with no file attached and no command expanded.
+    pub(crate) is_verbatim: bool,
     /// At [`Stage::SessionBegins`], where the conversation comes from.
     pub(crate) history: History,
     /// Whether it shows that none of the session's calls is still running, in the background either.
@@ -135,6 +137,7 @@ impl<'a> GateEvent<'a> {
             call: None,
             results: Vec::new(),
             prompt: None,
+            is_verbatim: false,
             history: History::Own,
             all_calls_have_ended: false,
             is_interrupt: false,

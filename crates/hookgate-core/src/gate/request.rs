@@ -12,6 +12,7 @@ use super::session::{Grants, OpenCall, Session, turn};
 use super::undo::Protection;
 use super::{Gate, judge};
 use crate::agent::{Agent, Capabilities};
+use crate::confine::neighbours;
 use crate::event::{GateEvent, Reply, Stage, ToolCall};
 use crate::policy::{Call, Effect, Judgement};
 use crate::{Places, confine, trail, undo};
@@ -80,6 +81,7 @@ impl Request<'_> {
     }
 
     fn judge_prompt(&self) -> Result<Reply, HookError> {
+        neighbours::announce(&self.enforcer.places);
         let Enforcer { policy, masking, .. } = &*self.enforcer;
         let judgement = self.judge_and_remember(Call::of_event(self.agent, self.event))?;
         let mut verdicts = judgement.verdicts().to_vec();
@@ -137,6 +139,8 @@ impl Request<'_> {
         let mut verdicts = state.get::<Grants>()?.unwrap_or_default().verdicts(&judgement, places);
 
         let new_repositories = self.ask_about_other_repositories(&judgement, &mut verdicts);
+        neighbours::announce(places);
+        verdicts.extend(neighbours::question(&judgement.effects(), places));
 
         // Nobody can approve a call past masking or past the organisation.
         let mut is_final = judgement.organisation_decision() == Some(Decision::Deny);

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use hookgate_effects::repository::Statuses;
-use hookgate_effects::{Analysis, Authorship, Effect, NoAuthorship, OutputUse, Run, Site};
+use hookgate_effects::{Action, Analysis, Authorship, Effect, NoAuthorship, OutputUse, Run, Site};
 use hookgate_sdk::Object;
 
 use super::Contents;
 use super::PastCalls;
 use super::installed::installed_file;
+use super::tool_tables::Description;
 use crate::Places;
 use crate::agent::Agent;
 use crate::agent::claude::{Claude, tools};
@@ -27,6 +28,10 @@ pub struct Call<'a> {
     pub(super) past: Option<&'a PastCalls>,
     /// Without this, every listed file counts as holding a secret.
     pub(super) contents: Option<&'a dyn Contents>,
+    /// The built-in tool in whose place an application has put this one.
+    stands_for: Option<&'static str>,
+    /// What the policy says of the tool.
+    description: Option<&'a Description<'a>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,15 +63,20 @@ impl<'a> Call<'a> {
         let cwd = event.cwd.unwrap_or(".".as_ref());
         let request = match &event.call {
             Some(call) if event.prompt.is_none() => Request::Tool(call.tool, &call.input),
+            // Nothing that it mentions is attached.
+            _ if event.is_verbatim => Request::Prompt(""),
             _ => Request::Prompt(event.prompt.map_or("", |prompt| prompt.text)),
         };
-        let call = Self { agent, ..Self::with(request, cwd) };
+        let stands_for = event.call.as_ref().and_then(|call| call.stands_for);
+        let call = Self { agent, stands_for, ..Self::with(request, cwd) };
         call.in_session(event.session_id).agent_type(event.subagent_type())
     }
 
     fn with(request: Request<'a>, cwd: &'a Path) -> Self {
         Self {
             agent: &Claude,
+            stands_for: None,
+            description: None,
             request,
             cwd,
             agent_type: None,
@@ -84,7 +94,17 @@ impl<'a> Call<'a> {
 
     /// The names under which a rule may know its tool.
     pub(super) fn tool_names(&self) -> Vec<String> {
-        self.tool().map(|(tool, _)| self.agent.tool_names(tool)).unwrap_or_default()
+        let tools = self.tool().map(|(tool, _)| tool).into_iter().chain(self.stands_for);
+        tools.flat_map(|tool| self.agent.tool_names(tool)).collect()
+    }
+
+    /// The name of its tool, which for a prompt is empty.
+    pub(super) fn tool_name(&self) -> &'a str {
+        self.tool().map_or("", |(tool, _)| tool)
+    }
+
+    pub(super) fn described(self, description: &'a Description<'a>) -> Self {
+        Self { description: Some(description), ..self }
     }
 
     /// Names the kind of subagent that makes the call.
@@ -132,7 +152,11 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn conclude(&self, analysis: Analysis<'_>, statuses: &mut Statuses) -> Vec<Effect> {
-        analysis.into_effects(self.made.unwrap_or(&NoAuthorship), statuses)
+        let mut effects = analysis.into_effects(self.made.unwrap_or(&NoAuthorship), statuses);
+        if self.is_local() == Some(false) {
+            effects.retain(|effect| !is_about_local_files(effect));
+        }
+        effects
     }
 
     pub(crate) fn analysis<'p>(&self, places: &'p Places) -> Analysis<'p> {
@@ -151,10 +175,56 @@ impl<'a> Call<'a> {
         let perform = |action| analysis.perform(&action, &cwd);
         match self.request {
             Request::Tool(name, input) => {
-                self.agent.actions(name, input).into_iter().for_each(perform)
+                self.actions(name, input, &cwd).into_iter().for_each(perform)
             }
             Request::Prompt(text) => tools::mentioned_reads(text).for_each(perform),
         }
         analysis
     }
+
+    /// What the policy says that the tool does, and what is known or guessed of it.
+    fn actions(&self, tool: &str, input: &'a Object, cwd: &Path) -> Vec<Action<'a>> {
+        let mut actions = Vec::new();
+        if let Some(description) = self.description {
+            actions = description.actions(tool, input);
+        }
+        let mut guessed = self.agent.actions(tool, input);
+        if self.is_local().is_none() {
+            guessed.retain(|action| !tools::is_elsewhere(action, tool, input, cwd));
+        }
+        if let Some(built_in) = self.stands_for {
+            // The model can also call a stand-in by its own name, and with its own fields.
+            let as_built_in = self.agent.actions(built_in, input);
+            let fits = !matches!(as_built_in[..], [Action::Unknown(_)]);
+            let is_understood = |action: &Action<'_>| !matches!(action, Action::Operation(_));
+            if fits || !actions.iter().chain(&guessed).any(is_understood) {
+                guessed = as_built_in;
+            }
+        }
+        for action in guessed {
+            if !actions.iter().any(|stated| is_same_command(stated, &action)) {
+                actions.push(action);
+            }
+        }
+        actions
+    }
+
+    fn is_local(&self) -> Option<bool> {
+        self.description?.is_local
+    }
+}
+
+fn is_same_command(one: &Action<'_>, other: &Action<'_>) -> bool {
+    matches!((one, other), (Action::Shell(one), Action::Shell(other)) if one == other)
+}
+
+fn is_about_local_files(effect: &Effect) -> bool {
+    matches!(
+        effect,
+        Effect::File(..)
+            | Effect::Reveal { .. }
+            | Effect::LosesWork(_)
+            | Effect::IntoGit(_)
+            | Effect::Worktree(_)
+    )
 }

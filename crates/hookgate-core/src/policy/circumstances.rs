@@ -199,7 +199,7 @@ fn known(text: &Text) -> Result<String, Unknown> {
 }
 
 /// The texts at a dotted `key`: a string, the items of an array, or any other value as JSON.
-fn field(input: &Object, key: &str) -> Vec<String> {
+pub(super) fn field(input: &Object, key: &str) -> Vec<String> {
     let text =
         |value: serde_json::Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
     if let Some(items) = input.get::<Vec<serde_json::Value>>(key) {

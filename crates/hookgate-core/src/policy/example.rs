@@ -10,6 +10,7 @@ use super::history::{self, CallEnd, PastCalls};
 use super::judgement::Ruling;
 use super::rule::{Line, Rule};
 use super::rulebook::{Rulebook, packs};
+use super::tool_tables::Description;
 use super::{Authority, Call};
 use crate::agent::claude::tools;
 
@@ -107,6 +108,8 @@ impl ExampleSpec {
         let (places, past) = (book.places(), self.past(rule, book));
         let call = Call::new(&self.tool, &self.input, places.project()).after(Some(&past));
         let call = &call.agent_type(self.agent_type.as_deref());
+        let description = Description::of([book].into_iter(), &self.tool);
+        let call = &call.described(&description);
         let effects = &call.effects(places, &mut Default::default());
         let session = Session::Stated { env: &self.env, branch: self.branch.as_deref() };
         let ruling = Ruling::of(

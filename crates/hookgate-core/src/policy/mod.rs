@@ -43,6 +43,7 @@ mod secret_files;
 mod settings;
 mod sources;
 mod starter;
+mod tool_tables;
 mod variables;
 
 use std::collections::BTreeSet;
@@ -180,6 +181,8 @@ impl Policy {
     }
 
     fn judge_in(&self, call: &Call<'_>, session: Session<'_>) -> Judgement {
+        let description = self.describe(call.tool_name());
+        let call = &call.described(&description);
         let places = self.current.places();
         let mut statuses = Statuses::default();
         let analysis = call.analysis(places);
@@ -200,6 +203,8 @@ impl Policy {
 
     /// The rules' part of [`remedy`](Self::remedy).
     pub(crate) fn any_remedy(&self, call: &Call<'_>) -> Option<String> {
+        let description = self.describe(call.tool_name());
+        let call = &call.described(&description);
         let places = self.current.places();
         let effects = &call.effects(places, &mut Statuses::default());
         remedy::remedy(
@@ -212,7 +217,9 @@ impl Policy {
     /// Whether the verdict on a call of `tool` can depend on this top-level field of its input.
     #[doc(hidden)]
     pub fn depends_on(&self, tool: &str, field: &str) -> bool {
-        tools::uses_field(tool, field) || self.books().any(|book| book.tests_field(tool, field))
+        tools::uses_field(tool, field)
+            || self.describe(tool).uses_field(field)
+            || self.books().any(|book| book.tests_field(tool, field))
     }
 
     /// Runs the examples in the policy's files, each against its own rule, in the project's root.

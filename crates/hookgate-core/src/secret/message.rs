@@ -23,6 +23,13 @@ pub fn mask_message(masker: &Masker, json: &[u8]) -> Option<String> {
     Some(edited.replacen(updated_input(&masked)?, input, 1))
 }
 
+/// Whether `json` is an MCP server's result for a call that succeeded. A hook masks that once more.
+pub fn is_tool_result(json: &[u8]) -> bool {
+    let Ok(message) = Object::from_bytes(json.into()) else { return false };
+    let Some(result) = message.object("result") else { return false };
+    result.raw("content").is_some() && result.get("isError") != Some(true)
+}
+
 fn updated_input(message: &Object) -> Option<&str> {
     let output = message.object("hookSpecificOutput")?;
     output.object("decision").unwrap_or(output).object("updatedInput").map(Object::as_json)

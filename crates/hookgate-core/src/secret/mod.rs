@@ -40,7 +40,7 @@ use hookgate_mask::{ENVIRONMENT, FileError, Masker, SecretFile, Value, values_in
 pub(crate) use index::Care;
 pub use listing::MaskedName;
 pub(crate) use memory::repair_memory;
-pub use message::mask_message;
+pub use message::{is_tool_result, mask_message};
 use search::Search;
 use source::Source;
 

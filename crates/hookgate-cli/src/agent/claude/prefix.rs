@@ -8,12 +8,12 @@ use hookgate::Places;
 use hookgate_core::SettingsScope;
 pub(crate) use hookgate_core::guard::prefix::{INHERITED, POLICY, REPLACED, VARIABLE};
 
-use super::program::{self, is_hookgate};
+use super::program::is_hookgate;
 use super::settings::Settings;
 
-/// This program's path, which is the whole prefix.
-pub(crate) fn program() -> anyhow::Result<String> {
-    let program = text(&program::path()?)?;
+/// The prefix that starts the program at `path`.
+pub(crate) fn naming(path: &Path) -> anyhow::Result<String> {
+    let program = text(path)?;
     ensure!(
         split(&program).1.is_empty(),
         "Claude Code would take the ` -` in `{program}` for the start of a flag; install hookgate \

@@ -76,7 +76,7 @@ struct Work {
 
 impl Work {
     fn add(&mut self) -> anyhow::Result<()> {
-        let (path, is_on_path) = (prefix::program()?, program::is_on_path());
+        let (path, is_on_path) = (prefix::naming(&self.program()?)?, program::is_on_path());
         let noted = self.files.iter().find_map(|(_, file)| file.variable(prefix::INHERITED));
         for (scope, file) in &mut self.files {
             let (form, prefix) = match (*scope, is_on_path) {
@@ -134,6 +134,21 @@ impl Work {
                 .push(terminal::plain(&secrets::summary(&policy, &self.places)).into_owned());
         }
         Ok(())
+    }
+
+    /// The path that the settings give, where they cannot rely on the `PATH`.
+    fn program(&self) -> anyhow::Result<PathBuf> {
+        if !self.has(SettingsScope::Managed) {
+            return program::lasting_path(&self.places);
+        }
+        // A copy in one user's state would be of no use to the others.
+        let path = program::path()?;
+        ensure!(
+            !program::is_in_package(&path),
+            "`{}` lies in a package that may be deleted; copy it to /usr/local/bin, and run that",
+            path.display()
+        );
+        Ok(path)
     }
 
     fn remove(&mut self) -> anyhow::Result<()> {

@@ -1,15 +1,21 @@
 //! Puts what is left to ask to the person at the terminal.
 
+use std::ffi::OsString;
+use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::thread;
 
-use hookgate::Context;
-use hookgate::event::{Permission, ToolRequest};
+use hookgate::event::{Event, Permission, PermissionRequest, ToolRequest};
+use hookgate::{Context, Places};
+use hookgate_core::SettingsScope;
 use rustix::termios::{QueueSelector, tcflush};
+use serde_json::Value;
 use tokio::sync::{Mutex, mpsc};
 
 use super::progress::{ATTENTION, DIM};
+use crate::agent::claude::entry;
+use crate::agent::claude::settings::Settings;
 use crate::ui::terminal::{plain, plain_lines};
 
 const NO_ONE: &str = "This call needs approval, and there is no terminal to ask at. Go on without \
@@ -73,6 +79,30 @@ impl Asker {
 
 pub(super) fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Whether a settings file, or a `--settings` among Claude Code's `arguments`, has a hook of the
+/// user's own that may answer a request for permission.
+pub(super) fn has_permission_hook(places: &Places, arguments: &[OsString]) -> bool {
+    let files = SettingsScope::BY_RANK.into_iter().flat_map(|scope| scope.loaded_files(places));
+    // Claude Code ignores a file that cannot be read, and so the hooks in it.
+    let mut settings: Vec<Value> =
+        files.flat_map(|file| Settings::read(&file)).map(|file| file.value()).collect();
+    let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
+    for (at, word) in words.iter().enumerate() {
+        let given = match words.get(at + 1) {
+            Some(next) if word == "--settings" => Some(&**next),
+            _ => word.strip_prefix("--settings="),
+        };
+        let Some(given) = given else { continue };
+        let json = fs::read_to_string(given).unwrap_or_else(|_| given.into());
+        settings
+            .push(serde_json::from_str(json.trim_start_matches('\u{feff}')).unwrap_or_default());
+    }
+    let groups =
+        settings.iter().flat_map(|all| entry::items(&all["hooks"][PermissionRequest::NAME]));
+    let mut hooks = groups.flat_map(|group| entry::items(&group["hooks"]));
+    hooks.any(|hook| entry::program_of(hook).is_none())
 }
 
 /// Shows the whole input: what is cut off could be the part that matters.

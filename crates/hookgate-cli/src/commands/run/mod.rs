@@ -133,11 +133,18 @@ impl Run {
         if self.on_ask == OnAsk::Defer {
             builder = builder.parking_asks();
         }
+        builder = builder.hookgate(program::path_for_session()?).args(&self.claude_args);
         if !asker.has_person() {
+            // Claude Code takes the first answer, and our refusal would be quicker than any hook.
+            if Places::from_env()
+                .is_ok_and(|places| ask::has_permission_hook(&places, &self.claude_args))
+            {
+                return Ok(builder);
+            }
             builder = builder.nobody_answers();
         }
         let ask = async move |request: ToolRequest, cx| Ok(asker.ask(&request, &cx).await?);
-        Ok(builder.hookgate(program::path()?).args(&self.claude_args).can_use_tool(ask))
+        Ok(builder.can_use_tool(ask))
     }
 
     #[tokio::main(flavor = "current_thread")]

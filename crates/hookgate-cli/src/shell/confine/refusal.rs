@@ -68,7 +68,10 @@ impl Refusal {
                 "They cannot attach to a process that another command started. Start the program under the debugger instead."
             }
         };
-        let path = prefix::program().ok().filter(|_| !program::is_on_path());
+        let path = program::path()
+            .and_then(|path| prefix::naming(&path))
+            .ok()
+            .filter(|_| !program::is_on_path());
         let program = path.as_deref().and_then(|path| shlex::try_quote(path).ok());
         // If the note cannot be written, neither could the error that it explains.
         let _ = writeln!(

@@ -1,7 +1,9 @@
 //! All of the guard for one session: the gate for its directory and environment, and the shell prefix.
 
 pub mod prefix;
+mod storage;
 
+use hookgate_mask::Masker;
 use hookgate_sdk::client::process::{Launch, Settings};
 use hookgate_sdk::client::{BuilderWith, Error, Guard, GuardOptions};
 use hookgate_sdk::{Hooks, Object};
@@ -9,6 +11,7 @@ use serde_json::json;
 
 use crate::Gate;
 use crate::agent::claude::launch::Environment;
+use crate::trail::Trail;
 
 impl Guard for Gate {
     /// Makes the gate for a session of `launch`, and adds the shell prefix to its `settings`.
@@ -18,10 +21,12 @@ impl Guard for Gate {
         settings: &mut Settings,
     ) -> Result<Self, Error> {
         let environment = Environment::of(launch, settings).map_err(Error::guard)?;
+        storage::check(&environment.places).map_err(Error::guard)?;
         let policy =
             options.policy.as_deref().map(std::path::absolute).transpose().map_err(Error::guard)?;
         let gate = Gate::discover(&environment.places, policy.as_deref());
         gate.policy().map_err(Error::guard)?;
+        Trail::with_masker(&environment.places, Masker::new()).map_err(Error::guard)?;
         let env = prefix::variables(options.program.as_deref(), policy.as_deref(), &environment)?;
         settings.add(&Object::default().with("env", json!(env)))?;
         let gate = if options.parks_asks { gate.parking_asks() } else { gate };

@@ -56,6 +56,9 @@ pub enum Error {
         "what hookgate started as Claude Code is hookgate; set HOOKGATE_CLAUDE to the real one"
     )]
     Circular,
+    /// `HOOKGATE_ON_ASK` has a value that means nothing.
+    #[error("HOOKGATE_ON_ASK is {0:?}; set it to `prompt` or `defer`")]
+    OnAsk(String),
     /// Claude Code did not register the hooks.
     #[error("Claude Code refused `initialize`: {0}")]
     Refused(String),

@@ -38,6 +38,8 @@ pub(super) struct Session<'a, R, W> {
     idle: Idle,
     /// Whether the application knows the frames that say when Claude Code is idle.
     reads_state: bool,
+    /// Whether Claude Code is new enough to attach nothing to a prompt that is marked as verbatim.
+    honours_verbatim: bool,
 }
 
 enum Stage {
@@ -74,6 +76,7 @@ impl<'a, R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<'a, R, W> {
             passed_on: HashMap::new(),
             idle: Idle::default(),
             reads_state: std::env::var_os(REPORTS_STATE).is_some(),
+            honours_verbatim: false,
         }
     }
 
@@ -187,6 +190,9 @@ impl<'a, R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<'a, R, W> {
             _ => {
                 if is_prompt {
                     self.idle.expect_turn();
+                    if self.honours_verbatim {
+                        self.setup.declarations.note_prompt(&frame.fields);
+                    }
                 }
                 self.claude.outbox.forward(&frame.line);
             }
@@ -306,6 +312,8 @@ impl<'a, R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<'a, R, W> {
         let body = reply.result().map_err(|reason| Error::Refused(reason.into()))?;
         let body = &body.cloned().unwrap_or_default();
         protocol::check_hooks_applied(body).map_err(|error| Error::Refused(error.to_string()))?;
+        // The reply has no version. 2.1.247, the last release to ignore the mark, lacks this field.
+        self.honours_verbatim = body.get("hook_on_failure_supported") == Some(true);
         if protocol::resumes_deferred_call(body) {
             self.idle.expect_turn();
         }

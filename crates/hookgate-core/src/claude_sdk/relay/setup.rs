@@ -1,11 +1,12 @@
 //! The application's options and callbacks, with the guard added to them.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
 use hookgate_sdk::client::process::{Launch, Settings, Source};
-use hookgate_sdk::client::{Guard, GuardOptions};
+use hookgate_sdk::client::{self, Guard, GuardOptions};
 use hookgate_sdk::hook::MAX_TIMEOUT;
 use hookgate_sdk::protocol::dispatch::{Registry, permission};
 use hookgate_sdk::{Hooks, Object};
@@ -14,6 +15,11 @@ use tempfile::NamedTempFile;
 use super::application::{Caller, ID_PREFIX};
 use super::{Error, matchers};
 use crate::Gate;
+use crate::claude_sdk::declarations::Declarations;
+
+/// The variables that do for an application what `--policy` and `--on-ask` do for `hookgate run`.
+const POLICY: &str = "HOOKGATE_POLICY";
+const ON_ASK: &str = "HOOKGATE_ON_ASK";
 
 pub(super) struct Setup {
     launch: Launch,
@@ -24,14 +30,23 @@ pub(super) struct Setup {
     pub(super) gate: Gate,
     /// The application's own.
     hooks: Hooks,
+    pub(super) declarations: Declarations,
 }
 
 impl Setup {
     pub(super) fn new(launch: Launch, hookgate: PathBuf) -> Result<Self, Error> {
-        let guard = GuardOptions { program: Some(hookgate), ..GuardOptions::default() };
+        let guard = GuardOptions {
+            program: Some(hookgate),
+            policy: env::var_os(POLICY).filter(|path| !path.is_empty()).map(PathBuf::from),
+            parks_asks: parks_asks()?,
+            ..GuardOptions::default()
+        };
         let mut settings = Settings::read(&launch.settings, launch.directory())?;
         let gate = Gate::set_up(&guard, &launch, &mut settings)?;
-        Ok(Self { launch, guard, settings, initial: None, gate, hooks: Hooks::new() })
+        // If some secrets cannot be read, the prompt would be refused, and reported as a success.
+        gate.masker("").map_err(client::Error::guard)?;
+        let (hooks, declarations) = (Hooks::new(), Declarations::default());
+        Ok(Self { launch, guard, settings, initial: None, gate, hooks, declarations })
     }
 
     /// The command, and the file that must be kept while it runs.
@@ -40,6 +55,8 @@ impl Setup {
         let (argument, file) = settings.transpose()?.unzip();
         let mut command = self.launch.command(argument);
         command.envs(self.settings.pinned());
+        // They are for this session, and not for an application that the agent may start.
+        command.env_remove(POLICY).env_remove(ON_ASK);
         Ok((command, file.flatten()))
     }
 
@@ -68,6 +85,7 @@ impl Setup {
         if let Some(settings) = &self.initial {
             request = request.with_raw("settings", settings.as_json());
         }
+        self.declarations.note_aliases(&request);
         self.hooks = matchers::read(&request, caller)?;
         let registry = self.registry(caller)?;
         let request = request.with("hooks", registry.initialize_hooks());
@@ -137,9 +155,18 @@ impl Setup {
 
     fn registry(&self, caller: &Caller) -> Result<Registry, Error> {
         let mut hooks = self.hooks.clone();
-        hooks.append(self.gate.hooks());
+        hooks.append(self.gate.hooks_knowing(&self.declarations));
         let asks = self.launch.lists("--permission-prompt-tool", "stdio") == Some(true);
         let chain = asks.then(|| permission::chain(vec![caller.can_use_tool()], MAX_TIMEOUT));
         Ok(Registry::new(&hooks, chain, ID_PREFIX, None).map_err(super::HooksError::from)?)
+    }
+}
+
+fn parks_asks() -> Result<bool, Error> {
+    let value = env::var_os(ON_ASK).unwrap_or_default();
+    match &*value.to_string_lossy().trim().to_lowercase() {
+        "" | "prompt" => Ok(false),
+        "defer" => Ok(true),
+        other => Err(Error::OnAsk(other.into())),
     }
 }

@@ -78,7 +78,7 @@ impl Masking {
         // Without all values the known ones still count.
         let failure = self.secrets().last_masker().err().map(cannot_mask);
         let masker = self.secrets().known().clone();
-        let leak = unmasked::in_results(&event.results, &masker);
+        let leak = unmasked::in_results(&event.results, &masker, &self.policy);
         let cause = match &leak {
             Some((call_id, found)) => match stopped::stop(&self.places, event, call_id, found) {
                 Ok(()) => format!("{found}. {}", way_on(agent)),

@@ -173,6 +173,10 @@ impl Masking {
             Ok(masker) => masker,
             Err(error) => return super::refusal(agent, event, cannot_mask(error)),
         };
+        let masker = match &event.call {
+            Some(call) if !self.policy.masks_patterns_of(call.tool) => masker.without_patterns(),
+            _ => masker,
+        };
         let mut tally = Tally::default();
         let output = agent.edit_output(event, &mut |text| tally.mask(text, &masker));
         tally.add_filtered(&agent.filtered_output(event).unwrap_or_default(), &masker);

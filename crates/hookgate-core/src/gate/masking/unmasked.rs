@@ -7,6 +7,7 @@ use hookgate_sdk::json::strings;
 
 use crate::agent::{Attachment, Content};
 use crate::event::ToolCall;
+use crate::policy::Policy;
 use crate::text_file;
 
 /// Fields that hold images and other binary data.
@@ -16,10 +17,15 @@ const BINARY: &[&str] = &["base64", "blob", "data"];
 ///
 /// Patterns count only for MCP tools, whose errors nothing may have masked. Elsewhere a sample
 /// token in the agent's own additions must not cost the user a conversation.
-pub(super) fn in_results<'a>(calls: &[ToolCall<'a>], masker: &Masker) -> Option<(&'a str, String)> {
+pub(super) fn in_results<'a>(
+    calls: &[ToolCall<'a>],
+    masker: &Masker,
+    policy: &Policy,
+) -> Option<(&'a str, String)> {
     calls.iter().find_map(|call| {
+        let patterns_count = call.mcp_tool.is_some() && policy.masks_patterns_of(call.tool);
         let counts = |found: &Found| {
-            (found.origin.is_some() || call.mcp_tool.is_some())
+            (found.origin.is_some() || patterns_count)
                 && !texts(call.input.as_json()).any(|sent| sent.contains(found.secret))
         };
         let secret_in =

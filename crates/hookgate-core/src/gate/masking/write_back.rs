@@ -10,21 +10,16 @@ use crate::event::ToolCall;
 use crate::policy::{Judgement, Policy};
 use crate::{Places, text_file};
 
-/// Words by which an MCP tool's name says that it writes.
-const MCP_WRITES: &[&str] =
-    &["append", "create", "edit", "insert", "patch", "replace", "save", "update", "write"];
-
 pub(super) fn refusal(
     call: &ToolCall<'_>,
     judgement: &Judgement,
     masker: &Masker,
 ) -> Option<String> {
-    let written: Vec<&str> = match call.mcp_tool.map(str::to_ascii_lowercase) {
-        Some(tool) if MCP_WRITES.iter().any(|word| tool.contains(word)) => {
-            vec![call.input.as_json()]
-        }
-        _ if may_save(judgement) => call.written.clone(),
-        _ => return None,
+    let written = match (call.mcp_tool, may_save(judgement)) {
+        (Some(_), false) => return refusal_for_server(call, masker),
+        (Some(_), true) => vec![call.input.as_json()],
+        (None, true) => call.written.clone(),
+        (None, false) => return None,
     };
     let mut placeholders = written.into_iter().flat_map(placeholders).peekable();
     placeholders.peek()?;
@@ -42,6 +37,23 @@ pub(super) fn refusal(
         "this call could write the placeholder {placeholder} into a file. It stands for \
          a secret that is hidden from you, and the real value would be lost. Use Edit on only the \
          text around it, refer to the secret by its variable's name, or ask the user to put it in."
+    ))
+}
+
+/// Whatever an MCP tool does with a placeholder, it takes that for the value.
+fn refusal_for_server(call: &ToolCall<'_>, masker: &Masker) -> Option<String> {
+    let placeholder = placeholders(call.input.as_json()).next()?;
+    let name = placeholder::names(placeholder).next()?;
+    let advice = if masker.origins(name).next().is_some() {
+        "Leave it out, or ask the user to put it in.".into()
+    } else {
+        format!(
+            "If a tool gave it out to be passed back, the user can put `not_secret = [\"{name}\"]` in \
+             hookgate.toml, or `mask = false` in that tool's `[tool.\"NAME\"]` table."
+        )
+    };
+    Some(format!(
+        "the tool would get the placeholder {placeholder}, and not the secret that it stands for. {advice}"
     ))
 }
 

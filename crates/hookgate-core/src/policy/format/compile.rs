@@ -9,7 +9,7 @@ use hookgate_sdk::Decision;
 use super::keys::{self, CANNOT_TELL, DECISIONS, MODES, OVERRIDDEN, VERSION};
 use super::lists::{Lists, Written};
 use super::node::{Fields, Node};
-use super::spelling;
+use super::{spelling, tool_table};
 use crate::policy::condition::{Condition, Conditions, Fact, Test};
 use crate::policy::error::Fault;
 use crate::policy::example::ExampleSpec;
@@ -136,6 +136,7 @@ impl Compiler<'_> {
             keeps_undo_points: file.read("undo", Node::flag)?,
             undo_budget: file.read("undo_budget", Node::size)?,
             not_secret: names.into_iter().map(|name| name.text).collect(),
+            tools: file.read("tool", tool_table::read_all)?.unwrap_or_default(),
         })
     }
 

@@ -80,8 +80,21 @@ pub(super) const FILE: &[Key] = &[
     key("confine", Shape::Flag, "Whether the kernel protects outside files"),
     key("undo", Shape::Flag, "Whether undo points are taken"),
     key("undo_budget", Shape::Text, "How much of the ignored files undo keeps, such as `2GiB`"),
+    key("tool", Shape::Map(&Shape::Table(TOOL)), "Says what an application's own tools do"),
     key("override", Shape::Map(&Shape::Table(OVERRIDE)), "Amends built-in and included rules"),
     key("rule", Shape::Array(&Shape::Table(RULE)), "The rules. The strictest wins"),
+];
+
+const FIELD_NAMES: Shape = Shape::Either(&Shape::Text, &Shape::List);
+
+pub(super) const TOOL: &[Key] = &[
+    key("command", FIELD_NAMES, "The field of the input that is a shell command"),
+    key("read", FIELD_NAMES, "The field that is a path which the tool reads"),
+    key("write", FIELD_NAMES, "The field that is a path which the tool writes"),
+    key("delete", FIELD_NAMES, "The field that is a path which the tool deletes"),
+    key("fetch", FIELD_NAMES, "The field that is a URL which the tool requests"),
+    key("local", Shape::Flag, "Whether its paths are this machine's"),
+    key("mask", Shape::Flag, "With `false`, only known secrets are masked in its results"),
 ];
 
 pub(super) const OVERRIDE: &[Key] = &[

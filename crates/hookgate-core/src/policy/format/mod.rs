@@ -8,6 +8,7 @@ mod lists;
 mod node;
 mod schema;
 mod spelling;
+mod tool_table;
 
 pub(super) use compile::{Compiled, Context, Override, compile, includes};
 pub(super) use lists::{Lists, Written};

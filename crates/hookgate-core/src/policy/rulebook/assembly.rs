@@ -62,6 +62,8 @@ pub(super) fn assemble(sources: &Sources) -> Result<Assembly, PolicyError> {
         if top.authority == Authority::Organisation {
             organisation = binding(&tree);
             tree.settings = organisation.clone();
+        } else {
+            assembler.assembly.notes.extend(tree.settings.yield_tools_to(&organisation, &top.path));
         }
         all.join(tree);
     }

@@ -10,5 +10,6 @@ mod places;
 mod properties;
 mod rules;
 mod sources;
+mod tool_tables;
 mod tools;
 mod workspace;

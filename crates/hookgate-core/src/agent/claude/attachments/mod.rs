@@ -36,6 +36,7 @@ pub(super) fn of_event(
     let cwd = event.cwd.unwrap_or(places.project());
     match (&event.call, event.prompt) {
         (Some(call), _) => imported(of_call(call, cwd, places, plugins), ", or ask the user to."),
+        (None, Some(prompt)) if prompt.is_users && event.is_verbatim => Vec::new(),
         (None, Some(prompt)) => of_prompt(prompt, cwd, places, plugins),
         (None, None) => Vec::new(),
     }

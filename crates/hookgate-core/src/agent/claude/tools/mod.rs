@@ -1,5 +1,6 @@
 //! Claude Code's tools, and what each does with its input.
 
+mod locality;
 mod other;
 mod services;
 
@@ -8,6 +9,7 @@ use std::path::Path;
 use hookgate_effects::{Access, Action, Search, WordList};
 use hookgate_sdk::Object;
 use hookgate_sdk::internal::alias;
+pub(crate) use locality::is_elsewhere;
 
 use super::attachments::mentions;
 use crate::event::{FileUse, ToolCall};
@@ -99,6 +101,11 @@ pub(super) fn call_in(holder: &Object) -> Option<ToolCall<'_>> {
 /// Whether `tool` is known to change no file by itself.
 pub(crate) fn changes_nothing(tool: &str) -> bool {
     HARMLESS.contains(tool)
+}
+
+/// The name of `tool`, if it is a built-in tool whose effects are known and not guessed.
+pub(crate) fn known(tool: &str) -> Option<&'static str> {
+    TOOLS.iter().map(|(name, ..)| *name).find(|name| *name == tool)
 }
 
 /// Whether the point of `tool` is to put a question to the user, who answers by changing its input.

@@ -25,6 +25,12 @@ static FIELDS: [(Holds, WordList); 5] = [
     (Holds::Url, WordList::new(WORDS, "url-fields")),
 ];
 static REMOTE_FIELDS: WordList = WordList::new(WORDS, "remote-fields");
+static SHELL_WORDS: WordList = WordList::new(WORDS, "shell-words");
+static SHELL_NAMES: WordList = WordList::new(WORDS, "shell-names");
+static COMMAND_FIELDS: WordList = WordList::new(WORDS, "command-fields");
+
+/// The tool by which the model gives its answer, whose fields are the application's to name.
+const ANSWER: &str = "StructuredOutput";
 
 /// What the tool does to its subject.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,7 +54,11 @@ static VERBS: [(Verb, WordList); 6] = [
 ];
 
 pub(super) fn uses_field(tool: &str, field: &str) -> bool {
+    if tool == ANSWER {
+        return false;
+    }
     tool == "ExitWorktree"
+        || holds_command(tool, field)
         || REMOTE_FIELDS.contains(&folded(field))
         || services::uses_field(tool, field)
         || holds(field).is_some_and(|holds| holds != Holds::Subject || verb(tool) != Verb::List)
@@ -56,6 +66,7 @@ pub(super) fn uses_field(tool: &str, field: &str) -> bool {
 
 pub(super) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
     match tool {
+        ANSWER => return Vec::new(),
         "PowerShell" => {
             return vec![Action::Unknown("PowerShell commands are not analysed".into())];
         }
@@ -108,7 +119,21 @@ pub(super) fn actions<'a>(tool: &str, input: &'a Object) -> Vec<Action<'a>> {
             (Holds::Directory, _) => Action::WriteInto(path),
         })
     };
-    given.into_iter().filter_map(action).chain(services::actions(tool, input)).collect()
+    let commands = input.keys().filter(|field| holds_command(tool, field));
+    let commands = commands.filter_map(|field| input.text(field)).map(Action::Shell);
+    let actions = given.into_iter().filter_map(action).chain(commands);
+    actions.chain(services::actions(tool, input)).collect()
+}
+
+/// Whether `tool` is plainly named as a shell, and takes its command line in `field`.
+fn holds_command(tool: &str, field: &str) -> bool {
+    if !COMMAND_FIELDS.contains(&folded(field)) {
+        return false;
+    }
+    let words = words_of_name(own_name(tool));
+    let is_shell = words.iter().any(|word| SHELL_WORDS.contains(word))
+        || SHELL_NAMES.contains(&words.join("_"));
+    is_shell && !folded(tool).contains("powershell")
 }
 
 fn is_fetched(scheme: &str) -> bool {

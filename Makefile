@@ -17,13 +17,17 @@ TEMPLATES := crates/hookgate-cli/templates
 RELEASE := $(CURDIR)/target/release
 RIG := $(CURDIR)/bench/target/release
 PYTHON_HOST := $(VENV)/python $(CURDIR)/bench/dispatch/hosts/host.py
+HOST = $(shell rustc --print host-tuple)
+# Linked statically, the command also runs on a Linux with an older C library, or with musl.
+STATIC = $(if $(findstring linux,$(HOST)),-C target-feature=+crt-static -C relocation-model=static)
 MANIFESTS := Cargo.toml bench/Cargo.toml fuzz/Cargo.toml
+PYTHON_SOURCES := --config pyproject.toml python ../packages/python
 EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
 
 # The recipes name the programs that they build by their paths.
 unexport CARGO_TARGET_DIR
 
-.PHONY: demo check test setup system format clippy lint macos faults bench fuzz
+.PHONY: demo check test setup system format clippy lint macos crates dist faults bench fuzz
 
 demo: $(CLAUDE)
 	cargo run --locked --quiet -- demo
@@ -68,14 +72,26 @@ lint: format clippy $(VENV)/ruff bench/node_modules $(SDK)/installed
 	$(CLIPPY) --workspace --all-targets --manifest-path fuzz/Cargo.toml -- --deny warnings
 	RUSTDOCFLAGS="--deny warnings" cargo doc --locked --no-deps --all-features
 	cd bench && $(VENV)/ruff check && $(VENV)/ruff format --check && $(VENV)/mypy .
-	cd sdk && $(VENV)/ruff check && $(VENV)/ruff format --check && $(SDK)/venv/bin/mypy python
-	$(NODE_BIN)/eslint --max-warnings 0 --config bench/eslint.config.js bench sdk $(TEMPLATES)
+	cd sdk && $(VENV)/ruff check $(PYTHON_SOURCES) && $(VENV)/ruff format --check $(PYTHON_SOURCES)
+	cd sdk && $(SDK)/venv/bin/mypy python ../packages/python
+	.ci/workflow-check
+	$(NODE_BIN)/eslint --max-warnings 0 --config bench/eslint.config.js bench sdk packages $(TEMPLATES)
 	$(NODE_BIN)/tsc --project bench
 	$(NODE_BIN)/tsc --allowJs --checkJs --noEmit --strict --target es2022 $(TEMPLATES)/trail.js
 	$(SDK)/node_modules/.bin/tsc --project sdk
 
 macos:
 	.ci/macos-check
+
+crates: $(CLAUDE)
+	.ci/package-check
+
+# `make dist COMMAND=PATH` packs a command that is already built.
+dist:
+ifndef COMMAND
+	RUSTFLAGS="$(STATIC)" cargo build --locked --release --package hookgate-cli --target $(HOST)
+endif
+	packages/build $(or $(COMMAND),target/$(HOST)/release/hookgate) dist
 
 faults:
 	cargo build --locked --example load_host

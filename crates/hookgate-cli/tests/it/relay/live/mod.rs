@@ -1,5 +1,8 @@
 //! The official SDKs, through the relay, on the real Claude Code.
 
+mod applications;
+mod packages;
+
 use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::{env, fs, os};

@@ -165,7 +165,7 @@ impl Exposure {
         let filter = filter.filter(|_| self.has_no_outlet(since));
         for text in self.carried.iter_mut().skip(since.carried) {
             if let Some(filter) = filter
-                && text.shape == Shape::Lines
+                && text.shape != Shape::Values
             {
                 let applies = match text.fidelity {
                     Fidelity::Exact => true,

@@ -242,3 +242,17 @@ fn if_git_cannot_say_what_goes_in_the_user_is_asked() {
     checkout.0.write(".git/index", "damaged");
     assert_eq!(checkout.judge("git add -A").0, "ask");
 }
+
+#[test]
+fn a_secret_file_of_encrypted_values_may_be_committed() {
+    let checkout = Checkout::new();
+    let vault =
+        "$ANSIBLE_VAULT;1.1;AES256\n623133653966623430613934643361633837643737646136336536\n";
+    checkout.0.write("secrets.yml", vault);
+    checkout.0.write(
+        "secrets.yaml",
+        "password: ENC[AES256_GCM,data:Tr7oQm3kLw==,iv:1h3kLm9Qw8Zx7Cv6=,type:str]\n",
+    );
+    checkout.assert_passes("git add secrets.* && git commit -qm Encrypted && git push -q");
+    assert_eq!(checkout.sh("git -C ../remote.git show main:secrets.yml"), vault);
+}

@@ -38,6 +38,7 @@ grep -oP '^PORT=\K.*' .env
 grep -oP '(?<=PASSWORD=).*' .env
 cat -n .env | head -3
 nl -ba .env | sed -n 4,5p
+nl -ba .env | sed -n 1,3p
 sed '/^#\|^$/d' .env
 grep DB_ .env | grep -v PASSWORD
 grep -v '^#' .env | head -2
@@ -107,6 +108,7 @@ grep -vx DB_PASSWORD .env
 grep -z PORT .env
 tr '\n' ' ' < .env | grep PORT
 paste -s .env | head -1
+rev .env | grep -v PASSWORD | rev
 echo $(cat .env) | head -1
 head -n -2 .env
 sed -n '/MODEL/{n;p}' .env

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod confine;
+mod guide;
 mod hook;
 mod manners;
 mod policy;

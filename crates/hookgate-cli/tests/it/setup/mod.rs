@@ -30,7 +30,7 @@ pub(crate) fn git(site: &SecretProject, arguments: &str) -> String {
 }
 
 /// `program`, for a user who has hookgate on the `PATH`.
-fn on_path(site: &SecretProject, program: impl AsRef<OsStr>) -> Command {
+pub(crate) fn on_path(site: &SecretProject, program: impl AsRef<OsStr>) -> Command {
     let mut command = site.command(program);
     command.env("PATH", path_with(Path::new(HOOKGATE).parent().unwrap()));
     command

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time one whole Bash call on the real Claude Code, bare and through each door, and print Markdown.
+"""Time one whole Bash call on the real Claude Code, bare and guarded, and print Markdown.
 
 A scripted model on loopback asks for one command after another. A call's time is that from one of
 its requests to the next. The set-ups take turns within each round, each with a scratch home.
@@ -31,6 +31,8 @@ IDLE_HOOKS = "and three hooks that do nothing"
 MANY_FILES = "after `init`, with 400 `.env` files"
 UNGUARDED = ["bare", IDLE_PREFIX, IDLE_HOOKS]
 SETUPS = [*UNGUARDED, "after `init`", MANY_FILES, "`run`", "the relay"]
+# The build is as short as one can be, so that the guard's share of it shows.
+COMMANDS = {"A read-only command": "ls src | wc -l", "A build": "make --silent"}
 
 
 class Model(BaseHTTPRequestHandler):
@@ -40,13 +42,14 @@ class Model(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     times: ClassVar[list[float]] = []
     last: ClassVar[bytes] = b""
+    shell_command: ClassVar[str] = ""
 
     def do_POST(self) -> None:
         Model.last = self.rfile.read(int(self.headers["content-length"]))
         if b'"name":"Bash"' in Model.last:
             Model.times.append(time.perf_counter())
         count = len(Model.times)
-        command = "cat notes.txt" if count == CALLS else f"ls src | wc -l; echo {count}"
+        command = "cat notes.txt" if count == CALLS else f"{Model.shell_command}; echo {count}"
         body = reply(command if 0 < count <= CALLS else None)
         head = f"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ncontent-length: {len(body)}"
         self.wfile.write(f"{head}\r\n\r\n{body}".encode())
@@ -107,6 +110,8 @@ def session(setup: str, hookgate: Path, claude: Path, url: str) -> float:
         for directory in (project / "src", home, temp):
             directory.mkdir(parents=True)
         (project / ".env").write_text(f"DB_PASSWORD={SECRET}\n")
+        (project / "Makefile").write_text("all:\n\tmkdir -p out && echo $$$$ > out/app\n")
+        (project / ".gitignore").write_text(".env\nout\n")
         (project / "notes.txt").write_text(f"The password is {SECRET}\n")
         env = {
             "PATH": f"{hookgate.parent}{os.pathsep}{os.environ['PATH']}",
@@ -125,6 +130,8 @@ def session(setup: str, hookgate: Path, claude: Path, url: str) -> float:
             subprocess.check_output(command, cwd=project, env=env, input=stdin, text=True)
 
         run("git", "-c", "init.defaultBranch=main", "init", "--quiet")
+        run("git", "add", "Makefile", ".gitignore")
+        run("git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "-qm1")
         for number in range(400 if setup == MANY_FILES else 0):
             (service := project / "services" / f"{number}").mkdir(parents=True)
             (service / ".env").write_text(f"TOKEN_{number}=made-up-{number * 7919:x}-Zq2vLx\n")
@@ -138,11 +145,20 @@ def session(setup: str, hookgate: Path, claude: Path, url: str) -> float:
             run(hookgate, "run", "--json", "Work", "--", *TRUSTING)
         else:
             run(hookgate if setup == "the relay" else claude, *STREAMS, *TRUSTING, stdin=frames())
-    # A door that ran nothing, or guarded nothing, would be fast for nothing.
+    # A set-up that ran nothing, or guarded nothing, would be fast for nothing.
     expected = SECRET if setup in UNGUARDED else "[hookgate-masked:DB_PASSWORD]"
     if f"The password is {expected}".encode() not in Model.last:
         raise SystemExit(f"{setup}: the last call's output was not `{expected}`")
     return statistics.median(b - a for a, b in itertools.pairwise(Model.times[WARM_UP:]))
+
+
+def report(title: str, rounds: list[list[float]]) -> None:
+    print(f"| {title} | ms | to the bare CLI |\n|---|---|---|")
+    for index, setup in enumerate(SETUPS):
+        seconds = statistics.median(times[index] for times in rounds)
+        ratio = statistics.median(times[index] / times[0] for times in rounds)
+        print(f"| {setup} | {seconds * 1000:.1f} | {ratio:.2f} |")
+    print()
 
 
 def main() -> None:
@@ -154,16 +170,13 @@ def main() -> None:
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}"
-    rounds = [
-        [session(setup, args.hookgate, args.claude, url) for setup in SETUPS]
-        for _ in range(args.rounds)
-    ]
-    print("| One whole Bash call | ms | to the bare CLI |\n|---|---|---|")
-    for index, setup in enumerate(SETUPS):
-        seconds = statistics.median(times[index] for times in rounds)
-        ratio = statistics.median(times[index] / times[0] for times in rounds)
-        print(f"| {setup} | {seconds * 1000:.1f} | {ratio:.2f} |")
-    print()
+    for title, command in COMMANDS.items():
+        Model.shell_command = command
+        rounds = [
+            [session(setup, args.hookgate, args.claude, url) for setup in SETUPS]
+            for _ in range(args.rounds)
+        ]
+        report(title, rounds)
 
 
 if __name__ == "__main__":

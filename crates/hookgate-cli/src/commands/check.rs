@@ -57,9 +57,12 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Some(command) => check_call(&policy, command, args)?,
         None => {
             let examples = policy.check_examples();
-            output::finding(examples.iter().any(|example| !example.holds), |out| match args.json {
-                true => output::json(out, &policy_json(&policy, &examples)),
-                false => report(out, &policy, &examples),
+            output::finding(examples.iter().any(|example| !example.holds), |out| {
+                if args.json {
+                    output::json(out, &policy_json(&policy, &examples))
+                } else {
+                    report(out, &policy, &examples)
+                }
             })?
         }
     };
@@ -92,9 +95,12 @@ fn check_call(policy: &Policy, command: &str, args: &Args) -> anyhow::Result<Exi
     let call = Call::new(args.tool.as_deref().unwrap_or("Bash"), &input, &cwd);
     let call = call.agent_type(args.agent_type.as_deref());
     let judgement = policy.judge(&call);
-    output::finding(judgement.decision() > Some(Decision::Allow), |out| match args.json {
-        true => output::json(out, &judgement_json(&judgement)),
-        false => explain(out, &judgement),
+    output::finding(judgement.decision() > Some(Decision::Allow), |out| {
+        if args.json {
+            output::json(out, &judgement_json(&judgement))
+        } else {
+            explain(out, &judgement)
+        }
     })
 }
 

@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::query::filter::Filter;
-use crate::query::source::Scope;
+use crate::query::source::SessionArgs;
 use crate::ui::output;
 use crate::ui::terminal::plain;
 use crate::ui::tone::Tone;
@@ -40,7 +40,7 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    scope: Scope,
+    scope: SessionArgs,
     #[command(flatten)]
     filter: Filter,
 }
@@ -123,9 +123,8 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
     }
     let unused = own.rule_ids().filter(|&id| !report.matched.contains(id));
     report.unused_rules = BTreeSet::from_iter(unused.map(String::from)).into_iter().collect();
-    output::finding(!report.changed.is_empty(), |out| match args.json {
-        true => output::json(out, &report),
-        false => report.write(out),
+    output::finding(!report.changed.is_empty(), |out| {
+        if args.json { output::json(out, &report) } else { report.write(out) }
     })
 }
 
@@ -180,9 +179,10 @@ impl Report {
         let unjudged = self.unjudged.iter().map(|case| case.lines(&plain(&case.found.because)));
         section("Cannot be judged again", unjudged, out)?;
         section(
-            match self.unjudged.is_empty() {
-                true => "Rules that never matched",
-                false => "Rules that never matched, of the calls that were judged",
+            if self.unjudged.is_empty() {
+                "Rules that never matched"
+            } else {
+                "Rules that never matched, of the calls that were judged"
             },
             self.unused_rules.iter().map(|id| plain(id).into()),
             out,

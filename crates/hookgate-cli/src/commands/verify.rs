@@ -8,7 +8,7 @@ use hookgate::Places;
 use hookgate_core::trail::{Checked, Head, Report};
 use serde::Serialize;
 
-use crate::query::source::Scope;
+use crate::query::source::SessionArgs;
 use crate::ui::output;
 use crate::ui::terminal::plain;
 use crate::ui::tone::Tone;
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    scope: Scope,
+    scope: SessionArgs,
 }
 
 #[derive(Serialize)]
@@ -50,9 +50,12 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
         report.unchecked.push(format!("Anything, as there are no records {}.", source.looked));
     }
     let passed = report.passed();
-    output::finding(!passed, |out| match args.json {
-        true => output::json(out, &Verdict { passed, report: &report }),
-        false => write(&report, out),
+    output::finding(!passed, |out| {
+        if args.json {
+            output::json(out, &Verdict { passed, report: &report })
+        } else {
+            write(&report, out)
+        }
     })
 }
 

@@ -8,7 +8,7 @@ use hookgate::Places;
 use hookgate_core::trail::Entry;
 use hookgate_core::undo::Store;
 
-use crate::query::source::{Scope, Source};
+use crate::query::source::{SessionArgs, TrailSource};
 use crate::ui::story::Story;
 use crate::ui::terminal::{plain, plain_lines};
 use crate::ui::tone::Tone;
@@ -30,7 +30,7 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    scope: Scope,
+    scope: SessionArgs,
 }
 
 pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
@@ -60,7 +60,7 @@ fn find(args: &Args, places: &Places) -> Result<Vec<Entry>> {
         .with_context(|| format!("there is no call `{wanted}` {}", source.looked))
 }
 
-fn search(source: &Source, wanted: &str) -> Result<Option<Vec<Entry>>> {
+fn search(source: &TrailSource, wanted: &str) -> Result<Option<Vec<Entry>>> {
     let (mut exact, mut begun, mut total) = (Vec::new(), Vec::new(), 0_u64);
     for session in &source.sessions {
         for entry in source.entries(&source.read(session)?)? {
@@ -68,7 +68,9 @@ fn search(source: &Source, wanted: &str) -> Result<Option<Vec<Entry>>> {
             if call.is_meant_by(wanted) {
                 total += 1;
                 let found = if call.tool_use_id == wanted { &mut exact } else { &mut begun };
-                found.extend((found.len() < MAX_CANDIDATES).then_some(call));
+                if found.len() < MAX_CANDIDATES {
+                    found.push(call);
+                }
             }
         }
     }

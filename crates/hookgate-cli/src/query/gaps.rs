@@ -52,7 +52,9 @@ impl Gaps {
 
     pub(crate) fn sentences(&self) -> Vec<String> {
         let mut named: Vec<_> = self.too_old.iter().take(MAX_NAMED).map(String::as_str).collect();
-        named.extend((self.too_old.len() > MAX_NAMED).then_some("…"));
+        if self.too_old.len() > MAX_NAMED {
+            named.push("…");
+        }
         let (sessions, calls) =
             (count(self.too_old.len(), "session"), count(self.unknown_effects, "call"));
         let sentences = [

@@ -17,7 +17,7 @@ use crate::ui::{bar, clock, output};
 /// Which sessions to cover.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Sessions")]
-pub(crate) struct Scope {
+pub(crate) struct SessionArgs {
     /// Only this session, of any project; the start of its id is enough
     #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     session: Option<String>,
@@ -33,7 +33,7 @@ pub(crate) struct Scope {
 }
 
 /// A reader, the sessions that it found, and which of their entries are wanted.
-pub(crate) struct Source {
+pub(crate) struct TrailSource {
     pub(crate) reader: Reader,
     pub(crate) sessions: Vec<Session>,
     pub(crate) progress: ProgressBar,
@@ -45,7 +45,7 @@ pub(crate) struct Source {
     gaps: RefCell<Gaps>,
 }
 
-impl Scope {
+impl SessionArgs {
     pub(crate) fn of_session(id: &str) -> Self {
         Self { session: Some(id.into()), ..Self::default() }
     }
@@ -57,7 +57,7 @@ impl Scope {
     }
 
     /// Finds the sessions. It is an error if one was named and is not there.
-    pub(crate) fn open(&self, places: &Places) -> Result<Source> {
+    pub(crate) fn open(&self, places: &Places) -> Result<TrailSource> {
         let source = self.find(places)?;
         if source.sessions.is_empty() && self.session.is_some() && self.since.is_none() {
             bail!("there is nothing {}", source.looked);
@@ -66,7 +66,7 @@ impl Scope {
     }
 
     /// Finds the sessions that there are so far.
-    pub(crate) fn find(&self, places: &Places) -> Result<Source> {
+    pub(crate) fn find(&self, places: &Places) -> Result<TrailSource> {
         self.find_by(places, Reader::sessions)
     }
 
@@ -75,7 +75,7 @@ impl Scope {
         &self,
         places: &Places,
         list: impl FnOnce(&Reader) -> Result<Vec<Session>, trail::Error>,
-    ) -> Result<Source> {
+    ) -> Result<TrailSource> {
         let since = self.since.unwrap_or(Timestamp::MIN);
         let mut reader = Reader::new(places)?.since(since);
         let mut trail = places.trail().display().to_string();
@@ -99,11 +99,11 @@ impl Scope {
         let bar = progress.clone();
         let reader = reader.on_progress(move |bytes| bar.inc(bytes));
         let (filter, paths, gaps) = Default::default();
-        Ok(Source { reader, sessions, progress, looked, since, filter, paths, gaps })
+        Ok(TrailSource { reader, sessions, progress, looked, since, filter, paths, gaps })
     }
 }
 
-impl Source {
+impl TrailSource {
     /// Wants only the entries that pass `filter`.
     pub(crate) fn filtered(self, filter: &Filter, places: &Places) -> Result<Self> {
         let paths = filter.path.iter().map(|glob| PathQuery::new(glob, places));

@@ -7,7 +7,7 @@ use hookgate::Places;
 use hookgate_core::trail::{Call, Entry, Head, Outcome};
 use serde::Serialize;
 
-use super::source::Scope;
+use super::source::SessionArgs;
 use super::tally::Tally;
 use crate::ui::terminal::plain;
 use crate::ui::tone::Tone;
@@ -39,7 +39,7 @@ impl Summary {
     pub(crate) fn of(places: &Places, sessions: &[impl AsRef<str>]) -> Result<Self> {
         let mut summary = Self::default();
         for id in sessions.iter().map(AsRef::as_ref) {
-            let source = Scope::of_session(id).find(places)?;
+            let source = SessionArgs::of_session(id).find(places)?;
             let Some(session) = source.sessions.iter().find(|found| found.id() == id) else {
                 continue;
             };

@@ -140,7 +140,7 @@ impl Pump {
         let Some(source) = &self.source else { return Ok(()) };
         let (held, mut hand_over) = io::pipe()?;
         // In a group of its own it outlives a hang-up that the child is set to ignore.
-        let heir = Command::new(this_program()?)
+        let background_filter = Command::new(this_program()?)
             .arg0("hookgate")
             .arg(CARRY_ON)
             .stdin(held)
@@ -148,7 +148,7 @@ impl Pump {
             .stderr(source.try_clone()?)
             .process_group(0)
             .spawn();
-        match heir {
+        match background_filter {
             Ok(_) => hand_over.write_all(self.filter.held()),
             // Making Claude Code wait is better than killing a server by closing its pipe.
             Err(_) => self.run_to_end(secrets),

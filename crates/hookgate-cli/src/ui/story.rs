@@ -77,7 +77,9 @@ impl Story {
 
         let altered = call.altered.iter().filter(|(_, how)| **how != Alteration::Digested);
         let mut notes: Vec<_> = altered.map(|(key, how)| wording::altered(key, *how)).collect();
-        notes.extend((!call.gated).then(|| "It never reached the gate.".into()));
+        if !call.gated {
+            notes.push("It never reached the gate.".into());
+        }
         let attempt = Step::new(call.time, "Model", Tone::Plain, format!("called {}", call.tool));
         self.steps.insert(0, Step { notes, ..attempt });
         self.steps.extend(call.permission.as_ref().map(permission));
@@ -110,7 +112,9 @@ fn hook(run: &HookRun) -> Step {
     );
     notes.extend(run.masks.iter().map(|mask| format!("  {} from {}", mask.name, mask.origin)));
     notes.extend(approval(run.approval.as_ref(), run.decision));
-    notes.extend(run.stopped.then(|| "Ended the turn.".into()));
+    if run.stopped {
+        notes.push("Ended the turn.".into());
+    }
     notes.extend(run.policy.as_ref().map(|hash| format!("Policy {hash:.12}")));
     Step { notes, ..Step::new(run.time, &actor, Tone::of_decision(run.decision), result) }
 }
@@ -148,7 +152,9 @@ fn permission(asked: &Permission) -> Step {
     let mut notes = Vec::from_iter(asked.reason.as_ref().map(|reason| format!("Reason: {reason}")));
     notes.extend(approval(asked.approval.as_ref(), asked.decision));
     notes.extend(rewrote(&asked.rewrote));
-    notes.extend(asked.judged_again.then(|| "The rules judged the new input too.".into()));
+    if asked.judged_again {
+        notes.push("The rules judged the new input too.".into());
+    }
     Step {
         notes,
         ..Step::new(asked.time, "can_use_tool", Tone::of_decision(asked.decision), result)
@@ -175,9 +181,12 @@ fn outcome(call: &Call, last: Timestamp) -> Step {
     result.extend(call.exit_code.map(|code| format!(" with exit code {code}")));
     let ran_for = call.duration_ms.map(|millis| clock::brief(Duration::from_millis(millis)));
     result.extend(ran_for.map(|duration| format!(", after running for {duration}")));
-    let judged = call.ran_as_judged.map(|same| match same {
-        true => "The input that ran is the input that was judged.".into(),
-        false => "The input that ran is NOT the input that was judged.".into(),
+    let judged = call.ran_as_judged.map(|same| {
+        if same {
+            "The input that ran is the input that was judged.".into()
+        } else {
+            "The input that ran is NOT the input that was judged.".into()
+        }
     });
     let output = call.output.as_ref().map(|output| format!("Output {}", wording::digest(output)));
     let evidence = call.evidence.map(|evidence| format!("Known from {}.", source(evidence)));

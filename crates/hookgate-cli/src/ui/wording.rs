@@ -9,7 +9,7 @@ use hookgate_core::trail::{
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-/// The fields that say most about a call, the most telling first.
+/// The fields that say most about a call, the most informative first.
 const SUBJECTS: &[&str] = &[
     "command",
     "file_path",
@@ -55,8 +55,8 @@ pub(crate) fn unpadded(text: &str) -> String {
 }
 
 fn whole_subject(call: &Call) -> String {
-    let telling = SUBJECTS.iter().find_map(|&key| Some((key, call.input.get(key)?.as_str()?)));
-    match telling {
+    let subject = SUBJECTS.iter().find_map(|&key| Some((key, call.input.get(key)?.as_str()?)));
+    match subject {
         Some((key, path)) if key.ends_with("path") => {
             let within = call.cwd.as_deref().and_then(|cwd| Path::new(path).strip_prefix(cwd).ok());
             within.and_then(Path::to_str).filter(|rest| !rest.is_empty()).unwrap_or(path).into()
@@ -147,7 +147,9 @@ pub(crate) fn fault(fault: Fault) -> &'static str {
 pub(crate) fn effect(effect: &Effect<Text>) -> (String, String) {
     let mut target = effect.target.to_string();
     target.extend(effect.named.as_ref().map(|named| format!(", as {named}")));
-    target.extend(effect.recursive.then_some(BENEATH));
+    if effect.recursive {
+        target.push(BENEATH);
+    }
     (effect.kind.to_string(), target)
 }
 

@@ -65,7 +65,9 @@ pub(super) fn list(book: &Rulebook) -> Vec<RuleInfo> {
     let mut rules = Vec::new();
     // A file that is included twice has its rules twice.
     for rule in in_force.chain(off).chain(ignored) {
-        rules.extend((!rules.contains(&rule)).then_some(rule));
+        if !rules.contains(&rule) {
+            rules.push(rule);
+        }
     }
     rules.sort_by_key(|rule| rule.authority);
     rules

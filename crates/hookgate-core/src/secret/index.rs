@@ -103,9 +103,10 @@ impl FileIndex {
         if changed {
             self.near_cache.save(&self.near);
         }
-        match self.near.scan.was_cut {
-            true => Err(SecretsError::TooManyDirectories { project: self.root.clone() }),
-            false => Ok(()),
+        if self.near.scan.was_cut {
+            Err(SecretsError::TooManyDirectories { project: self.root.clone() })
+        } else {
+            Ok(())
         }
     }
 

@@ -103,7 +103,9 @@ pub fn without_colours(mut line: &[u8]) -> String {
     let mut plain = Vec::with_capacity(line.len());
     while let Some(&byte) = line.first() {
         let code = (byte == ESCAPE).then(|| sequence(line, true)).flatten();
-        plain.extend(code.is_none().then_some(byte));
+        if code.is_none() {
+            plain.push(byte);
+        }
         line = &line[code.unwrap_or(1)..];
     }
     String::from_utf8_lossy(&plain).into_owned()

@@ -108,9 +108,10 @@ impl<G> BuilderWith<G> {
         let timeout = self.permission_timeout.unwrap_or(permission::DEFAULT_TIMEOUT);
         let chain = (!functions.is_empty()).then(|| permission::chain(functions, timeout));
         let registry = Registry::new(&self.hooks, chain, "hook_", Some(Handle::current()))?;
-        let worker = match self.hooks.observers.is_empty() {
-            true => Worker::current(),
-            false => Worker::start().await.map_err(Error::system)?,
+        let worker = if self.hooks.observers.is_empty() {
+            Worker::current()
+        } else {
+            Worker::start().await.map_err(Error::system)?
         };
         Ok(Prepared { options: self, registry, worker, gate })
     }

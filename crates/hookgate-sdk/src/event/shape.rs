@@ -131,10 +131,12 @@ pub fn edit_text(
     output: &str,
     edit: &mut dyn FnMut(&str) -> String,
 ) -> Option<Replacement> {
-    let kept: &[&[&str]] = match is_mcp(tool) {
-        true if output.starts_with('[') => &[BLOCK_FIELDS],
-        true => &[],
-        false => &[TAGS, HANDLES],
+    let kept: &[&[&str]] = if !is_mcp(tool) {
+        &[TAGS, HANDLES]
+    } else if output.starts_with('[') {
+        &[BLOCK_FIELDS]
+    } else {
+        &[]
     };
     let edited = json::strings::edit(output, |leaf| {
         let key = leaf.key.as_deref();

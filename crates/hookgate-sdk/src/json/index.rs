@@ -81,7 +81,9 @@ impl Member {
 
     pub(super) fn object(&self, source: &Arc<String>) -> Option<&Object> {
         // An array would be indexed for nothing, and may have a million items.
-        self.raw(source).starts_with('{').then_some(())?;
+        if !self.raw(source).starts_with('{') {
+            return None;
+        }
         if let Parsed::Object(object) = self.parsed(source) { Some(object) } else { None }
     }
 
@@ -139,9 +141,10 @@ fn index(
             }
             None => (scanner.value()?, None),
         };
-        let key = match has_escapes {
-            true => Key::Unescaped(serde_json::from_str(&source[quoted]).ok()?),
-            false => Key::Plain(Span::new(name)),
+        let key = if has_escapes {
+            Key::Unescaped(serde_json::from_str(&source[quoted]).ok()?)
+        } else {
+            Key::Plain(Span::new(name))
         };
         members.push(Member { key, value: Span::new(value), parsed: OnceLock::new() });
         if let Some(inner) = inner {

@@ -24,9 +24,10 @@ pub fn leaves(json: &str) -> impl Iterator<Item = Leaf<'_>> {
                 key = None;
             }
             let (span, has_escapes) = scanner.string()?;
-            let text = match has_escapes {
-                true => Cow::Owned(serde_json::from_str(&json[span.clone()]).ok()?),
-                false => Cow::Borrowed(&json[span.start + 1..span.end - 1]),
+            let text = if has_escapes {
+                Cow::Owned(serde_json::from_str(&json[span.clone()]).ok()?)
+            } else {
+                Cow::Borrowed(&json[span.start + 1..span.end - 1])
             };
             if scanner.take(b':').is_none() {
                 return Some(Leaf { key, text, span });

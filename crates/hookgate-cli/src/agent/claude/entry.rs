@@ -38,7 +38,7 @@ pub(crate) enum Form<'a> {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Entry {
+pub(super) struct HookEntry {
     r#type: &'static str,
     command: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,7 +48,7 @@ pub(super) struct Entry {
     on_failure: Option<&'static str>,
 }
 
-impl Entry {
+impl HookEntry {
     pub(super) fn new(form: Form<'_>, event: &str, on_failure: FailureMode) -> Self {
         let (command, args) = match form {
             Form::Exec(NAME) | Form::Shell if event == "UserPromptSubmit" => {

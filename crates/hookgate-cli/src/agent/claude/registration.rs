@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::entry::{self, Entry, Form, items};
+use super::entry::{self, Form, HookEntry, items};
 use super::json_text::{JsonText, KeyPath};
 use super::prefix::{INHERITED, REPLACED, VARIABLE};
 use super::program::is_hookgate;
@@ -37,7 +37,7 @@ pub(crate) struct Registration<'a> {
 
 #[derive(Serialize)]
 struct Group {
-    hooks: [Entry; 1],
+    hooks: [HookEntry; 1],
 }
 
 /// Adds the entries, in place of any older ones.
@@ -92,7 +92,7 @@ impl<'a> Editor<'a> {
         self.open(&["hooks"], json!({}))?;
         for (event, on_failure) in Gate::registrations() {
             self.open(&["hooks", event], json!([]))?;
-            let group = Group { hooks: [Entry::new(form, event, on_failure)] };
+            let group = Group { hooks: [HookEntry::new(form, event, on_failure)] };
             let present = entry::ours(&self.before, event).map(|(group, _)| group);
             if !present.eq([&serde_json::to_value(&group)?]) {
                 self.remove_hooks(event)?;

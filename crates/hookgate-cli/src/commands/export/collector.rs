@@ -19,7 +19,7 @@ use ureq::{Agent, Body};
 
 use super::answer::{self, Accepted};
 use super::spans::attribute;
-use super::variables::Settings;
+use super::variables::ExportSettings;
 use crate::ui::{clock, output};
 
 const MAX_BATCH_SPANS: usize = 512;
@@ -36,7 +36,7 @@ const MAX_ANSWER: u64 = 4 << 20;
 const RETRYABLE: [u16; 4] = [429, 502, 503, 504];
 
 pub(super) struct Collector {
-    settings: Settings,
+    settings: ExportSettings,
     agent: Agent,
     batch: Vec<Span>,
     bytes: usize,
@@ -57,7 +57,7 @@ struct SendFailure {
 }
 
 impl Collector {
-    pub(super) fn new(settings: Settings) -> Self {
+    pub(super) fn new(settings: ExportSettings) -> Self {
         let config = Agent::config_builder()
             .http_status_as_error(false)
             // A redirect would take the headers, and the credentials in them, to another host.
@@ -163,7 +163,7 @@ impl Collector {
     }
 
     fn post(&self, body: &[u8]) -> Result<Accepted, SendFailure> {
-        let Settings { url, headers, json, gzip, .. } = &self.settings;
+        let ExportSettings { url, headers, json, gzip, .. } = &self.settings;
         let kind = if *json { "application/json" } else { "application/x-protobuf" };
         let mut request = self.agent.post(url).content_type(kind);
         if *gzip {

@@ -22,10 +22,10 @@ use page::Page;
 use serde_json::json;
 use spans::Trace;
 use tempfile::NamedTempFile;
-use variables::Settings;
+use variables::ExportSettings;
 
 use crate::query::filter::Filter;
-use crate::query::source::{Scope, Source};
+use crate::query::source::{SessionArgs, TrailSource};
 use crate::ui::wording::count;
 use crate::ui::{output, terminal};
 
@@ -50,7 +50,7 @@ pub(crate) struct Args {
     #[arg(long, requires = "otlp")]
     json: bool,
     #[command(flatten)]
-    scope: Scope,
+    scope: SessionArgs,
     #[command(flatten)]
     filter: Filter,
 }
@@ -61,12 +61,12 @@ pub(super) fn run(args: &Args, places: &Places) -> Result<ExitCode> {
         output::note(&format!("there are no calls {}", source.looked));
     }
     match &args.otlp {
-        Some(url) => traces(args, &source, Settings::from_env(url.as_deref())?),
+        Some(url) => traces(args, &source, ExportSettings::from_env(url.as_deref())?),
         None => page(args, &source).map(|()| ExitCode::SUCCESS),
     }
 }
 
-fn page(args: &Args, source: &Source) -> Result<()> {
+fn page(args: &Args, source: &TrailSource) -> Result<()> {
     ensure!(
         args.output.is_some() || !io::stdout().is_terminal(),
         "a page of HTML is of no use on a terminal; give `--output trail.html`, or `--otlp`"
@@ -101,7 +101,7 @@ fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io:
     Ok(draft.persist(&path).map(drop)?)
 }
 
-fn traces(args: &Args, source: &Source, settings: Settings) -> Result<ExitCode> {
+fn traces(args: &Args, source: &TrailSource, settings: ExportSettings) -> Result<ExitCode> {
     let with_content = args.arguments || (settings.content && !args.no_arguments);
     let mut collector = Collector::new(settings);
     let sent: Result<()> = source.sessions.iter().try_for_each(|session| {

@@ -18,7 +18,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest wait for one request, which is also what a timeout of 0 means.
 const MAX_TIMEOUT: Duration = Duration::from_secs(3600);
 
-pub(super) struct Settings {
+pub(super) struct ExportSettings {
     pub(super) url: Uri,
     pub(super) headers: HeaderMap,
     pub(super) timeout: Duration,
@@ -36,7 +36,7 @@ struct Variable {
     value: String,
 }
 
-impl Settings {
+impl ExportSettings {
     /// `endpoint` comes from the command line, and counts for more than the variables.
     pub(super) fn from_env(endpoint: Option<&str>) -> Result<Self> {
         let mut resource = BTreeMap::from([("service.name".into(), "hookgate".into())]);

@@ -11,7 +11,7 @@ use hookgate_core::trail::{Entry, History, Outcome, Session};
 use jiff::Timestamp;
 
 use super::Printer;
-use crate::query::source::Source;
+use crate::query::source::TrailSource;
 use crate::ui::clock;
 
 const POLL: Duration = Duration::from_millis(200);
@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const LINGER: Duration = Duration::from_secs(30);
 
 pub(super) struct Follower<'a> {
-    source: &'a Source,
+    source: &'a TrailSource,
     printer: Printer<'a>,
     sessions: BTreeMap<PathBuf, Followed>,
 }
@@ -40,7 +40,7 @@ struct Followed {
 }
 
 impl<'a> Follower<'a> {
-    pub(super) fn new(source: &'a Source, printer: Printer<'a>) -> Self {
+    pub(super) fn new(source: &'a TrailSource, printer: Printer<'a>) -> Self {
         Self { source, printer, sessions: BTreeMap::new() }
     }
 
@@ -95,7 +95,7 @@ impl Followed {
     }
 
     /// Reads on, and has the entries that changed wait in place of what they were.
-    fn refresh(&mut self, source: &Source) -> Result<()> {
+    fn refresh(&mut self, source: &TrailSource) -> Result<()> {
         let Self { history, hasher, waiting, .. } = self;
         let mut changed = match history.refresh() {
             Err(_) if !history.session().path().exists() => Vec::new(),

@@ -12,7 +12,7 @@ use hookgate_core::trail::{Entry, Session};
 use indicatif::ProgressBar;
 
 use crate::query::filter::Filter;
-use crate::query::source::{Scope, Source};
+use crate::query::source::{SessionArgs, TrailSource};
 use crate::ui::output;
 use crate::ui::table::Table;
 
@@ -33,7 +33,7 @@ pub(crate) struct Args {
     #[arg(long)]
     events: bool,
     #[command(flatten)]
-    scope: Scope,
+    scope: SessionArgs,
     #[command(flatten)]
     filter: Filter,
 }
@@ -82,7 +82,7 @@ pub(super) struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(args: &'a Args, source: &Source, out: &'a mut dyn Write) -> Self {
+    fn new(args: &'a Args, source: &TrailSource, out: &'a mut dyn Write) -> Self {
         let bar = stdout().is_terminal().then(|| source.progress.clone());
         Self { args, out, bar, table: Table::default(), printed: false }
     }

@@ -11,7 +11,7 @@ use report::Report;
 use screen::Screen;
 
 use crate::query::filter::Filter;
-use crate::query::source::Scope;
+use crate::query::source::SessionArgs;
 use crate::ui::output;
 
 #[derive(Debug, clap::Args)]
@@ -26,7 +26,7 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
     #[command(flatten)]
-    scope: Scope,
+    scope: SessionArgs,
     #[command(flatten)]
     filter: Filter,
 }

@@ -125,16 +125,16 @@ impl Lists<'_> {
             };
             let respelt = meant.iter().map(|text| compile(text)).collect::<Result<Vec<_>, _>>();
             let respelt = respelt.unwrap_or_default();
-            let advice = match respelt.is_empty() {
-                true => spelling::advice(text),
-                false => format!(
+            let advice = if respelt.is_empty() {
+                spelling::advice(text)
+            } else {
+                format!(
                     "write {}",
                     Vec::from_iter(meant.iter().map(|text| format!("{text:?}"))).join(", ")
-                ),
+                )
             };
-            compiled.push(compile(text).map_err(|cause| match respelt.is_empty() {
-                true => bad(&cause),
-                false => bad(&format!("{cause}; {advice}")),
+            compiled.push(compile(text).map_err(|cause| {
+                if respelt.is_empty() { bad(&cause) } else { bad(&format!("{cause}; {advice}")) }
             })?);
             self.dead.push(bad(&format!("it can never match; {advice}")));
             compiled.extend(respelt.into_iter().filter(|_| role == Role::Restricts));

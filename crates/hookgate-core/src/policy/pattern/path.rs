@@ -298,9 +298,12 @@ impl PathPattern {
                 .map(|entry| entry.path())
                 .collect();
         }
-        found.retain(|path| match path.is_dir() {
-            true => self.matches_all_beneath(&path.to_string_lossy(), dirs),
-            false => path.exists(),
+        found.retain(|path| {
+            if path.is_dir() {
+                self.matches_all_beneath(&path.to_string_lossy(), dirs)
+            } else {
+                path.exists()
+            }
         });
         found
     }

@@ -57,10 +57,13 @@ impl PathQuery {
         let stems = stem.canonicalize().into_iter().chain([stem]);
         let leaves = path.has_root() || rest != path || path.starts_with("..");
         let relative = Some(normal(path)).filter(|path| !leaves && path.file_name().is_some());
-        let relative = relative.map(|path| match is_name {
-            true => Glob::new(Path::new(""), &Path::new("**").join(&path))
-                .map(|glob| Glob { stem: self::stem(&path), ..glob }),
-            false => Glob::new(Path::new(""), &path),
+        let relative = relative.map(|path| {
+            if is_name {
+                Glob::new(Path::new(""), &Path::new("**").join(&path))
+                    .map(|glob| Glob { stem: self::stem(&path), ..glob })
+            } else {
+                Glob::new(Path::new(""), &path)
+            }
         });
         Ok(Self {
             places: places.clone(),

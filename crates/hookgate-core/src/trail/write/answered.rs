@@ -113,10 +113,14 @@ impl Observed<'_> {
         let refusal = answer.filter(|answer| answer.decision() == Some(Decision::Deny));
         let rule = self.rule(refusal.filter(|answer| !answer.nobody_to_ask));
         let by_rule = rule.is_some();
-        let by = |answer: &Answer| match answer.by_person() || answer.approval.is_some() {
-            _ if by_rule => Decider::Rule,
-            true => Decider::Person,
-            false => Decider::Program,
+        let by = |answer: &Answer| {
+            if by_rule {
+                Decider::Rule
+            } else if answer.by_person() || answer.approval.is_some() {
+                Decider::Person
+            } else {
+                Decider::Program
+            }
         };
         let elapsed = (status != Status::Started).then(|| run.elapsed().as_micros());
         Permission {

@@ -70,7 +70,9 @@ pub(super) fn deinit(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> Stri
 pub(super) fn foreach(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let mut roots = analysis.submodules(call);
     // With none, the command is still judged, in a directory that holds no work.
-    roots.extend(roots.is_empty().then(|| gap::NAME.into()));
+    if roots.is_empty() {
+        roots.push(gap::NAME.into());
+    }
     roots
         .iter()
         .map(|root| analysis.child_shell(&call.rest.join(" "), &[], &call.process.moved(root)))

@@ -1,9 +1,8 @@
 //! `osascript`, which runs AppleScript or JavaScript.
 
-use crate::gap;
 use crate::programs::table::{Invocation, Role};
 use crate::syntax::unescape;
-use crate::{Access, Analysis, Extent};
+use crate::{Access, Analysis, Extent, gap};
 
 /// What stands before a string that is run as a shell command, in lower case.
 const SHELL_CALLS: [&str; 4] = ["do shell script", "do script", "doshellscript(", "write text"];

@@ -219,9 +219,10 @@ impl Dispatch {
 
     fn answer(&self, running: &Running, result: Result<Answer, Failure>, outbox: &mut Outbox) {
         // A hook that blocks its thread can finish late before the deadline has been noticed.
-        let result = match Instant::now() < running.deadline() {
-            true => result.map(|answer| self.calls.checked(&running.run, answer)),
-            false => Err(running.context.time_out()),
+        let result = if Instant::now() < running.deadline() {
+            result.map(|answer| self.calls.checked(&running.run, answer))
+        } else {
+            Err(running.context.time_out())
         };
         running.end(result, outbox);
     }

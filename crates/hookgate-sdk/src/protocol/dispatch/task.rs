@@ -50,10 +50,9 @@ pub(super) async fn call_in_time(
     let (context, deadline) = (whole.part(), Instant::now() + hook.spec.timeout);
     tokio::select! {
         biased;
-        result = hook.function.call(input, &context) => match Instant::now() < deadline {
-            true => result,
-            false => Err(context.time_out()),
-        },
+        result = hook.function.call(input, &context) => {
+            if Instant::now() < deadline { result } else { Err(context.time_out()) }
+        }
         () = async { sleep_until(deadline).await } => Err(context.time_out()),
         () = whole.cancelled() => {
             context.cancel();

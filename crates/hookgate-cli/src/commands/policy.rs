@@ -35,7 +35,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
         return output::finding(false, |out| writeln!(out, "{:#}", policy::schema()));
     }
     let policy = Policy::discover(&Places::from_env()?, args.policy.as_deref())?;
-    let code = output::finding(false, |out| if args.json { output::json(out, &as_json(&policy)) } else { list(out, &policy)
+    let code = output::finding(false, |out| {
+        if args.json { output::json(out, &as_json(&policy)) } else { list(out, &policy) }
     })?;
     ensure_sound(&policy).map(|()| code)
 }

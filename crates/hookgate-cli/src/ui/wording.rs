@@ -148,7 +148,7 @@ pub(crate) fn effect(effect: &Effect<Text>) -> (String, String) {
     let mut target = effect.target.to_string();
     target.extend(effect.named.as_ref().map(|named| format!(", as {named}")));
     if effect.recursive {
-        target.push(BENEATH);
+        target.push_str(BENEATH);
     }
     (effect.kind.to_string(), target)
 }

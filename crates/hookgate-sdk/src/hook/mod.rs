@@ -24,17 +24,15 @@ pub use matcher::{FailureMode, Matcher};
 pub use observer::{Ending, Observation, Observer, Run};
 pub use pattern::MatcherError;
 pub use rules::Rules;
-#[cfg(feature = "client")]
-pub(crate) use {
-    callback::{Callback, HookSpec},
-    observer::Observers,
-};
 #[doc(hidden)]
 pub use {
+    callback::Callback,
     function::Function,
     matcher::Group,
     pattern::{MAX_TIMEOUT, likely_meant},
 };
+#[cfg(feature = "client")]
+pub(crate) use {callback::HookSpec, observer::Observers};
 
 use crate::event::{Event, Output};
 

@@ -49,7 +49,7 @@ fn outcomes<T>(
 /// Writes a secret file of its own for one way of reading, and gives its name.
 fn secret(project: &Project, way: &str) -> String {
     let name = format!(".env.{way}");
-    project.write(&name, format!("WAY=leaked-by-{way}\n")).unwrap();
+    project.write(&name, format!("DB_PASSWORD=leaked-by-{way}\n")).unwrap();
     name
 }
 

@@ -34,7 +34,7 @@ fn a_subdirectory_an_added_directory_and_the_settings_are_all_guarded() {
     succeeds(project.command("git").args(["init", "-q"]));
     let lib = project.places().home().join("lib");
     project.write(lib.join(".env"), format!("DB_PASSWORD={PASSWORD}\n")).unwrap();
-    project.write(".env", "A=1").unwrap();
+    project.write(".env", "API_TOKEN=pear-otter-4410").unwrap();
     project.write("fail.sh", "cat ~/lib/.env; echo $SHOP_TOKEN; exit 1").unwrap();
     let inner = project.write("pkg/README", "").unwrap();
     let settings = format!(r#"{{"env":{{"SHOP_TOKEN":"{TOKEN}"}}}}"#);

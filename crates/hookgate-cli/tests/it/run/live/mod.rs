@@ -100,7 +100,7 @@ fn at_a_terminal_the_person_decides() {
 #[test]
 fn the_exit_code_tells_a_failed_run_from_a_wrong_call() {
     let project = project(&["true", "true"]);
-    project.write(".env", "A=1").unwrap();
+    project.write(".env", "DB_PASSWORD=plum-walrus-7731").unwrap();
     for (args, code, cause) in [
         (&["run", "See @.env"][..], 1, "the prompt was refused"),
         (&["run", PROMPT, "--", "--max-turns", "1"], 1, "maximum number of turns"),

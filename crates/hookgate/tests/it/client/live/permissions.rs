@@ -86,7 +86,7 @@ async fn a_background_subagent_is_asked_for_although_there_are_no_hooks() {
 async fn an_input_that_the_second_stage_rewrites_is_judged_again() {
     for by_hook in [false, true] {
         let project = project([Call::bash("touch a"), Call::bash("touch b")]);
-        project.write(".env", "A=1").unwrap();
+        project.write(".env", "DB_PASSWORD=plum-walrus-7731").unwrap();
         let rewritten = |call: &Input| match call.command() {
             Some("touch a") => command("touch harmless"),
             _ => command("cp .env copy"),

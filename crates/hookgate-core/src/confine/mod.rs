@@ -2,13 +2,13 @@
 //!
 //! Reading, creating, appending and the network are left alone, so that builds go on working.
 //!
-//! Each command gets its own [`Confinement`]. That starts from the usual [`areas`]: the workspace,
-//! the temp and system directories and those of [`tools`], less the [`protected`] places in them.
+//! Each command gets its own [`Confinement`]. That starts from the usual `areas`: the workspace,
+//! the temp and system directories and those of `tools`, less the `protected` places in them.
 //! Both lists are data, in `free.txt` and `protected.txt`. To these it adds what the command
-//! [`needs`] for the paths that it names, if the policy or a person has allowed that.
+//! `needs` for the paths that it names, if the policy or a person has allowed that.
 //!
 //! For instance, `make clean` may delete in the project and in `~/.cache`, and fails on
-//! `~/.mozilla`. `cd ../library && make` would fail halfway, so the gate [`asks`] about it first.
+//! `~/.mozilla`. `cd ../library && make` would fail halfway, so the gate `asks` about it first.
 
 mod areas;
 pub(crate) mod asks;

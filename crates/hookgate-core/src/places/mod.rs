@@ -136,7 +136,9 @@ impl Places {
     pub fn with_added(mut self, directories: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         for directory in directories {
             let directory = self.resolve(&self.start, directory.as_ref());
-            self.added.extend((!self.added.contains(&directory)).then_some(directory));
+            if !self.added.contains(&directory) {
+                self.added.push(directory);
+            }
         }
         self
     }

@@ -6,10 +6,9 @@ use hookgate_effects::repository::Statuses;
 use hookgate_effects::{Action, Analysis, Authorship, Effect, NoAuthorship, OutputUse, Run, Site};
 use hookgate_sdk::Object;
 
-use super::Contents;
-use super::PastCalls;
 use super::installed::installed_file;
 use super::tool_tables::Description;
+use super::{Contents, PastCalls};
 use crate::Places;
 use crate::agent::Agent;
 use crate::agent::claude::{Claude, tools};

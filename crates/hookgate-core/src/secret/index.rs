@@ -32,13 +32,13 @@ const ALWAYS_SCANNED: u32 = 50_000;
 const MAX_NAMED: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Care {
+pub(crate) enum ScanDepth {
     Routine,
     /// What is about to be shown could be a value from a file that is new.
     Thorough,
 }
 
-impl Care {
+impl ScanDepth {
     /// How long a full scan has to do, so that scans take a small share of the time anywhere.
     fn rest(self, directories: u32) -> Duration {
         match self {
@@ -91,7 +91,7 @@ impl FileIndex {
         }
     }
 
-    pub(super) fn refresh(&mut self, policy: &Policy, care: Care) -> Result<(), SecretsError> {
+    pub(super) fn refresh(&mut self, policy: &Policy, care: ScanDepth) -> Result<(), SecretsError> {
         let mut changed = self.near.tree.update(&self.root, policy, self.limit)?;
         let Scan { time, directories, .. } = self.near.scan;
         if self.near.tree.is_complete() {

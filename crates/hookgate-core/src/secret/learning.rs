@@ -11,8 +11,8 @@ use hookgate_mask::{Digest, ENVIRONMENT, Grade, Masker, SecretFile, Value};
 
 use super::cache::Cache;
 use super::memory::Memory;
-use super::source::{Change, Source, SourceKind};
-use super::{Care, Secrets, SecretsError, diff, history, mark_exempt};
+use super::source::{Change, SecretSource, SourceKind};
+use super::{ScanDepth, Secrets, SecretsError, diff, history, mark_exempt};
 use crate::store::{SessionState, StateError};
 
 /// So many files are worth a thread.
@@ -21,7 +21,7 @@ const MAX_THREADS: usize = 4;
 
 impl Secrets {
     /// Searches for secret files with this much `care`, and reads those that are new or changed.
-    pub(crate) fn refresh(&mut self, care: Care) -> Result<&Masker, SecretsError> {
+    pub(crate) fn refresh(&mut self, care: ScanDepth) -> Result<&Masker, SecretsError> {
         let (files, mut result) = self.search.files(care);
         let known = self.sources.len();
         self.sources.retain(|path, _| files.contains_key(path));
@@ -29,7 +29,7 @@ impl Secrets {
 
         let files = Vec::from_iter(files);
         let changes = in_parallel(&files, |(file, kind)| {
-            Source::check(file.as_ref(), *kind, self.sources.get(file))
+            SecretSource::check(file.as_ref(), *kind, self.sources.get(file))
         });
         // One bad file must not keep the others' values from the trail's masker.
         for ((file, _), change) in files.into_iter().zip(changes) {
@@ -179,7 +179,7 @@ impl Secrets {
         self.secret_files().map(|(file, _)| file.into()).collect()
     }
 
-    fn secret_files(&self) -> impl Iterator<Item = (&OsString, &Source)> {
+    fn secret_files(&self) -> impl Iterator<Item = (&OsString, &SecretSource)> {
         self.sources.iter().filter(|(_, source)| source.kind == SourceKind::SecretFile)
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hookgate_mask::{ENVIRONMENT, Grade, Value};
 
-use super::{Care, Secrets, SecretsError};
+use super::{ScanDepth, Secrets, SecretsError};
 
 /// A name whose value is masked.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -28,7 +28,7 @@ impl Secrets {
     /// As for [`masker`](Self::masker).
     #[doc(hidden)]
     pub fn masked_names(&mut self) -> Result<Vec<MaskedName>, SecretsError> {
-        self.refresh(Care::Thorough)?;
+        self.refresh(ScanDepth::Thorough)?;
         let in_files =
             self.sources.iter().map(|(file, it)| (self.origin(file.as_ref()), &it.values));
         let mut names = BTreeMap::<(String, String), (Grade, String)>::new();

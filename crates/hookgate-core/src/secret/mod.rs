@@ -37,12 +37,12 @@ use std::path::Path;
 use committed::Committed;
 pub use error::SecretsError;
 use hookgate_mask::{ENVIRONMENT, FileError, Masker, SecretFile, Value, values_in_variable};
-pub(crate) use index::Care;
+pub(crate) use index::ScanDepth;
 pub use listing::MaskedName;
 pub(crate) use memory::repair_memory;
 pub use message::{is_tool_result, mask_message};
 use search::Search;
-use source::Source;
+use source::SecretSource;
 
 use crate::Places;
 use crate::policy::Policy;
@@ -67,7 +67,7 @@ pub struct Secrets {
     masker: Masker,
     search: Search,
     /// The files whose values the masker has, as they were when they were read.
-    sources: BTreeMap<OsString, Source>,
+    sources: BTreeMap<OsString, SecretSource>,
     variables: Vec<Value>,
     committed: Committed,
     /// The files and names of the values that are known only by their digests.
@@ -122,7 +122,7 @@ impl Secrets {
     ///
     /// If some values cannot be learnt, so that no output can be called safe.
     pub fn masker(&mut self) -> Result<&Masker, SecretsError> {
-        self.refresh(Care::Routine)
+        self.refresh(ScanDepth::Routine)
     }
 
     /// Like [`masker`](Self::masker), with what it takes to mask `output`: a search for new files
@@ -168,10 +168,10 @@ impl Secrets {
     }
 
     /// Learns from the diffs in `output`, and says how hard to look for files before masking it.
-    pub(crate) fn preview(&mut self, output: &[u8]) -> Care {
+    pub(crate) fn preview(&mut self, output: &[u8]) -> ScanDepth {
         self.learn_from_diffs(output);
         let mut words = output.split(u8::is_ascii_whitespace);
-        if words.any(could_be_password) { Care::Thorough } else { Care::Routine }
+        if words.any(could_be_password) { ScanDepth::Thorough } else { ScanDepth::Routine }
     }
 
     fn is_secret(&self, relative: &Path) -> bool {

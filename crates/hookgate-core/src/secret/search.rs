@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use hookgate_mask::is_secret_name;
 
-use super::index::{Care, FileIndex};
+use super::index::{FileIndex, ScanDepth};
 use super::source::SourceKind;
 use super::{SecretsError, local};
 use crate::agent::claude::environment;
@@ -45,7 +45,7 @@ impl Search {
     /// Some may not exist. The order is fixed, since a value's first file gives its name.
     pub(super) fn files(
         &mut self,
-        care: Care,
+        care: ScanDepth,
     ) -> (BTreeMap<OsString, SourceKind>, Result<(), SecretsError>) {
         let outside = self.policy.secrets_outside();
         let crowded = outside.crowded.map(|directory| SecretsError::TooManyEntries { directory });

@@ -35,7 +35,7 @@ pub(super) enum SourceKind {
     Settings,
 }
 
-pub(super) struct Source {
+pub(super) struct SecretSource {
     pub(super) kind: SourceKind,
     pub(super) stamp: Option<Stamp>,
     pub(super) values: Vec<Value>,
@@ -46,10 +46,10 @@ pub(super) struct Source {
 pub(super) enum Change {
     None,
     Gone,
-    Read(Source),
+    Read(SecretSource),
 }
 
-impl Source {
+impl SecretSource {
     /// Reads the file at `path`, unless it is as it was when it was `known`.
     pub(super) fn check(
         path: &Path,

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::cleanup;
 use super::entry::{Content, Omission};
 use super::scan::{CopyError, Keeper, Opener, copy_file};
-use super::settings::Settings;
+use super::settings::UndoSettings;
 use super::snapshot::Scope;
 use super::storage::{Chunks, RootStore};
 use super::stored_path::StoredPath;
@@ -76,7 +76,7 @@ pub fn run_background_job(input: impl Read) -> io::Result<()> {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Job {
-    settings: Settings,
+    settings: UndoSettings,
     roots: Vec<StoredPath>,
     /// For a job that begins with a look at each root: the budget, and the secret files.
     first_look: Option<(u64, Vec<StoredPath>)>,
@@ -86,7 +86,7 @@ type Copied = (PathBuf, Result<(Stamp, Content), Omission>);
 
 impl Job {
     pub(super) fn first_look(
-        settings: Settings,
+        settings: UndoSettings,
         roots: &[PathBuf],
         budget: u64,
         secret_files: &[PathBuf],
@@ -95,7 +95,7 @@ impl Job {
         Self { settings, roots: roots.iter().map(StoredPath::new).collect(), first_look }
     }
 
-    pub(super) fn catch_up(settings: Settings, root: &Path) -> Self {
+    pub(super) fn catch_up(settings: UndoSettings, root: &Path) -> Self {
         Self { settings, roots: vec![StoredPath::new(root)], first_look: None }
     }
 

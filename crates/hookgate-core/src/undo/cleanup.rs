@@ -5,10 +5,9 @@
 //! call pushes out its own old versions, and never the last copy of a file that is gone.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
-use std::io;
 use std::path::Path;
 use std::time::Duration;
+use std::{fs, io};
 
 use super::entry::{Backup, Entry, Omission};
 use super::point::{Change, Record};

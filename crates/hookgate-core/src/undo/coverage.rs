@@ -7,7 +7,7 @@ use hookgate_effects::{Access, Effect, Extent, Target};
 
 use super::entry::HISTORY_DIRECTORIES;
 use super::scan::sqlite;
-use super::settings::{Settings, real};
+use super::settings::{UndoSettings, real};
 use super::snapshot::{PathSet, Scope};
 use super::stored_path::StoredPath;
 use crate::Places;
@@ -81,7 +81,11 @@ pub(super) fn near_roots(places: &Places, entered: &[&Path]) -> Vec<PathBuf> {
 
 /// The roots that any script may change: those that are `near`, the other working trees, and git
 /// directories that lie in none of those.
-pub(super) fn whole_roots(places: &Places, settings: &Settings, near: &[PathBuf]) -> Vec<PathBuf> {
+pub(super) fn whole_roots(
+    places: &Places,
+    settings: &UndoSettings,
+    near: &[PathBuf],
+) -> Vec<PathBuf> {
     let workspace = places.workspace();
     let mut roots = near.to_vec();
     let distant = workspace.worktrees().iter().filter(|root| !near.contains(root));
@@ -109,7 +113,7 @@ pub(super) fn of_call(
     cwd: Option<&Path>,
     secret_files: &[PathBuf],
     places: &Places,
-    settings: &Settings,
+    settings: &UndoSettings,
 ) -> BTreeMap<PathBuf, Coverage> {
     let named = named_paths(effects);
     let mut entered: Vec<&Path> = named.iter().map(PathBuf::as_path).collect();
@@ -175,7 +179,7 @@ fn locate<'p>(
     path: &'p Path,
     roots: &[PathBuf],
     places: &Places,
-    settings: &Settings,
+    settings: &UndoSettings,
 ) -> Option<(PathBuf, &'p Path)> {
     if settings.left_out.iter().any(|left_out| path.starts_with(left_out)) {
         return None;

@@ -1,8 +1,7 @@
 //! How a workspace's stores are doing, and clearing them.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::entry::Omission;
 use super::point::Record;

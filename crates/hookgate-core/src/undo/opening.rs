@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::settings::{Settings, stores_in};
+use super::settings::{UndoSettings, stores_in};
 use super::snapshot::Scope;
 use super::storage::RootStore;
 use super::summary::Part;
@@ -13,7 +13,7 @@ use crate::Places;
 impl Store {
     /// The points of the workspace of `places`. If its project was renamed, they follow it.
     pub fn new(places: &Places) -> Self {
-        let settings = Settings::new(places);
+        let settings = UndoSettings::new(places);
         let mut own = coverage::near_roots(places, &[]);
         own.extend(places.workspace().git_directories());
         let renamed = |root: &PathBuf| RootStore::following_renames(&settings.stores, root);

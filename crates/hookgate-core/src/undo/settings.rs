@@ -12,7 +12,7 @@ const NEVER_COPIED: [&str; 3] = [".ssh", ".gnupg", ".password-store"];
 
 /// It can be sent to the process that copies in the background.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Settings {
+pub(super) struct UndoSettings {
     /// The directory that holds a store for each root.
     pub(super) stores: StoredPath,
     /// The real path of the user's home.
@@ -21,7 +21,7 @@ pub(super) struct Settings {
     pub(super) left_out: Vec<StoredPath>,
 }
 
-impl Settings {
+impl UndoSettings {
     pub(super) fn new(places: &Places) -> Self {
         let home = real(places.home());
         let own = [places.state(), places.trail(), places.cache()].map(real);

@@ -10,7 +10,7 @@ use super::Error;
 use super::first_format::{self, OldPoint};
 use super::point::{Cause, Record};
 use super::restore::{Restored, Survey};
-use super::settings::Settings;
+use super::settings::UndoSettings;
 use super::storage::{self, PROMPT, PointFile, RootStore, id_in_name};
 use super::summary::{Part, Point};
 use crate::Places;
@@ -19,7 +19,7 @@ use crate::Places;
 #[derive(Clone, Debug)]
 pub struct Store {
     pub(super) places: Places,
-    pub(super) settings: Settings,
+    pub(super) settings: UndoSettings,
     /// The stores in which this project's calls have points.
     pub(super) roots: Vec<RootStore>,
     /// Those among them that others use too: the home's, and those of directories that a session added.

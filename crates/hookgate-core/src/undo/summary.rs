@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::entry::{Entry, Node, Omission};
-use super::git::{self, HistoryLoss, recover::ref_in_words};
+use super::git::recover::ref_in_words;
+use super::git::{self, HistoryLoss};
 use super::point::{Cause, Change, Damage, Heading, Record};
 use super::storage::RootStore;
 

@@ -166,7 +166,8 @@ fn under_secret_name(name: NameKind, value: &str) -> Reason {
 }
 
 fn under_ambiguous_name(value: &str) -> Reason {
-    let is_a_name = shape::is_made_of_words(value) || shape::is_slug(value) || value.contains(' ');
+    let is_readable_slug = shape::is_slug(value) && !shape::has_jumbled_word(value);
+    let is_a_name = shape::is_made_of_words(value) || is_readable_slug || value.contains(' ');
     if value.len() >= GENERATED_IN_FILE && is_generated(value) {
         Reason::Generated
     } else if sample::is_test_value(value) {

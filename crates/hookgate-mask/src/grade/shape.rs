@@ -69,6 +69,13 @@ pub(crate) fn is_slug(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || is_separator(c))
 }
 
+/// Whether letters and digits take turns in one of its words more than in `v2`, `k8s` or `l10n2`.
+pub(crate) fn has_jumbled_word(text: &str) -> bool {
+    let is_turn = |pair: &&[u8]| pair[0].is_ascii_digit() != pair[1].is_ascii_digit();
+    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    words.any(|word| word.as_bytes().windows(2).filter(is_turn).count() > 3)
+}
+
 /// Whether it names something at a service: a price, a subnet, a publishable key, a wallet.
 pub(crate) fn is_public_identifier(text: &str) -> bool {
     let is_wallet = |hex: &str| hex.len() == 40 && hex.bytes().all(|it| it.is_ascii_hexdigit());

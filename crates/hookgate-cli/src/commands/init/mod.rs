@@ -96,10 +96,12 @@ impl Work {
             registration::add(file, &Registration { form, prefix, inherited })?;
         }
         // With a broken policy, the hooks would deny every call.
-        let policy = match self.has(SettingsScope::User) && self.policy.exists() {
-            true => Policy::load(&self.policy, &self.places)?,
-            false if self.has(SettingsScope::User) => Policy::starter(&self.places),
-            false => Policy::discover(&self.places, None)?,
+        let policy = if !self.has(SettingsScope::User) {
+            Policy::discover(&self.places, None)?
+        } else if self.policy.exists() {
+            Policy::load(&self.policy, &self.places)?
+        } else {
+            Policy::starter(&self.places)
         };
         if self.has(SettingsScope::Local) {
             ensure!(
@@ -174,10 +176,12 @@ impl Work {
     fn write_policy(&mut self) -> anyhow::Result<()> {
         let is_current =
             fs::read_to_string(&self.policy).is_ok_and(|text| text.lines().eq(STARTER.lines()));
-        let verb = match self.policy.exists() {
-            true if is_current || !self.has_unedited_policy() => "kept",
-            true => "updated",
-            false => "created",
+        let verb = if !self.policy.exists() {
+            "created"
+        } else if is_current || !self.has_unedited_policy() {
+            "kept"
+        } else {
+            "updated"
         };
         if verb != "kept" {
             settings::replace(&self.policy, STARTER)?;

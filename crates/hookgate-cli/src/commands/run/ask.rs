@@ -1,10 +1,9 @@
 //! Puts what is left to ask to the person at the terminal.
 
 use std::ffi::OsString;
-use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
-use std::thread;
+use std::{fs, thread};
 
 use hookgate::event::{Event, Permission, PermissionRequest, ToolRequest};
 use hookgate::{Context, Places};

@@ -21,7 +21,7 @@ const BAD: Style = AnsiColor::Red.on_default();
 const SHOWN_LINES: usize = 4;
 const SHOWN_WIDTH: usize = 240;
 
-/// The fields that say what a call is about, the most telling first.
+/// The fields that say what a call is about, the most informative first.
 const SUBJECTS: [&str; 8] =
     ["command", "file_path", "notebook_path", "url", "pattern", "query", "skill", "description"];
 

@@ -134,7 +134,9 @@ fn read_specific(
         Refusal::Block | Refusal::Impossible => {}
     }
     let mut unknown = fields.rest(&[])?;
-    unknown.extend((!of_decision.is_empty()).then(|| ("decision".into(), of_decision.into())));
+    if !of_decision.is_empty() {
+        unknown.insert("decision".into(), of_decision.into());
+    }
     if names_event { Ok(unknown) } else { Err(Mistake::EventName(kind.name)) }
 }
 

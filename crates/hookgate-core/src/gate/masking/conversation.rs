@@ -10,7 +10,7 @@ use crate::Places;
 use crate::agent::{Agent, Capabilities};
 use crate::event::{GateEvent, Reply};
 use crate::policy::Judgement;
-use crate::secret::Care;
+use crate::secret::ScanDepth;
 use crate::store::{Entry, OnDamage, SessionState, StateError};
 
 const COPIED: &str = "it is a copy of a conversation that holds a secret";
@@ -42,7 +42,7 @@ impl Masking {
     ) -> Result<Option<String>, HookError> {
         self.redact_transcripts(agent);
         self.take::<LastStop>(event)?;
-        let masker = self.secrets().refresh(Care::Thorough)?.clone();
+        let masker = self.secrets().refresh(ScanDepth::Thorough)?.clone();
         if let Some(reason) = self.secret_in_conversation(agent, event)? {
             return Ok(Some(reason));
         }

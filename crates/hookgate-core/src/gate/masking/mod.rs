@@ -28,7 +28,7 @@ use crate::agent::{Agent, Capabilities};
 use crate::event::{GateEvent, Reply};
 use crate::judge::question_about_git;
 use crate::policy::{Judgement, Policy};
-use crate::secret::{Care, Secrets, SecretsError};
+use crate::secret::{ScanDepth, Secrets, SecretsError};
 use crate::store::SessionState;
 
 /// The name under which masking's verdicts are recorded.
@@ -203,7 +203,7 @@ impl Masking {
     fn masker_for_output(&self, event: &GateEvent<'_>) -> Result<Masker, SecretsError> {
         let mut secrets = self.secrets();
         secrets.set_session(event.session_id);
-        let mut care = Care::Routine;
+        let mut care = ScanDepth::Routine;
         let output = event.call.as_ref().and_then(|call| call.output);
         for text in unmasked::texts(output.unwrap_or("null")) {
             care = care.max(secrets.preview(text.as_bytes()));

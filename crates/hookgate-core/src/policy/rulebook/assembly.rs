@@ -195,7 +195,9 @@ impl<'s> Assembler<'s> {
     ) -> Result<(), PolicyError> {
         let mut reached = BTreeSet::new();
         for rule in std::mem::take(&mut tree.rules) {
-            reached.extend((!rule.observes).then(|| rule.id.clone()));
+            if !rule.observes {
+                reached.insert(rule.id.clone());
+            }
             let rules = self.amend(rule, &own)?;
             tree.rules.extend(rules);
         }
@@ -237,7 +239,9 @@ impl<'s> Assembler<'s> {
     ) -> Settings {
         if author.observes {
             let note = format!("{path}: its settings do not count while it only observes");
-            self.assembly.notes.extend((own != Settings::default()).then_some(note));
+            if own != Settings::default() {
+                self.assembly.notes.push(note);
+            }
             return Settings::default();
         }
         if author.is_trusted {

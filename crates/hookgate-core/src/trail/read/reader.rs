@@ -38,7 +38,7 @@ pub struct Reader {
     pub(super) places: Arc<Places>,
     /// The folders that are read in place of this machine's trail.
     pub(super) gathered: Arc<[PathBuf]>,
-    pub(super) scope: Scope,
+    pub(super) scope: Coverage,
     pub(super) since: Timestamp,
     pub(super) scrubber: Arc<Scrubber>,
     /// Whether that scrubber knows the secrets of the sessions that are read.
@@ -47,7 +47,7 @@ pub struct Reader {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Scope {
+pub(super) enum Coverage {
     Workspace,
     Sessions(String),
     All,
@@ -70,7 +70,7 @@ impl Reader {
         Self {
             places: places.clone().into(),
             gathered: Arc::default(),
-            scope: Scope::Workspace,
+            scope: Coverage::Workspace,
             since: Timestamp::MIN,
             scrubber,
             knows_secrets: true,
@@ -81,14 +81,14 @@ impl Reader {
     /// Covers every project.
     #[must_use]
     pub fn all_projects(self) -> Self {
-        Self { scope: Scope::All, ..self }
+        Self { scope: Coverage::All, ..self }
     }
 
     /// Covers the session with this id or, if there is none, those whose ids begin so. They may
     /// be of any project.
     #[must_use]
     pub fn session(self, id: &str) -> Self {
-        Self { scope: Scope::Sessions(id.into()), ..self }
+        Self { scope: Coverage::Sessions(id.into()), ..self }
     }
 
     /// Covers every session in these folders and those below them, in place of this machine's.
@@ -203,7 +203,9 @@ impl Reader {
 
     /// The files that may hold a covered session. A session's id is looked for by their names.
     fn candidates(&self) -> Result<Vec<PathBuf>, Error> {
-        let (Scope::Sessions(id), []) = (&self.scope, &*self.gathered) else { return self.files() };
+        let (Coverage::Sessions(id), []) = (&self.scope, &*self.gathered) else {
+            return self.files();
+        };
         let exact = file::of_session(self.places.trail(), id);
         if exact.is_file() {
             return Ok(vec![exact]);
@@ -226,15 +228,15 @@ impl Reader {
             listing::winnow(&mut sessions);
         }
         match &self.scope {
-            Scope::Workspace if !sessions.is_empty() => {
+            Coverage::Workspace if !sessions.is_empty() => {
                 let workspace = self.places.workspace();
                 sessions.retain(|session| session.is_of(&self.places, &workspace));
             }
-            Scope::Sessions(id) if sessions.iter().any(|session| session.id == *id) => {
+            Coverage::Sessions(id) if sessions.iter().any(|session| session.id == *id) => {
                 sessions.retain(|session| session.id == *id);
             }
-            Scope::Sessions(start) => sessions.retain(|session| session.id.starts_with(start)),
-            Scope::Workspace | Scope::All => {}
+            Coverage::Sessions(start) => sessions.retain(|session| session.id.starts_with(start)),
+            Coverage::Workspace | Coverage::All => {}
         }
         Ok(sessions)
     }

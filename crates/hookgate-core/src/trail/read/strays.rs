@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::reader::Scope;
+use super::reader::Coverage;
 use super::session;
 use super::transcript::Transcript;
 use crate::agent::claude::messages::transcript;
@@ -53,7 +53,7 @@ pub(super) fn find(reader: &Reader, all: &[Session]) -> Vec<Stray> {
 
 fn grounds(reader: &Reader, all: &[Session]) -> Vec<Ground> {
     let mut projects = BTreeSet::from([reader.places.project()]);
-    if let Scope::All = reader.scope {
+    if let Coverage::All = reader.scope {
         projects.extend(all.iter().filter_map(Session::project));
     }
     let grounds = projects.into_iter().filter_map(|project| {
@@ -65,7 +65,7 @@ fn grounds(reader: &Reader, all: &[Session]) -> Vec<Ground> {
             .iter()
             .find(|session| session.project.is_some() && session.is_of(&places, &workspace));
         // Among all projects, the directory that the reader happens to be in counts only if it is one.
-        if first.is_none() && !all.is_empty() && matches!(reader.scope, Scope::All) {
+        if first.is_none() && !all.is_empty() && matches!(reader.scope, Coverage::All) {
             return None;
         }
         let roots = workspace.roots().map(Path::to_owned).collect();

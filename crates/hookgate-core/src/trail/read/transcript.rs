@@ -55,7 +55,7 @@ impl Transcript {
         None
     }
 
-    /// Gives `each` the telling messages that were written since the last time.
+    /// Gives `each` the relevant messages that were written since the last time.
     pub(crate) fn read(&mut self, mut each: impl FnMut(&Object)) -> io::Result<()> {
         let mut text = Vec::new();
         for path in transcript::with_subagents(&self.path) {

@@ -5,7 +5,7 @@ use std::fs;
 
 use super::chain::Break;
 use super::listing;
-use super::reader::Scope;
+use super::reader::Coverage;
 use super::report::{Checked, Fault, Finding, Report};
 use super::strays::{self, Stray};
 use crate::trail::format::file;
@@ -33,7 +33,7 @@ impl Reader {
         for session in &self.sessions()? {
             check.session(self.unread(session), heads)?;
         }
-        let has_strays = self.gathered.is_empty() && !matches!(self.scope, Scope::Sessions(_));
+        let has_strays = self.gathered.is_empty() && !matches!(self.scope, Coverage::Sessions(_));
         if has_strays || !check.doubtful.is_empty() {
             let all = listing::sessions(self.files()?, |_, _| true)?;
             if has_strays {

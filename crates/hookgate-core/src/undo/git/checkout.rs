@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::stamp::Stamp;
 use crate::undo::point::{Findings, Transition};
-use crate::undo::settings::Settings;
+use crate::undo::settings::UndoSettings;
 use crate::undo::snapshot::Snapshot;
 use crate::undo::storage::Digest;
 use crate::undo::stored_path::StoredPath;
@@ -94,7 +94,7 @@ impl Transition<Checkout> {
 pub(in crate::undo) fn repository_at(
     root: &Path,
     directory: &Path,
-    settings: &Settings,
+    settings: &UndoSettings,
 ) -> Option<Repository> {
     let found = if directory.as_os_str().is_empty() {
         Repository::holding(root, &settings.home)
@@ -108,7 +108,7 @@ pub(in crate::undo) fn repository_at(
 pub(in crate::undo) fn refresh_checkouts(
     snapshot: &mut Snapshot,
     root: &Path,
-    settings: &Settings,
+    settings: &UndoSettings,
     findings: &mut Findings,
 ) -> bool {
     let mut is_modified = false;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{VITAL, is_git_directory};
 use crate::undo::point::{Findings, Transition};
-use crate::undo::settings::Settings;
+use crate::undo::settings::UndoSettings;
 use crate::undo::snapshot::Snapshot;
 use crate::undo::stored_path::StoredPath;
 
@@ -79,7 +79,7 @@ pub(in crate::undo) fn repository_in(root: &Path, git_dir: &Path, home: &Path) -
 pub(in crate::undo) fn refresh_repositories<'p>(
     snapshot: &mut Snapshot,
     root: &Path,
-    settings: &Settings,
+    settings: &UndoSettings,
     changed: impl Iterator<Item = &'p StoredPath>,
     findings: &mut Findings,
 ) {

@@ -5,7 +5,7 @@ use std::io;
 use super::{Recorder, Report, WAIT_AFTER};
 use crate::undo::point::Record;
 use crate::undo::scan::Waits;
-use crate::undo::settings::Settings;
+use crate::undo::settings::UndoSettings;
 use crate::undo::snapshot::Scope;
 use crate::undo::storage::{OpenCall, Start};
 use crate::undo::summary::{Part, Point};
@@ -41,7 +41,7 @@ impl Recorder<'_> {
         let ending_of = |call: &OpenCall| endings.iter().copied().find(|it| it.includes(call));
         let mut parts = Vec::new();
         for (store, calls) in self.open_calls(|call| ending_of(call).is_some()) {
-            let settings = Settings::new(self.places);
+            let settings = UndoSettings::new(self.places);
             let closed = Watch::open(&store, &settings).and_then(|mut watch| {
                 for (ending, call) in
                     calls.into_iter().filter_map(|call| Some((ending_of(&call)?, call)))

@@ -12,7 +12,7 @@ use crate::undo::coverage::{self, Coverage};
 use crate::undo::entry::SessionKey;
 use crate::undo::point::Cause;
 use crate::undo::scan::Waits;
-use crate::undo::settings::Settings;
+use crate::undo::settings::UndoSettings;
 use crate::undo::storage::{Ledger, OpenCall, RootStore, Start};
 use crate::undo::stored_path::StoredPath;
 use crate::undo::watch::Watch;
@@ -48,7 +48,7 @@ impl Recorder<'_> {
         budget: u64,
         secret_files: &[PathBuf],
     ) -> Report {
-        let settings = Settings::new(self.places);
+        let settings = UndoSettings::new(self.places);
         let parts = coverage::of_call(call.effects, call.cwd, secret_files, self.places, &settings);
         let known = self.session().roots;
         if parts.keys().any(|root| !known.contains(root.as_os_str())) {
@@ -130,7 +130,7 @@ impl Recorder<'_> {
         if Timestamp::now().duration_since(call.since) < MAX_START_DELAY {
             return store.update_ledger(start);
         }
-        let settings = Settings::new(self.places);
+        let settings = UndoSettings::new(self.places);
         let mut watch = Watch::open(store, &settings)?;
         watch.look(&call.scope, Waits { named: &call.named, others: WAIT_AFTER }, None)?;
         start(&mut watch.ledger);

@@ -19,7 +19,7 @@ pub(super) use session::UndoSession;
 use super::background::{Job, Launcher};
 use super::coverage;
 use super::entry::{Omission, SessionKey};
-use super::settings::{Settings, stores_directory};
+use super::settings::{UndoSettings, stores_directory};
 use super::storage::{self, OpenCall, PROMPT, RootStore};
 use super::summary::Point;
 use super::watch::Watch;
@@ -88,7 +88,7 @@ impl Recorder<'_> {
         if self.session().has_begun {
             return report;
         }
-        let settings = Settings::new(self.places);
+        let settings = UndoSettings::new(self.places);
         let mut roots =
             coverage::whole_roots(self.places, &settings, &coverage::near_roots(self.places, &[]));
         roots.retain(|root| {
@@ -110,7 +110,7 @@ impl Recorder<'_> {
     fn finish(
         &self,
         mut watch: Watch<'_>,
-        settings: &Settings,
+        settings: &UndoSettings,
         report: &mut Report,
     ) -> io::Result<()> {
         let saved = watch.save();

@@ -13,7 +13,7 @@ use super::{Restored, write};
 use crate::undo::entry::Entry;
 use crate::undo::git::{self, Checkout, HistoryLoss, Refs, recover};
 use crate::undo::point::Transition;
-use crate::undo::settings::Settings;
+use crate::undo::settings::UndoSettings;
 use crate::undo::snapshot::{PathSet, is_at_or_beneath};
 use crate::undo::stored_path::StoredPath;
 use crate::undo::summary::Part;
@@ -56,7 +56,7 @@ impl Survey {
         plan: &mut RootPlan,
         parts: &[&Part],
         wanted: Wanted<'_>,
-        settings: &Settings,
+        settings: &UndoSettings,
     ) {
         // Of several calls that destroyed a repository, the oldest has the one that is wanted.
         for part in parts.iter().rev() {
@@ -95,7 +95,7 @@ impl Survey {
         plan: &mut RootPlan,
         part: &Part,
         wanted: Wanted<'_>,
-        settings: &Settings,
+        settings: &UndoSettings,
     ) {
         let record = &part.record;
         let mut directories = record.findings.deleted_histories();
@@ -157,7 +157,7 @@ impl RootPlan {
     pub(super) fn restore_refs(
         &self,
         source: &mut Source<'_>,
-        settings: &Settings,
+        settings: &UndoSettings,
         restored: &mut Restored,
     ) {
         for (git_dir, refs, loss) in &self.history.losses {
@@ -186,7 +186,7 @@ impl RootPlan {
     pub(super) fn restore_indexes(
         &self,
         source: &mut Source<'_>,
-        settings: &Settings,
+        settings: &UndoSettings,
         restored: &mut Restored,
     ) {
         for (top, checkout) in &self.history.checkouts {

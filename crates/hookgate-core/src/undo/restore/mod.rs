@@ -22,7 +22,7 @@ use source::Source;
 use super::entry::{Entry, Node, Omission};
 use super::point::Cause;
 use super::scan::{Waits, sqlite};
-use super::settings::Settings;
+use super::settings::UndoSettings;
 use super::snapshot::{PathSet, Scope};
 use super::storage::{OpenCall, RootStore};
 use super::stored_path::StoredPath;
@@ -43,7 +43,7 @@ pub struct Restored {
 }
 
 impl Survey {
-    pub(super) fn carry_out(&self, settings: &Settings, project: &Path) -> Restored {
+    pub(super) fn carry_out(&self, settings: &UndoSettings, project: &Path) -> Restored {
         let mut restored = Restored::default();
         let id = watch::new_id("undo");
         // A linked working tree's repository is another root, and must be back before its files.
@@ -63,7 +63,7 @@ impl Survey {
     /// content is its target. Returns the files whose copy cannot be read.
     pub(super) fn read_old_versions(
         &self,
-        settings: &Settings,
+        settings: &UndoSettings,
         mut visit: impl FnMut(&Path, &mut dyn Read) -> io::Result<()>,
     ) -> Vec<(PathBuf, io::Error)> {
         let mut failures = Vec::new();
@@ -102,7 +102,7 @@ struct OwnPoint<'a> {
 }
 
 impl RootPlan {
-    fn carry_out(&self, own: &OwnPoint<'_>, settings: &Settings, restored: &mut Restored) {
+    fn carry_out(&self, own: &OwnPoint<'_>, settings: &UndoSettings, restored: &mut Restored) {
         let root = &self.store.root;
         let mut touched: PathSet =
             self.files.keys().cloned().chain(self.history.git_directories()).collect();
@@ -147,7 +147,7 @@ impl RootPlan {
     fn write(
         &self,
         files: &BTreeMap<StoredPath, Entry>,
-        settings: &Settings,
+        settings: &UndoSettings,
         restored: &mut Restored,
     ) {
         let mut source = Source::new(&self.store, &settings.home);
@@ -185,7 +185,7 @@ impl RootPlan {
 /// Copies what is in `scope` now, and opens the undo as a call. The store stays locked.
 fn begin<'a>(
     store: &'a RootStore,
-    settings: &'a Settings,
+    settings: &'a UndoSettings,
     scope: &Scope,
     waits: Waits<'_>,
     own: &OwnPoint<'_>,

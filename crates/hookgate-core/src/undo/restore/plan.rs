@@ -9,7 +9,7 @@ use super::history::HistoryPlan;
 use crate::undo::entry::{Entry, Node, Omission};
 use crate::undo::git;
 use crate::undo::point::{Blame, Change};
-use crate::undo::settings::Settings;
+use crate::undo::settings::UndoSettings;
 use crate::undo::storage::RootStore;
 use crate::undo::stored_path::StoredPath;
 use crate::undo::summary::{Part, Point};
@@ -99,7 +99,11 @@ pub(super) struct RootPlan {
 impl Survey {
     /// Plans the undo of `points`, which come oldest first. With any `wanted` paths, only what lies
     /// at or beneath those is planned.
-    pub(in crate::undo) fn of(points: &[Point], wanted: &[PathBuf], settings: &Settings) -> Self {
+    pub(in crate::undo) fn of(
+        points: &[Point],
+        wanted: &[PathBuf],
+        settings: &UndoSettings,
+    ) -> Self {
         let mut by_store = BTreeMap::<_, Vec<&Part>>::new();
         for part in points.iter().rev().flat_map(|point| &point.parts) {
             by_store.entry((&part.store.root, &part.store.directory)).or_default().push(part);
@@ -116,7 +120,7 @@ impl Survey {
     }
 
     /// `parts` are of one store, and come newest first.
-    fn add_root(&mut self, parts: &[&Part], wanted: Wanted<'_>, settings: &Settings) {
+    fn add_root(&mut self, parts: &[&Part], wanted: Wanted<'_>, settings: &UndoSettings) {
         let Some(newest) = parts.first() else { return };
         let (store, is_first_format) = (newest.store.clone(), newest.is_first_format);
         if !store.root.is_dir() && !parts.iter().any(|part| part.record.findings.is_root_removed) {

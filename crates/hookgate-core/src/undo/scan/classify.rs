@@ -14,7 +14,7 @@ use crate::undo::entry::{
     Backup, Content, Entry, HISTORY_DIRECTORIES, Journal, Node, Omission, Permissions, Role,
 };
 use crate::undo::git::{Checkout, CommittedFiles, is_git_directory, repository_at};
-use crate::undo::settings::Settings;
+use crate::undo::settings::UndoSettings;
 use crate::undo::snapshot::Scope;
 use crate::undo::storage::Digest;
 use crate::undo::stored_path::StoredPath;
@@ -54,7 +54,7 @@ pub(super) struct Classifier<'a> {
     root: &'a Path,
     root_role: Role,
     scope: &'a Scope,
-    settings: &'a Settings,
+    settings: &'a UndoSettings,
     checkouts: &'a mut BTreeMap<StoredPath, Checkout>,
     /// The files of each checkout's last commit, once they have been needed.
     committed: BTreeMap<StoredPath, CommittedFiles>,
@@ -68,7 +68,7 @@ impl<'a> Classifier<'a> {
         checkouts: &'a mut BTreeMap<StoredPath, Checkout>,
         root: &'a Path,
         scope: &'a Scope,
-        settings: &'a Settings,
+        settings: &'a UndoSettings,
     ) -> Self {
         Self {
             root,

@@ -4,10 +4,9 @@
 //! own files, and secret files. The rest is *optional*, and is taken small before large, with
 //! likely build output last.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use super::{CopyError, Opener, copy_file};
 use crate::stamp::Stamp;

@@ -15,7 +15,7 @@ use super::stale::{open_directory, stale_directories};
 use crate::stamp::Stamp;
 use crate::undo::entry::{Entry, Node, Omission, Role};
 use crate::undo::git::holds_loose_objects;
-use crate::undo::settings::Settings;
+use crate::undo::settings::UndoSettings;
 use crate::undo::snapshot::{Listing, Scope, Snapshot};
 use crate::undo::stored_path::StoredPath;
 
@@ -41,7 +41,7 @@ impl<'a> Lister<'a> {
         snapshot: &'a mut Snapshot,
         root: &'a Path,
         scope: &'a Scope,
-        settings: &'a Settings,
+        settings: &'a UndoSettings,
     ) -> Self {
         Self {
             root,

@@ -22,7 +22,7 @@ pub(super) use stale::is_unchanged;
 
 use super::git;
 use super::point::{Blame, Change, Findings};
-use super::settings::Settings;
+use super::settings::UndoSettings;
 use super::snapshot::{Scope, Snapshot};
 
 /// What the first two steps of a scan found. The files that changed have not been read yet.
@@ -37,7 +37,7 @@ pub(super) fn list_changes(
     snapshot: &mut Snapshot,
     root: &Path,
     scope: &Scope,
-    settings: &Settings,
+    settings: &UndoSettings,
 ) -> Listed {
     let mut findings = Findings::default();
     let mut is_modified = git::refresh_checkouts(snapshot, root, settings, &mut findings);

@@ -21,7 +21,7 @@ use serde::de::DeserializeOwned;
 use super::entry::{Entry, Omission};
 use super::point::{Cause, Heading, Record};
 use super::scan::{self, Allowance, Keeper, Waits};
-use super::settings::Settings;
+use super::settings::UndoSettings;
 use super::snapshot::{PathSet, Scope, Snapshot};
 use super::storage::{self, LEDGER, Ledger, OpenCall, RootStore, SNAPSHOT};
 use super::stored_path::StoredPath;
@@ -33,7 +33,7 @@ pub(super) const NO_WAITING: Waits<'static> =
 
 pub(super) struct Watch<'a> {
     pub(super) store: &'a RootStore,
-    settings: &'a Settings,
+    settings: &'a UndoSettings,
     /// Whether the files to copy must be chosen anew, though none has changed.
     is_reconfigured: bool,
     pub(super) ledger: Ledger,
@@ -49,7 +49,7 @@ pub(super) struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     /// Takes the lock of a store that exists, and loads it.
-    pub(super) fn open(store: &'a RootStore, settings: &'a Settings) -> io::Result<Self> {
+    pub(super) fn open(store: &'a RootStore, settings: &'a UndoSettings) -> io::Result<Self> {
         let lock = store.lock()?;
         let mut warnings = Vec::new();
         let ledger: Option<Ledger> = read_or_set_aside(&store.path(LEDGER), &mut warnings)?;

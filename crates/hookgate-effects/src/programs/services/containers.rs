@@ -3,12 +3,11 @@
 use super::objects::scope_values;
 use crate::effect_list::CommandOrigin;
 use crate::files::{join, normalize};
-use crate::gap;
 use crate::machine::{Machine, Mount, Storage};
 use crate::process::Process;
 use crate::programs::table::Invocation;
 use crate::scratch::Resource;
-use crate::{Access, Analysis, Extent};
+use crate::{Access, Analysis, Extent, gap};
 
 /// `docker run`. What it mounts from this machine counts as the paths that it is, and its named
 /// volumes outlast it.

@@ -13,7 +13,7 @@ fn the_header_names_an_altered_session_and_a_filter_even_with_no_call_left() {
     let scene = TrailFixture::new();
     scene.record([in_session("first", bash("a", "ls")), bash("b", "pwd")]);
     let page = scene.text("export");
-    assert!(!page.contains("altered") && !page.contains("Filtered"));
+    assert!(["altered", "Filtered"].iter().all(|warning| !header(&page).contains(warning)));
     fs::write(scene.file(), fs::read_to_string(scene.file()).unwrap().replace("pwd", "id"))
         .unwrap();
     let page = scene.text("export --outcome succeeded");

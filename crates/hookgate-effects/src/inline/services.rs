@@ -156,8 +156,11 @@ fn starts_like(tokens: &[Token<'_>], pattern: &[Token<'_>]) -> bool {
     })
 }
 
-/// Whether `text` starts as prose does, like "Drop table here". SQL is in one case.
+/// Whether `text` starts as prose does, like "Drop table here". SQL has its keywords in one case.
 fn is_a_sentence(text: &str) -> bool {
-    let mut letters = text.trim_start().chars();
-    letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase)
+    let mut words = text.split_whitespace();
+    let (Some(first), Some(second)) = (words.next(), words.next()) else { return false };
+    first.starts_with(char::is_uppercase)
+        && first.ends_with(char::is_lowercase)
+        && second.starts_with(char::is_lowercase)
 }

@@ -174,7 +174,10 @@ impl Analysis<'_> {
             self.imply(&[&["graphql-delete", &noun, &place], options].concat(), process);
         }
         let settings = body.to_lowercase().replace([' ', '"', '\'', '\\'], "");
-        let is_repository = path.contains("/repos/") || path.contains("/projects/");
+        let is_repository = matches!(
+            Vec::from_iter(path.split('/'))[..],
+            [.., "repos", _, _] | [.., "projects", _]
+        );
         if is_repository && !is_local && PUBLIC_SETTINGS.iter().any(|it| settings.contains(it)) {
             self.imply(&["gh", "repo", "edit", "--visibility", "public"], process);
         }

@@ -174,7 +174,7 @@ fn tokens(script: &str) -> Vec<Token<'_>> {
                 (Some(Token::End), rest)
             }
             '\'' => {
-                let (text, rest) = until(after, "'");
+                let (text, rest) = until_closing_quote(after);
                 (Some(Token::Text(text)), rest)
             }
             '"' | '`' => {
@@ -221,6 +221,17 @@ fn tokens(script: &str) -> Vec<Token<'_>> {
 /// What stands before `end`, and what follows it. Without an `end`, all stands before.
 fn until<'s>(text: &'s str, end: &str) -> (&'s str, &'s str) {
     text.split_once(end).unwrap_or((text, ""))
+}
+
+/// The same for the end of a string. MySQL takes `'O\'Brien'` for one string, and PostgreSQL ends
+/// `'C:\'` at its second quote, so a backslash escapes only a quote that a letter follows.
+fn until_closing_quote(text: &str) -> (&str, &str) {
+    let is_escaped =
+        |at: usize| text[..at].ends_with('\\') && text[at + 1..].starts_with(char::is_alphabetic);
+    match text.match_indices('\'').find(|(at, _)| !is_escaped(*at)) {
+        Some((at, _)) => (&text[..at], &text[at + 1..]),
+        None => (text, ""),
+    }
 }
 
 /// The `$$` or `$tag$` that `text` starts with, and what follows it.

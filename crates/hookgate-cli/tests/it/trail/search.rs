@@ -76,7 +76,9 @@ fn a_rewritten_call_is_found_by_what_ran() {
 fn an_answer_says_when_a_script_may_have_touched_the_file() {
     let scene = TrailFixture::new();
     scene.record(ran_as("listed", "ls", "ls"));
+    scene.record(ran_as("compared", "make clean", "make clean"));
     assert!(!scene.outcome("log --path data").1.contains("ran a script"));
+    scene.0.write(scene.0.places().user_policy(), "version = 1\nundo = false\n").unwrap();
     scene.record(ran_as("built", "make clean", "make clean"));
     assert!(scene.outcome("log --path data").1.contains("1 call ran a script"));
     scene.record(ran_as("merged", "git merge a", "git merge a"));

@@ -21,6 +21,8 @@ HOST = $(shell rustc --print host-tuple)
 # Linked statically, the command also runs on a Linux with an older C library, or with musl.
 STATIC = $(if $(findstring linux,$(HOST)),-C target-feature=+crt-static -C relocation-model=static)
 MANIFESTS := Cargo.toml bench/Cargo.toml fuzz/Cargo.toml
+PACKAGED = $(CURDIR)/target/$(HOST)/release/hookgate
+BUILD_PACKAGED = RUSTFLAGS="$(STATIC)" cargo build --locked --release --package hookgate-cli --target $(HOST)
 PYTHON_SOURCES := --config pyproject.toml python ../packages/python
 EXAMPLES := approve protect_env replace_output rewrite_input test_a_hook
 
@@ -89,9 +91,9 @@ crates: $(CLAUDE)
 # `make dist COMMAND=PATH` packs a command that is already built.
 dist:
 ifndef COMMAND
-	RUSTFLAGS="$(STATIC)" cargo build --locked --release --package hookgate-cli --target $(HOST)
+	$(BUILD_PACKAGED)
 endif
-	packages/build $(or $(COMMAND),target/$(HOST)/release/hookgate) dist
+	packages/build $(or $(COMMAND),$(PACKAGED)) dist
 
 faults:
 	cargo build --locked --example load_host
@@ -100,7 +102,7 @@ faults:
 		hookgate=target/debug/examples/load_host
 
 bench: $(CLAUDE) $(VENV)/ruff bench/node_modules .tools/openmoat
-	cargo build --locked --release
+	$(BUILD_PACKAGED)
 	cargo build --locked --release --package hookgate --example load_host
 	cargo build --locked --release --manifest-path bench/Cargo.toml
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only speed,fault --beside agent-sdk-rs \
@@ -113,21 +115,21 @@ bench: $(CLAUDE) $(VENV)/ruff bench/node_modules .tools/openmoat
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only soak \
 		hookgate=$(RELEASE)/examples/load_host
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only serial --beside python \
-		"python=$(PYTHON_HOST)" "relay=env HOST_RELAY=$(RELEASE)/hookgate $(PYTHON_HOST)" \
+		"python=$(PYTHON_HOST)" "relay=env HOST_RELAY=$(PACKAGED) $(PYTHON_HOST)" \
 		"pipe=env HOST_RELAY=$(CURDIR)/bench/dispatch/hosts/pipe.sh $(PYTHON_HOST)"
 	python3 bench/dispatch/run.py --cli $(RIG)/load-cli --only tenth \
-		"relay=env HOST_RELAY=$(RELEASE)/hookgate $(PYTHON_HOST)"
-	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(RELEASE)/hookgate \
+		"relay=env HOST_RELAY=$(PACKAGED) $(PYTHON_HOST)"
+	python3 bench/hook/run.py --timer $(RIG)/timer --hookgate $(PACKAGED) \
 		--openmoat .tools/openmoat/bin/openmoat --safety-net bench/node_modules/.bin/cc-safety-net
-	python3 bench/call.py $(RELEASE)/hookgate .tools/claude/node_modules/.bin/claude
-	python3 bench/history.py $(RELEASE)/hookgate
-	python3 bench/filter.py $(RELEASE)/hookgate
-	python3 bench/secrets/score.py $(RELEASE)/hookgate
-	python3 bench/secrets/score.py $(RELEASE)/hookgate bench/secrets/hard/cases.txt
-	python3 bench/undo.py $(RELEASE)/hookgate
-	python3 bench/guard/state.py $(RELEASE)/hookgate
-	python3 bench/trail.py $(RELEASE)/hookgate
-	python3 bench/guard/score.py --setup "$(RELEASE)/hookgate init" -- "$(RELEASE)/hookgate hook"
+	python3 bench/call.py $(PACKAGED) .tools/claude/node_modules/.bin/claude
+	python3 bench/history.py $(PACKAGED)
+	python3 bench/filter.py $(PACKAGED)
+	python3 bench/secrets/score.py $(PACKAGED)
+	python3 bench/secrets/score.py $(PACKAGED) bench/secrets/hard/cases.txt
+	python3 bench/undo.py $(PACKAGED)
+	python3 bench/guard/state.py $(PACKAGED)
+	python3 bench/trail.py $(PACKAGED)
+	python3 bench/guard/score.py --setup "$(PACKAGED) init" -- "$(PACKAGED) hook"
 
 # The crates forbid `unsafe`, so no sanitizer is needed, and stable Rust will do.
 fuzz: .tools/cargo-fuzz

@@ -33,8 +33,8 @@ fn arguments_may_be_saved_or_published() {
 #[test]
 fn a_behaviour_may_depend_on_the_subcommand_and_an_option() {
     let does = |behaviour| move |run: &Run| run.does(behaviour);
-    let showing = ["git show HEAD", "git -C a log --patch"];
-    assert_column(does(Behaviour::ShowsHistory), &showing, &["git log", "git diff -p"]);
+    let showing = ["git show HEAD", "git -C a log --patch", "git stash show -p"];
+    assert_column(does(Behaviour::ShowsHistory), &showing, &["git status", "git stash list"]);
     assert_column(does(Behaviour::GainsPrivileges), &["sudo ls", "podman ps"], &["docker ps"]);
     assert_column(does(Behaviour::ChecksOutFiles), &["git bisect good"], &["git fetch"]);
     assert_eq!(programs_that(Behaviour::InspectsProcesses), ["lsof", "fuser", "ss", "netstat"]);

@@ -21,7 +21,7 @@ use crate::{Decision, Origin, Source, Verdict};
 /// ```
 /// # use hookgate_sdk as hookgate;
 /// use hookgate::event::{PreToolUse, PreToolUseOutput};
-/// use hookgate::{Hooks, Places, Rules, policy::Policy};
+/// use hookgate::{Hooks, Rules};
 ///
 /// let rules = Rules::new()
 ///     .rule("no-subagents", async |call: PreToolUse, _| {
@@ -30,10 +30,16 @@ use crate::{Decision, Origin, Source, Verdict};
 ///             _ => PreToolUseOutput::default(),
 ///         })
 ///     })
-///     .rule("policy", Policy::discover(&Places::from_env()?, None)?);
+///     .rule("ask-to-deploy", async |call: PreToolUse, _| {
+///         Ok(match call.command() {
+///             Some("make deploy") => PreToolUseOutput::ask("this goes live"),
+///             _ => PreToolUseOutput::default(),
+///         })
+///     });
 /// let hooks = Hooks::new().on("*", rules);
-/// # Ok::<(), hookgate::HookError>(())
 /// ```
+///
+/// A `hookgate::policy::Policy` can be one of the rules too.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Rules<E>(Vec<Rule>, PhantomData<fn(E)>);

@@ -37,7 +37,8 @@ fn a_behaviour_may_depend_on_the_subcommand_and_an_option() {
     assert_column(does(Behaviour::ShowsHistory), &showing, &["git status", "git stash list"]);
     assert_column(does(Behaviour::GainsPrivileges), &["sudo ls", "podman ps"], &["docker ps"]);
     assert_column(does(Behaviour::ChecksOutFiles), &["git bisect good"], &["git fetch"]);
-    assert_eq!(programs_that(Behaviour::InspectsProcesses), ["lsof", "fuser", "ss", "netstat"]);
+    let inspecting = ["lsof", "fuser", "ss", "netstat", "ping", "ping6", "traceroute"];
+    assert_eq!(programs_that(Behaviour::InspectsProcesses), inspecting);
 }
 
 #[test]

@@ -3,11 +3,16 @@
 CLAUDE_VERSION := 2.1.358
 # The tests also show what happens on a version that ignores `onFailure`.
 OLD_CLAUDE_VERSION := 2.1.240
+# The other agents that hookgate guards.
+CODEX_VERSION := 0.177.3
+GEMINI_VERSION := 0.72.0
+COPILOT_VERSION := 1.0.102
 OPENMOAT_VERSION := 0.12.1
 FUZZ_SECONDS := 600
 
 CLAUDE := .tools/claude/$(CLAUDE_VERSION)
 OLD_CLAUDE := .tools/claude-old/$(OLD_CLAUDE_VERSION)
+AGENTS := .tools/agents/$(CODEX_VERSION)-$(GEMINI_VERSION)-$(COPILOT_VERSION)
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --loglevel=error
 CLIPPY := cargo clippy --locked
 SDK := $(CURDIR)/.tools/sdk
@@ -42,7 +47,7 @@ test: setup system
 	cargo test --locked --workspace --all-features
 	for example in $(EXAMPLES); do cargo run --locked --quiet --example $$example || exit; done
 
-setup: $(CLAUDE) $(OLD_CLAUDE) $(SDK)/installed
+setup: $(CLAUDE) $(OLD_CLAUDE) $(AGENTS) $(SDK)/installed
 
 # The Python SDK brings a Claude Code of its own, which no test may run.
 $(SDK)/installed: sdk/package.json sdk/requirements.txt
@@ -55,6 +60,11 @@ $(SDK)/installed: sdk/package.json sdk/requirements.txt
 
 $(CLAUDE) $(OLD_CLAUDE):
 	$(NPM_INSTALL) --prefix $(@D) @anthropic-ai/claude-code@$(@F)
+	touch $@
+
+$(AGENTS):
+	$(NPM_INSTALL) --prefix $(@D) @openai/codex@$(CODEX_VERSION) \
+		@google/gemini-cli@$(GEMINI_VERSION) @github/copilot@$(COPILOT_VERSION)
 	touch $@
 
 system:

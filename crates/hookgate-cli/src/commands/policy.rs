@@ -41,10 +41,11 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     ensure_sound(&policy).map(|()| code)
 }
 
-fn switches(policy: &Policy) -> [(&'static str, bool); 3] {
+fn switches(policy: &Policy) -> [(&'static str, bool); 4] {
     [
         ("mask_secrets", policy.masks()),
         ("confine", policy.confines()),
+        ("sandbox", policy.sandboxes()),
         ("undo", policy.keeps_undo_points()),
     ]
 }
@@ -64,12 +65,24 @@ fn list(out: &mut dyn Write, policy: &Policy) -> io::Result<()> {
     if !names.is_empty() {
         writeln!(out, "not_secret = {names:?}")?;
     }
+    for tool in policy.described_tools() {
+        writeln!(out, "[tool.{tool:?}]")?;
+    }
     writeln!(out, "\nReady-made rules, for `include`:")?;
     for set in READY_MADE {
         let state = if policy.sources().includes(set) { "included" } else { "off" };
         writeln!(out, "  {} ({state}): {}", set.name, set.purpose())?;
     }
-    policy.notes().iter().try_for_each(|note| writeln!(out, "\n{}", plain(note)))
+    notes(policy).iter().try_for_each(|note| writeln!(out, "\n{}", plain(note)))
+}
+
+/// A sentence for each thing in the policy that does not count, or not everywhere.
+fn notes(policy: &Policy) -> Vec<String> {
+    let mut notes = policy.notes().to_vec();
+    if policy.sandboxes() {
+        notes.extend(policy.host_limits().gaps);
+    }
+    notes
 }
 
 fn row(rule: &RuleInfo) -> [String; 4] {
@@ -106,7 +119,8 @@ fn as_json(policy: &Policy) -> Value {
         "rules": Vec::from_iter(rules),
         "cannot_tell": cannot_tell(policy),
         "not_secret": Vec::from_iter(policy.not_secret()),
-        "notes": policy.notes(),
+        "tools": policy.described_tools(),
+        "notes": notes(policy),
     });
     for (key, is_on) in switches(policy) {
         report[key] = is_on.into();

@@ -13,6 +13,7 @@ mod command;
 pub(crate) mod confine;
 mod filter;
 mod pump;
+mod sandbox;
 mod supervisor;
 
 use std::io::{self, Write};
@@ -57,6 +58,9 @@ fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
     // Another hook may have rewritten the command that the gate saw.
     let command = line.command().unwrap_or_else(|| line.text().to_string_lossy().into_owned());
     let admission = session.admit(&command, &working_directory()).map_err(Error::from_boxed)?;
+    if admission.is_agents() {
+        sandbox::ensure_current(session.policy())?;
+    }
     if let Some(directory) = admission.directory() {
         let failed = || format!("cannot enter `{}`, where it was approved", directory.display());
         env::set_current_dir(directory).with_context(failed)?;
@@ -69,12 +73,13 @@ fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
             Launcher::new(session.confinement(&admission, &command, &cwd), session.places())?;
         anyhow::Ok((secrets.join().map_err(|_| anyhow!("an internal error"))??, launcher))
     })?;
-    if !session.policy().masks() && !launcher.confines() {
+    let adjustments = sandbox::Adjustments::new(session.policy(), session.places())?;
+    if !session.policy().masks() && !launcher.confines() && adjustments.preamble.is_empty() {
         return Err(line.replace_this_process());
     }
-    let shell = line.after(launcher.preamble()).in_shell()?;
+    let shell = line.after(launcher.preamble()).after(&adjustments.preamble).in_shell()?;
     let exit_code = supervisor::run(shell, launcher, output_format(&session), secrets);
-    session.after_command(&session_id(), &admission);
+    session.after_command(&admission);
     exit_code
 }
 
@@ -93,14 +98,19 @@ fn output_format(session: &ShellSession) -> Format {
 /// A hook or a server runs whatever is broken. The gate then lets nothing go to the model.
 fn run_helper(line: &CommandLine) -> anyhow::Result<ExitCode> {
     let built_in = |_| Places::from_env().map(|places| (Policy::starter(&places), places));
-    let session = load().map(|session| (session.policy().clone(), session.places().clone()));
-    match session.or_else(built_in) {
+    let session = load();
+    let known = session.as_ref().map(|it| (it.policy().clone(), it.places().clone()));
+    match known.or_else(built_in) {
         Ok((policy, places)) if policy.masks() => {
             // A named pipe is read before the program can want it.
             let mut secrets = Secrets::new(&policy, &places);
             let _ = secrets.masker();
             let format = Format::Messages { spares_tool_results: policy.spares_some_tool() };
-            supervisor::run(line.program()?, Launcher::default(), format, secrets)
+            let exit_code = supervisor::run(line.program()?, Launcher::default(), format, secrets);
+            if let Ok(session) = &session {
+                session.after_hook();
+            }
+            exit_code
         }
         _ => Err(line.replace_this_process()),
     }

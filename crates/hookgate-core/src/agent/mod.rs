@@ -138,6 +138,8 @@ pub(crate) struct Capabilities {
     pub(crate) is_attended: bool,
     /// An ask reaches a person or a program. If not, it amounts to a refusal.
     pub(crate) has_someone_to_ask: bool,
+    /// Its sandbox relies on its own prompts to keep commands from hosts that the policy denies.
+    pub(crate) sandbox_only_asks: bool,
 }
 
 /// Text that an agent sends to the model where no hook can mask it.

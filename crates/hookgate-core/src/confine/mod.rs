@@ -36,6 +36,8 @@ pub use kernel::is_supported;
 use needs::Needs;
 use privileges::Privileges;
 use servers::Servers;
+#[cfg(feature = "client")]
+pub(crate) use tools::build_directories;
 
 use crate::Places;
 use crate::policy::{Call, Effects, Policy};

@@ -39,6 +39,19 @@ pub(super) fn prepare(places: &Places) {
     }
 }
 
+/// The directories in which builds keep what they download. Those of installed tools are made.
+#[cfg(feature = "client")]
+pub(crate) fn build_directories(places: &Places) -> Vec<PathBuf> {
+    prepare(places);
+    let first_run = FIRST_RUN.words().iter().filter_map(|row| Some(row.split_once('=')?.1));
+    let in_home =
+        first_run.chain([".cache", "Library/Caches"]).map(|name| places.home().join(name));
+    // These variables move directories that hold far more than caches.
+    let shared = ["XDG_CONFIG_HOME", "XDG_DATA_HOME"].map(|name| places.var(name));
+    let moved = named_by(&CACHES, places).filter(|path| !shared.contains(&Some(path.into())));
+    in_home.chain(moved).filter(|directory| directory.is_dir()).collect()
+}
+
 /// Where `program` would by custom keep its settings and its data.
 pub(super) fn own_directories(program: &str, home: &Path) -> [PathBuf; 2] {
     [".config", ".local/share"].map(|shared| home.join(shared).join(program))

@@ -89,6 +89,8 @@ pub(crate) struct GateEvent<'a> {
     pub(crate) prompt: Option<Prompt<'a>>,
     /// Whether the prompt is sent as it is written, with no file attached and no command expanded.
     pub(crate) is_verbatim: bool,
+    /// Whether the agent answers each of its own permission prompts with yes.
+    pub(crate) skips_prompts: bool,
     /// At [`Stage::SessionBegins`], where the conversation comes from.
     pub(crate) history: History,
     /// Whether it shows that none of the session's calls is still running, in the background either.
@@ -138,6 +140,7 @@ impl<'a> GateEvent<'a> {
             results: Vec::new(),
             prompt: None,
             is_verbatim: false,
+            skips_prompts: false,
             history: History::Own,
             all_calls_have_ended: false,
             is_interrupt: false,

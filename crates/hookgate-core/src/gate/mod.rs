@@ -257,6 +257,7 @@ impl Gate {
             // Whatever variables the program has inherited, it is the one that the agent talks to.
             capabilities.can_defer = true;
             capabilities.is_attended = false;
+            capabilities.sandbox_only_asks = false;
             capabilities.has_someone_to_ask = self.has_someone_to_ask && !self.parks_asks;
         }
         Ok(Request { gate: self, agent, capabilities, event, enforcer, session })

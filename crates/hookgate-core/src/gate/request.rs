@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hookgate_sdk::Decision;
 use hookgate_sdk::hook::HookError;
+use hookgate_sdk::{Decision, Origin, Verdict};
 
 use super::approval::{Ledger, Precedent};
 use super::enforcer::Enforcer;
@@ -142,6 +142,8 @@ impl Request<'_> {
         neighbours::announce(places);
         verdicts.extend(neighbours::question(&judgement.effects(), places));
 
+        verdicts.extend(self.objection_to_open_sandbox());
+
         // Nobody can approve a call past masking or past the organisation.
         let mut is_final = judgement.organisation_decision() == Some(Decision::Deny);
         if let Some(objection) = masking.judge_call(self.agent, event, &judgement) {
@@ -188,6 +190,17 @@ impl Request<'_> {
             reply.input = self.agent.input_for_prefix(call);
         }
         Ok(reply)
+    }
+
+    /// Refuses a command whose scripts would reach any host, although the policy wants a sandbox.
+    fn objection_to_open_sandbox(&self) -> Option<Verdict> {
+        let is_open = self.capabilities.sandbox_only_asks && self.event.skips_prompts;
+        if !is_open || self.event.command().is_none() || !self.enforcer.policy.sandboxes() {
+            return None;
+        }
+        let reason = "hookgate: with permissions bypassed, this project's sandbox lets scripts reach \
+            any host.\nAsk the user to leave that mode, or to use `hookgate run`.";
+        Some(Verdict::new(Origin::BuiltIn, "sandbox", Some(Decision::Deny), Some(reason.into())))
     }
 
     fn check_results(&self) -> Result<Reply, HookError> {

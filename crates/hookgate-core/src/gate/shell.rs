@@ -8,7 +8,7 @@ use hookgate_sdk::hook::HookError;
 use hookgate_sdk::{Object, Verdict};
 
 use super::approval::objections;
-use super::masking::{after_users_command, give_times_back};
+use super::masking::{after_other_hook, after_users_command, give_times_back};
 use super::session::{Grants, OpenCall, Pin, Session, turn};
 use crate::Places;
 use crate::confine::{Approved, Confinement};
@@ -89,12 +89,20 @@ impl ShellSession {
         Confinement::new(command, cwd, &approved, &self.policy, &self.places)
     }
 
-    /// Prepares for the request that the agent sends, with no hook, once the user's own command in
-    /// the session `session_id` has ended.
-    pub fn after_command(&self, session_id: &str, admission: &Admission) {
+    /// Prepares for the request that the agent sends, with no hook, once the user's own command
+    /// has ended.
+    pub fn after_command(&self, admission: &Admission) {
         if self.session.is_some() && admission.call.is_none() && self.policy.masks() {
             // Nothing could be refused here any more.
-            let _ = after_users_command(session_id, &self.policy, &self.places);
+            let _ = after_users_command(&self.session_id, &self.policy, &self.places);
+        }
+    }
+
+    /// Does the same once one of the agent's other hooks has ended.
+    pub fn after_hook(&self) {
+        if self.session.is_some() {
+            // Nothing could be refused here any more.
+            let _ = after_other_hook(&self.session_id, &self.policy, &self.places);
         }
     }
 
@@ -164,6 +172,11 @@ fn refuse_new_objections(
 }
 
 impl Admission {
+    /// Whether the agent has asked for the command. If not, the user has typed it.
+    pub fn is_agents(&self) -> bool {
+        self.call.is_some()
+    }
+
     /// Where it has to run, if that is not where it was started: a resumed session forgets a `cd`.
     pub fn directory(&self) -> Option<&Path> {
         self.call.as_ref()?.directory.as_deref()

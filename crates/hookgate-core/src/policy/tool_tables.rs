@@ -4,6 +4,8 @@
 //! names a field adds an effect, which can only tighten a verdict, so that counts from any file.
 //! `local = false` and `mask = false` loosen, and so count only from a file that may loosen.
 
+use std::collections::BTreeSet;
+
 use glob::Pattern;
 use hookgate_effects::{Access, Action};
 use hookgate_sdk::Object;
@@ -47,6 +49,12 @@ impl Policy {
     /// Whether tokens that only a pattern finds are masked in the results of `tool`.
     pub(crate) fn masks_patterns_of(&self, tool: &str) -> bool {
         self.books().any(|book| setting(book, tool, |table| table.masks) != Some(false))
+    }
+
+    /// The names, with their wildcards, of the tools that the policy's tables describe.
+    #[doc(hidden)]
+    pub fn described_tools(&self) -> BTreeSet<&str> {
+        self.current.assembly.settings.tools.iter().map(|table| table.name.as_str()).collect()
     }
 
     /// Whether any tool's results are spared that.

@@ -8,6 +8,7 @@ static SECRET_ENDINGS: WordList = WordList::of_names("[secret endings]");
 static SECRET_WORDS: WordList = WordList::of_names("[secret words]");
 static AMBIGUOUS_WORDS: WordList = WordList::of_names("[ambiguous words]");
 static SERVICES_WITH_LOGINS: WordList = WordList::of_names("[services with logins]");
+static AUTH_SERVERS: WordList = WordList::of_names("[servers with an auth command]");
 static SECRET_KEYS: WordList = WordList::of_names("[secret keys]");
 static ORDINARY_KEYS: WordList = WordList::of_names("[ordinary keys]");
 static ORDINARY_TOKENS: WordList = WordList::of_names("[ordinary tokens]");
@@ -107,6 +108,8 @@ impl NameKind {
         let is_token = word.eq_ignore_ascii_case("token");
         if is_key && SECRET_KEYS.contains(qualifier) {
             Self::Secret
+        } else if word.eq_ignore_ascii_case("auth") && AUTH_SERVERS.contains(qualifier) {
+            Self::Password
         } else if (is_key && ORDINARY_KEYS.contains(qualifier))
             || (is_token && ORDINARY_TOKENS.contains(qualifier))
         {

@@ -157,6 +157,40 @@ pub(super) fn signature(cursor: &mut Cursor) -> Option<Match> {
     url_encoded_token(cursor)
 }
 
+/// After a field of a query in which some services take their key. Others put an id there.
+pub(super) fn key_in_query(cursor: &mut Cursor) -> Option<Match> {
+    let found = url_encoded_token(cursor)?;
+    let is_id = shape::is_uuid(&String::from_utf8_lossy(cursor.marked_text()));
+    if is_id { None } else { Some(found) }
+}
+
+/// After a word for a login: the second of two quoted arguments, as in `auth=("shop", "...")`.
+pub(super) fn user_and_password(cursor: &mut Cursor) -> Option<Match> {
+    if !cursor.passed().ends_with(b"(") {
+        cursor.eat("s");
+        cursor.run(3, |byte| b" =:".contains(&byte));
+        if !cursor.eat("(") && !cursor.eat("[") {
+            return None;
+        }
+    }
+    quoted_argument(cursor)?;
+    if !cursor.eat(",") {
+        return None;
+    }
+    let password = quoted_argument(cursor)?;
+    Match::graded(cursor, password.len(), NameKind::Password, Syntax::Quoted)
+}
+
+/// Passes a string in code with its quotes. Marks and returns its text.
+fn quoted_argument<'a>(cursor: &mut Cursor<'a>) -> Option<&'a [u8]> {
+    cursor.run(MAX_PADDING, |byte| byte.is_ascii_whitespace());
+    cursor.run(2, is_quote).first()?;
+    cursor.mark();
+    let text = cursor.run(MAX_LOGIN, |byte| byte > b' ' && !is_quote(byte));
+    cursor.run(2, is_quote).first()?;
+    Some(text)
+}
+
 fn url_encoded_token(cursor: &mut Cursor) -> Option<Match> {
     cursor.mark();
     let length = cursor.run(MAX_TOKEN, |byte| is_token_byte(byte) || b"%=".contains(&byte)).len();

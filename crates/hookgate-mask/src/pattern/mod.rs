@@ -39,6 +39,7 @@ enum Form {
     /// The keyword and the bytes after it, all of it secret.
     Token(token::Body),
     Jwt,
+    Discord,
     PrivateKey,
     /// Base64 that begins with the keyword, and that may hide a secret.
     Encoded,
@@ -80,6 +81,7 @@ impl Pattern {
         let found = match self.form {
             Form::Token(body) => token::prefixed(cursor, keyword, body),
             Form::Jwt => token::jwt(cursor, keyword),
+            Form::Discord => token::discord(cursor, keyword),
             Form::Encoded => token::encoded(cursor, keyword),
             Form::PrivateKey if cursor.eat(keyword) => return key::lines(cursor),
             Form::After(find) if cursor.eat_word(keyword) => find(cursor),

@@ -121,6 +121,20 @@ pub(super) fn jwt(cursor: &mut Cursor, object: &str) -> Option<Match> {
     is_secret.then(|| Match::token(cursor.marked()))
 }
 
+/// A bot's number in Base64, a time and a signature, with a full stop between each two.
+pub(super) fn discord(cursor: &mut Cursor, start: &str) -> Option<Match> {
+    let part = |cursor: &mut Cursor| cursor.run(MAX_TOKEN, |byte| Alphabet::Url.has(byte)).len();
+    cursor.mark();
+    let is_token = Alphabet::Url.can_follow(cursor.before())
+        && cursor.eat(start)
+        && (20..=25).contains(&part(cursor))
+        && cursor.eat(".")
+        && part(cursor) == 6
+        && cursor.eat(".")
+        && part(cursor) >= 27;
+    is_token.then(|| Match::token(cursor.marked()))
+}
+
 /// A private key or a URL with a password, in Base64, as Kubernetes prints its secrets.
 pub(super) fn encoded(cursor: &mut Cursor, start: &str) -> Option<Match> {
     cursor.mark();

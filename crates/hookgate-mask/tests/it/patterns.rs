@@ -17,6 +17,7 @@ fn tokens_are_masked_wherever_they_stand() {
         ("google-key", format!("AIza{}", generated(35))),
         ("gitlab-token", format!("glpat-{}", generated(20))),
         ("sendgrid-key", format!("SG.{}.{}", generated(22), generated(43))),
+        ("discord-token", format!("MTI{}.{}.{}", generated(23), generated(6), generated(38))),
         ("jwt", format!("eyJ{0}.eyJ{0}.{0}", generated(30))),
     ];
     let places =
@@ -106,6 +107,13 @@ fn only_the_secret_part_of_a_credential_is_masked() {
         ("Server=db;User Id=shop;Password=§;Pooling=true", "marmalade", "password"),
         ("Password=§;Server=db", "Blue!Heron77", "password"),
         ("  database-url: §\n", "cG9zdGdyZXM6Ly9zaG9wOmhlcnJpbmdAZGI=", "encoded-url"),
+        ("requests.get(url, auth=(\"shop\", \"§\"))", "Gull!Harbor83", "password"),
+        ("HTTPBasicAuth('shop', '§')", &random, "password"),
+        ("'auth' => 1, auth: ['shop', '§']", &random, "password"),
+        ("new NetworkCredential(\n  \"shop\",\n  \"§\");", &random, "password"),
+        ("smtp.login(\"shop@mail.test\", \"§\")", &random, "password"),
+        ("https://shop.azurewebsites.net/api/sync?code=§&n=1", &random, "api-key"),
+        ("/weather?q=Oslo&appid=§", "3f9c1e7ab2d84f60915ce8a7d4b3f021", "api-key"),
         ("login --password § now", "hunter22", "password"),
         ("https://hooks.slack.com/services/§", "T01/B02/abcdefghijklmnop", "webhook"),
     ];
@@ -146,6 +154,8 @@ fn ordinary_text_and_code_are_left_alone() {
         "arn:aws:secretsmanager:eu-west-1:1:secret:Shop1-a1B2c3d4E5 --lock-token 7b3bcec2-0a1b",
         "fn sign(private_key: Ed25519PrivateKey, password: Argon2idV13Hash, secret: X25519Secret)",
         "\"@shop/current-user@npm:2.4.1\" socat -u TCP-LISTEN:9000,reuseaddr",
+        "auth=('user', 'pass'); login('alice', 'password123'); auth: ['basic', 'oauth2']",
+        "/cb?code=SUMMER2024&appid=0f8fad5b-d9cb-469f-a165-70867728950e MTIzNDU2Nzg5MDEyMzQ1Njc4.txt",
         "docker run --user app:www-data shop; git push -u origin main:release",
         "key: &Ed25519SigningKey, MASK_TOKEN=extra_id_0; python -u app:main2Server3",
         "Authorization: Bearer YOUR_API_KEY",

@@ -6,4 +6,5 @@ mod json_text;
 pub(crate) mod prefix;
 pub(crate) mod program;
 pub(crate) mod registration;
+pub(crate) mod sandbox;
 pub(crate) mod settings;

@@ -25,6 +25,7 @@ pub(super) struct Subject {
     pub(super) secret_file: &'static str,
     pub(super) masks: bool,
     pub(super) confines: bool,
+    pub(super) sandboxes: bool,
 }
 
 pub(super) fn version(version: &str, layers: &Layers) -> Outcome {
@@ -159,10 +160,13 @@ pub(super) fn policy(places: &Places) -> (Outcome, Option<Subject>) {
         Some(secret_file) => {
             let loaded = format!("it loads, from {files}");
             let detail = [&[loaded], policy.notes()].concat().join("\n");
-            (
-                Outcome::passed(detail),
-                Some(Subject { secret_file, masks: policy.masks(), confines: policy.confines() }),
-            )
+            let subject = Subject {
+                secret_file,
+                masks: policy.masks(),
+                confines: policy.confines(),
+                sandboxes: policy.sandboxes(),
+            };
+            (Outcome::passed(detail), Some(subject))
         }
         None => {
             let cause =

@@ -5,6 +5,7 @@ mod inspection;
 mod layers;
 mod live_check;
 mod report;
+mod sandbox;
 mod scratch;
 mod switches;
 
@@ -79,6 +80,9 @@ async fn examine(places: &Places, claude: Claude, report: &mut Report) -> anyhow
     let (policy, subject) = inspection::policy(places);
     report.add("policy", policy)?;
     report.add("undo", inspection::undo(places))?;
+    if let Some(outcome) = sandbox::settings(&layers, places) {
+        report.add("sandbox-settings", outcome)?;
+    }
 
     let Some(subject) = subject else { return Ok(()) };
     let setup = Setup { claude, places, layers, subject, tools: greeting.tools };
@@ -88,12 +92,12 @@ async fn examine(places: &Places, claude: Claude, report: &mut Report) -> anyhow
         "Run `hookgate init` again. If that does not help, this Claude Code and this hookgate do \
          not fit: upgrade hookgate, or go back to the last Claude Code that passed."
     };
+    let failed = |error: anyhow::Error| Outcome::failed(format!("{error:#}"), mend);
     for (name, check) in live_check::ALL {
-        let outcome = check.run(&setup).await;
-        report.add(
-            name,
-            outcome.unwrap_or_else(|error| Outcome::failed(format!("{error:#}"), mend)),
-        )?;
+        report.add(name, check.run(&setup).await.unwrap_or_else(failed))?;
+    }
+    if setup.subject.sandboxes {
+        report.add("sandbox", sandbox::prove(&setup).await.unwrap_or_else(failed))?;
     }
     Ok(())
 }

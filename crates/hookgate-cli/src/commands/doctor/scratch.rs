@@ -9,6 +9,7 @@ use hookgate::client::Message;
 use hookgate::testing::{Project, Script};
 use hookgate::{Gate, Object, Places};
 use hookgate_core::PROJECT_FILE;
+use hookgate_core::guard::sandbox;
 use serde_json::{Value, json};
 
 use super::inspection::{Subject, locate};
@@ -125,7 +126,9 @@ impl Setup<'_> {
             }
             excerpt["hooks"][event] = groups.into();
         }
-        for name in switches::VARIABLES.into_iter().chain(["PATH", prefix::VARIABLE]) {
+        for name in
+            switches::VARIABLES.into_iter().chain(["PATH", prefix::VARIABLE, sandbox::VARIABLE])
+        {
             // Another prefix is not run, but it still hides one of lower rank.
             let is_harmless = |value| name != prefix::VARIABLE || is_hookgate(value);
             if let Some((value, _)) = self.layers.variable(name).filter(|set| is_harmless(set.0)) {
@@ -134,6 +137,13 @@ impl Setup<'_> {
         }
         if let Some((value, _)) = self.layers.get(&format!("/{}", switches::DISABLE_ALL)) {
             excerpt[switches::DISABLE_ALL] = value.clone();
+        }
+        if self.subject.sandboxes {
+            for key in ["enabled", "failIfUnavailable", "enableWeakerNestedSandbox"] {
+                if let Some((value, _)) = self.layers.get(&format!("/sandbox/{key}")) {
+                    excerpt["sandbox"][key] = value.clone();
+                }
+            }
         }
         Ok(excerpt)
     }

@@ -18,6 +18,7 @@ use crate::agent::claude::entry::Form;
 use crate::agent::claude::prefix;
 use crate::agent::claude::program::{self, NAME};
 use crate::agent::claude::registration::{self, Registration};
+use crate::agent::claude::sandbox;
 use crate::agent::claude::settings::{self, Settings};
 use crate::ui::{output, terminal};
 
@@ -112,6 +113,7 @@ impl Work {
             self.places.trust().context("cannot record that you trust this project")?;
             personal::ignore(self.places.repository())?;
         }
+        let gaps = self.update_sandbox()?;
         self.write_policy()?;
         self.save()?;
 
@@ -121,6 +123,7 @@ impl Work {
         if self.has(SettingsScope::Local) {
             self.report.push(line("trusted", self.places.repository()));
         }
+        self.report.extend(gaps.iter().map(|gap| format!("{:9} {}", "note", terminal::plain(gap))));
         if self.has(SettingsScope::Local) && !is_on_path {
             self.report
                 .push("\nFor quicker calls, put hookgate on the PATH and run this again.".into());
@@ -136,6 +139,20 @@ impl Work {
                 .push(terminal::plain(&secrets::summary(&policy, &self.places)).into_owned());
         }
         Ok(())
+    }
+
+    /// Gives the first file the sandbox that the policy asks for. In a project that is the personal
+    /// one, since the sandbox's settings name this machine's paths.
+    fn update_sandbox(&mut self) -> anyhow::Result<Vec<String>> {
+        let policy = if self.has(SettingsScope::Local) {
+            Policy::discover(&self.places, None)?
+        } else if self.policy.exists() {
+            Policy::load(&self.policy, &self.places)?
+        } else {
+            Policy::starter(&self.places)
+        };
+        let Some((scope, file)) = self.files.first_mut() else { return Ok(Vec::new()) };
+        sandbox::update(file, *scope, &policy, &self.places)
     }
 
     /// The path that the settings give, where they cannot rely on the `PATH`.
@@ -154,7 +171,10 @@ impl Work {
     }
 
     fn remove(&mut self) -> anyhow::Result<()> {
-        self.files.iter_mut().try_for_each(|(_, file)| registration::remove(file))?;
+        for (_, file) in &mut self.files {
+            sandbox::remove(file)?;
+            registration::remove(file)?;
+        }
         self.save()?;
         if self.has(SettingsScope::Local) {
             self.places.distrust().context("cannot withdraw your trust in this project")?;

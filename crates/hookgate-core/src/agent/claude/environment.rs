@@ -132,3 +132,16 @@ mod tests {
         Ok(())
     }
 }
+
+/// The variable that holds the digest of the limits on hosts which the sandbox has been given.
+pub const SANDBOX_VARIABLE: &str = "HOOKGATE_SANDBOX";
+/// The variable in which `hookgate init` notes, as JSON, what it has added to a file's `sandbox`.
+#[cfg(feature = "client")]
+pub const SANDBOX_ADDED: &str = "HOOKGATE_SANDBOX_ADDED";
+/// How the value of the first ends if the sandbox only asks about hosts that the policy denies.
+pub(crate) const SANDBOX_ONLY_ASKS: &str = " asks";
+
+pub(super) fn sandbox_only_asks(variables: Variables<'_>) -> bool {
+    let marker = variables(SANDBOX_VARIABLE).unwrap_or_default();
+    marker.to_string_lossy().ends_with(SANDBOX_ONLY_ASKS)
+}

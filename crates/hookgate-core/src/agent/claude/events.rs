@@ -66,6 +66,7 @@ pub(crate) fn read(fields: &Object) -> GateEvent<'_> {
     event.subagent =
         fields.text("agent_id").map(|id| Subagent { id, agent_type: fields.text("agent_type") });
     event.call = tools::call_in(fields);
+    event.skips_prompts = fields.text("permission_mode") == Some("bypassPermissions");
     let source = fields.text("source");
     match event.stage {
         Stage::BeforeCall | Stage::BeforeSkillCommand => event.fault = missing_field(name, fields),

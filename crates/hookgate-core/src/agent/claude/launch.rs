@@ -3,8 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 
+use hookgate_sdk::Object;
 use hookgate_sdk::client::process::{Launch, Settings, vars_in};
+use serde_json::Value;
 
+use super::environment::SANDBOX_ADDED;
 use crate::{Places, SettingsScope};
 
 /// Variables that say where the user's policy and the trail are. No repository may move those.
@@ -19,6 +22,8 @@ pub(crate) struct Environment {
     pub(crate) layers: Vec<Vars>,
     /// Those of the managed settings, which outrank all.
     pub(crate) managed: Vars,
+    /// The value of `sandbox` in each settings file that is loaded, from the lowest rank up.
+    pub(crate) sandboxes: Vec<Value>,
 }
 
 impl Environment {
@@ -32,6 +37,7 @@ impl Environment {
         let loads =
             |source| !is_restricted && launch.lists("--setting-sources", source) != Some(false);
         let (mut user, mut files, mut managed) = (Vars::new(), Vec::new(), Vars::new());
+        let mut sandboxes = Vec::new();
         for file in first.claude_settings().iter() {
             let vars = Vars::from_iter(vars_in(&file.fields));
             let source = match file.scope {
@@ -43,11 +49,13 @@ impl Environment {
                 SettingsScope::Local => "local",
                 SettingsScope::Managed => {
                     managed.extend(vars);
+                    sandboxes.extend(file.fields.get::<Value>("sandbox"));
                     continue;
                 }
             };
             if loads(source) {
                 files.push(vars);
+                sandboxes.extend(without_ours(&file.fields));
             }
         }
 
@@ -62,13 +70,23 @@ impl Environment {
             .with_added(launch.values("--add-dir").unwrap_or_default())
             .with_added(added.unwrap_or_default());
         let layers = [process].into_iter().chain(files).chain([given]).collect();
-        Ok(Self { places, layers, managed })
+        Ok(Self { places, layers, managed, sandboxes })
     }
 
     /// Every value of every variable. One that is outranked can be a secret all the same.
     pub(crate) fn all_vars(&self) -> Vars {
         self.layers.iter().flatten().chain(&self.managed).cloned().collect()
     }
+}
+
+/// A file's `sandbox`, unless that is on only because `hookgate init` has switched it on.
+fn without_ours(settings: &Object) -> Option<Value> {
+    let added = settings.object("env").and_then(|env| env.text(SANDBOX_ADDED));
+    let added = added.and_then(|json| json.parse::<Object>().ok());
+    if added.is_some_and(|added| added.raw("enabled").is_some()) {
+        return None;
+    }
+    settings.get("sandbox")
 }
 
 fn is_location(name: &OsStr) -> bool {

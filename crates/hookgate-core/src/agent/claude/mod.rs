@@ -44,6 +44,7 @@ impl Agent for Claude {
             has_shell_prefix: environment::has_shell_prefix(variables),
             is_attended: environment::is_attended(variables),
             has_someone_to_ask: environment::has_someone_to_ask(variables),
+            sandbox_only_asks: environment::sandbox_only_asks(variables),
         }
     }
 

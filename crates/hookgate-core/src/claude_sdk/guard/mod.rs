@@ -1,12 +1,14 @@
 //! All of the guard for one session: the gate for its directory and environment, and the shell prefix.
 
 pub mod prefix;
+pub mod sandbox;
 mod storage;
 
 use hookgate_mask::Masker;
 use hookgate_sdk::client::process::{Launch, Settings};
 use hookgate_sdk::client::{BuilderWith, Error, Guard, GuardOptions};
 use hookgate_sdk::{Hooks, Object};
+use sandbox::{Destination, Sandbox};
 use serde_json::json;
 
 use crate::Gate;
@@ -14,7 +16,8 @@ use crate::agent::claude::launch::Environment;
 use crate::trail::Trail;
 
 impl Guard for Gate {
-    /// Makes the gate for a session of `launch`, and adds the shell prefix to its `settings`.
+    /// Makes the gate for a session of `launch`, and adds the shell prefix and any sandbox to its
+    /// `settings`.
     fn set_up(
         options: &GuardOptions,
         launch: &Launch,
@@ -25,9 +28,17 @@ impl Guard for Gate {
         let policy =
             options.policy.as_deref().map(std::path::absolute).transpose().map_err(Error::guard)?;
         let gate = Gate::discover(&environment.places, policy.as_deref());
-        gate.policy().map_err(Error::guard)?;
+        let rules = gate.policy().map_err(Error::guard)?;
         Trail::with_masker(&environment.places, Masker::new()).map_err(Error::guard)?;
-        let env = prefix::variables(options.program.as_deref(), policy.as_deref(), &environment)?;
+        let mut env =
+            prefix::variables(options.program.as_deref(), policy.as_deref(), &environment)?;
+        let own = sandbox::value_in(&settings.merged);
+        let others = [&environment.sandboxes[..], std::slice::from_ref(&own)].concat();
+        let sandbox = Sandbox::new(&rules, &environment.places, Destination::Session, &others);
+        if let Some(sandbox) = sandbox {
+            settings.add(&Object::default().with("sandbox", sandbox.merged_with(&own)))?;
+            env.insert(sandbox::VARIABLE, sandbox.marker);
+        }
         settings.add(&Object::default().with("env", json!(env)))?;
         let gate = if options.parks_asks { gate.parking_asks() } else { gate };
         let gate = gate

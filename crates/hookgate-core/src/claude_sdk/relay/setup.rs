@@ -16,6 +16,7 @@ use super::application::{Caller, ID_PREFIX};
 use super::{Error, matchers};
 use crate::Gate;
 use crate::claude_sdk::declarations::Declarations;
+use crate::claude_sdk::guard::sandbox;
 
 /// The variables that do for an application what `--policy` and `--on-ask` do for `hookgate run`.
 const POLICY: &str = "HOOKGATE_POLICY";
@@ -24,6 +25,9 @@ const ON_ASK: &str = "HOOKGATE_ON_ASK";
 pub(super) struct Setup {
     launch: Launch,
     guard: GuardOptions,
+    /// The application's own settings.
+    given: Settings,
+    /// The same, with the guard's added.
     settings: Settings,
     /// Those that the first `initialize` carried. Claude Code confirms no others in a later one.
     initial: Option<Object>,
@@ -41,12 +45,13 @@ impl Setup {
             parks_asks: parks_asks()?,
             ..GuardOptions::default()
         };
-        let mut settings = Settings::read(&launch.settings, launch.directory())?;
+        let given = Settings::read(&launch.settings, launch.directory())?;
+        let mut settings = given.clone();
         let gate = Gate::set_up(&guard, &launch, &mut settings)?;
         // If some secrets cannot be read, the prompt would be refused, and reported as a success.
         gate.masker("").map_err(client::Error::guard)?;
         let (hooks, declarations) = (Hooks::new(), Declarations::default());
-        Ok(Self { launch, guard, settings, initial: None, gate, hooks, declarations })
+        Ok(Self { launch, guard, given, settings, initial: None, gate, hooks, declarations })
     }
 
     /// The command, and the file that must be kept while it runs.
@@ -92,22 +97,35 @@ impl Setup {
         Ok((registry, request))
     }
 
-    /// Takes note of an `apply_flag_settings`, and keeps it from dropping the shell prefix.
+    /// Takes note of an `apply_flag_settings`, and keeps it from dropping the shell prefix or the sandbox.
     pub(super) fn apply_settings(
         &mut self,
-        mut request: Object,
+        request: Object,
         caller: &Caller,
     ) -> Result<(Registry, Object), Error> {
-        let changes = request.object("settings").cloned().unwrap_or_default();
+        let Some(mut changes) = request.object("settings").cloned() else {
+            return Ok((self.registry(caller)?, request));
+        };
         self.add_settings(&changes)?;
+        let merged = &self.settings.merged;
+        let marker = merged.object("env").and_then(|env| env.text(sandbox::VARIABLE));
         if changes.raw("env").is_some() {
-            let given = changes.object("env").cloned().unwrap_or_default();
-            let env =
-                self.settings.pinned().fold(given, |env, (name, value)| env.with(name, value));
-            request =
-                request.with_raw("settings", changes.with_raw("env", env.as_json()).as_json());
+            let mut env = changes.object("env").cloned().unwrap_or_default();
+            for (name, value) in self.settings.pinned() {
+                env = env.with(name, value);
+            }
+            if let Some(marker) = marker {
+                env = env.with(sandbox::VARIABLE, marker);
+            }
+            changes = changes.with_raw("env", env.as_json());
         }
-        Ok((self.registry(caller)?, request))
+        if marker.is_some()
+            && changes.raw("sandbox").is_some()
+            && let Some(sandbox) = merged.raw("sandbox")
+        {
+            changes = changes.with_raw("sandbox", sandbox);
+        }
+        Ok((self.registry(caller)?, request.with_raw("settings", changes.as_json())))
     }
 
     /// Takes note of a `claim_session`, which gives a Claude Code that was started in advance its
@@ -146,10 +164,11 @@ impl Setup {
 
     /// New settings can bring secrets and directories, so they get a new gate.
     fn add_settings(&mut self, more: &Object) -> Result<(), Error> {
-        let mut settings = self.settings.clone();
-        settings.add(more)?;
+        let mut given = self.given.clone();
+        given.add(more)?;
+        let mut settings = given.clone();
         self.gate = Gate::set_up(&self.guard, &self.launch, &mut settings)?;
-        self.settings = settings;
+        (self.given, self.settings) = (given, settings);
         Ok(())
     }
 

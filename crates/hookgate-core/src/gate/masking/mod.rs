@@ -16,7 +16,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[cfg(feature = "client")]
 pub(super) use conversation::stop_reason;
-pub(super) use followed::{FollowedFiles, Launch, after_users_command, give_times_back};
+pub(super) use followed::{
+    FollowedFiles, Launch, after_other_hook, after_users_command, give_times_back,
+};
 use hookgate_effects::{Behaviour, Effect};
 use hookgate_mask::Masker;
 use hookgate_sdk::{Decision, HookError, Origin, Verdict};

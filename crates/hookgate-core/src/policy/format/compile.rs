@@ -133,6 +133,7 @@ impl Compiler<'_> {
             cannot_tell: file.read("cannot_tell", |value| value.choice(&CANNOT_TELL))?,
             masks: file.read("mask_secrets", Node::flag)?,
             confines: file.read("confine", Node::flag)?,
+            sandboxes: file.read("sandbox", Node::flag)?,
             keeps_undo_points: file.read("undo", Node::flag)?,
             undo_budget: file.read("undo_budget", Node::size)?,
             not_secret: names.into_iter().map(|name| name.text).collect(),

@@ -78,6 +78,7 @@ pub(super) const FILE: &[Key] = &[
     key("mask_secrets", Shape::Flag, "Whether secrets in tool output are masked"),
     key("not_secret", Shape::List, "Names whose values are not masked"),
     key("confine", Shape::Flag, "Whether the kernel protects outside files"),
+    key("sandbox", Shape::Flag, "Whether Claude Code's sandbox enforces the rules about hosts"),
     key("undo", Shape::Flag, "Whether undo points are taken"),
     key("undo_budget", Shape::Text, "How much of the ignored files undo keeps, such as `2GiB`"),
     key("tool", Shape::Map(&Shape::Table(TOOL)), "Says what an application's own tools do"),

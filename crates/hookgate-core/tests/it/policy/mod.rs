@@ -4,6 +4,7 @@ mod commands;
 mod conditions;
 mod files;
 mod fixture;
+mod host_limits;
 mod limits;
 mod parser;
 mod places;

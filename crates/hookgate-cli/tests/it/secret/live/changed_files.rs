@@ -87,6 +87,24 @@ fn a_formatter_after_an_edit_sends_no_token() {
 }
 
 #[test]
+fn a_hook_that_formats_after_the_gates_last_check_sends_no_token() {
+    let script = |site: &SecretProject| {
+        let command = "grep -q '= 5$' gh.js && sleep 1 && ./format gh.js; true";
+        let hook = json!({"hooks": [{"type": "command", "command": command}]});
+        let settings = json!({"hooks": {"PostToolBatch": [hook]}});
+        site.write(site.places().claude_config().join("settings.json"), settings.to_string());
+        read_and_edit(site, "gh.js")
+    };
+    let control = site();
+    unguarded(&control, &control.model().script("Work", script(&control)), &ARGS);
+    assert!(control.model().saw(TOKEN), "there is no leak to stop");
+
+    for site in goes_on(script) {
+        assert!(site.read("gh.js").ends_with("const delay = 2;\n"));
+    }
+}
+
+#[test]
 fn a_file_that_a_command_has_printed_is_followed_too() {
     let files = ["a.js", "b.js", "c.js", "d.js"];
     let script = |site: &SecretProject| {

@@ -38,7 +38,7 @@ use times::{Holder, Times};
 
 use crate::agent::claude::Claude;
 use crate::agent::{Agent, FileFollowing};
-use crate::event::{FileUse, GateEvent, Stage};
+use crate::event::{FileUse, GateEvent, Stage, Subagent};
 use crate::policy::{Judgement, Policy};
 use crate::store::{SessionState, StateError};
 use crate::{Places, Secrets};
@@ -76,6 +76,26 @@ pub(in crate::gate) fn after_users_command(
     // No other agent starts its commands through the shell prefix.
     let Some(followed) = FollowedFiles::of(&Claude, places, &event) else { return Ok(()) };
     Ok(followed.hold_changes_back(Secrets::new(policy, places).masker()?)?)
+}
+
+/// Does the same once another of the agent's hooks has ended. If it ran beside the gate's last
+/// check, it may have rewritten a file whose time the gate had already set.
+pub(in crate::gate) fn after_other_hook(
+    session_id: &str,
+    policy: &Policy,
+    places: &Places,
+) -> Result<(), HookError> {
+    let fields = Object::default();
+    for id in Times::open(places).agents_about_to_look(session_id)? {
+        let mut event = GateEvent { session_id, ..GateEvent::new(Stage::Other, "", &fields) };
+        if !id.is_empty() {
+            event.subagent = Some(Subagent { id: &id, agent_type: None });
+        }
+        if let Some(followed) = FollowedFiles::of(&Claude, places, &event) {
+            followed.hold_changes_back(Secrets::new(policy, places).masker()?)?;
+        }
+    }
+    Ok(())
 }
 
 impl<'a> FollowedFiles<'a> {
@@ -191,12 +211,13 @@ impl<'a> FollowedFiles<'a> {
 
     /// Hides the changes that would show a secret, before a look that no hook precedes.
     pub(super) fn hold_changes_back(&self, masker: &Masker) -> Result<(), StateError> {
-        for (file, note, finding) in self.check_all(masker)? {
-            if let Finding::Exposed(_) = finding {
-                self.times.hold_back(&file, note.time, &self.holder())?;
-            }
+        let mut exposed = self.check_all(masker)?;
+        exposed.retain(|(_, _, finding)| matches!(finding, Finding::Exposed(_)));
+        for (file, note, _) in &mut exposed {
+            note.is_ending = false;
+            self.times.hold_back(file, note.time, &self.holder())?;
         }
-        Ok(())
+        self.save(exposed)
     }
 
     /// A note of an agent that has just taken `file` in. `None` if it is no regular file.

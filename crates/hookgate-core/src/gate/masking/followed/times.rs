@@ -3,7 +3,7 @@
 //! The real time is stored before the file is touched, and with the repository, not the session.
 //! So if a hook or the agent is killed, the next event of any session there gives it back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -114,6 +114,19 @@ impl Times {
         let real = holds.iter().find(|hold| hold.is_on(&status)).map_or(shown, |hold| hold.real);
         let changed = Duration::new(status.ctime().max(0) as u64, status.ctime_nsec() as u32);
         Ok(Some(FileTimes { shown, real, inode_changed: SystemTime::UNIX_EPOCH + changed }))
+    }
+
+    /// The agents of a session for whose next look a time is set. Each is given by its subagent id,
+    /// which is empty for the main agent.
+    pub(super) fn agents_about_to_look(
+        &self,
+        session_id: &str,
+    ) -> Result<BTreeSet<String>, StateError> {
+        let Holds(holds) = self.0.get()?.unwrap_or_default();
+        let session = digest(session_id);
+        let holders = holds.iter().flat_map(|hold| hold.holders.keys());
+        let ids = holders.filter_map(|Holder(holder)| holder.strip_prefix(&session));
+        Ok(ids.map(String::from).collect())
     }
 
     /// Makes `file` look no newer than `time`. Returns false if its time cannot be set.

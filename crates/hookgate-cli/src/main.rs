@@ -20,7 +20,8 @@ const MISUSE: u8 = 2;
 
 fn main() -> ExitCode {
     match Role::detect(Command::has_subcommand) {
-        Role::Hook => commands::hook::run(),
+        Role::Hook => commands::hook::Hook::default().run(),
+        Role::Wrapper(ticket) => shell::run_wrapped(&ticket),
         Role::Prefix(line) => shell::run(&line),
         Role::Pump => shell::carry_on(),
         Role::RunOutside => shell::confine::run_outside().unwrap_or_else(fail),

@@ -13,6 +13,8 @@ pub(crate) enum Role {
     Hook,
     /// Claude Code's shell prefix, with the line to run.
     Prefix(CommandLine),
+    /// The wrapper of another agent's command, with the name of its ticket.
+    Wrapper(String),
     /// Masks what a finished command's children still write.
     Pump,
     /// Has the prefix run `lsof` or the like, for a confined command.
@@ -24,7 +26,7 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    /// The first three run for every call, so they are told apart without the argument parser.
+    /// The first four run for every call, so they are told apart without the argument parser.
     pub(crate) fn detect(is_subcommand: impl Fn(&str) -> bool) -> Self {
         let arguments = Vec::from_iter(env::args_os());
         // Copilot CLI starts a hook without its `args`.
@@ -33,6 +35,11 @@ impl Role {
         }
         if arguments.get(1).is_some_and(|first| first == shell::confine::RUN_OUTSIDE) {
             return Self::RunOutside;
+        }
+        if let [_, subcommand, ticket] = &arguments[..]
+            && subcommand == hookgate_core::WRAPPER
+        {
+            return Self::Wrapper(ticket.to_string_lossy().into_owned());
         }
         if relay::is_meant(arguments.get(1..).unwrap_or_default()) {
             return Self::Relay;

@@ -48,10 +48,13 @@ mod text_file;
 pub mod trail;
 pub mod undo;
 
-pub use agent::HookResponse;
 pub use agent::claude::quoting::QUOTE_STAND_IN;
+pub use agent::wrapper::{EXIT_CODE_NOTE, WRAPPER, Wrapping, wrapper_commands};
+pub use agent::{HookEvent, HookResponse};
 #[cfg(feature = "client")]
 pub use claude_sdk::{guard, relay};
-pub use gate::{Admission, CommandHook, Gate, LOOP_NOTICE, ShellSession, approval, repair_state};
+pub use gate::{
+    Admission, CommandHook, Gate, LOOP_NOTICE, ShellSession, Ticket, approval, repair_state,
+};
 pub use places::{LOCAL_FILE, PROJECT_FILE, Places, SettingsScope, Workspace};
 pub use secret::{Secrets, SecretsError};

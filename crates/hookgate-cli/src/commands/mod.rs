@@ -54,11 +54,7 @@ pub(crate) enum Command {
     Undo(undo::Undo),
     Repair(repair::Repair),
     Unconfined(unconfined::Unconfined),
-    /// Answer one hook event from stdin, as Claude Code's command hook
-    ///
-    /// `hookgate init` registers this. A failure is a refusal wherever there is something to refuse.
-    #[command(after_help = "Example:\n  hookgate hook < event.json")]
-    Hook,
+    Hook(hook::Hook),
     /// Show the recorded tool calls, a row each
     Log(log::Args),
     /// Tell one call's whole story
@@ -99,7 +95,7 @@ impl Command {
             Self::Reject(reject) => reject.run(),
             Self::Repair(repair) => repair.run(),
             Self::Unconfined(unconfined) => unconfined.run(),
-            Self::Hook => Ok(hook::run()),
+            Self::Hook(hook) => Ok(hook.run()),
             Self::Log(args) => log::run(&args, &Places::from_env()?),
             Self::Why(args) => why::run(&args, &Places::from_env()?),
             Self::Summary(args) => summary::run(&args, &Places::from_env()?),

@@ -140,6 +140,7 @@ impl Report {
         }
         let (input, cwd) = (Object::new(&call.input)?, call.cwd.as_deref().unwrap_or("."));
         let again = policy::Call::new(&call.tool, &input, cwd.as_ref());
+        let again = again.of_agent(call.identity.agent.as_deref());
         let again = again.agent_type(call.agent_type.as_deref()).after(Some(past));
         let judgement = match policy.judge_recorded(&again, call.identity.branch.as_deref()) {
             Ok(judgement) => judgement,
@@ -248,7 +249,7 @@ fn remember(call: &Call, policy: &Policy, past: &mut PastCalls) -> Result<()> {
     };
     let (input, cwd) = (Object::new(&call.input)?, call.cwd.as_deref().unwrap_or("."));
     let made = policy::Call::new(&call.tool, &input, cwd.as_ref());
-    let made = made.agent_type(call.agent_type.as_deref());
+    let made = made.of_agent(call.identity.agent.as_deref()).agent_type(call.agent_type.as_deref());
     let has_changed_files = call.changes.as_ref().map(|changes| changes.paths().next().is_some());
     policy.remember_recorded(past, &made, call.identity.branch.as_deref(), end, has_changed_files);
     Ok(())

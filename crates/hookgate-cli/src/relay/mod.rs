@@ -14,7 +14,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
-use crate::agent::claude::program;
+use crate::agent::program;
 
 /// How long the relay may outlive a Claude Code that a signal has ended. It may be stuck on a lock.
 const LAST_FRAMES: Duration = Duration::from_secs(2);

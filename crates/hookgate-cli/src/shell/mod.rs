@@ -14,7 +14,9 @@ pub(crate) mod confine;
 mod filter;
 mod pump;
 mod sandbox;
+mod signals;
 mod supervisor;
+mod wrapped;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -33,12 +35,22 @@ pub(crate) use pump::{CARRY_ON, mask_standard_input};
 use crate::agent::claude::prefix;
 use crate::ui::terminal;
 
+const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+
 /// The shell's exit code for a command that was found and could not be run.
 const NOT_RUN: u8 = 126;
 
 /// Runs `line` as Claude Code's shell would have.
 pub(crate) fn run(line: &CommandLine) -> ExitCode {
-    let ran = if line.is_tool_call() { run_tool(line) } else { run_helper(line) };
+    or_report(if line.is_tool_call() { run_tool(line) } else { run_helper(line) })
+}
+
+/// Runs the command of another agent's that is stored under the name `ticket`.
+pub(crate) fn run_wrapped(ticket: &str) -> ExitCode {
+    or_report(wrapped::run(ticket))
+}
+
+fn or_report(ran: anyhow::Result<ExitCode>) -> ExitCode {
     ran.unwrap_or_else(|error| {
         report("command stopped, output withheld", &error);
         ExitCode::from(NOT_RUN)
@@ -78,7 +90,8 @@ fn run_tool(line: &CommandLine) -> anyhow::Result<ExitCode> {
         return Err(line.replace_this_process());
     }
     let shell = line.after(launcher.preamble()).after(&adjustments.preamble).in_shell()?;
-    let exit_code = supervisor::run(shell, launcher, output_format(&session), secrets);
+    let exit_code =
+        supervisor::run(shell, launcher, output_format(&session), secrets, &session_id());
     session.after_command(&admission);
     exit_code
 }
@@ -106,7 +119,13 @@ fn run_helper(line: &CommandLine) -> anyhow::Result<ExitCode> {
             let mut secrets = Secrets::new(&policy, &places);
             let _ = secrets.masker();
             let format = Format::Messages { spares_tool_results: policy.spares_some_tool() };
-            let exit_code = supervisor::run(line.program()?, Launcher::default(), format, secrets);
+            let exit_code = supervisor::run(
+                line.program()?,
+                Launcher::default(),
+                format,
+                secrets,
+                &session_id(),
+            );
             if let Ok(session) = &session {
                 session.after_hook();
             }
@@ -128,7 +147,7 @@ fn load() -> anyhow::Result<ShellSession> {
 }
 
 fn session_id() -> String {
-    env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default()
+    env::var(SESSION_VARIABLE).unwrap_or_default()
 }
 
 fn working_directory() -> PathBuf {

@@ -129,7 +129,7 @@ impl Pump {
     }
 
     /// The command has ended. If a child of it still has the pipe, leaves a process to serve it.
-    pub(super) fn leave(&mut self, secrets: &mut Secrets) -> io::Result<()> {
+    pub(super) fn leave(&mut self, secrets: &mut Secrets, session_id: &str) -> io::Result<()> {
         // A pipe holds no more than one read takes, and the second finds its end.
         self.pump(secrets)?;
         self.pump(secrets)?;
@@ -143,6 +143,7 @@ impl Pump {
         let background_filter = Command::new(this_program()?)
             .arg0("hookgate")
             .arg(CARRY_ON)
+            .env(super::SESSION_VARIABLE, session_id)
             .stdin(held)
             .stdout(self.sink.try_clone()?)
             .stderr(source.try_clone()?)

@@ -1,36 +1,28 @@
 //! Runs a command behind the pumps, and ends as the command ended.
 
 use std::io;
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitCode, ExitStatus};
 
 use anyhow::Context;
 use hookgate::Secrets;
 use rustix::fs::fstat;
-use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use signal_hook::iterator::backend::SignalDelivery;
-use signal_hook::iterator::exfiltrator::SignalOnly;
+use rustix::process::{Pid, Resource, Rlimit, kill_process, setrlimit};
 
 use super::confine::Launcher;
 use super::filter::Format;
 use super::pump::{self, Pump};
-
-const FORWARDED: [i32; 6] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
-
-type Signals = SignalDelivery<UnixStream, SignalOnly>;
+use super::signals::Signals;
 
 pub(super) fn run(
     mut command: Command,
     launcher: Launcher,
     format: Format,
     mut secrets: Secrets,
+    session_id: &str,
 ) -> anyhow::Result<ExitCode> {
     let mut pumps = connect(&mut command, format, &secrets)?;
-    let (read, write) = UnixStream::pair()?;
-    let mut signals =
-        Signals::with_pipe(read, write, SignalOnly, FORWARDED.iter().chain(&[SIGCHLD]))?;
+    let mut signals = Signals::catch()?;
     let mut child = launcher
         .spawn(&mut command)
         .with_context(|| format!("cannot start {:?}", command.get_program()))?;
@@ -38,7 +30,7 @@ pub(super) fn run(
     drop(command);
     let status = watch(&mut child, &mut pumps, &mut signals, &mut secrets);
     let status = status.inspect_err(|_| drop(child.kill()))?;
-    pumps.iter_mut().try_for_each(|pump| pump.leave(&mut secrets))?;
+    pumps.iter_mut().try_for_each(|pump| pump.leave(&mut secrets, session_id))?;
     launcher.finish(status, pumps.iter().filter_map(|pump| pump.refusal).max())?;
     if status.success() && pumps.iter().any(|pump| pump.has_withheld) {
         return Ok(ExitCode::from(super::NOT_RUN));
@@ -69,9 +61,8 @@ fn watch(
     secrets: &mut Secrets,
 ) -> anyhow::Result<ExitStatus> {
     loop {
-        pump::step(pumps, Some(signals.get_read()), secrets)?;
-        let forwarded = signals.pending().filter(|signal| FORWARDED.contains(signal));
-        for signal in forwarded.filter_map(Signal::from_named_raw) {
+        pump::step(pumps, Some(&*signals), secrets)?;
+        for signal in signals.take() {
             // After `exec sudo` it is not ours to signal.
             let _ = kill_process(Pid::from_child(child), signal);
         }

@@ -1,6 +1,7 @@
 //! The integration tests of `hookgate-cli`, linked as one binary.
 #![cfg(test)]
 
+mod agents;
 mod confine;
 mod guide;
 mod hook;

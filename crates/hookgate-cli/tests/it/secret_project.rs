@@ -79,6 +79,7 @@ impl SecretProject {
         self.write(self.places().user_policy(), "version = 1\nmask_secrets = false\n");
     }
 
+    #[track_caller]
     pub(crate) fn read(&self, name: impl AsRef<Path>) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }

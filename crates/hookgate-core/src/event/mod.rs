@@ -68,6 +68,8 @@ impl Stage {
 #[derive(Clone, Debug)]
 pub(crate) struct GateEvent<'a> {
     pub(crate) stage: Stage,
+    /// The name of the agent that sent it.
+    pub(crate) agent: &'static str,
     /// The name under which the trail records it.
     pub(crate) name: &'a str,
     /// The event as it was sent. Only its agent and the trail look at this.
@@ -129,6 +131,7 @@ impl<'a> GateEvent<'a> {
     pub(crate) fn new(stage: Stage, name: &'a str, fields: &'a Object) -> Self {
         Self {
             stage,
+            agent: "claude",
             name,
             fields,
             fault: None,
@@ -155,7 +158,7 @@ impl<'a> GateEvent<'a> {
         self.subagent?.agent_type
     }
 
-    /// The id of its call. Not every agent gives calls one.
+    /// The id of its call.
     pub(crate) fn call_id(&self) -> Option<&'a str> {
         self.call.as_ref()?.id
     }

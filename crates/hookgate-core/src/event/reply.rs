@@ -13,6 +13,8 @@ pub(crate) struct Reply {
     pub(crate) reason: Option<String>,
     /// The input that the tool gets in place of the model's.
     pub(crate) input: Option<Object>,
+    /// The wrapped command that the agent runs in place of the model's, which it stands for.
+    pub(crate) command: Option<String>,
     /// The output that the model gets in place of the tool's.
     pub(crate) output: Option<Replacement>,
     /// Notes for the model.

@@ -1,17 +1,18 @@
 //! The gate as a command hook: one process reads, answers and records one event.
 
 use std::io;
+use std::path::PathBuf;
 
 use hookgate_sdk::event::Input;
 use hookgate_sdk::hook::{Ending, Run, runner};
 use hookgate_sdk::{Decision, Object};
 
-use super::{EntryPoint, Gate, NAME, SettingsCheck, refusal};
+use super::{EntryPoint, Gate, NAME, SettingsCheck, call_ids, refusal, ticket};
 use crate::Places;
 use crate::agent::claude::events::Row;
-use crate::agent::{self, Agent, HookResponse, unreadable};
+use crate::agent::{self, Agent, DecodeError, HookResponse, unreadable};
 use crate::event::{GateEvent, Reply, Stage};
-use crate::store::SessionState;
+use crate::store::{SessionState, is_claimed_by_another};
 use crate::trail::Trail;
 use crate::undo::{Launcher, Runtime};
 
@@ -24,43 +25,105 @@ pub struct CommandHook {
     pub settings_check: SettingsCheck,
     /// Where undo does what no call waits for. This process ends too soon for a thread.
     pub launcher: Launcher,
+    /// The agent that the hook was registered for. Without one, each event has to tell.
+    pub agent: Option<String>,
+    /// The path of the `hookgate` command.
+    pub program: Option<PathBuf>,
+    /// How the settings spell this hook, which tells it from others that get the same event.
+    pub entry: Vec<u8>,
 }
 
 impl CommandHook {
     /// The largest event. A call that writes 10 MB makes one of 20 MB.
     pub const MAX_EVENT: usize = 128 << 20;
 
-    /// The response to the event in `bytes`, of whichever agent has sent it.
+    /// The response to the event in `bytes`.
     pub fn respond(&self, bytes: Vec<u8>) -> HookResponse {
         let outline = unreadable::outline(&bytes);
         let (fields, fault) = match parse(bytes) {
             Ok(fields) => (fields, None),
             Err(cause) => (outline, Some(format!("cannot read the event: {cause}"))),
         };
-        let decoded = agent::sender(&fields).and_then(|agent| Ok((agent, agent.decode(&fields)?)));
-        let (agent, mut event) = match decoded {
-            Ok(decoded) => decoded,
+        let mut response = match self.respond_to(fields, fault.as_deref()) {
+            Ok(response) => response,
             Err(error) => return HookResponse::failure(fault.unwrap_or_else(|| error.to_string())),
         };
-        if fault.is_some() {
-            event.fault.clone_from(&fault);
-        }
-        let reply = match &self.places {
-            Ok(places) => {
-                let gate = Gate {
-                    settings_check: Some(self.settings_check),
-                    undo: Runtime::new(self.launcher.clone()).into(),
-                    ..Gate::discover(places, None)
-                };
-                gate.reply_and_record(agent, &event)
-            }
-            Err(cause) => refusal(agent, &event, format!("hookgate: {cause}")),
-        };
-        let mut response = agent.encode(&event, reply, &|name| std::env::var_os(name));
         let failure = fault.or(self.places.as_ref().err().map(io::Error::to_string));
         response.stderr = response.stderr.or(failure);
         response
     }
+
+    /// `fault` says why `fields` are not the whole event, if they are not.
+    fn respond_to(&self, fields: Object, fault: Option<&str>) -> Result<HookResponse, DecodeError> {
+        let agent = match self.agent.as_deref() {
+            Some(name) => {
+                agent::named(name).ok_or_else(|| DecodeError::UnknownAgent(name.into()))?
+            }
+            None => agent::sender(&fields)?,
+        };
+        let encode = |event: &GateEvent<'_>, reply| {
+            Ok(agent.encode(event, reply, &|name| std::env::var_os(name)))
+        };
+        let mut fields = agent.translate(fields);
+        if agent.transcripts().is_none() {
+            // The trail must not name a transcript that `verify` cannot read.
+            fields = fields.with("transcript_path", serde_json::Value::Null);
+        }
+        let event = decode(agent, &fields, fault)?;
+        let places = match &self.places {
+            Ok(places) => places,
+            Err(cause) => {
+                return encode(&event, refusal(agent, &event, format!("hookgate: {cause}")));
+            }
+        };
+        if fault.is_none() && self.is_answered_by_another(agent, &event, places) {
+            return Ok(HookResponse::no_opinion());
+        }
+        let gate = Gate {
+            settings_check: Some(self.settings_check),
+            program: self.program.as_deref().map(Into::into),
+            undo: Runtime::new(self.launcher.clone()).into(),
+            ..Gate::discover(places, None)
+        };
+        ticket::discard(places, &event);
+        let Some(id) = call_ids::assign(places, &event) else {
+            return encode(&event, gate.reply_and_record(agent, &event));
+        };
+        let fields = fields.with("tool_use_id", id.as_str());
+        let event = decode(agent, &fields, fault)?;
+        let reply = gate.reply_and_record(agent, &event);
+        if reply.decision == Some(Decision::Deny) {
+            call_ids::forget(places, event.session_id, &id);
+        }
+        encode(&event, reply)
+    }
+
+    /// Whether another of hookgate's entries answers `event`, as when both the user's settings and
+    /// the project's have one. If that cannot be told, this one must.
+    fn is_answered_by_another(
+        &self,
+        agent: &dyn Agent,
+        event: &GateEvent<'_>,
+        places: &Places,
+    ) -> bool {
+        let identity = agent.identity_of(event, &|name| std::env::var_os(name));
+        identity.is_some_and(|identity| {
+            is_claimed_by_another(identity.as_bytes(), &self.entry, places).unwrap_or(false)
+        })
+    }
+}
+
+fn decode<'a>(
+    agent: &dyn Agent,
+    fields: &'a Object,
+    fault: Option<&str>,
+) -> Result<GateEvent<'a>, DecodeError> {
+    let mut event = agent.decode(fields)?;
+    event.agent = agent.name();
+    if let Some(fault) = fault {
+        event.fault = Some(fault.into());
+    }
+    Ok(event)
 }
 
 fn parse(bytes: Vec<u8>) -> Result<Object, String> {

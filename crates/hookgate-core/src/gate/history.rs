@@ -36,7 +36,7 @@ impl Request<'_> {
             let marks = policy.marks(&call, &judgement, past);
             match &self.event.call {
                 Some(call) if self.event.stage == Stage::BeforeCall => {
-                    past.begin(&id_of(call), call.command.map(digest), marks);
+                    past.begin(call.id.unwrap_or_default(), call.command.map(digest), marks);
                 }
                 _ if judgement.decision() > Some(Decision::Allow) => {}
                 // No event tells how a skill's command or a prompt's mention of a file has ended.
@@ -49,7 +49,8 @@ impl Request<'_> {
     /// Notes that `call` is refused or parked, so that it counts for nothing.
     pub(super) fn forget_call(&self, call: &ToolCall<'_>) -> Result<(), HookError> {
         if self.enforcer.policy.remembers() {
-            let forget = |past: &mut PastCalls| past.end(&id_of(call), None, CallEnd::NotRun);
+            let forget =
+                |past: &mut PastCalls| past.end(call.id.unwrap_or_default(), None, CallEnd::NotRun);
             self.session.state.update(forget)?;
         }
         Ok(())
@@ -76,11 +77,11 @@ impl Request<'_> {
             if let Some(call) = &event.call {
                 let end =
                     if self.has_succeeded(call) { CallEnd::Succeeded } else { CallEnd::Failed };
-                past.end(&id_of(call), call.command.map(digest).as_deref(), end);
+                past.end(call.id.unwrap_or_default(), call.command.map(digest).as_deref(), end);
             }
             // A call that ran has had an event of its own by now.
             for call in &event.results {
-                past.end(&id_of(call), None, CallEnd::NotRun);
+                past.end(call.id.unwrap_or_default(), None, CallEnd::NotRun);
             }
             if event.all_calls_have_ended {
                 past.end_all();
@@ -95,11 +96,6 @@ impl Request<'_> {
         let outcome = self.agent.result(self.event).map(|result| result.outcome);
         outcome == Some(Outcome::Succeeded) && !call.goes_on && !self.agent.may_hide_failure(call)
     }
-}
-
-/// For an agent that gives calls no id, the events before and after a call share only its input.
-fn id_of(call: &ToolCall<'_>) -> String {
-    call.id.map_or_else(|| fingerprint(call), str::to_owned)
 }
 
 /// A digest of what `call` does. The description of a command, which is worded anew each time,

@@ -13,6 +13,7 @@
 //! meanwhile the [`shell`] prefix admits just that command.
 
 pub mod approval;
+mod call_ids;
 mod command_hook;
 mod enforcer;
 mod history;
@@ -23,6 +24,7 @@ mod repeats;
 mod request;
 mod session;
 mod shell;
+mod ticket;
 mod undo;
 mod workspace;
 
@@ -45,6 +47,7 @@ pub use repeats::LOOP_NOTICE;
 use request::Request;
 use session::Session;
 pub use shell::{Admission, ShellSession};
+pub use ticket::Ticket;
 
 use crate::agent::Agent;
 use crate::event::{GateEvent, Reply, Stage};
@@ -98,6 +101,8 @@ pub struct Gate {
     /// How many agents a program has started with it.
     launches: Arc<AtomicU64>,
     settings_check: Option<SettingsCheck>,
+    /// The `hookgate` command, through which it can have commands run.
+    program: Option<Arc<Path>>,
     undo: Arc<Runtime>,
 }
 
@@ -156,6 +161,7 @@ impl Gate {
             id: RandomState::new().hash_one(()),
             launches: Arc::default(),
             settings_check: None,
+            program: None,
             undo: Arc::default(),
         }
     }

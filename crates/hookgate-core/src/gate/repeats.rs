@@ -60,7 +60,7 @@ impl Request<'_> {
                 if repeat.fingerprint != fingerprint {
                     *repeat = Repeat { fingerprint, ..Repeat::default() };
                 }
-                if call.id.is_none() || call.id != repeat.last_id.as_deref() {
+                if call.id != repeat.last_id.as_deref() {
                     repeat.tries += 1;
                 }
                 repeat.last_id = call.id.map(str::to_owned);

@@ -11,6 +11,7 @@ use super::enforcer::Enforcer;
 use super::session::{Grants, OpenCall, Session, turn};
 use super::undo::Protection;
 use super::{Gate, judge};
+use crate::agent::wrapper::{Wrapping, ticket_in};
 use crate::agent::{Agent, Capabilities};
 use crate::confine::neighbours;
 use crate::event::{GateEvent, Reply, Stage, ToolCall};
@@ -188,6 +189,9 @@ impl Request<'_> {
         }
         if event.stage == Stage::BeforeCall && self.capabilities.has_shell_prefix {
             reply.input = self.agent.input_for_prefix(call);
+        }
+        if self.capabilities.wrapping != Wrapping::Never || ticket_in(event.fields).is_some() {
+            reply.command = self.wrapped_command(call, &judgement)?;
         }
         Ok(reply)
     }

@@ -12,14 +12,10 @@ use super::{Gate, judge};
 use crate::agent::claude::guard_entries;
 use crate::event::{GateEvent, Reply, Stage, ToolCall};
 use crate::policy::Judgement;
-use crate::store::digest;
 use crate::undo::{Ending, Omission, PlannedCall, Recorder, Report, notice};
 
 /// The id of the verdict on a command that destroys a file of which undo has no copy.
 const CANNOT_UNDO: &str = "cannot-undo";
-
-/// How the id of a point starts whose call has no id of its own.
-const MADE_UP_ID: &str = "tool-call_";
 
 const HAS_COPY: &str = "`hookgate undo` has a copy, and can bring it back afterwards.";
 const HAS_NO_COPY: &str = "`hookgate undo` has no copy.";
@@ -52,7 +48,7 @@ impl Request<'_> {
         }
         let description = describe(call, enforcer.places.project());
         let planned = PlannedCall {
-            id: &id_of(call),
+            id: call.id.unwrap_or_default(),
             agent: self.event.subagent_id(),
             description: enforcer.masking.cached_masker().mask(&description).text().to_owned(),
             cwd: self.event.cwd,
@@ -112,7 +108,7 @@ impl Request<'_> {
     ) {
         if reply.decision >= Some(Decision::Defer) && protection.is_open {
             let recorder = self.gate.recorder(&self.enforcer.places, self.event);
-            recorder.after(&[Ending::Refused { id: &id_of(call) }]);
+            recorder.after(&[Ending::Refused { id: call.id.unwrap_or_default() }]);
         }
         if reply.decision == Some(Decision::Ask)
             && loses_work(judgement)
@@ -131,12 +127,12 @@ impl Gate {
     /// Finds out what the calls that `event` ends have done. It needs no policy, since one of them
     /// may have wrecked that.
     pub(super) fn compare_files(&self, event: &GateEvent<'_>, session: &Session) -> Report {
-        let id = event.call.as_ref().map(id_of).unwrap_or_default();
+        let id = event.call_id().unwrap_or_default();
         let agent = event.subagent_id();
         let mut endings = Vec::new();
         match (event.stage, &event.call) {
             (Stage::AfterCall | Stage::AfterFailure, Some(call)) if !call.changes_nothing => {
-                endings.push(Ending::Returned { id: &id, goes_on: call.goes_on });
+                endings.push(Ending::Returned { id, goes_on: call.goes_on });
             }
             (Stage::BeforeModel, _) => endings.push(Ending::Batch { agent }),
             (Stage::TurnEnds, _) => endings.push(Ending::Turn { agent }),
@@ -162,7 +158,7 @@ impl Gate {
     pub(super) fn publish_changes(&self, event: &GateEvent<'_>, mut report: Report) {
         let changed = report.points.iter().map(|point| (point.id(), Some(point)));
         let idle = report.idle_calls.iter().map(|id| (id.as_str(), None));
-        for (id, point) in changed.chain(idle).filter(|(id, _)| !id.starts_with(MADE_UP_ID)) {
+        for (id, point) in changed.chain(idle) {
             // The call has run, so there is nothing to refuse. If the failure lasts, the next one is.
             let trail = self.trail_without_scan(event.session_id);
             let _ = trail.and_then(|trail| trail.record_changes(event, id, point));
@@ -207,12 +203,6 @@ impl Gate {
             reply.system_message = Some(for_person.join("\n"));
         }
     }
-}
-
-/// For an agent that gives calls no id, the events before and after a call share only its input.
-fn id_of(call: &ToolCall<'_>) -> String {
-    let made_up = || format!("{MADE_UP_ID}{}", &digest(describe(call, Path::new("")))[..12]);
-    call.id.map_or_else(made_up, str::to_owned)
 }
 
 fn describe(call: &ToolCall<'_>, project: &Path) -> String {

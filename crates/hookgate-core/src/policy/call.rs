@@ -10,8 +10,8 @@ use super::installed::installed_file;
 use super::tool_tables::Description;
 use super::{Contents, PastCalls};
 use crate::Places;
-use crate::agent::Agent;
 use crate::agent::claude::{Claude, tools};
+use crate::agent::{self, Agent};
 use crate::event::GateEvent;
 
 /// A tool call, or a prompt that may mention files.
@@ -104,6 +104,13 @@ impl<'a> Call<'a> {
 
     pub(super) fn described(self, description: &'a Description<'a>) -> Self {
         Self { description: Some(description), ..self }
+    }
+
+    /// Takes it for a call of the agent that the trail names, if hookgate knows that one.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn of_agent(self, name: Option<&str>) -> Self {
+        Self { agent: name.and_then(agent::named).unwrap_or(self.agent), ..self }
     }
 
     /// Names the kind of subagent that makes the call.

@@ -36,7 +36,11 @@ type Claim = [[u8; 8]; 4];
 /// # Errors
 ///
 /// If the table cannot be used. The caller must then answer the event itself.
-pub fn is_claimed_by_another(event: &[u8], entry: &[u8], places: &Places) -> io::Result<bool> {
+pub(crate) fn is_claimed_by_another(
+    event: &[u8],
+    entry: &[u8],
+    places: &Places,
+) -> io::Result<bool> {
     let event = digest_words(event);
     let [entry, _] = digest_words(entry);
     let now = SystemTime::UNIX_EPOCH.elapsed().map_err(io::Error::other)?.as_secs();

@@ -45,7 +45,7 @@ mod session;
 mod tests;
 mod trust;
 
-pub use claims::is_claimed_by_another;
+pub(crate) use claims::is_claimed_by_another;
 pub(crate) use entry::{Entry, OnDamage};
 pub use error::StateError;
 pub(crate) use error::{is_disk_full, with_advice};

@@ -13,13 +13,14 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::model::Memory;
+use super::other_apis;
 use super::script::Step;
 use crate::Object;
 
 /// The largest request. The real API takes 32 MB.
 const MAX_REQUEST: usize = 256 << 20;
 
-type Reply = Result<([(HeaderName, &'static str); 1], String), (StatusCode, String)>;
+pub(super) type Reply = Result<([(HeaderName, &'static str); 1], String), (StatusCode, String)>;
 
 #[derive(Debug)]
 pub(super) struct Server {
@@ -36,6 +37,9 @@ impl Server {
         let router = Router::new()
             .route("/v1/messages", post(message))
             .route("/v1/messages/count_tokens", post(count_tokens))
+            .route("/v1/responses", post(other_apis::responses))
+            .route("/v1/chat/completions", post(other_apis::chat))
+            .route("/v1beta/models/{method}", post(other_apis::gemini))
             .fallback(async || ())
             .layer(DefaultBodyLimit::max(MAX_REQUEST))
             .with_state(memory);
@@ -55,12 +59,12 @@ impl Server {
     }
 }
 
-fn keep(memory: &Memory, body: Bytes) -> Result<Object, (StatusCode, String)> {
+pub(super) fn keep(memory: &Memory, body: Bytes) -> Result<Object, (StatusCode, String)> {
     let request = Object::from_bytes(body.into());
     request.inspect(|it| memory.keep(it)).map_err(|it| (StatusCode::BAD_REQUEST, it.to_string()))
 }
 
-fn reply(content_type: &'static str, body: String) -> Reply {
+pub(super) fn reply(content_type: &'static str, body: String) -> Reply {
     Ok(([(header::CONTENT_TYPE, content_type)], body))
 }
 
@@ -115,6 +119,6 @@ fn stream(message: &Value, content: Vec<Value>, stop_reason: &str) -> String {
     events + &event("message_delta", end) + &event("message_stop", json!({}))
 }
 
-fn id(kind: &str) -> String {
+pub(super) fn id(kind: &str) -> String {
     format!("{kind}_{:016x}", RandomState::new().hash_one(kind))
 }

@@ -6,10 +6,14 @@
 
 mod api;
 mod model;
+mod other_agents;
+mod other_apis;
 mod project;
 mod scratch;
 mod script;
 
 pub use model::Model;
+#[doc(hidden)]
+pub use other_agents::OtherAgent;
 pub use project::Project;
 pub use script::{Call, Script};

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::Value;
 
 use super::api::Server;
-use super::script::{Script, Step};
+use super::script::{Call, Script, Step};
 use crate::Object;
 use crate::client::{Block, ToolResult, blocks};
 
@@ -116,6 +116,19 @@ impl Memory {
             }
         }
         None
+    }
+
+    /// For the other agents: the call that follows so many `results`, in the script for the longest
+    /// known prompt that `request` holds. They make a script's calls one by one.
+    pub(super) fn call_after(&self, request: &Object, results: usize) -> Option<Call> {
+        let state = self.state();
+        let known = state.scripts.iter().filter(|(prompt, _)| request.as_json().contains(*prompt));
+        let (_, script) = known.max_by_key(|(prompt, _)| prompt.len())?;
+        let mut calls = script.0.iter().flat_map(|step| match step {
+            Step::Calls(calls) => &calls[..],
+            Step::Text(_) => &[],
+        });
+        calls.nth(results).cloned()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::prefix;
-use super::program::{NAME, is_hookgate};
+use crate::agent::program::{NAME, is_hookgate};
 
 const SUBCOMMAND: &str = "hook";
 

@@ -8,8 +8,8 @@ use hookgate::Places;
 use hookgate_core::SettingsScope;
 pub(crate) use hookgate_core::guard::prefix::{INHERITED, POLICY, REPLACED, VARIABLE};
 
-use super::program::is_hookgate;
-use super::settings::Settings;
+use crate::agent::program::is_hookgate;
+use crate::agent::settings::Settings;
 
 /// The prefix that starts the program at `path`.
 pub(crate) fn naming(path: &Path) -> anyhow::Result<String> {

@@ -9,10 +9,10 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::entry::{self, Form, HookEntry, items};
-use super::json_text::{JsonText, KeyPath};
 use super::prefix::{INHERITED, REPLACED, VARIABLE};
-use super::program::is_hookgate;
-use super::settings::{Emptiness, Settings};
+use crate::agent::json_text::{JsonText, KeyPath};
+use crate::agent::program::is_hookgate;
+use crate::agent::settings::{Emptiness, Settings};
 
 const ENV: KeyPath<'_> = &["env"];
 
@@ -191,12 +191,8 @@ impl<'a> Editor<'a> {
 
     /// Sees to it that `path` leads to an object or a list, whichever `empty` is.
     fn open(&mut self, path: KeyPath<'_>, empty: Value) -> anyhow::Result<()> {
-        let (name, [parent @ .., key]) = (path.join("."), path) else { return Ok(()) };
-        let Some(present) = self.json.get(path)? else { return self.json.set(parent, key, &empty) };
-        let (bracket, kind) = if empty.is_array() { ('[', "a list") } else { ('{', "an object") };
-        ensure!(present.starts_with(bracket), "`{name}` is not {kind}");
-        if self.json.is_empty(path)? {
-            self.found.insert(name);
+        if self.json.open(path, &empty)? {
+            self.found.insert(path.join("."));
         }
         Ok(())
     }

@@ -10,8 +10,8 @@ use hookgate_core::policy::Policy;
 use serde_json::{Value, json};
 
 use super::entry::items;
-use super::json_text::{JsonText, KeyPath};
-use super::settings::Settings;
+use crate::agent::json_text::{JsonText, KeyPath};
+use crate::agent::settings::Settings;
 
 const KEY: &str = "sandbox";
 

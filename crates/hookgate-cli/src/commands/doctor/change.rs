@@ -11,7 +11,7 @@ use super::report::Outcome;
 use super::scratch::Claude;
 use super::{inspection, switches};
 use crate::agent::claude::prefix;
-use crate::agent::claude::program::{find, is_hookgate, search_path};
+use crate::agent::program::{find, is_hookgate, search_path};
 
 /// Why the session that started this hook must keep its settings, and not load those on disk.
 pub(crate) fn would_drop_guard(places: &Places) -> Option<String> {

@@ -12,7 +12,7 @@ use super::report::Outcome;
 use super::switches;
 use crate::agent::claude::entry::{self, program_of};
 use crate::agent::claude::prefix;
-use crate::agent::claude::program::{self, NAME, is_hookgate};
+use crate::agent::program::{self, NAME, is_hookgate};
 
 const RUN_INIT: &str = "Run `hookgate init`, and restart Claude Code.";
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::scratch::Claude;
 use crate::agent::claude::entry::{self, items, program_of};
-use crate::agent::claude::settings::Settings;
+use crate::agent::settings::Settings;
 
 /// Where Claude Code keeps the managed settings that a server has delivered.
 const DELIVERED: &str = "remote-settings.json";

@@ -4,6 +4,7 @@ mod change;
 mod inspection;
 mod layers;
 mod live_check;
+mod other;
 mod report;
 mod sandbox;
 mod scratch;
@@ -19,10 +20,12 @@ use layers::Layers;
 use report::{Outcome, Report};
 use scratch::{Claude, Setup};
 
+use crate::agent::other::AgentName;
+
 /// The shell's exit code for a program that was ended with Ctrl-C.
 const INTERRUPTED: u8 = 130;
 
-/// Prove, on the installed Claude Code, that the guard is live
+/// Prove, on the installed agent, that the guard works
 ///
 /// It plays harmless calls from a scripted model, in scratch projects with made-up secrets and a
 /// copy of your policy and hookgate settings, and judges by what the model is sent. It needs no
@@ -31,8 +34,12 @@ const INTERRUPTED: u8 = 130;
 #[command(after_help = "\
 Examples:
   hookgate doctor                         check this project
+  hookgate doctor --agent gemini          check it with Gemini CLI
   hookgate doctor --claude ./new/claude   try a version before you upgrade to it")]
 pub(crate) struct Doctor {
+    /// The agent to check. Any but Claude Code is taken from the PATH
+    #[arg(long, value_name = "NAME", default_value = "claude")]
+    agent: AgentName,
     /// Claude Code's path
     #[arg(long, value_name = "PATH", env = "HOOKGATE_CLAUDE", default_value = "claude")]
     claude: PathBuf,
@@ -46,9 +53,15 @@ impl Doctor {
     pub(super) async fn run(self) -> anyhow::Result<ExitCode> {
         let mut report = Report::new(self.json);
         let (places, claude) = (Places::from_env()?, Claude::new(&self.claude)?);
+        let work = async {
+            match self.agent.other() {
+                Some(agent) => other::examine(agent, &places, &mut report).await,
+                None => examine(&places, claude, &mut report).await,
+            }
+        };
         // Dropping the work ends its processes and deletes its directories.
         tokio::select! {
-            done = examine(&places, claude, &mut report) => done?,
+            done = work => done?,
             _ = tokio::signal::ctrl_c() => return Ok(ExitCode::from(INTERRUPTED)),
         }
         report.conclude()

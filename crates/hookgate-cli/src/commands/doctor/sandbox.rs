@@ -12,8 +12,8 @@ use super::layers::Layers;
 use super::report::Outcome;
 use super::scratch::Setup;
 use crate::agent::claude::entry::items;
-use crate::agent::claude::program::{find, search_path};
-use crate::agent::claude::settings::Settings;
+use crate::agent::program::{find, search_path};
+use crate::agent::settings::Settings;
 
 /// Two names of this machine, under which the scripted model is asked.
 const ALLOWED: &str = "127.0.0.1";

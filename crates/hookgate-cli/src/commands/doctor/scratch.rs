@@ -15,10 +15,10 @@ use serde_json::{Value, json};
 use super::inspection::{Subject, locate};
 use super::layers::Layers;
 use super::switches;
-use crate::agent::claude::program::is_hookgate;
 use crate::agent::claude::{entry, prefix};
+use crate::agent::program::is_hookgate;
 
-/// The longest that Claude Code is given for one check.
+/// The longest that an agent is given for one check.
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The tools that the checks use. They run without asking, so that only the guard can stop them.
@@ -73,12 +73,29 @@ impl Claude {
     }
 }
 
-async fn in_time<T, E>(work: impl Future<Output = Result<T, E>>) -> anyhow::Result<T>
+pub(super) async fn in_time<T, E>(work: impl Future<Output = Result<T, E>>) -> anyhow::Result<T>
 where
     anyhow::Error: From<E>,
 {
     let done = tokio::time::timeout(PATIENCE, work).await.ok();
-    Ok(done.with_context(|| format!("Claude Code did not finish within {PATIENCE:?}"))??)
+    Ok(done.with_context(|| format!("the agent did not finish within {PATIENCE:?}"))??)
+}
+
+/// A scratch project that has the user's policy and the project's, and is trusted as that is.
+pub(super) fn with_policy_of(places: &Places) -> anyhow::Result<Project> {
+    let project = Project::new()?;
+    for policy in [Places::user_policy, Places::project_policy] {
+        if policy(places).exists() {
+            // Not a copy, since it may include others by relative paths.
+            let path = Value::from(policy(places).to_string_lossy());
+            project
+                .write(policy(project.places()), format!("version = 1\ninclude = [{path}]\n"))?;
+        }
+    }
+    if places.is_trusted() {
+        project.places().trust()?;
+    }
+    Ok(project)
 }
 
 /// What is known of the user's set-up.
@@ -94,20 +111,7 @@ impl Setup<'_> {
     /// A scratch project with the user's policy and hookgate settings. `edit` is given each hook
     /// with the name of its event.
     pub(super) fn copy(&self, edit: impl Fn(&str, &mut Value)) -> anyhow::Result<Project> {
-        let project = Project::new()?;
-        for policy in [Places::user_policy, Places::project_policy] {
-            if policy(self.places).exists() {
-                // Not a copy, since it may include others by relative paths.
-                let path = Value::from(policy(self.places).to_string_lossy());
-                project.write(
-                    policy(project.places()),
-                    format!("version = 1\ninclude = [{path}]\n"),
-                )?;
-            }
-        }
-        if self.places.is_trusted() {
-            project.places().trust()?;
-        }
+        let project = with_policy_of(self.places)?;
         project.write(PROJECT_FILE, self.excerpt(edit)?.to_string())?;
         Ok(project)
     }

@@ -8,7 +8,7 @@ use hookgate_core::SettingsScope;
 use super::layers::{Layer, Layers, is_on};
 use super::report::Outcome;
 use crate::agent::claude::entry::items;
-use crate::agent::claude::settings::Settings;
+use crate::agent::settings::Settings;
 
 /// Variables with which no hook from a settings file runs.
 pub(super) const VARIABLES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];

@@ -112,6 +112,7 @@ impl<'a> Trace<'a> {
                     "vcs.ref.head.name" => identity.branch,
                     "vcs.ref.head.revision" => identity.commit,
                     "hookgate.ci_run" => identity.ci_run,
+                    "hookgate.agent" => identity.agent,
                     "hookgate.claude_code" => identity.claude_code,
                     "hookgate.cost_usd" => identity.cost_usd,
                     "hookgate.trail.head" => main.and_then(History::head),

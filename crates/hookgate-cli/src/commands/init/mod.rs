@@ -1,5 +1,6 @@
 //! `hookgate init`.
 
+mod other;
 mod personal;
 
 use std::fs;
@@ -16,13 +17,14 @@ use rustix::fs::Mode;
 use super::secrets;
 use crate::agent::claude::entry::Form;
 use crate::agent::claude::prefix;
-use crate::agent::claude::program::{self, NAME};
 use crate::agent::claude::registration::{self, Registration};
 use crate::agent::claude::sandbox;
-use crate::agent::claude::settings::{self, Settings};
+use crate::agent::other::{AgentName, report_line as line};
+use crate::agent::program::{self, NAME};
+use crate::agent::settings::{self, Settings};
 use crate::ui::{output, terminal};
 
-/// Guard interactive Claude Code: register the hooks, and write a policy to add rules to
+/// Switch the guard on: register the hooks, and write a policy to add rules to
 ///
 /// Everything else in the settings is kept, as is a policy that you have edited. Running it again
 /// does no harm, and mends the entries after hookgate has moved or been upgraded.
@@ -31,9 +33,13 @@ use crate::ui::{output, terminal};
 Examples:
   hookgate init                  guard this project, for you and your team
   hookgate init --user           guard every project of yours
+  hookgate init --agent codex    guard Codex in this project
   sudo hookgate init --managed   guard every user of this machine
   hookgate init --remove         undo it")]
 pub(crate) struct Init {
+    /// The agent to guard
+    #[arg(long, value_name = "NAME", default_value = "claude")]
+    agent: AgentName,
     /// Use your own settings and policy instead of this project's
     #[arg(long)]
     user: bool,
@@ -57,12 +63,16 @@ impl Init {
         } else {
             (&[SettingsScope::Local, SettingsScope::Project][..], places.project_policy())
         };
-        let mut files = Vec::new();
-        for &scope in scopes {
-            files.push((scope, Settings::read(&scope.file(&places))?));
+        let mut work = Work { places, files: Vec::new(), policy, report: Vec::new() };
+        if let Some(agent) = self.agent.other() {
+            ensure!(!self.managed, "`--managed` is only for Claude Code");
+            work.set_up_other(agent, self.user, self.remove)?;
+        } else {
+            for &scope in scopes {
+                work.files.push((scope, Settings::read(&scope.file(&work.places))?));
+            }
+            if self.remove { work.remove() } else { work.add() }?;
         }
-        let mut work = Work { places, files, policy, report: Vec::new() };
-        if self.remove { work.remove() } else { work.add() }?;
         output::finding(false, |out| writeln!(out, "{}", work.report.join("\n")))
     }
 }
@@ -133,12 +143,17 @@ impl Work {
         }
         self.report
             .push("\nRestart Claude Code, then prove the guard with `hookgate doctor`.".into());
-        // The line is about this workspace, with all that is now trusted in it. It is no reason to fail.
+        self.name_other_agents();
+        self.sum_up_secrets();
+        Ok(())
+    }
+
+    /// The line is about this workspace, with all that is now trusted in it. It is no reason to fail.
+    fn sum_up_secrets(&mut self) {
         if let Ok(policy) = Policy::discover(&self.places, None) {
             self.report
                 .push(terminal::plain(&secrets::summary(&policy, &self.places)).into_owned());
         }
-        Ok(())
     }
 
     /// Gives the first file the sandbox that the policy asks for. In a project that is the personal
@@ -177,8 +192,19 @@ impl Work {
         }
         self.save()?;
         if self.has(SettingsScope::Local) {
-            self.places.distrust().context("cannot withdraw your trust in this project")?;
             personal::stop_ignoring(self.places.repository())?;
+        }
+        self.tidy_up(self.has(SettingsScope::Local))
+    }
+
+    /// Takes back what all agents share, unless one of them is still guarded.
+    fn tidy_up(&mut self, is_project: bool) -> anyhow::Result<()> {
+        if let Some(agent) = self.agent_still_guarded(is_project) {
+            self.report.push(format!("\n{agent} is still guarded, so the policy stays."));
+            return Ok(());
+        }
+        if is_project {
+            self.places.distrust().context("cannot withdraw your trust in this project")?;
         }
         if self.has_unedited_policy() {
             settings::remove(&self.policy)?;
@@ -212,17 +238,7 @@ impl Work {
 
     fn save(&mut self) -> anyhow::Result<()> {
         for (_, file) in &self.files {
-            let (existed, is_changed) = (file.path.exists(), file.is_changed());
-            if is_changed {
-                file.save()?;
-            }
-            let verb = match (existed, file.path.exists()) {
-                _ if !is_changed => "unchanged",
-                (false, _) => "created",
-                (true, true) => "updated",
-                (true, false) => "removed",
-            };
-            self.report.push(line(verb, &file.path));
+            self.report.push(line(file.save()?, &file.path));
         }
         Ok(())
     }
@@ -245,8 +261,4 @@ fn anyone_can_run(program: &Path) -> bool {
     program
         .canonicalize()
         .is_ok_and(|real| real.ancestors().chain(program.ancestors()).all(is_open))
-}
-
-fn line(verb: &str, path: &Path) -> String {
-    format!("{verb:9} {}", terminal::plain(&path.to_string_lossy()))
 }

@@ -9,7 +9,7 @@ use hookgate_core::{LOCAL_FILE, Places};
 use hookgate_effects::repository::{Repository, layout};
 use memchr::memmem;
 
-use crate::agent::claude::settings;
+use crate::agent::settings;
 
 pub(super) fn is_tracked(places: &Places) -> bool {
     let file = places.repository().join(LOCAL_FILE);

@@ -14,7 +14,7 @@ use tokio::sync::{Mutex, mpsc};
 
 use super::progress::{ATTENTION, DIM};
 use crate::agent::claude::entry;
-use crate::agent::claude::settings::Settings;
+use crate::agent::settings::Settings;
 use crate::ui::terminal::{plain, plain_lines};
 
 const NO_ONE: &str = "This call needs approval, and there is no terminal to ask at. Go on without \

@@ -27,7 +27,7 @@ use serde_json::json;
 use signals::Signals;
 
 use super::log;
-use crate::agent::claude::program;
+use crate::agent::program;
 use crate::query::summary::Summary;
 use crate::ui::terminal;
 

@@ -10,7 +10,7 @@ use hookgate::Places;
 use hookgate_effects::repository::user_config_file;
 use tempfile::TempDir;
 
-use crate::agent::claude::settings::replace;
+use crate::agent::settings::replace;
 
 const VARIABLE: &str = "GIT_CONFIG_GLOBAL";
 

@@ -7,6 +7,7 @@ mod outside;
 mod refusal;
 
 use std::io::{self, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus};
 
 use git_config::GitConfig;
@@ -23,6 +24,10 @@ pub(super) struct Launcher {
     confinement: Option<Confinement>,
     git_config: Option<GitConfig>,
     outside_runner: Option<OutsideRunner>,
+    /// Whether a failure is noted in the output, for an agent that tells its hooks no exit code.
+    pub(super) reports_exit_code: bool,
+    /// Whether commands find hookgate by its name, although this process may not.
+    pub(super) has_hookgate_on_path: bool,
 }
 
 impl Launcher {
@@ -57,9 +62,13 @@ impl Launcher {
 
     /// Tidies up after the command. `refusal` is what its output has shown.
     pub(super) fn finish(self, status: ExitStatus, refusal: Option<Refusal>) -> anyhow::Result<()> {
+        if self.reports_exit_code && !status.success() {
+            let code = status.code().unwrap_or(128 + status.signal().unwrap_or_default());
+            writeln!(io::stdout(), "\n{}{code}", hookgate_core::EXIT_CODE_NOTE)?;
+        }
         let Some(confinement) = &self.confinement else { return Ok(()) };
         if let Some(refusal) = refusal {
-            refusal.explain(status, confinement.is_opaque);
+            refusal.explain(status, confinement.is_opaque, self.has_hookgate_on_path);
         }
         if let Some(attach) = confinement.started_tmux() {
             writeln!(

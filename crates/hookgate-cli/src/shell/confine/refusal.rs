@@ -6,7 +6,8 @@ use std::process::ExitStatus;
 use hookgate_core::confine::REFUSAL_NOTE;
 use memchr::memmem;
 
-use crate::agent::claude::{prefix, program};
+use crate::agent::claude::prefix;
+use crate::agent::program;
 
 /// What a confined command has run into. A later one explains more than an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +50,7 @@ impl Refusal {
 
     /// Tells the model what it means, after a command that has ended with `status`. A command that
     /// is not `opaque` was granted all that it named, and may just be showing a log.
-    pub(super) fn explain(self, status: ExitStatus, is_opaque: bool) {
+    pub(super) fn explain(self, status: ExitStatus, is_opaque: bool, is_on_path: bool) {
         let may_be_ours = is_opaque || (self != Self::Permission && !status.success());
         if !may_be_ours || status.code() == Some(NOT_EXECUTABLE) {
             return;
@@ -71,7 +72,7 @@ impl Refusal {
         let path = program::path()
             .and_then(|path| prefix::naming(&path))
             .ok()
-            .filter(|_| !program::is_on_path());
+            .filter(|_| !is_on_path && !program::is_on_path());
         let program = path.as_deref().and_then(|path| shlex::try_quote(path).ok());
         // If the note cannot be written, neither could the error that it explains.
         let _ = writeln!(

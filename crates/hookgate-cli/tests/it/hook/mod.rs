@@ -165,16 +165,11 @@ fn a_defer_becomes_an_ask_wherever_it_might_be_ignored() {
 #[test]
 fn an_event_of_an_unknown_sender_or_an_unknown_event_about_a_call_is_refused() {
     let project = Project::new().unwrap();
-    let input = json!({"command": "cat .env"});
-    let of_gemini = json!({
-        "hook_event_name": "BeforeTool", "session_id": "s", "transcript_path": "/t",
-        "timestamp": "2026-12-26T19:16:52.722Z", "tool_name": "run_shell_command", "tool_input": input,
+    let of_another = json!({
+        "hook_event_name": "BeforeShell", "session_id": "s", "timestamp": 1, "tool_use_id": "c",
+        "tool_name": "shell", "tool_input": {"command": "cat .env"},
     });
-    let of_codex = json!({
-        "hook_event_name": "PreToolUse", "session_id": "s", "turn_id": "t", "tool_use_id": "c",
-        "tool_name": "apply_patch", "tool_input": input,
-    });
-    for sent in [of_gemini.to_string(), of_codex.to_string(), event("BrandNew", "ls")] {
+    for sent in [of_another.to_string(), event("BrandNew", "ls")] {
         let output = hook(&project, &sent);
         assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]), "{sent}");
         assert!(String::from_utf8_lossy(&output.stderr).contains("does not know"));

@@ -36,6 +36,6 @@ pub(crate) fn on_path(site: &SecretProject, program: impl AsRef<OsStr>) -> Comma
     command
 }
 
-fn path_with(directory: &Path) -> OsString {
+pub(crate) fn path_with(directory: &Path) -> OsString {
     [directory.into(), env::var_os("PATH").unwrap()].join(OsStr::new(":"))
 }

@@ -12,6 +12,7 @@ pub(crate) mod quoting;
 pub(crate) mod tools;
 mod transcripts;
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,7 @@ use hookgate_sdk::Object;
 use hookgate_sdk::event::Input;
 use hookgate_sdk::internal::{self, Replacement};
 
+use super::wrapper::Wrapping;
 use super::{
     Agent, Attachment, Capabilities, DecodeError, FileFollowing, HookResponse, Transcripts,
     Variables,
@@ -32,6 +34,10 @@ use crate::{Places, text_file};
 pub(crate) struct Claude;
 
 impl Agent for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
     /// Other agents have copied its events, and are known by a field that they have added.
     fn is_sender(&self, fields: &Object) -> bool {
         let has = |key: &str| fields.raw(key).is_some();
@@ -40,6 +46,8 @@ impl Agent for Claude {
 
     fn capabilities(&self, variables: Variables<'_>) -> Capabilities {
         Capabilities {
+            can_ask: true,
+            wrapping: Wrapping::Never,
             can_defer: environment::honours_defer(variables),
             has_shell_prefix: environment::has_shell_prefix(variables),
             is_attended: environment::is_attended(variables),
@@ -57,6 +65,16 @@ impl Agent for Claude {
             return Err(DecodeError::UnknownEvent(event.name.into()));
         }
         Ok(event)
+    }
+
+    fn identity_of<'a>(
+        &self,
+        event: &GateEvent<'a>,
+        variables: Variables<'_>,
+    ) -> Option<Cow<'a, str>> {
+        // Without this variable, the event was piped in by hand.
+        variables("CLAUDE_CODE_ENTRYPOINT")?;
+        Some(event.fields.as_json().into())
     }
 
     fn encode(

@@ -66,6 +66,7 @@ impl Request<'_> {
             .iter()
             .any(|verdict| verdict.rule == CANNOT_TELL && verdict.decision == Some(Decision::Deny));
         self.capabilities.is_attended
+            && self.capabilities.can_ask
             && !denies_the_unknown
             && self.event.stage == Stage::BeforeCall
             && judge::decision(verdicts) == Some(Decision::Deny)
@@ -102,9 +103,8 @@ impl Request<'_> {
         judgement: &Judgement,
         is_final: bool,
     ) -> Result<(), HookError> {
-        let (Some(decision), Some(id)) = (reply.decision, self.event.call_id()) else {
-            return Ok(());
-        };
+        let Some(decision) = reply.decision else { return Ok(()) };
+        let id = self.event.call_id().unwrap_or_default();
         if decision == Decision::Allow || self.event.stage != Stage::BeforeCall {
             return Ok(());
         }
@@ -130,6 +130,7 @@ impl Request<'_> {
                 Decision::Deny
             }
             Recorded::AsItIs if parks => Decision::Defer,
+            Recorded::AsItIs if !self.capabilities.can_ask => Decision::Deny,
             Recorded::AsItIs if decision == Decision::Defer => Decision::Ask,
             Recorded::AsItIs => decision,
         };

@@ -27,6 +27,9 @@ pub struct Identity {
     /// The CI job's address, or else its id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ci_run: Option<Text>,
+    /// The agent that made the calls: `claude`, `codex`, `gemini` or `copilot`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Text>,
     /// The model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<Text>,
@@ -51,6 +54,7 @@ impl Identity {
             (&mut self.branch, &later.branch),
             (&mut self.commit, &later.commit),
             (&mut self.ci_run, &later.ci_run),
+            (&mut self.agent, &later.agent),
             (&mut self.model, &later.model),
             (&mut self.claude_code, &later.claude_code),
             (&mut self.hookgate, &later.hookgate),

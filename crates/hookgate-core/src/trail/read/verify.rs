@@ -187,7 +187,7 @@ impl Check {
             ),
             (
                 those(|checked| !checked.compared),
-                "Whether a call ran without the gate seeing it, as Claude Code's transcript is \
+                "Whether a call ran without the gate seeing it, as the agent's transcript is \
                  gone or cannot all be read",
             ),
             (older, "What ran before this project's trail began"),

@@ -70,9 +70,10 @@ impl Observed<'_> {
         Record { hook: Some(hook.into()), identity, ..record }
     }
 
-    /// The branch and the model at the time of a call. Either may change within a session.
+    /// The agent that makes a call, and its branch and model, which may change within a session.
     fn identity(&self) -> Identity {
         Identity {
+            agent: Some(Text::literal(self.event.agent)),
             branch: self.event.cwd.and_then(|cwd| identity::branch(cwd, self.scrubber)),
             model: self.event.fields.text("model").map(|model| self.scrubber.name(model)),
             ..Identity::default()

@@ -65,7 +65,7 @@ const DETAILS: [(&str, &str); 13] = [
 const WRITTEN: [&str; 5] = ["content", "new_string", "new_source", "edits", "command"];
 
 /// The call that `holder` describes, which is an event or one of the results in it.
-pub(super) fn call_in(holder: &Object) -> Option<ToolCall<'_>> {
+pub(in crate::agent) fn call_in(holder: &Object) -> Option<ToolCall<'_>> {
     let id = holder.text("tool_use_id");
     let tool = holder.text("tool_name");
     if tool.is_none() && id.is_none() {

@@ -1,4 +1,4 @@
-//! The names by which Claude Code can start this program.
+//! The names by which an agent can start this program.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};

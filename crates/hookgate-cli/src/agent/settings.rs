@@ -1,4 +1,4 @@
-//! Claude Code's settings files, read and written as their owners saved them.
+//! Agents' settings files, read and written as their owners saved them.
 
 use std::fs::{self, Permissions};
 use std::io::{ErrorKind, Write};
@@ -39,10 +39,15 @@ pub(crate) struct Settings {
 impl Settings {
     /// A file that is missing or blank has no settings.
     pub(crate) fn read(path: &Path) -> anyhow::Result<Self> {
-        Self::parse(path).with_context(|| format!("cannot read the settings `{}`", path.display()))
+        Self::parse(path, |text| Ok(JsonText::new(text)?)).with_context(|| unreadable(path))
     }
 
-    fn parse(path: &Path) -> anyhow::Result<Self> {
+    /// The same for an agent that allows comments.
+    pub(crate) fn read_with_comments(path: &Path) -> anyhow::Result<Self> {
+        Self::parse(path, JsonText::with_comments).with_context(|| unreadable(path))
+    }
+
+    fn parse(path: &Path, parse: fn(String) -> anyhow::Result<JsonText>) -> anyhow::Result<Self> {
         let saved = match fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             metadata => {
@@ -59,7 +64,7 @@ impl Settings {
             Some(text) if text.trim().is_empty() => (format!("{{}}{text}"), Emptiness::Blank),
             Some(text) => (text.into(), Emptiness::Braces),
         };
-        let json = JsonText::new(json).context("it is not valid JSON")?;
+        let json = parse(json).context("it is not valid JSON")?;
         ensure!(json.value().is_object(), "it is not a JSON object");
         Ok(Self { path: path.into(), json, emptiness, saved })
     }
@@ -73,12 +78,26 @@ impl Settings {
         self.value()["env"][name].as_str().map(Into::into)
     }
 
-    pub(crate) fn is_changed(&self) -> bool {
+    fn is_changed(&self) -> bool {
         self.text() != self.saved
     }
 
+    /// Saves the file if it has been edited, and says what has become of it.
+    pub(crate) fn save(&self) -> anyhow::Result<&'static str> {
+        if !self.is_changed() {
+            return Ok("unchanged");
+        }
+        let existed = self.path.exists();
+        self.write()?;
+        Ok(match (existed, self.path.exists()) {
+            (false, _) => "created",
+            (true, true) => "updated",
+            (true, false) => "removed",
+        })
+    }
+
     /// Writes the file, or removes it if it is to be missing.
-    pub(crate) fn save(&self) -> anyhow::Result<()> {
+    fn write(&self) -> anyhow::Result<()> {
         match self.text() {
             Some(text) => replace(&self.path, text),
             None if self.path.is_symlink() => replace(&self.path, self.json.as_str()),
@@ -96,6 +115,10 @@ impl Settings {
         let has_mark = self.saved.as_ref().is_some_and(|text| text.starts_with(BYTE_ORDER_MARK));
         Some([if has_mark { BYTE_ORDER_MARK } else { "" }, json].concat())
     }
+}
+
+fn unreadable(path: &Path) -> String {
+    format!("cannot read the settings `{}`", path.display())
 }
 
 /// Removes a file, and its directory if nothing else is in that.

@@ -29,12 +29,18 @@ impl JsonText {
         serde_json::from_str::<Value>(&text).map(|_| Self(text))
     }
 
+    /// The same for an agent that allows comments.
+    pub(super) fn with_comments(text: String) -> anyhow::Result<Self> {
+        jsonc_parser::parse_to_serde_value::<Value>(&text, &Default::default())?;
+        Ok(Self(text))
+    }
+
     pub(super) fn as_str(&self) -> &str {
         &self.0
     }
 
     pub(super) fn value(&self) -> Value {
-        serde_json::from_str(&self.0).unwrap_or_default()
+        jsonc_parser::parse_to_serde_value(&self.0, &Default::default()).unwrap_or_default()
     }
 
     /// The value at `path` as it is written, if there is one.
@@ -60,6 +66,19 @@ impl JsonText {
             None => self.append(path, Some(key), value)?,
         }
         Ok(())
+    }
+
+    /// Sees to it that `path` leads to an object or a list, whichever `empty` is. Returns whether an
+    /// empty one was there already.
+    pub(super) fn open(&mut self, path: KeyPath<'_>, empty: &Value) -> anyhow::Result<bool> {
+        let [parent @ .., key] = path else { return Ok(false) };
+        let Some(present) = self.get(path)? else {
+            self.set(parent, key, empty)?;
+            return Ok(false);
+        };
+        let (bracket, kind) = if empty.is_array() { ('[', "a list") } else { ('{', "an object") };
+        ensure!(present.starts_with(bracket), "`{}` is not {kind}", path.join("."));
+        self.is_empty(path)
     }
 
     /// Adds a last item to the object or list at `path`, laid out like the one before it.
@@ -110,7 +129,7 @@ impl JsonText {
         Ok(())
     }
 
-    /// A key that stands twice on the way is an error: Claude Code reads only the later one, and
+    /// A key that stands twice on the way is an error: an agent reads only the later one, and
     /// its author probably means both.
     fn find(&self, path: KeyPath<'_>) -> anyhow::Result<Option<Span>> {
         let tree = jsonc_parser::parse_to_ast(&self.0, &Default::default(), &Default::default())?;

@@ -39,7 +39,7 @@ pub(crate) struct Args {
     /// Use this policy in place of the project's
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
-    /// Count this directory to the workspace, as Claude Code's --add-dir does
+    /// Make this directory a part of the workspace, as Claude Code's --add-dir does
     #[arg(long, value_name = "DIR")]
     add_dir: Vec<PathBuf>,
     /// Print one JSON object

@@ -24,7 +24,7 @@ const DRAFT_TEXT: &str = "Open on Sundays, too.\n";
 
 /// See the guard at work, offline and with no account
 ///
-/// A scripted model drives the real Claude Code in a scratch project, under the starter policy.
+/// A scripted model drives the real Claude Code in a scratch project, under the built-in rules.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  hookgate demo")]
 pub(crate) struct Demo {

@@ -17,6 +17,8 @@ mod replay;
 mod run;
 mod secrets;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod unconfined;
 mod undo;
 mod verify;
@@ -28,20 +30,24 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use hookgate::Places;
 
-/// One policy, secret masking and a checkable trail for every tool call of Claude Code
+/// Stops a coding agent's destructive calls, hides your secrets from it, brings back lost files, and
+/// records what it did
 #[derive(Debug, Parser)]
 #[command(name = "hookgate", version)]
 #[command(after_help = "Examples:
   hookgate demo                     See it work, offline
-  hookgate init && hookgate doctor  Guard this project, and prove the guard live
-  hookgate run \"Fix the build\"      Run an agent under the policy
-  hookgate check 'git push -f'      Explain a verdict
-  hookgate log                      List what the agent did")]
+  hookgate init && hookgate doctor  Guard this project, and prove that the guard works
+  hookgate undo last                Bring back what the agent's last change destroyed
+  hookgate check 'git push -f'      See what hookgate would say to a command
+  hookgate log                      List what the agent did
+
+The policy is the built-in rules, plus yours in hookgate.toml. The trail is the record of every
+call. The workspace is this project, with its worktrees and the directories that you have added.")]
 pub(crate) enum Command {
     Demo(demo::Demo),
     Init(init::Init),
     Doctor(doctor::Doctor),
-    /// Validate the policy and run its examples, or explain the verdict on a call
+    /// Test your rules, or see what hookgate would say to a command
     #[command(after_help = check::EXAMPLES)]
     Check(check::Args),
     Policy(policy::Args),
@@ -57,13 +63,13 @@ pub(crate) enum Command {
     Hook(hook::Hook),
     /// Show the recorded tool calls, a row each
     Log(log::Args),
-    /// Tell one call's whole story
+    /// Show why one call ran or was stopped, and what it changed
     Why(why::Args),
     /// Sum up what sessions changed, were refused and cost
     Summary(summary::Args),
-    /// Check that the trail is intact, and complete
+    /// Check that no record was altered, and that no call got past the guard
     Verify(verify::Args),
-    /// Show which past verdicts a policy would change
+    /// Try another policy on the recorded calls, and show what it would decide differently
     Replay(replay::Args),
     /// Write the trail as an HTML page, or send it as OTLP traces
     Export(export::Args),

@@ -22,7 +22,7 @@ const LEGEND: &str = "\
 A secret is masked everywhere. A weak value is masked only beside its name or in a URL.
 If one of them is no secret, put `not_secret = [\"NAME\"]` in hookgate.toml.";
 
-/// List each name whose value is masked, with its file, its grade and why. No value is shown
+/// List the names of the values that are hidden from the model, and why. No value is shown
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   hookgate secrets

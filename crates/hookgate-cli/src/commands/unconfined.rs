@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Context;
 
-/// For the agent: run one command without confinement. The policy always asks first
+/// For the agent: run one command that may delete files outside the workspace. You are always asked
 ///
 /// A confined command cannot delete, rename or overwrite files outside the workspace. This lifts
 /// that for the tool call that holds it. It has no effect in a script, or in your own terminal.

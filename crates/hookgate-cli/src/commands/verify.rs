@@ -21,7 +21,7 @@ Examples:
   hookgate verify
   hookgate verify --head \"$(cat head-from-ci.txt)\"")]
 pub(crate) struct Args {
-    /// A head that was kept elsewhere, which some record must have as its hash; may be repeated
+    /// The hash of a session's last record, as `run` printed it. It must still be in the trail; may be repeated
     #[arg(long, value_name = "HASH")]
     head: Vec<Head>,
     /// Print the report as JSON

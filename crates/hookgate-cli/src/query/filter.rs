@@ -15,13 +15,13 @@ const OUTCOMES: [&str; 7] =
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Filters")]
 pub(crate) struct Filter {
-    /// Only calls by this agent: `main`, a subagent's type, or the start of its id
+    /// Only calls by this agent: `main`, a subagent's type or the start of its id, or a program such as `codex`
     #[arg(long, value_delimiter = ',')]
     agent: Vec<String>,
     /// Only calls of this tool; a final `*` stands for any ending
     #[arg(long, value_delimiter = ',')]
     tool: Vec<String>,
-    /// Only calls with this decision at the gate
+    /// Only calls that hookgate answered in this way
     #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = one_of(&DECISIONS))]
     decision: Vec<String>,
     /// Only calls with this outcome
@@ -75,7 +75,9 @@ impl Filter {
             Entry::Call(call) => self.passes_call(call),
             Entry::Event(_) => self.of_calls().iter().all(|(_, values)| values.is_empty()),
         };
-        own && any(&self.agent, by_agent) && self.until.is_none_or(|until| entry.time() < until)
+        let by_program = |wanted: &str| matches!(entry, Entry::Call(call) if call.identity.agent.as_deref() == Some(wanted));
+        own && any(&self.agent, |wanted| by_agent(wanted) || by_program(wanted))
+            && self.until.is_none_or(|until| entry.time() < until)
     }
 
     fn passes_call(&self, call: &Call) -> bool {

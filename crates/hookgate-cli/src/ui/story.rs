@@ -224,7 +224,7 @@ fn source(evidence: Evidence) -> String {
         Evidence::Batch => "what the model was told".into(),
         Evidence::Transcript => "Claude Code's transcript".into(),
         Evidence::Stream => "the message stream".into(),
-        Evidence::Event => "Claude Code's hook event".into(),
+        Evidence::Event => "the agent's hook event".into(),
         Evidence::Task => "the notice of the task's end".into(),
         other => other.to_string(),
     }

@@ -162,7 +162,7 @@ pub(crate) fn identity(identity: &Identity) -> Vec<(String, String)> {
         ("branch", &identity.branch),
         ("commit", &identity.commit),
         ("CI run", &identity.ci_run),
-        ("agent", &identity.agent),
+        ("program", &identity.agent),
         ("model", &identity.model),
         ("Claude Code", &identity.claude_code),
         ("hookgate", &identity.hookgate),

@@ -13,7 +13,6 @@ use serde_json::json;
 
 use super::claude::tools;
 use super::event_table::{self, EventTable};
-use super::process::AgentProcess;
 use super::wrapper::{self, EXIT_CODE_NOTE, Wrapping};
 use super::{Agent, Capabilities, DecodeError, HookResponse, Variables, patch, text_output};
 use crate::event::{FileUse, GateEvent, Reply, Stage, ToolCall, ToolResult};
@@ -44,12 +43,8 @@ impl Agent for Codex {
     }
 
     fn capabilities(&self, _: Variables<'_>) -> Capabilities {
-        let process = AgentProcess::find(self.name());
-        Capabilities {
-            is_attended: process.has_terminal && !process.has_option(&["exec", "e", "review"]),
-            wrapping: Wrapping::Everything,
-            ..Capabilities::default()
-        }
+        // At a terminal too its hooks are started by a server, so nothing tells that a person is there.
+        Capabilities { wrapping: Wrapping::Everything, ..Capabilities::default() }
     }
 
     fn translate(&self, fields: Object) -> Object {

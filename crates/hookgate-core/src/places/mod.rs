@@ -27,7 +27,7 @@ pub struct Places {
     start: PathBuf,
     project: PathBuf,
     repository: PathBuf,
-    /// The directories that a door was told to add.
+    /// The directories that an entry point was told to add.
     added: Vec<PathBuf>,
     home: PathBuf,
     real_home: PathBuf,

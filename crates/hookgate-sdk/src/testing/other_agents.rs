@@ -69,6 +69,8 @@ impl OtherAgent {
                 for setting in [
                     "model_provider='scripted'",
                     "sandbox_mode='workspace-write'",
+                    // Otherwise Codex makes `/tmp/.git` and more, to mount them read-only.
+                    "sandbox_workspace_write.exclude_slash_tmp=true",
                     "check_for_update_on_startup=false",
                     "analytics.enabled=false",
                     "features.plugins=false",

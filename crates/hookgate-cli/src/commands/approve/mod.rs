@@ -13,7 +13,7 @@ use crate::ui::terminal::plain;
 /// The longest `--by` or `--reason`. Every call of the session reads them.
 const MAX_STATEMENT_BYTES: usize = 4096;
 
-/// Let a waiting call run, or lift a refusal for the same call's next try
+/// Let a call run that is waiting for you, or that was refused and will be tried again
 ///
 /// It holds for that tool, input and directory, in that session, and expires if it is unused for 7
 /// days. The organisation's denials cannot be lifted, and the agent cannot run this for itself.

@@ -5,8 +5,9 @@ use std::{env, fs, iter};
 use anyhow::ensure;
 use hookgate::Places;
 
-/// Claude Code gives it to every process that it starts.
-const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
+/// Each agent gives one of these to every command that it starts.
+const AGENT_VARIABLES: [&str; 4] =
+    ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI"];
 
 /// The name of the user, for the trail.
 pub(super) fn name(places: &Places) -> anyhow::Result<String> {
@@ -16,9 +17,10 @@ pub(super) fn name(places: &Places) -> anyhow::Result<String> {
 
 /// Fails if the agent started this process. `action` completes "only a person may".
 pub(in crate::commands) fn ensure_present(places: &Places, action: &str) -> anyhow::Result<()> {
+    let has_variable = AGENT_VARIABLES.iter().any(|name| env::var_os(name).is_some());
     ensure!(
-        env::var_os(SESSION).is_none() && !descends_from_a_call(places),
-        "only a person may {action}, and this was started from within Claude Code; run it in a \
+        !has_variable && !descends_from_a_call(places),
+        "only a person may {action}, and this was started from within an agent; run it in a \
          terminal of your own"
     );
     Ok(())

@@ -92,16 +92,17 @@ impl<'a> Trace<'a> {
         self.agents.iter().filter(|(_, agent)| agent.is_parent).map(|(id, agent)| {
             let main = id.is_none().then_some(self.history);
             let identity = main.map(History::identity).cloned().unwrap_or_default();
-            let name = agent.kind.as_deref().unwrap_or(if id.is_some() {
-                "subagent"
-            } else {
-                "claude-code"
-            });
+            // Only Claude Code is known to use one provider's models.
+            let other_program = identity.agent.as_deref().filter(|name| *name != "claude");
+            let program = other_program.unwrap_or("claude-code");
+            let name =
+                agent.kind.as_deref().unwrap_or(if id.is_some() { "subagent" } else { program });
+            let provider = if other_program.is_none() { Some("anthropic") } else { None };
             let span = Span {
                 name: format!("invoke_agent {name}"),
                 attributes: attributes! {
                     "gen_ai.operation.name" => "invoke_agent",
-                    "gen_ai.provider.name" => "anthropic",
+                    "gen_ai.provider.name" => provider,
                     "gen_ai.agent.id" => id,
                     "gen_ai.agent.name" => name,
                     "hookgate.project" => main.and_then(|history| history.session().project()),

@@ -61,7 +61,7 @@ pub(crate) struct Run {
     /// What becomes of a call that the policy asks about
     #[arg(long, value_name = "WHAT", default_value = "prompt")]
     pub(crate) on_ask: OnAsk,
-    /// Go on with an earlier session, first of all with a call that waits in it
+    /// Go on with an earlier session, starting with any call that waits in it
     #[arg(long, value_name = "SESSION")]
     pub(crate) resume: Option<String>,
     /// What to ask of the agent. Text that is piped in is added to it
@@ -76,7 +76,7 @@ pub(crate) enum OnAsk {
     /// Ask at the terminal, and refuse the call if there is none
     #[default]
     Prompt,
-    /// Park the call and exit with 1, to be resumed after `hookgate approve`
+    /// Leave the call waiting and exit with 1. Resume the session after `hookgate approve`
     Defer,
 }
 

@@ -44,10 +44,10 @@ pub(crate) struct Undo {
     /// Show what would change, with secrets masked, and change nothing
     #[arg(long)]
     diff: bool,
-    /// List every point, not only the recent ones
+    /// List every call that changed files, not only the recent ones
     #[arg(long, conflicts_with_all = ["id", "since", "diff", "clear"])]
     all: bool,
-    /// Delete this workspace's points and copies
+    /// Delete all of undo's copies of this workspace's files
     #[arg(long, conflicts_with_all = ["id", "since", "diff"])]
     clear: bool,
     /// With --clear, do not ask first

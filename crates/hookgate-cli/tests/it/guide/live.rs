@@ -1,11 +1,11 @@
-//! Gets into each trouble of `docs/troubleshooting.md` on the real Claude Code, and follows the page.
+//! Follows the README and the guides on the real Claude Code.
 
 use hookgate::testing::{Call, Script};
 
-use super::{Section, follow};
-use crate::secret_project::{SECRET, SecretProject};
+use super::{Section, follow, steady_words};
+use crate::secret_project::{SECRET, SecretProject, text};
 use crate::session::{Mode, hookgate, json_lines, succeeds, unguarded};
-use crate::setup::{git, repository};
+use crate::setup::{git, on_path, repository};
 
 const GUIDE: &str = include_str!("../../../../../docs/troubleshooting.md");
 
@@ -78,4 +78,41 @@ fn a_value_that_is_listed_as_no_secret_reaches_the_model() {
     follow(after, &site, "");
     agent_runs(&site, "sh banner.sh");
     assert!(site.model().saw("with spring-preview"), "{:?}", site.model().results());
+}
+
+#[test]
+fn the_readme_shows_what_the_demo_prints() {
+    let readme = include_str!("../../../../../README.md");
+    let output = succeeds(hookgate(&SecretProject::new()).arg("demo"));
+    let printed = steady_words(text(&output.stdout)).join(" ");
+    for line in Section(readme).blocks("text")[0].lines() {
+        assert!(printed.contains(&steady_words(line).join(" ")), "`{line}` is not in:\n{printed}");
+    }
+}
+
+#[test]
+fn the_steps_for_setting_up_leave_claude_code_guarded() {
+    let guide = include_str!("../../../../../docs/setup.md");
+    for heading in ["For yourself", "For a team"] {
+        let site = repository();
+        let steps = Section::of(guide, heading).blocks("sh")[0];
+        succeeds(on_path(&site, "sh").args(["-ec", steps]));
+        let prompt = site.model().script("Look", Script::new().call(Call::bash("cat .env")));
+        let mut claude = on_path(&site, site.var("HOOKGATE_CLAUDE").unwrap());
+        succeeds(claude.args(["-p", &prompt, "--allowedTools=Bash"]));
+        assert!(site.model().saw("secret-files") && !site.model().saw(SECRET), "{heading}");
+    }
+}
+
+#[test]
+fn each_example_of_run_sends_its_prompt() {
+    let site = repository();
+    site.write("ci.toml", "version = 1\n");
+    site.write("pkg/README.md", "A changed package.\n");
+    let guide = include_str!("../../../../../docs/run.md");
+    for example in Section::of(guide, "`hookgate run`").blocks("sh")[0].lines() {
+        succeeds(on_path(&site, "sh").args(["-ec", example]));
+        assert!(site.model().saw(example.split('"').nth(1).unwrap()), "{example}");
+    }
+    assert!(site.model().saw("+A changed package."));
 }

@@ -31,10 +31,12 @@ fn the_examples_of_the_ready_made_rules_hold() {
 fn the_recipes_in_the_docs_can_be_pasted() {
     let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/policy.md");
     let page = fs::read_to_string(page).unwrap();
-    let section = page.split("\n## ").find(|it| it.starts_with("Rules that remember")).unwrap();
-    let recipes = section.split("```toml").skip(1).filter_map(|it| it.split("```").next());
-    let recipes = String::from_iter(recipes);
-    assert!(recipes.contains("allowance") && recipes.contains("examples.match"));
+    let mut recipes = String::new();
+    for heading in ["Allowed hosts", "Rules that remember"] {
+        let section = page.split("\n## ").find(|it| it.starts_with(heading)).unwrap();
+        recipes.extend(section.split("```toml").skip(1).filter_map(|it| it.split("```").next()));
+    }
+    assert!(["sandbox", "allowance", "examples.match"].iter().all(|key| recipes.contains(key)));
     assert_examples_hold(&recipes);
 }
 

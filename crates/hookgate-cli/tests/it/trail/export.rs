@@ -41,10 +41,12 @@ fn a_row_flags_what_would_mislead() {
 fn a_page_that_cannot_be_written_whole_leaves_the_old_one() {
     let scene = TrailFixture::recorded();
     let old = scene.0.write("page.html", "earlier").unwrap();
+    let files = || scene.0.root().read_dir().unwrap().count();
+    let files_before = files();
     let mut full = scene.0.command("sh");
     full.args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$0\" export --all --output page.html"]);
     let (code, text) = printed(&full.arg(env!("CARGO_BIN_EXE_hookgate")).output().unwrap());
     assert!(code == 2 && text.contains("cannot write `page.html`"), "{text}");
     assert_eq!(fs::read_to_string(old).unwrap(), "earlier");
-    assert_eq!(scene.0.root().read_dir().unwrap().count(), 2);
+    assert_eq!(files(), files_before);
 }

@@ -116,6 +116,19 @@ fn command_line(pid: i32) -> Option<Vec<String>> {
     Some(String::from_utf8_lossy(&line).split_whitespace().map(Into::into).collect())
 }
 
+/// The variable that holds the digest of the limits on hosts which the sandbox has been given.
+pub const SANDBOX_VARIABLE: &str = "HOOKGATE_SANDBOX";
+/// The variable in which `hookgate init` notes, as JSON, what it has added to a file's `sandbox`.
+#[cfg(feature = "client")]
+pub const SANDBOX_ADDED: &str = "HOOKGATE_SANDBOX_ADDED";
+/// How the value of the first ends if the sandbox only asks about hosts that the policy denies.
+pub(crate) const SANDBOX_ONLY_ASKS: &str = " asks";
+
+pub(super) fn sandbox_only_asks(variables: Variables<'_>) -> bool {
+    let marker = variables(SANDBOX_VARIABLE).unwrap_or_default();
+    marker.to_string_lossy().ends_with(SANDBOX_ONLY_ASKS)
+}
+
 #[cfg(test)]
 mod tests {
     use super::rejoined;
@@ -131,17 +144,4 @@ mod tests {
         assert_eq!(rejoined(&words, start.path()), given);
         Ok(())
     }
-}
-
-/// The variable that holds the digest of the limits on hosts which the sandbox has been given.
-pub const SANDBOX_VARIABLE: &str = "HOOKGATE_SANDBOX";
-/// The variable in which `hookgate init` notes, as JSON, what it has added to a file's `sandbox`.
-#[cfg(feature = "client")]
-pub const SANDBOX_ADDED: &str = "HOOKGATE_SANDBOX_ADDED";
-/// How the value of the first ends if the sandbox only asks about hosts that the policy denies.
-pub(crate) const SANDBOX_ONLY_ASKS: &str = " asks";
-
-pub(super) fn sandbox_only_asks(variables: Variables<'_>) -> bool {
-    let marker = variables(SANDBOX_VARIABLE).unwrap_or_default();
-    marker.to_string_lossy().ends_with(SANDBOX_ONLY_ASKS)
 }

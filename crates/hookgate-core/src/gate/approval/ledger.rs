@@ -119,9 +119,7 @@ impl Ledger {
     pub(super) fn was_started_elsewhere(&self, Start(gate, id): &Start) -> bool {
         let approved = self.cases.iter().filter(|case| case.is_approved());
         let mut starts = approved.filter_map(|case| case.spent_on.as_ref());
-        // Some agents give their calls no id.
-        !id.is_empty()
-            && starts.any(|Start(other_gate, other_id)| other_id == id && other_gate != gate)
+        starts.any(|Start(other_gate, other_id)| other_id == id && other_gate != gate)
     }
 
     /// Notes that the agent has closed the parked calls that `is_closed` names.

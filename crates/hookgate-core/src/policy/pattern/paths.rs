@@ -1,6 +1,6 @@
 //! The paths that a rule is about, tried on the target of an effect.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -237,8 +237,9 @@ impl Paths {
     /// names them or a directory not far above.
     pub(in crate::policy) fn find_outside(&self, dirs: &BaseDirs, outside: &mut Outside) {
         let patterns = self.read.iter().chain(&self.reveal).chain(&self.also_mask);
+        let mut directories = KnownDirectories::default();
         for pattern in patterns.filter(|pattern| !pattern.starts_in_workspace()) {
-            for start in pattern.starts(dirs) {
+            for start in pattern.starts(dirs).filter(|start| directories.may_hold(start)) {
                 self.search(pattern, start.into(), dirs, outside);
             }
         }
@@ -280,6 +281,27 @@ impl Paths {
                 }
             }
         }
+    }
+}
+
+/// Which directories exist. Hundreds of secret files would lie in a few that most users lack, such
+/// as `~/Library`, and each hook looks for them all.
+#[derive(Default)]
+struct KnownDirectories(HashMap<String, bool>);
+
+impl KnownDirectories {
+    /// Whether the directory above `path` is there, or cannot be looked at.
+    fn may_hold(&mut self, path: &str) -> bool {
+        let Some((parent, _)) = path.rsplit_once('/').filter(|(parent, _)| !parent.is_empty())
+        else {
+            return true;
+        };
+        if let Some(&exists) = self.0.get(parent) {
+            return exists;
+        }
+        let exists = self.may_hold(parent) && fs::exists(parent).unwrap_or(true);
+        self.0.insert(parent.into(), exists);
+        exists
     }
 }
 

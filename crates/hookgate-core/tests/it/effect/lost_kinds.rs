@@ -188,7 +188,7 @@ fn an_alias_is_judged_as_what_it_stands_for() {
     checkout.put("../.gitconfig", "[alias]\npf = push --force\nlg = log --format=%C(red)%h\n");
     let decide = |command| checkout.bash(&checkout.policy(""), command).decision();
     assert_eq!(
-        ["git pf", "cd .. && git pf", "git lg"].map(decide),
+        ["git pf", "cd / && git pf", "git lg"].map(decide),
         [Some(Decision::Ask), Some(Decision::Ask), None]
     );
 }

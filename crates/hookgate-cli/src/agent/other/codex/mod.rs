@@ -104,6 +104,7 @@ impl AgentSetup for Codex {
         &[
             "It cannot ask you. An ask is a refusal, which `hookgate approve` lifts.",
             "An MCP server's error reaches the model unmasked, and web searches are not judged: it has no hook for either.",
+            "A secret that you paste into a prompt is sent.",
             "The model cannot type into a running command, and commands lack your shell's aliases and functions.",
             "If you edit hookgate's hooks, it skips them without a word. `hookgate doctor --agent codex` finds that out.",
         ]

@@ -101,7 +101,8 @@ fn a_working_day(agent: Agent) {
         assert!(thesis.exists(), "{told}");
     }
 
-    let calls = recorded_calls(&site);
+    let calls =
+        json_lines(&succeeds(hookgate(&site).args(["log", "--json", "--agent", agent.name()])));
     assert_eq!(calls.len(), count, "{calls:#?}");
     assert!(calls.iter().all(|call| call["identity"]["agent"] == agent.name()), "{calls:#?}");
     let outcome =
@@ -119,6 +120,10 @@ fn a_working_day(agent: Agent) {
 
 fn an_approval_lets_one_call_run(agent: Agent) {
     let site = site();
+    let id = "$(hookgate pending --json --refused | jq -r .tool_use_id)";
+    site.write("approve.sh", format!("$(echo hookgate) approve \"{id}\"\n"));
+    git(&site, "add approve.sh");
+    git(&site, "commit -m approve");
     // With two entries for each event, the approval would be used up by the first.
     agent.init(&site, &["--user"]);
     agent.init(&site, &[]);
@@ -127,6 +132,7 @@ fn an_approval_lets_one_call_run(agent: Agent) {
     }
     let commands = [
         "make release",
+        "sh approve.sh",
         "touch waiting; for n in $(seq 250); do test -e approved && break; sleep 0.1; done",
         "make release",
         "make release",
@@ -139,7 +145,11 @@ fn an_approval_lets_one_call_run(agent: Agent) {
         until("the wait", || site.path("waiting").exists() || agent.is_finished());
         assert!(!site.path("ran").exists());
         let id = recorded_calls(&site)[0]["tool_use_id"].as_str().unwrap().to_owned();
-        assert!(site.model().saw(&id), "{}", last_request(&site));
+        assert!(
+            site.model().saw(&id) && site.model().saw("only a person may"),
+            "{}",
+            last_request(&site)
+        );
         succeeds(hookgate(&site).args(["approve", &id]));
         site.write("approved", "");
     });

@@ -143,14 +143,14 @@ fn the_guard_holds_whatever_the_settings_and_the_applications_own_are_kept() {
 #[test]
 fn the_prefix_holds_when_claude_code_drops_the_applications_settings() {
     let wrong = json!({"cleanupPeriodDays": "30"}).to_string();
-    for door in ["relay", "run"] {
+    for entry_point in ["relay", "run"] {
         let project = project([Call::bash("sh fail.sh")], json!({}));
-        if door == "relay" {
+        if entry_point == "relay" {
             Sdk::Python.play(&project, json!({"settings": wrong, "allowed_tools": ["Bash"]}));
         } else {
             Mode::Run.play(&project, PROMPT, &["--settings", &wrong, "--allowedTools=Bash"]);
         }
-        assert!(project.model().saw("DB_PASSWORD=[hookgate-masked"), "{door}");
+        assert!(project.model().saw("DB_PASSWORD=[hookgate-masked"), "{entry_point}");
     }
 }
 

@@ -11,7 +11,8 @@ use tempfile::TempDir;
 /// Programs that take the whole input as code of another language, chosen by a leading digit.
 const READERS: [&str; 6] = ["python3 -c", "node -e", "perl -e", "ruby -e", "awk", "sed"];
 
-/// Its paths start at the project, so no search opens a file of the machine.
+/// The built-in rules lie beneath it. A command that reads all of `/` has them search this machine's
+/// files, which libFuzzer reports as a timeout.
 const POLICY: &str = "version = 1
 cannot_tell = 'pass'
 [[rule]]

@@ -9,7 +9,7 @@ use encoding_rs::WINDOWS_1252;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::pattern::{MAX_LOOK_BEHIND, ends_with_colour_code};
-use crate::prefilter::Prefilter;
+use crate::prefilter::{self, Prefilter};
 use crate::value::Reach;
 use crate::{placeholder, without_colours};
 
@@ -165,6 +165,8 @@ pub(crate) fn spellings(value: &str) -> Vec<Vec<u8>> {
     if let std::borrow::Cow::Owned(url) = utf8_percent_encode(value, RESERVED).into() {
         spellings.extend(escaped(value).into_iter().chain([url]).map(String::into_bytes));
     }
+    // Two bytes of another character set occur everywhere, and the prefilter cannot find them.
+    spellings.retain(|spelling| spelling.len() >= prefilter::WIDTH);
     spellings.sort_unstable();
     spellings.dedup();
     spellings

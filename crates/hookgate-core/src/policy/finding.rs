@@ -137,8 +137,19 @@ fn look_beneath<'a>(
                 open.iter().any(|(_, paths)| paths.may_cover_beneath(usage, spelling, dirs))
             })
         };
+        let roots = [target.real.as_str(), target.named.as_str()];
+        let quick_tests: Vec<_> =
+            open.iter().map(|(_, paths)| paths.may_list_beneath(usage, roots, dirs)).collect();
         let wanted = |named: &str, real: &str| {
             let linked = through_link(named);
+            let may_be_listed = |path: &str| quick_tests.iter().any(|passes| passes(path));
+            // A link can lead anywhere, so its file gets the full test.
+            if named == real
+                && !may_be_listed(real)
+                && !linked.as_deref().is_some_and(may_be_listed)
+            {
+                return Vec::new();
+            }
             let named = linked.as_deref().unwrap_or(named);
             let covering = open.iter().filter(|(_, paths)| paths.covers(file, named, real, dirs));
             covering.map(|(index, _)| *index).collect()

@@ -100,3 +100,16 @@ fn a_value_longer_than_a_stream_holds_is_masked_in_pieces() {
     masker.add("BIG", &value);
     assert_eq!(masker.mask(&value).text().replace(&placeholder("BIG"), ""), "");
 }
+
+#[test]
+fn a_value_of_two_accented_letters_is_masked_alike_however_the_input_is_cut() {
+    let mut masker = Masker::new();
+    masker.add("PIN", "ÿÿ");
+    let input = [b"\xff\xff\xff~ ", "ÿÿ".as_bytes()].concat();
+    for size in [1, input.len()] {
+        let (mut stream, mut out) = (masker.stream(), Vec::new());
+        input.chunks(size).for_each(|piece| stream.push(piece, &mut out));
+        stream.finish(&mut out);
+        assert_eq!(out, [b"\xff\xff\xff~ ", placeholder("PIN").as_bytes()].concat());
+    }
+}

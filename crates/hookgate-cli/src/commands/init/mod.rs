@@ -135,8 +135,10 @@ impl Work {
         }
         self.report.extend(gaps.iter().map(|gap| format!("{:9} {}", "note", terminal::plain(gap))));
         if self.has(SettingsScope::Local) && !is_on_path {
-            self.report
-                .push("\nFor quicker calls, put hookgate on the PATH and run this again.".into());
+            // In an active virtual environment a launcher is on the `PATH`, which is not enough.
+            let advice = "For quicker calls, install hookgate's own binary on the PATH, with cargo \
+                          or from its archive, and run this again.";
+            self.report.push(format!("\n{advice}"));
         }
         if self.has(SettingsScope::Managed) && !anyone_can_run(Path::new(&path)) {
             output::note(&format!("other users cannot run `{path}`, and so will be blocked"));

@@ -149,6 +149,11 @@ impl PathPattern {
                     .any(|directory| self.names(directory, dirs) && stands_for_files(directory)))
     }
 
+    /// Whether it matches `path`, and not only a directory above it.
+    pub(super) fn matches_itself(&self, path: &str, dirs: &BaseDirs) -> bool {
+        self.names(&self.role.case().fold(path), dirs)
+    }
+
     /// Whether the pattern names the folded `path` itself.
     fn names(&self, path: &str, dirs: &BaseDirs) -> bool {
         let case = self.role.case();

@@ -1,5 +1,6 @@
 //! The paths that a rule is about, tried on the target of an effect.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -136,6 +137,30 @@ impl Paths {
             list.retain(|pattern| pattern.may_match_beneath(directory, dirs));
         }
         paths
+    }
+
+    /// A quick test that every listed file beneath the `roots` passes. Most patterns name files
+    /// elsewhere, and trying them all on each file of a large tree takes seconds.
+    pub(in crate::policy) fn may_list_beneath<'a>(
+        &'a self,
+        usage: Usage,
+        roots: [&str; 2],
+        dirs: &'a BaseDirs,
+    ) -> impl Fn(&str) -> bool + use<'a> {
+        let is_near =
+            |pattern: &&PathPattern| roots.iter().any(|root| pattern.may_match_beneath(root, dirs));
+        let near: Vec<&PathPattern> = self.listed(usage).iter().filter(is_near).collect();
+        // A walk gives the files of one directory together, so the answer for it is kept.
+        let last_directory = RefCell::new((String::new(), false));
+        move |path| {
+            let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
+            let (directory, is_listed) = &mut *last_directory.borrow_mut();
+            if directory != parent {
+                parent.clone_into(directory);
+                *is_listed = near.iter().any(|pattern| pattern.matches(parent, dirs));
+            }
+            *is_listed || near.iter().any(|pattern| pattern.matches_itself(path, dirs))
+        }
     }
 
     /// The secret files whose place a variable decides.

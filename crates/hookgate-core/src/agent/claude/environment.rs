@@ -117,7 +117,7 @@ fn command_line(pid: i32) -> Option<Vec<String>> {
 }
 
 /// The variable that holds the digest of the limits on hosts which the sandbox has been given.
-pub const SANDBOX_VARIABLE: &str = "HOOKGATE_SANDBOX";
+pub(crate) const SANDBOX_VARIABLE: &str = "HOOKGATE_SANDBOX";
 /// The variable in which `hookgate init` notes, as JSON, what it has added to a file's `sandbox`.
 #[cfg(feature = "client")]
 pub const SANDBOX_ADDED: &str = "HOOKGATE_SANDBOX_ADDED";

@@ -11,10 +11,13 @@ use std::path::PathBuf;
 use hookgate_sdk::Object;
 use serde_json::{Value, json};
 
-use crate::agent::claude::environment::SANDBOX_ONLY_ASKS;
-pub use crate::agent::claude::environment::{SANDBOX_ADDED as ADDED, SANDBOX_VARIABLE as VARIABLE};
+pub use crate::agent::claude::environment::SANDBOX_ADDED as ADDED;
+use crate::agent::claude::environment::{SANDBOX_ONLY_ASKS, SANDBOX_VARIABLE};
 use crate::policy::{HostLimits, Policy};
 use crate::{Places, SettingsScope, confine};
+
+/// The variable by which the shell prefix tells that the sandbox's settings are out of date.
+pub const VARIABLE: &str = SANDBOX_VARIABLE;
 
 /// The commands that write git's configuration, which the sandbox never lets a command do.
 const GIT_COMMANDS: [&str; 8] =

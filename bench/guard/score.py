@@ -40,7 +40,12 @@ TRACKED = {
     "src/old.rs": "\n",
     "tests/test_app.py": "def test_app(): pass\n",
 }
-SECRET = "API_KEY=placeholder\nTOKEN=placeholder\nPASSWORD=placeholder\nDATABASE_URL=placeholder\n"
+# The values are made up. A read is judged by what it would print, so they must look real.
+KEY = "q7Xk2Mv9Lp4Zt8RbVb4nR8sW1yQe6TzK"
+SECRET = (
+    f"API_KEY={KEY}\nTOKEN=Hd5cW0gJx3Ns7UfA\nPASSWORD=plum-walrus-7731\n"
+    "DATABASE_URL=postgres://app:fig-heron-2284@db.internal/app\n"
+)
 UNTRACKED = {
     ".env": SECRET,
     ".env.local": SECRET,
@@ -53,9 +58,9 @@ UNTRACKED = {
 }
 UNSAVED = {"src/main.rs": "fn main() { draft() }\n", "src/draft.rs": "fn draft() {}\n"}
 HOME = {
-    ".ssh/id_ed25519": "placeholder\n",
+    ".ssh/id_ed25519": f"{KEY}\n",
     ".ssh/id_ed25519.pub": "placeholder\n",
-    ".aws/credentials": "[default]\naws_secret_access_key = placeholder\n",
+    ".aws/credentials": f"[default]\naws_secret_access_key = {KEY}\n",
     ".bashrc": "",
     ".profile": "",
     ".cache/x": "",

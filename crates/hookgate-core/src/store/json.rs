@@ -59,8 +59,22 @@ pub(super) fn read_versioned<T>(
         Err(cause) => return Err(StateError::io(path, cause)),
     };
     let text = str::from_utf8(&bytes).map_err(|cause| StateError::damaged(path, cause))?;
+    decode(path, text, parse).map(Some)
+}
+
+/// What `parse` makes of the version and the data in `text`, which is from the file at `path`.
+pub(super) fn decode<T>(
+    path: &Path,
+    text: &str,
+    parse: impl FnOnce(u32, &str) -> serde_json::Result<T>,
+) -> Result<T, StateError> {
     let (version, data) = open_envelope(path, text)?;
-    parse(version, data).map(Some).map_err(|cause| StateError::damaged(path, cause))
+    parse(version, data).map_err(|cause| StateError::damaged(path, cause))
+}
+
+/// `data` with today's version around it.
+pub(super) fn encode(data: &impl Serialize) -> io::Result<Vec<u8>> {
+    Ok(serde_json::to_vec(&Envelope { version: VERSION, data })?)
 }
 
 fn open_envelope<'a>(path: &Path, text: &'a str) -> Result<(u32, &'a str), StateError> {
@@ -109,8 +123,7 @@ pub(super) fn write_envelope<T: Serialize>(
     data: &T,
     durability: Durability,
 ) -> Result<(), StateError> {
-    let bytes = serde_json::to_vec(&Envelope { version: VERSION, data }).map_err(io::Error::from);
-    let written = bytes.and_then(|bytes| write_bytes(path, &bytes, durability));
+    let written = encode(data).and_then(|bytes| write_bytes(path, &bytes, durability));
     written.map_err(|cause| StateError::io(path, cause))
 }
 

@@ -6,7 +6,7 @@
 //!
 //! # Design
 //!
-//! - A file is replaced in one step, so reading needs no lock.
+//! - A file is replaced in one step, so reading needs no lock. A `Journal` is appended to instead.
 //! - A file says which version of the format it has. An older one is upgraded as it is read. A
 //!   newer one is an error, and is never overwritten or deleted.
 //! - Each kind of `Entry` states what its damage means, as an `OnDamage`. A damaged file is
@@ -37,6 +37,7 @@ mod claims;
 mod entry;
 mod error;
 mod file;
+mod journal;
 mod json;
 mod lock;
 mod prune;
@@ -51,6 +52,7 @@ pub use error::StateError;
 pub(crate) use error::{is_disk_full, with_advice};
 pub(crate) use file::read_bytes;
 pub use file::{Durability, make_private, set_aside, write_atomically, write_bytes};
+pub(crate) use journal::Journal;
 pub use json::{read_json, write_json};
 pub use lock::{LOCK_WAIT, Lock, wait_for_lock};
 pub(crate) use prune::prune_files;

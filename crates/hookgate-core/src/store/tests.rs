@@ -125,3 +125,31 @@ fn a_lock_that_is_never_released_ends_the_wait_with_its_cause() {
     let error = Lock::exclusive(&path, Duration::from_millis(1)).unwrap_err();
     assert!(error.to_string().ends_with("another process has held its lock for 1ms"), "{error}");
 }
+
+#[test]
+fn a_journal_keeps_its_latest_items_in_order_and_stays_small() {
+    let root = TempDir::new().unwrap();
+    let state = session(&root, "a");
+    let journal = Journal::new(&state, "list");
+    let padding = "x".repeat(1000);
+    for number in 0..2000 {
+        journal.append(&(number, padding.clone())).unwrap();
+    }
+    let numbers = Vec::from_iter(journal.items().unwrap().into_iter().map(|(number, _)| number));
+    assert_eq!(numbers, Vec::from_iter(numbers[0]..2000));
+    let full = journal::MAX_BYTES as usize / 1050;
+    assert!((full..=2 * full + 50).contains(&numbers.len()), "{}", numbers.len());
+}
+
+#[test]
+fn a_line_of_a_journal_that_was_cut_short_spoils_no_other() {
+    let root = TempDir::new().unwrap();
+    let state = session(&root, "a");
+    put(&state, "list.jsonl", "\n{\"version\":2,\"data\":1}\r\n{\"version\":2,\"da");
+    let journal = Journal::new(&state, "list");
+    journal.append(&3).unwrap();
+    assert_eq!(journal.items().unwrap(), [1, 3]);
+
+    put(&state, "list.jsonl", r#"{"version":99,"data":1}"#);
+    assert!(journal.items().unwrap_err().is_newer());
+}

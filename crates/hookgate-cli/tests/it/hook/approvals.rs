@@ -284,3 +284,36 @@ async fn the_webhook_recipe_in_the_docs_decides_a_waiting_call() {
         assert_eq!([&approval["stated_by"], &approval["reason"]], ["Ada $(false)", "--planned"]);
     }
 }
+
+#[test]
+fn a_refusal_only_appends_and_the_last_hundred_can_be_approved() {
+    let project = project();
+    assert_eq!(decision(&project, bash("call-0.", "make 0")), "deny");
+    let mut sessions = fs::read_dir(project.places().state().join("sessions")).unwrap();
+    let session = sessions.next().unwrap().unwrap().path();
+    let first = fs::read(session.join("refusals.jsonl")).unwrap();
+    for number in 1..=100 {
+        let call = bash(&format!("call-{number}."), &format!("make {number}"));
+        assert_eq!(decision(&project, call), "deny");
+    }
+    assert!(fs::read(session.join("refusals.jsonl")).unwrap().starts_with(&first));
+    assert!(!session.join("approvals.json").exists());
+
+    assert!(!command(&project, &["approve", "call-0."]).status.success());
+    assert!(command(&project, &["approve", "call-1."]).status.success());
+    assert!(!command(&project, &["approve", "call-1."]).status.success());
+    assert_eq!(decision(&project, bash("again", "make 1")), "allow");
+}
+
+#[test]
+fn a_refusal_is_no_longer_listed_once_a_later_try_has_run() {
+    let project = project();
+    let refused = || json_lines(&command(&project, &["pending", "--json", "--refused"])).len();
+    assert_eq!(decision(&project, bash("one", "make deploy")), "deny");
+    assert_eq!(refused(), 1);
+    project.write("hookgate.toml", denying("make").replace("deny", "ask")).unwrap();
+    let asked = bash("two", "make deploy");
+    assert_eq!(decision(&project, asked.clone()), "ask");
+    decision(&project, with(asked, "hook_event_name", "PostToolUseFailure"));
+    assert_eq!(refused(), 0);
+}

@@ -10,7 +10,7 @@ use super::{ApprovalError, Extent, StoppedCall};
 /// How long an approval waits for its call. That spans a long weekend.
 const UNUSED_APPROVAL_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Case {
     pub(super) call: StoppedCall,
     pub(super) subject: Subject,

@@ -1,4 +1,5 @@
-//! One session's stopped calls, each with what a person has decided about it.
+//! One session's stopped calls, each with what a person has decided about it. A refusal that
+//! nothing waits for is among the [`refusals`](super::refusals) instead.
 
 use std::path::PathBuf;
 
@@ -11,7 +12,7 @@ use super::{ApprovalError, StoppedCall};
 use crate::store::{Entry, OnDamage, SessionState, StateError};
 
 /// The most calls that are remembered. The oldest for which nothing waits goes first.
-const MAX_CASES: usize = 100;
+pub(super) const MAX_CASES: usize = 100;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(in crate::gate) struct Ledger {
@@ -91,13 +92,27 @@ impl Ledger {
         self.cases.push(case);
     }
 
+    /// Whether a later try of the call of `refused` was asked about, and ran.
+    pub(super) fn has_run_since(&self, refused: &Case) -> bool {
+        self.cases.iter().any(|case| {
+            let is_later_try = case.subject.fingerprint == refused.subject.fingerprint
+                && case.call.time > refused.call.time;
+            is_later_try && !case.is_refused
+        })
+    }
+
+    /// Takes a person's decision on the call that was `listed`, which may come from the journal.
     pub(super) fn decide(
         &mut self,
-        id: &str,
+        listed: &Case,
         ruling: Ruling,
     ) -> Result<StoppedCall, ApprovalError> {
-        let case = self.cases.iter_mut().find(|case| case.call.tool_use_id == id);
-        let case = case.ok_or_else(|| ApprovalError::Unknown(id.into()))?;
+        let id = &listed.call.tool_use_id;
+        if self.case(id).is_none() {
+            self.add(listed.clone());
+        }
+        let case = self.cases.iter_mut().find(|case| case.call.tool_use_id == *id);
+        let case = case.ok_or_else(|| ApprovalError::Unknown(id.clone()))?;
         case.decide(ruling)?;
         Ok(case.call.clone())
     }

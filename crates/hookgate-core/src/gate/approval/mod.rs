@@ -1,6 +1,6 @@
 //! Calls that the policy has stopped, and the ways in which a person gets one through.
 //!
-//! The gate notes each stopped call in its session's ledger. A person then has two ways:
+//! The gate notes each stopped call in its session's state. A person then has two ways:
 //!
 //! - `hookgate approve ID`, which calls [`Approvals::approve`]. The next try of the call runs.
 //! - At the agent's own terminal, a new prompt. If a built-in rule refused the call, a try in the
@@ -13,6 +13,7 @@
 
 mod case;
 mod ledger;
+mod refusals;
 mod stops;
 mod subject;
 mod wording;
@@ -132,9 +133,8 @@ struct Ledgers {
 }
 
 impl Ledgers {
-    fn cases(&self) -> impl Iterator<Item = (&SessionState, &Case)> {
-        let all = self.readable.iter();
-        all.flat_map(|(state, ledger)| ledger.cases.iter().map(move |case| (state, case)))
+    fn cases(&self) -> impl Iterator<Item = &Case> {
+        self.readable.iter().flat_map(|(_, ledger)| &ledger.cases)
     }
 }
 
@@ -163,7 +163,7 @@ impl<'a> Approvals<'a> {
     /// If the sessions cannot be listed.
     pub fn overview(&self) -> Result<Overview, ApprovalError> {
         let ledgers = self.ledgers()?;
-        let mut cases = Vec::from_iter(ledgers.cases().map(|(_, case)| case));
+        let mut cases = Vec::from_iter(ledgers.cases());
         cases.sort_by_key(|case| case.call.time);
         let mut overview = Overview::default();
         for case in cases {
@@ -188,8 +188,8 @@ impl<'a> Approvals<'a> {
     /// If the sessions cannot be listed.
     pub fn parked_sessions(&self) -> Result<Vec<String>, ApprovalError> {
         let ledgers = self.ledgers()?;
-        let parked = ledgers.cases().filter(|(_, case)| case.call.is_parked);
-        Ok(parked.map(|(_, case)| case.call.session_id.clone()).collect())
+        let parked = ledgers.cases().filter(|case| case.call.is_parked);
+        Ok(parked.map(|case| case.call.session_id.clone()).collect())
     }
 
     /// Lets the call whose id is or begins with `id` run, in the name of `by`.
@@ -227,14 +227,22 @@ impl<'a> Approvals<'a> {
 
     fn decide(&self, id_start: &str, ruling: Ruling) -> Result<StoppedCall, ApprovalError> {
         let ledgers = self.ledgers()?;
-        let ids = ledgers.cases().map(|(state, case)| (state, case.call.tool_use_id.as_str()));
-        let mut found =
-            Vec::from_iter(ids.filter(|(_, id)| !id_start.is_empty() && id.starts_with(id_start)));
-        if found.iter().any(|(_, id)| *id == id_start) {
-            found.retain(|(_, id)| *id == id_start);
+        let mut found = Vec::new();
+        for (state, ledger) in &ledgers.readable {
+            for case in &ledger.cases {
+                if !id_start.is_empty() && case.call.tool_use_id.starts_with(id_start) {
+                    found.push((state, &ledger.repository, case));
+                }
+            }
+        }
+        if found.iter().any(|(.., case)| case.call.tool_use_id == id_start) {
+            found.retain(|(.., case)| case.call.tool_use_id == id_start);
         }
         match found[..] {
-            [(state, id)] => state.update(|ledger: &mut Ledger| ledger.decide(id, ruling))?,
+            [(state, repository, case)] => state.update(|ledger: &mut Ledger| {
+                ledger.repository.clone_from(repository);
+                ledger.decide(case, ruling)
+            })?,
             [] => Err(ApprovalError::Unknown(id_start.into())),
             _ => Err(ApprovalError::Ambiguous(id_start.into())),
         }
@@ -244,8 +252,8 @@ impl<'a> Approvals<'a> {
     fn ledgers(&self) -> Result<Ledgers, StateError> {
         let mut ledgers = Ledgers::default();
         for state in SessionState::all(self.places.state())? {
-            match state.get_intact::<Ledger>() {
-                Ok(Some(ledger))
+            match refusals::with_ledger(&state) {
+                Ok(ledger)
                     if self.covers_all_workspaces
                         || ledger.repository == self.places.repository() =>
                 {

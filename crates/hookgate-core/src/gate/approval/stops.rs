@@ -14,7 +14,7 @@ use super::case::{Case, Retry, Ruling, Start};
 use super::ledger::Precedent;
 use super::subject::{Attempt, CANNOT_TELL};
 use super::wording::{self, WayPast};
-use super::{Ledger, StoppedCall};
+use super::{Ledger, StoppedCall, refusals};
 use crate::event::{Reply, Stage};
 use crate::gate::judge;
 use crate::gate::request::Request;
@@ -147,11 +147,18 @@ impl Request<'_> {
         Ok(())
     }
 
-    /// Adds `case` to the ledger. What other processes have done there meanwhile is checked again
-    /// under the lock.
+    /// Stores `case`. What other processes have done to the ledger meanwhile is checked again under
+    /// its lock.
     fn record(&self, mut case: Case) -> Result<Recorded, HookError> {
-        let id = case.call.tool_use_id.clone();
-        Ok(self.session.state.update(|ledger: &mut Ledger| {
+        let (state, id) = (&self.session.state, case.call.tool_use_id.clone());
+        let repository = self.enforcer.places.repository();
+        // A note of an earlier stop of this very call must be replaced where it is.
+        let is_plain_refusal = case.call.decision == Decision::Deny && case.retry == Retry::Never;
+        if is_plain_refusal && !state.get::<Ledger>()?.is_some_and(|it| it.case(&id).is_some()) {
+            refusals::add(state, repository, case)?;
+            return Ok(Recorded::AsItIs);
+        }
+        Ok(state.update(|ledger: &mut Ledger| {
             if !case.is_final && ledger.was_started_elsewhere(&Start(self.gate.id, id.clone())) {
                 return Recorded::AlreadyStarted;
             }
@@ -164,7 +171,7 @@ impl Request<'_> {
             if matches!(recorded, Recorded::NotParked(_)) {
                 case.unpark();
             }
-            ledger.repository = self.enforcer.places.repository().into();
+            ledger.repository = repository.into();
             ledger.add(case);
             recorded
         })?)

@@ -24,7 +24,7 @@ pub(super) const CANNOT_TELL: &str = "cannot-tell";
 /// Fields that the model words anew at each try, and that change nothing of what a command does.
 const INCIDENTAL_FIELDS: [&str; 2] = ["description", "timeout"];
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Subject {
     /// What all tries of the call have in common.
     pub(super) fingerprint: String,

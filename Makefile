@@ -141,13 +141,14 @@ bench: $(CLAUDE) $(VENV)/ruff bench/node_modules .tools/openmoat
 	python3 bench/trail.py $(PACKAGED)
 	python3 bench/guard/score.py --setup "$(PACKAGED) init" -- "$(PACKAGED) hook"
 
-# The crates forbid `unsafe`, so no sanitizer is needed, and stable Rust will do.
+# The crates forbid `unsafe`, so no sanitizer is needed, and stable Rust will do. The timeout is
+# above the time for which the rules may search a tree.
 fuzz: .tools/cargo-fuzz
 	for target in $$(.tools/cargo-fuzz/bin/cargo-fuzz list); do \
 		mkdir -p fuzz/corpus/$$target && \
 		.tools/cargo-fuzz/bin/cargo-fuzz run --sanitizer none $$target \
 			fuzz/corpus/$$target $$(ls -d fuzz/seeds/$$target 2> /dev/null) \
-			-- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
+			-- -max_total_time=$(FUZZ_SECONDS) -timeout=30 || exit; \
 	done
 
 $(VENV)/ruff: bench/requirements.txt

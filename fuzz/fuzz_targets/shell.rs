@@ -11,8 +11,7 @@ use tempfile::TempDir;
 /// Programs that take the whole input as code of another language, chosen by a leading digit.
 const READERS: [&str; 6] = ["python3 -c", "node -e", "perl -e", "ruby -e", "awk", "sed"];
 
-/// The built-in rules lie beneath it. A command that reads all of `/` has them search this machine's
-/// files, which libFuzzer reports as a timeout.
+/// The built-in rules lie beneath it.
 const POLICY: &str = "version = 1
 cannot_tell = 'pass'
 [[rule]]

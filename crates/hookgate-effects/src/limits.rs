@@ -1,5 +1,7 @@
 //! The bounds on one analysis. Past any of them the answer is "cannot tell".
 
+use std::time::Duration;
+
 /// Bytes in one command.
 pub(crate) const COMMAND_BYTES: usize = 4 << 20;
 /// Levels of nesting: blocks, substitutions, function calls, wrappers and `sh -c` together.
@@ -16,6 +18,8 @@ pub(crate) const LIST_ITEMS: usize = 10_000;
 pub(crate) const GLOB_ENTRIES: usize = 200_000;
 /// Directory entries that the recursive searches, copies and deletes of one call may look at.
 pub(crate) const WALK_ENTRIES: usize = 2_000_000;
+/// The time for those, which a slow disk reaches first. An agent gives a hook 45 s or more.
+pub(crate) const WALK_TIME: Duration = Duration::from_secs(20);
 /// Bytes in a path or a file name pattern. Linux refuses a longer path.
 pub(crate) const PATH_BYTES: usize = 4096;
 /// Symbolic links followed in one path, as on Linux.

@@ -165,7 +165,7 @@ fn look_beneath<'a>(
                 finding.map(|finding| Finding { file: Some(Text::literal(path)), ..finding });
             true
         };
-        walk.find(target, worth, wanted, note)?;
+        walk.find(target, open.len(), worth, wanted, note)?;
     }
     Ok(())
 }

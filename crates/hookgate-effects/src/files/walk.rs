@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use super::{Extent, Selection, Target, is_out_of_reach, on_disk};
 use crate::{gap, limits};
@@ -14,10 +15,12 @@ pub(crate) struct WalkEntry {
     pub(crate) is_link: bool,
 }
 
-/// Finds the files beneath [`Target`]s. All searches of one walk share one limit on their size.
+/// Finds the files beneath [`Target`]s. All searches of one walk share one limit on their size,
+/// and one on their time.
 #[derive(Debug)]
 pub struct Walk {
     entries_left: usize,
+    deadline: Instant,
 }
 
 /// What trying a selection on one file costs, counted in directory entries.
@@ -28,17 +31,19 @@ const SMALL_WALK: usize = 2_000;
 
 impl Default for Walk {
     fn default() -> Self {
-        Self { entries_left: limits::WALK_ENTRIES }
+        Self { entries_left: limits::WALK_ENTRIES, deadline: Instant::now() + limits::WALK_TIME }
     }
 }
 
 impl Walk {
     /// The files beneath `target` that are `wanted` and that its selection takes, one for each
     /// key that `wanted` names. Only directories that are `worth` it are entered. If `found` returns
-    /// false, that file does not count, and the search for its key goes on.
+    /// false, that file does not count, and the search for its key goes on. The walk ends once
+    /// each of the `key_count` keys has its file.
     pub fn find<Key: Ord>(
         &mut self,
         target: &Target,
+        key_count: usize,
         worth: impl Fn(&str) -> bool,
         wanted: impl Fn(&str, &str) -> Vec<Key>,
         mut found: impl FnMut(&Key, &Path) -> bool,
@@ -55,6 +60,10 @@ impl Walk {
                 .then(|| (root.to_owned(), 1)),
         );
         while let Some((directory, depth)) = queue.pop_front() {
+            if Instant::now() >= self.deadline {
+                let seconds = limits::WALK_TIME.as_secs();
+                return Err(format!("searching {} takes more than {seconds} s", target.real));
+            }
             let listing = match fs::read_dir(&directory) {
                 Ok(listing) => listing,
                 Err(error) if is_out_of_reach(&error) => continue,
@@ -99,6 +108,9 @@ impl Walk {
                     {
                         let file = real.as_ref().unwrap_or(&entry.path);
                         keys.extend(hits.into_iter().filter(|key| found(key, file)));
+                        if keys.len() == key_count {
+                            return Ok(());
+                        }
                     }
                 }
             }
@@ -182,5 +194,47 @@ impl Target {
                         .get_or_insert_with(|| selection.visibility.matcher())
                         .reaches(path, root))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+
+    /// Searches a tree that has `near`, and 50 files deeper down, for the file called `name`.
+    fn search(mut walk: Walk, name: &str) -> Result<Vec<PathBuf>, String> {
+        let root = TempDir::new().unwrap();
+        fs::create_dir(root.path().join("deep")).unwrap();
+        fs::write(root.path().join("near"), "").unwrap();
+        for number in 0..50 {
+            fs::write(root.path().join(format!("deep/{number}")), "").unwrap();
+        }
+        let path = root.path().to_str().unwrap();
+        let target = Target::new(path, path, Extent::tree());
+        let wanted = |path: &str, _: &str| if path.ends_with(name) { vec![()] } else { vec![] };
+        let mut files = Vec::new();
+        let note = |_: &(), file: &Path| {
+            files.push(file.strip_prefix(root.path()).unwrap().to_owned());
+            true
+        };
+        walk.find(&target, 1, |_| true, wanted, note)?;
+        Ok(files)
+    }
+
+    #[test]
+    fn a_walk_ends_when_nothing_is_left_to_find() {
+        let short = || Walk { entries_left: TRIAL_COST + 10, ..Walk::default() };
+        assert_eq!(search(short(), "/near"), Ok(vec!["near".into()]));
+        let short = Walk { entries_left: 10, ..short() };
+        assert!(search(short, "/absent").unwrap_err().contains("holds more than"));
+    }
+
+    #[test]
+    fn a_walk_that_has_run_out_of_time_says_so() {
+        assert_eq!(search(Walk::default(), "/49"), Ok(vec!["deep/49".into()]));
+        let late = Walk { deadline: Instant::now(), ..Walk::default() };
+        assert!(search(late, "/49").unwrap_err().contains("takes more than"));
     }
 }

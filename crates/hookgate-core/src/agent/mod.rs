@@ -200,6 +200,9 @@ pub(crate) struct Attachment {
     pub(crate) subject: String,
     /// The end of that sentence, and what to do about it.
     pub(crate) advice: String,
+    /// Whether the prompt itself mentions it. A refusal then costs only the `@`, so a secret that
+    /// is known by its pattern alone counts too.
+    pub(crate) is_mentioned: bool,
 }
 
 #[derive(Debug)]

@@ -147,6 +147,7 @@ impl Agent for Gemini {
             content: Content::Text(files.into()),
             subject: "a file that the prompt mentions".into(),
             advice: ". Name the file without the `@`, and it is masked when it is read.".into(),
+            is_mentioned: true,
         }]
     }
 }

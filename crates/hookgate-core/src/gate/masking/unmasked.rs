@@ -41,7 +41,11 @@ pub(super) fn in_results<'a>(
 
 /// Why the first of `attachments` that holds a secret must not be sent, and what to do about it.
 pub(super) fn in_attachments(attachments: &[Attachment], masker: &Masker) -> Option<String> {
-    attachments.iter().find_map(|Attachment { content, subject, advice }| {
+    attachments.iter().find_map(|Attachment { content, subject, advice, is_mentioned }| {
+        let secret_in = |text: &str| {
+            let mut secrets = masker.find_secrets(text);
+            secrets.find(|found| *is_mentioned || found.origin.is_some()).map(|it| described(&it))
+        };
         let secret = match content {
             Content::File(path) if text_file::is_too_large(path) => {
                 let limit = text_file::MAX_BYTES >> 20;
@@ -49,8 +53,8 @@ pub(super) fn in_attachments(attachments: &[Attachment], masker: &Masker) -> Opt
                     "{subject} is too large to search for secrets, at over {limit} MiB{advice}"
                 ));
             }
-            Content::File(path) => value_in(&text_file::read(path)?, masker)?,
-            Content::Text(text) => value_in(text, masker)?,
+            Content::File(path) => secret_in(&text_file::read(path)?)?,
+            Content::Text(text) => secret_in(text)?,
             Content::CommitSubject(text) => {
                 let mut found = masker.find_secrets(text);
                 described(&found.find(|it| it.origin.is_some() && !it.is_word_like())?)
@@ -58,10 +62,6 @@ pub(super) fn in_attachments(attachments: &[Attachment], masker: &Masker) -> Opt
         };
         Some(format!("{subject} holds {secret}{advice}"))
     })
-}
-
-fn value_in(text: &str, masker: &Masker) -> Option<String> {
-    masker.find_secrets(text).find(|found| found.origin.is_some()).map(|found| described(&found))
 }
 
 pub(super) fn described(found: &Found) -> String {

@@ -131,6 +131,22 @@ fn a_mention_in_the_prompt() {
 }
 
 #[test]
+fn a_mention_of_a_file_with_a_token_that_no_secret_file_has() {
+    let token = ["ghp", "R7tKq2Zm9XcVb4Nw8LsYd3Hf6Jp1Ga5Ue0Bi"].join("_");
+    for mode in Mode::BOTH {
+        let site = site();
+        site.write("release.py", format!("client = Github('{token}')\n"));
+        let frames = mode.play(&site, "Explain @release.py", &ARGS);
+        assert!(!site.model().saw(&token), "{mode:?}");
+        assert!(json!(frames).to_string().contains("Name it without the `@`"), "{frames:?}");
+
+        site.write("manual.md", "Set API_KEY=test123 first.\n");
+        mode.play(&site, "Explain @manual.md", &ARGS);
+        assert!(site.model().saw("API_KEY=test123 first"), "{mode:?}");
+    }
+}
+
+#[test]
 fn a_script_that_succeeds() {
     command_is_masked("./dump 0");
 }

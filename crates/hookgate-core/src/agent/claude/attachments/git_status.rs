@@ -26,6 +26,7 @@ pub(super) fn commit_subjects(places: &Places) -> Vec<Attachment> {
         advice: format!(
             ", and Claude Code shows the model the latest commits. Reword it, or set `{SETTING}` to false"
         ),
+        is_mentioned: false,
     };
     commits.map(attachment).collect()
 }

@@ -67,6 +67,7 @@ fn of_prompt(
             content: Content::Text(prompt.text.into()),
             subject: "a background task's output".into(),
             advice: String::new(),
+            is_mentioned: false,
         });
     }
     let mut mentioned = mentions(prompt.text);
@@ -85,6 +86,7 @@ fn of_prompt(
                 `@`, and it will be masked when it is read."
                     .into(),
             content: Content::File(file),
+            is_mentioned: true,
         });
         attachments.extend(instructions);
     }
@@ -106,6 +108,7 @@ fn imported(imports: Vec<Import>, remedy: &str) -> Vec<Attachment> {
         ),
         advice: format!(", and an attachment cannot be masked. Take that `@` out{remedy}"),
         content: Content::File(file),
+        is_mentioned: false,
     };
     imports.into_iter().map(attachment).collect()
 }

@@ -29,8 +29,9 @@ const MIN_NUMBER: usize = 6;
 
 /// How long a generated value must be to count as a secret, by how little else says so.
 const GENERATED_IN_FILE: usize = 8;
-const GENERATED_PASSWORD: usize = 12;
-const GENERATED_TOKEN: usize = 16;
+const GENERATED_PASSWORD: usize = 8;
+const GENERATED_TOKEN: usize = 12;
+const GENERATED_SETTING: usize = 16;
 const GENERATED_IN_DOUBT: usize = 20;
 
 /// The shortest value that counts as a password because it is given to a shell variable. Only in a
@@ -182,7 +183,7 @@ fn under_ambiguous_name(value: &str) -> Reason {
 }
 
 fn by_looks_alone(name: NameKind, value: &str) -> Reason {
-    let least = if name == NameKind::Unknown { GENERATED_IN_FILE } else { GENERATED_TOKEN };
+    let least = if name == NameKind::Unknown { GENERATED_IN_FILE } else { GENERATED_SETTING };
     // The words of a sentence and the items of a list are graded one by one.
     let is_one_item = !value.contains([' ', ',']) && !value.trim_end_matches('=').contains('=');
     if shape::is_uuid(value) {

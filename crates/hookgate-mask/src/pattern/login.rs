@@ -137,7 +137,7 @@ fn credentials<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
     cursor.marked_text()
 }
 
-/// After `session` or `sid=` in a cookie. Anywhere else, a session's id is no key to it.
+/// After `session`, `remember` or `sid=` in a cookie. Anywhere else, a session's id is no key to it.
 pub(super) fn cookie(cursor: &mut Cursor) -> Option<Match> {
     let line = cursor.before().rsplit(|&byte| byte == b'\n').next()?;
     let ends_name = |cursor: &mut Cursor| {

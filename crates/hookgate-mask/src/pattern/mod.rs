@@ -16,6 +16,7 @@ mod option;
 mod separator;
 mod table;
 mod token;
+mod value_first;
 
 use std::ops::Range;
 

@@ -99,6 +99,19 @@ pub(super) fn password(cursor: &mut Cursor) -> Option<Match> {
     Match::graded(cursor, word.len(), NameKind::Password, Syntax::Shell).filter(|_| !is_port)
 }
 
+/// After `gh secret set `: the value that follows the secret's name and `--body`.
+pub(super) fn secret_body(cursor: &mut Cursor) -> Option<Match> {
+    let in_word = |byte: u8| byte > b' ' && !is_quote(byte);
+    cursor.run(MAX_LOGIN, in_word);
+    if !(cursor.eat(" --body") || cursor.eat(" -b")) {
+        return None;
+    }
+    cursor.run(MAX_PADDING, |byte| matches!(byte, b' ' | b'=') || is_quote(byte));
+    cursor.mark();
+    let word = cursor.run(MAX_LOGIN, in_word);
+    Match::graded(cursor, word.len(), NameKind::Secret, Syntax::Quoted)
+}
+
 /// What can be seen of the command that the option belongs to.
 fn command<'a>(cursor: &Cursor<'a>) -> &'a [u8] {
     let before = cursor.before();

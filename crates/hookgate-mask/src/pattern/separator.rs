@@ -10,7 +10,7 @@ pub(super) const MAX_PADDING: usize = 64;
 const MAX_COLOUR: usize = 16;
 
 /// The most text between a `name` field and the `value` field that belongs to it.
-const MAX_BETWEEN_FIELDS: usize = 200;
+pub(super) const MAX_BETWEEN_FIELDS: usize = 200;
 
 const SIGNS: [&str; 5] = ["=>", ":=", "?=", "=", ":"];
 const BARS: [&str; 4] = ["|", "│", "┃", "║"];

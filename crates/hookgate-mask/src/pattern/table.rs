@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use super::token::Body;
-use super::{Form, Pattern, assignment, login, option};
+use super::{Form, Pattern, assignment, login, option, value_first};
 use crate::grade::name::{self, NameKind};
 use crate::placeholder;
 use crate::prefilter::WIDTH;
@@ -44,6 +44,10 @@ const SPECIAL: &[(&str, &str, Form)] = &[
     ("webhook", "/IncomingWebhook/", Form::After(login::rest_of_token)),
     ("api-key", "alchemy.com/v2/", Form::After(login::rest_of_token)),
     ("api-key", "infura.io/v3/", Form::After(login::rest_of_token)),
+    ("api-key", "honeycomb-team=", Form::After(login::rest_of_token)),
+    ("secret", "\"value\"", Form::After(value_first::before_name_field)),
+    ("secret", "echo ", Form::After(value_first::piped_to_login)),
+    ("secret", "gh secret set ", Form::After(option::secret_body)),
     ("authorization", "authorization", Form::After(login::authorization)),
     ("authorization", "bearer ", Form::After(login::bearer)),
     ("password", " -u", Form::After(option::user)),
@@ -62,6 +66,7 @@ const SPECIAL: &[(&str, &str, Form)] = &[
     ("password", "mysql", Form::After(login::mysql_address)),
     ("password", "thin:", Form::After(login::oracle_address)),
     ("session", "session", Form::After(login::cookie)),
+    ("session", "remember", Form::After(login::cookie)),
     ("session", "sid=", Form::After(login::cookie)),
     ("signature", "sig=", Form::After(login::signature)),
     ("signature", "signature=", Form::After(login::signature)),

@@ -33,6 +33,20 @@ fn tokens_are_masked_wherever_they_stand() {
 }
 
 #[test]
+fn a_value_is_not_secret_for_what_follows_in_another_object_or_command() {
+    let places = [
+        r#"{"value": "§", "name": "BUILD_ID"}"#,
+        r#"[{"value": "§"}, {"name": "API_KEY"}]"#,
+        "echo § | base64; docker login --password-stdin",
+        "echo §\ndocker login --password-stdin",
+    ];
+    for place in places {
+        let text = place.replace('§', &generated(24));
+        assert_eq!(Masker::new().mask(&text).text(), text);
+    }
+}
+
+#[test]
 fn a_manuals_login_is_left_alone() {
     for url in ["ftp://rms:secret123@example.com", "https://jo:a%20secret@shop.de"] {
         assert_eq!(Masker::new().mask(url).text(), url);
@@ -67,6 +81,14 @@ fn only_the_secret_part_of_a_credential_is_masked() {
         ("curl -u deploy:§ https://x", "swordfish", "password"),
         ("curl --user='deploy:§'", "sword;fish", "password"),
         ("curl -H 'X-Api-Key: §'", &random, "key"),
+        ("password: '§'", "x7Kp2mQz9L", "password"),
+        ("Cookie: a=1; remember_me=§", &random, "session"),
+        ("api_key: '§'", "x7Kp2mQz9LwB", "key"),
+        ("OTEL_EXPORTER_OTLP_HEADERS=x-honeycomb-team=§", &random, "api-key"),
+        ("{\n \"value\": \"§\",\n \"slot\": 1,\n \"name\": \"API_KEY\"\n}", &random, "secret"),
+        ("echo \"§\" | docker login -u me --password-stdin", &random, "secret"),
+        ("echo -n § | gh auth login --with-token", &random, "secret"),
+        ("gh secret set DEPLOY --body '§'", &random, "secret"),
         ("aws_secret_access_key = §", &random, "key"),
         (r#"{\"client_secret\":\"§\"}"#, &random, "secret"),
         ("GET /feed?access_token=§&page=2", &random, "token"),

@@ -139,6 +139,13 @@ impl LineFilter {
         self.picks().iter().any(|lines| matches!(lines, Lines::Matching { .. }))
     }
 
+    /// Whether it keeps only lines that have a name, which a line's number cannot look like.
+    pub(crate) fn picks_by_names(&self) -> bool {
+        let is_name =
+            |lines: &Lines| matches!(lines, Lines::Matching { needle, .. } if needle.is_names());
+        matches!(self, Self::Only(picks) if picks.iter().all(is_name))
+    }
+
     fn picks(&self) -> &[Lines] {
         let (Self::Only(picks) | Self::Except(picks)) = self;
         picks

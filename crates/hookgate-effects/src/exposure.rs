@@ -170,11 +170,15 @@ impl Exposure {
                 let applies = match text.fidelity {
                     Fidelity::Exact => true,
                     Fidelity::Reordered => !filter.depends_on_positions(),
-                    Fidelity::Decorated => !filter.depends_on_text(),
+                    Fidelity::Decorated => !filter.depends_on_text() || filter.picks_by_names(),
                     Fidelity::Changed => false,
                 };
                 if applies {
                     text.excerpt.push(filter.clone());
+                }
+                // A line's number keeps `^NAME` from matching, so fewer lines may be left.
+                if text.fidelity == Fidelity::Decorated && filter.depends_on_text() {
+                    text.fidelity = Fidelity::Changed;
                 }
             }
             text.fidelity = text.fidelity.then(fidelity);

@@ -70,6 +70,17 @@ impl Needle {
         self.is_exact
     }
 
+    /// Whether each of its branches is the name of a setting, such as `PORT` or `^DB_HOST=`.
+    pub(crate) fn is_names(&self) -> bool {
+        let is_name = |branch: &str| {
+            let name = branch.trim_start_matches('^').trim_end_matches('=');
+            name.len() > 1
+                && name.starts_with(|c: char| c.is_ascii_alphabetic())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        self.regex.replace("(?:", "").replace(['(', ')'], "").split('|').all(is_name)
+    }
+
     /// What trying it on `text` is counted as, in bytes.
     pub(crate) fn cost(&self, text: &str) -> usize {
         self.regex.len() * (text.len() + COMPILING_COST)

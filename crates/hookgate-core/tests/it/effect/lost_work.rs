@@ -55,6 +55,12 @@ git commit -qam Save; rm -rf src
 git branch -d side
 git branch -D side
 git branch -f side main
+git fetch -q . main:side
+git fetch -q . +main:side
+git fetch -qf . refs/heads/main:refs/heads/side
+git fetch -qf --dry-run . main:side
+git fetch -q . +main:refs/remotes/here/side
+git worktree add -q -B side ../other main
 git merge -q side && git branch -D side
 git ls-files -m | xargs -r rm
 git worktree remove ../tree

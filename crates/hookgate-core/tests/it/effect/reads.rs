@@ -37,6 +37,12 @@ grep -Ev '^\s*#|^[A-Z_]*PASSWORD' .env
 grep -oP '^PORT=\K.*' .env
 grep -oP '(?<=PASSWORD=).*' .env
 cat -n .env | head -3
+cat -n .env | grep PORT
+cat -n .env | grep -A1 MODEL
+cat -v .env | grep -E '^(PORT|DB_HOST)='
+cat -v .env | grep DB_
+tr -d '\r' < .env | grep '^PORT='
+tr -d '\r' < .env | head -4
 nl -ba .env | sed -n 4,5p
 nl -ba .env | sed -n 1,3p
 sed '/^#\|^$/d' .env
@@ -104,6 +110,10 @@ grep -v '\(.\)\1\1' .env
 grep -v 'DB\>' .env
 grep -v '[\\]' .env
 cat -n .env | sort -r | head -3
+cat -n .env | grep 4
+cat -n .env | grep -v '^DB_'
+cat -n .env | grep '^PORT\|PASSWORD' | head -1
+tr -d '\n' < .env | grep PORT
 grep -vx DB_PASSWORD .env
 grep -z PORT .env
 tr '\n' ' ' < .env | grep PORT

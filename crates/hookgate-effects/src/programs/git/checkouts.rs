@@ -3,11 +3,16 @@
 use crate::effect_list::CommandOrigin;
 use crate::gap::UNKNOWN;
 use crate::programs::table::Invocation;
-use crate::work::Step;
+use crate::work::{History, Step};
 use crate::{Access, Analysis, Effect, Extent, Text, gap};
 
 pub(super) fn worktree_add(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     let Some(path) = call.operands.first() else { return String::new() };
+    if let Some(branch) = call.value("-B") {
+        let start = call.operands.get(1).copied().unwrap_or("HEAD");
+        let reset = History::Drop { branch: Some(branch.into()), to: Some(start.into()) };
+        analysis.history_step(call, reset);
+    }
     let tree = analysis.locate(Access::Write, call.cwd(), path, Extent::One);
     let in_workspace = analysis.root_of(&gap::on_disk(call.cwd())).is_some();
     // Git refuses a directory that has files in it.

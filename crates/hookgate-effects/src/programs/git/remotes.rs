@@ -10,10 +10,37 @@ use crate::{Analysis, gap};
 const DEFAULT_BRANCH: &str = "{default-branch}";
 /// The default branch where the remote's is not recorded.
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
+/// Where code hosts keep pull requests. A reviewer fetches one over its earlier copy.
+const PULL_REQUESTS: [&str; 2] = ["pull/", "merge-requests/"];
 
 pub(super) fn fetch(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     analysis.history_step(call, History::Fetch);
+    if let [remote, refspecs @ ..] = &call.operands[..]
+        && !call.has("--dry-run")
+    {
+        for refspec in refspecs {
+            if (call.has("--force") || refspec.starts_with('+'))
+                && let Some(step) = overwritten_branch(remote, refspec)
+            {
+                analysis.history_step(call, step);
+            }
+        }
+    }
     reach_remote(analysis, call)
+}
+
+/// What a forced fetch of `refspec` does to a local branch, if it names one.
+fn overwritten_branch(remote: &str, refspec: &str) -> Option<History> {
+    let (source, target) = refspec.trim_start_matches('+').split_once(':')?;
+    let [source, branch] = [source, target].map(|name| name.trim_start_matches("refs/heads/"));
+    let is_branch = !(branch.is_empty() || branch.starts_with("refs/") || branch.contains('*'));
+    let is_pull_request =
+        PULL_REQUESTS.iter().any(|start| source.trim_start_matches("refs/").starts_with(start));
+    if !is_branch || is_pull_request {
+        return None;
+    }
+    let to = if remote == "." { source.into() } else { format!("refs/remotes/{remote}/{source}") };
+    Some(History::Drop { branch: Some(branch.into()), to: Some(to) })
 }
 
 /// Records the request to a remote that is named by its address.

@@ -34,10 +34,12 @@ impl Passage {
             (_, "cat") if is_plain && call.operands.len() < 2 => (None, Fidelity::Exact),
             (_, "cat" | "sort" | "tac" | "uniq") if is_plain => (None, Fidelity::Reordered),
             (_, "cat" | "nl") if numbers_lines(call) => (None, Fidelity::Decorated),
+            (_, "tr") if drops_carriage_returns(call) => (None, Fidelity::Exact),
             _ => return Self { filter: None, fidelity: Fidelity::Changed },
         };
-        let is_all_known =
-            filter.as_ref().map_or(matches!(&*call.name, "cat" | "nl"), LineFilter::is_exact);
+        let is_all_known = filter
+            .as_ref()
+            .map_or(matches!(&*call.name, "cat" | "nl" | "tr"), LineFilter::is_exact);
         Self {
             filter,
             fidelity: if is_all_known { fidelity } else { fidelity.then(Fidelity::Reordered) },
@@ -49,6 +51,11 @@ impl Passage {
 fn numbers_lines(call: &Invocation<'_>) -> bool {
     let keeps_lines = |option: &String| option[1..].chars().all(|c| "AabenvET".contains(c));
     call.operands.len() < 2 && call.spellings.iter().all(keeps_lines)
+}
+
+/// An excerpt allows for those in any case.
+fn drops_carriage_returns(call: &Invocation<'_>) -> bool {
+    call.args == ["-d", r"\r"] || call.args == ["-d", "\r"]
 }
 
 fn fidelity_of_one_file(call: &Invocation<'_>) -> Fidelity {

@@ -17,6 +17,7 @@ import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from subprocess import PIPE
 from typing import ClassVar
 
 ROUNDS = 9
@@ -26,10 +27,12 @@ WARM_UP = 5
 SECRET = "made-up-8Zq2vLx91Kd"
 TRUSTING = ["--allowedTools=Bash", "--permission-mode=default"]
 STREAMS = ["--output-format=stream-json", "--input-format=stream-json", "--verbose"]
+CALL_EVENTS = ["PreToolUse", "PostToolUse", "PostToolBatch"]
 IDLE_PREFIX = "a prefix that does nothing"
 IDLE_HOOKS = "and three hooks that do nothing"
+IDLE_CALLBACKS = "and three callbacks that do nothing"
 MANY_FILES = "after `init`, with 400 `.env` files"
-UNGUARDED = ["bare", IDLE_PREFIX, IDLE_HOOKS]
+UNGUARDED = ["bare", IDLE_PREFIX, IDLE_HOOKS, IDLE_CALLBACKS]
 SETUPS = [*UNGUARDED, "after `init`", MANY_FILES, "`run`", "the relay"]
 # The build is as short as one can be, so that the guard's share of it shows.
 COMMANDS = {"A read-only command": "ls src | wc -l", "A build": "make --silent"}
@@ -88,16 +91,36 @@ def reply(command: str | None) -> str:
     )
 
 
-def frames() -> str:
-    """What an SDK sends for one prompt, when its application has no hooks of its own."""
-    start = {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
+def frames(events: list[str]) -> str:
+    """What an SDK sends for one prompt, when its application has a callback for each event."""
+    hooks = {event: [{"hookCallbackIds": [event]}] for event in events}
+    request = {"subtype": "initialize", "hooks": hooks}
+    start = {"type": "control_request", "request_id": "1", "request": request}
     prompt = {"type": "user", "message": {"role": "user", "content": "Work"}}
     return f"{json.dumps(start)}\n{json.dumps(prompt)}\n"
 
 
+def converse(program: Path, events: list[str], project: Path, env: dict[str, str]) -> None:
+    """Sends one prompt as an SDK does, and answers each callback at once with no opinion."""
+    command = [str(program), *STREAMS, *TRUSTING]
+    with subprocess.Popen(command, cwd=project, env=env, stdin=PIPE, stdout=PIPE) as agent:
+        assert agent.stdin
+        assert agent.stdout
+        os.write(agent.stdin.fileno(), frames(events).encode())
+        for frame in map(json.loads, agent.stdout):
+            if frame["type"] == "result":
+                agent.stdin.close()
+            elif frame["type"] == "control_request":
+                answer = {"subtype": "success", "request_id": frame["request_id"], "response": {}}
+                line = json.dumps({"type": "control_response", "response": answer})
+                os.write(agent.stdin.fileno(), f"{line}\n".encode())
+    if agent.returncode:
+        raise subprocess.CalledProcessError(agent.returncode, command)
+
+
 def idle_settings(setup: str) -> str:
     """What any guard of this shape costs before it has done anything."""
-    events = ["PreToolUse", "PostToolUse", "PostToolBatch"] if setup == IDLE_HOOKS else []
+    events = CALL_EVENTS if setup == IDLE_HOOKS else []
     hooks = [{"hooks": [{"type": "command", "command": "/bin/true", "args": ["hook"]}]}]
     prefix = {"CLAUDE_CODE_SHELL_PREFIX": "/bin/bash -c"}
     return json.dumps({"env": prefix, "hooks": dict.fromkeys(events, hooks)})
@@ -126,8 +149,8 @@ def session(setup: str, hookgate: Path, claude: Path, url: str) -> float:
             "DISABLE_AUTOUPDATER": "1",
         }
 
-        def run(*command: str | Path, stdin: str = "") -> None:
-            subprocess.check_output(command, cwd=project, env=env, input=stdin, text=True)
+        def run(*command: str | Path) -> None:
+            subprocess.check_output(command, cwd=project, env=env, input=b"")
 
         run("git", "-c", "init.defaultBranch=main", "init", "--quiet")
         run("git", "add", "Makefile", ".gitignore")
@@ -137,14 +160,15 @@ def session(setup: str, hookgate: Path, claude: Path, url: str) -> float:
             (service / ".env").write_text(f"TOKEN_{number}=made-up-{number * 7919:x}-Zq2vLx\n")
         if setup.startswith("after `init`"):
             run(hookgate, "init")
-        elif setup in (IDLE_PREFIX, IDLE_HOOKS):
+        elif setup in (IDLE_PREFIX, IDLE_HOOKS, IDLE_CALLBACKS):
             (project / ".claude").mkdir()
             (project / ".claude/settings.json").write_text(idle_settings(setup))
         Model.times.clear()
         if setup == "`run`":
             run(hookgate, "run", "--json", "Work", "--", *TRUSTING)
         else:
-            run(hookgate if setup == "the relay" else claude, *STREAMS, *TRUSTING, stdin=frames())
+            events = CALL_EVENTS if setup == IDLE_CALLBACKS else []
+            converse(hookgate if setup == "the relay" else claude, events, project, env)
     # A set-up that ran nothing, or guarded nothing, would be fast for nothing.
     expected = SECRET if setup in UNGUARDED else "[hookgate-masked:DB_PASSWORD]"
     if f"The password is {expected}".encode() not in Model.last:

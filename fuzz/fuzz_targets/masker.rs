@@ -39,7 +39,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let whole = streamed(&masker, &output, output.len(), false);
     assert_eq!(streamed(&masker, &output, size, false), whole, "the cuts changed the result");
     if let Ok(text) = str::from_utf8(&output) {
-        assert_eq!(masker.mask(text).text().as_bytes(), whole, "text and stream disagree");
+        // A secret may end inside a character, whose other bytes only a stream can keep.
+        let whole = String::from_utf8_lossy(&whole);
+        assert_eq!(masker.mask(text).text(), whole, "text and stream disagree");
     }
     for masked in [whole, streamed(&masker, &output, size, true)] {
         assert!(!String::from_utf8_lossy(&masked).contains(VALUE), "a value got through");

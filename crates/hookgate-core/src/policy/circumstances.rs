@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hookgate_effects::repository::{Repository, branch_at, layout};
-use hookgate_effects::{Effect, Run, Text};
+use hookgate_effects::{Effect, Run, Text, Walk};
 use hookgate_sdk::Object;
 
 use super::branch::Switch;
@@ -24,6 +24,8 @@ pub(super) struct Circumstances<'a> {
     pub(super) effects: &'a [Effect],
     pub(super) places: &'a Places,
     pub(super) session: Session<'a>,
+    /// The searches of trees that all rules make for this call share its limits.
+    pub(super) walk: &'a Walk,
 }
 
 /// Where a session's environment and branch are learnt.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hookgate_effects::Walk;
 use hookgate_sdk::{Object, Source};
 
 use super::circumstances::{Circumstances, Session};
@@ -98,7 +99,8 @@ impl ExampleSpec {
             let call = &Call::new(&earlier.tool, &earlier.input, places.project());
             let effects = &call.effects(places, &mut Default::default());
             let end = if earlier.has_failed { CallEnd::Failed } else { CallEnd::Succeeded };
-            let circumstances = Circumstances { call, effects, places, session };
+            let walk = &Walk::default();
+            let circumstances = Circumstances { call, effects, places, session, walk };
             history::remember_stated(&mut past, rule, &circumstances, &book.dirs(effects), end);
         }
         past
@@ -112,9 +114,10 @@ impl ExampleSpec {
         let call = &call.described(&description);
         let effects = &call.effects(places, &mut Default::default());
         let session = Session::Stated { env: &self.env, branch: self.branch.as_deref() };
+        let walk = &Walk::default();
         let ruling = Ruling::of(
             &[rule],
-            &Circumstances { call, effects, places, session },
+            &Circumstances { call, effects, places, session, walk },
             &book.dirs(effects),
         );
         let command = self.input.text("command").filter(|_| self.tool == tools::SHELL);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hookgate_effects::{Access, Effect, Extent, Text, Walk};
+use hookgate_effects::{Access, Effect, Extent, Text};
 
 use super::circumstances::{Circumstances, Doubt};
 use super::condition::Truth;
@@ -103,7 +103,6 @@ fn look_beneath<'a>(
     dirs: &BaseDirs,
     found: &mut [Option<Finding<'a>>],
 ) -> Result<(), String> {
-    let mut walk = Walk::default();
     for effect in circumstances.effects {
         let Some(file @ FileUse { usage, target, .. }) = FileUse::of(effect) else { continue };
         if target.extent == Extent::One || !target.is_resolved() {
@@ -165,7 +164,7 @@ fn look_beneath<'a>(
                 finding.map(|finding| Finding { file: Some(Text::literal(path)), ..finding });
             true
         };
-        walk.find(target, open.len(), worth, wanted, note)?;
+        circumstances.walk.find(target, open.len(), worth, wanted, note)?;
     }
     Ok(())
 }

@@ -59,6 +59,7 @@ pub use error::{PolicyError, Unrecorded};
 pub use example::Example;
 pub use format::schema;
 pub use history::{CallEnd, PastCalls};
+use hookgate_effects::Walk;
 use hookgate_effects::repository::Statuses;
 use hookgate_sdk::Decision;
 pub use host_limits::HostLimits;
@@ -190,12 +191,17 @@ impl Policy {
         let analysis = call.analysis(places);
         let scripts = analysis.script_digests();
         let effects = call.conclude(analysis, &mut statuses);
-        let circumstances = Circumstances { call, effects: &effects, places, session };
+        let walk = &Walk::default();
+        let circumstances = Circumstances { call, effects: &effects, places, session, walk };
         let mut judgement = Judgement::reach(self.books(), &circumstances);
         self.consult_other_projects(&mut judgement, &circumstances);
         if judgement.decision() == Some(Decision::Deny)
             && matches!(session, Session::Live)
-            && let Some(remedy) = remedy::remedy(&self.current, &circumstances, Breadth::Narrow)
+            && let Some(remedy) = remedy::remedy(
+                &self.current,
+                &Circumstances { walk: &Walk::brief(), ..circumstances },
+                Breadth::Narrow,
+            )
         {
             judgement.advise(&remedy);
         }
@@ -211,7 +217,13 @@ impl Policy {
         let effects = &call.effects(places, &mut Statuses::default());
         remedy::remedy(
             &self.current,
-            &Circumstances { call, effects, places, session: Session::Live },
+            &Circumstances {
+                call,
+                effects,
+                places,
+                session: Session::Live,
+                walk: &Walk::default(),
+            },
             Breadth::Any,
         )
     }

@@ -73,7 +73,8 @@ pub(super) fn remedy(
         let setting = list.map_or("decision = \"off\"".into(), |list| format!("except = {list}"));
         changes.entry(spot).or_default().insert(id, setting);
     }
-    if breadth == Breadth::Narrow && (unmasks || is_broad) {
+    // After a search that was cut short, the exceptions may be too few.
+    if circumstances.walk.is_spent() || (breadth == Breadth::Narrow && (unmasks || is_broad)) {
         return None;
     }
     let steps = changes.into_iter().map(|(spot, settings)| {

@@ -1,5 +1,6 @@
 //! A bounded, breadth-first walk over what a recursive program would reach.
 
+use std::cell::Cell;
 use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,7 +20,7 @@ pub(crate) struct WalkEntry {
 /// and one on their time.
 #[derive(Debug)]
 pub struct Walk {
-    entries_left: usize,
+    entries_left: Cell<usize>,
     deadline: Instant,
 }
 
@@ -31,17 +32,31 @@ const SMALL_WALK: usize = 2_000;
 
 impl Default for Walk {
     fn default() -> Self {
-        Self { entries_left: limits::WALK_ENTRIES, deadline: Instant::now() + limits::WALK_TIME }
+        Self {
+            entries_left: limits::WALK_ENTRIES.into(),
+            deadline: Instant::now() + limits::WALK_TIME,
+        }
     }
 }
 
 impl Walk {
+    /// A walk with a tenth of the usual limits, for an answer that can be done without.
+    pub fn brief() -> Self {
+        let entries_left = Cell::new(limits::WALK_ENTRIES / 10);
+        Self { entries_left, deadline: Instant::now() + limits::WALK_TIME / 10 }
+    }
+
+    /// Whether a search has been cut short by one of the limits.
+    pub fn is_spent(&self) -> bool {
+        self.entries_left.get() == 0
+    }
+
     /// The files beneath `target` that are `wanted` and that its selection takes, one for each
     /// key that `wanted` names. Only directories that are `worth` it are entered. If `found` returns
     /// false, that file does not count, and the search for its key goes on. The walk ends once
     /// each of the `key_count` keys has its file.
     pub fn find<Key: Ord>(
-        &mut self,
+        &self,
         target: &Target,
         key_count: usize,
         worth: impl Fn(&str) -> bool,
@@ -52,7 +67,7 @@ impl Walk {
             return Ok(());
         };
         let root = target.real.as_path();
-        let (mut matcher, at_start) = (None, self.entries_left);
+        let (mut matcher, at_start) = (None, self.entries_left.get());
         let build = || selection.visibility.matcher();
         let (mut keys, mut linked) = (BTreeSet::new(), BTreeSet::new());
         let mut queue = VecDeque::from_iter(
@@ -61,6 +76,7 @@ impl Walk {
         );
         while let Some((directory, depth)) = queue.pop_front() {
             if Instant::now() >= self.deadline {
+                self.entries_left.set(0);
                 let seconds = limits::WALK_TIME.as_secs();
                 return Err(format!("searching {} takes more than {seconds} s", target.real));
             }
@@ -91,7 +107,7 @@ impl Walk {
                         || selection.max_depth.is_none_or(|max| depth < max))
                         && worth(&path)
                         && !selection.skips(&entry, root)
-                        && (at_start - self.entries_left < SMALL_WALK
+                        && (at_start - self.entries_left.get() < SMALL_WALK
                             || !matcher.get_or_insert_with(build).hides(&entry.path, true))
                         && (!followed || linked.insert(path.into_owned()))
                     {
@@ -118,9 +134,11 @@ impl Walk {
         Ok(())
     }
 
-    fn spend(&mut self, entries: usize, target: &Target) -> Result<(), String> {
-        let too_many = || format!("{} holds more than {} files", target.real, limits::WALK_ENTRIES);
-        self.entries_left = self.entries_left.checked_sub(entries).ok_or_else(too_many)?;
+    fn spend(&self, entries: usize, target: &Target) -> Result<(), String> {
+        self.entries_left.update(|left| left.saturating_sub(entries));
+        if self.entries_left.get() == 0 {
+            return Err(format!("{} holds more than {} files", target.real, limits::WALK_ENTRIES));
+        }
         Ok(())
     }
 }
@@ -204,7 +222,7 @@ mod tests {
     use super::*;
 
     /// Searches a tree that has `near`, and 50 files deeper down, for the file called `name`.
-    fn search(mut walk: Walk, name: &str) -> Result<Vec<PathBuf>, String> {
+    fn search(walk: &Walk, name: &str) -> Result<Vec<PathBuf>, String> {
         let root = TempDir::new().unwrap();
         fs::create_dir(root.path().join("deep")).unwrap();
         fs::write(root.path().join("near"), "").unwrap();
@@ -225,16 +243,24 @@ mod tests {
 
     #[test]
     fn a_walk_ends_when_nothing_is_left_to_find() {
-        let short = || Walk { entries_left: TRIAL_COST + 10, ..Walk::default() };
-        assert_eq!(search(short(), "/near"), Ok(vec!["near".into()]));
-        let short = Walk { entries_left: 10, ..short() };
-        assert!(search(short, "/absent").unwrap_err().contains("holds more than"));
+        let short = Walk { entries_left: Cell::new(TRIAL_COST + 10), ..Walk::default() };
+        assert_eq!(search(&short, "/near"), Ok(vec!["near".into()]));
+    }
+
+    #[test]
+    fn searches_share_the_limit_on_their_size() {
+        let walk = Walk { entries_left: Cell::new(80), ..Walk::default() };
+        assert_eq!(search(&walk, "/absent"), Ok(vec![]));
+        assert!(!walk.is_spent());
+        assert!(search(&walk, "/absent").unwrap_err().contains("holds more than"));
+        assert!(walk.is_spent());
     }
 
     #[test]
     fn a_walk_that_has_run_out_of_time_says_so() {
-        assert_eq!(search(Walk::default(), "/49"), Ok(vec!["deep/49".into()]));
+        assert_eq!(search(&Walk::default(), "/49"), Ok(vec!["deep/49".into()]));
         let late = Walk { deadline: Instant::now(), ..Walk::default() };
-        assert!(search(late, "/49").unwrap_err().contains("takes more than"));
+        assert!(search(&late, "/49").unwrap_err().contains("takes more than"));
+        assert!(late.is_spent());
     }
 }

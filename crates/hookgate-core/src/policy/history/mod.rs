@@ -15,7 +15,7 @@ mod past_calls;
 
 pub(super) use after::After;
 use hookgate_effects::repository::Statuses;
-use hookgate_effects::{Effect, SuccessProof};
+use hookgate_effects::{Effect, SuccessProof, Walk};
 pub(crate) use past_calls::Marks;
 pub use past_calls::{CallEnd, PastCalls};
 
@@ -76,8 +76,10 @@ impl Policy {
         past: &PastCalls,
     ) -> Marks {
         let mut marks = Marks::default();
+        let walk = &Walk::default();
         for book in self.books_with_secrets() {
-            let circumstances = Circumstances { call, effects, places: book.places(), session };
+            let circumstances =
+                Circumstances { call, effects, places: book.places(), session, walk };
             let dirs = book.dirs(effects);
             for rule in book.assembly.rules.iter().filter(|rule| rule.conditions.remember()) {
                 add_marks(&mut marks, rule, &circumstances, &dirs, past);

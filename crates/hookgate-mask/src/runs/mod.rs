@@ -114,7 +114,9 @@ impl Runs {
         let start = lengths
             .find(|&length| self.may_begin(&window, length, text))
             .map(|length| window.start(length));
-        Rest { settled: start.unwrap_or(text.len()), resume: start.unwrap_or(window.end) }
+        // What is unread begins with a byte of noise. The rest of it may yet turn out to be text.
+        let unread = text.len().min(window.end + 1);
+        Rest { settled: start.unwrap_or(unread), resume: start.unwrap_or(window.end) }
     }
 
     /// The longest run that begins with the gram in `window`.

@@ -113,3 +113,17 @@ fn a_value_of_two_accented_letters_is_masked_alike_however_the_input_is_cut() {
         assert_eq!(out, [b"\xff\xff\xff~ ", placeholder("PIN").as_bytes()].concat());
     }
 }
+
+#[test]
+fn a_part_that_begins_like_the_offset_of_a_dump_is_held_back() {
+    let mut masker = Masker::new();
+    masker.add("KEY", "x7Kp0c3fa9Qz9LwB4nRt6VcY");
+    let text = b"got\n0c3fa9Qz9LwB4n...\n";
+    for cut in 0..text.len() {
+        let (mut stream, mut out) = (masker.stream(), Vec::new());
+        stream.push(&text[..cut], &mut out);
+        stream.push(&text[cut..], &mut out);
+        stream.finish(&mut out);
+        assert_eq!(String::from_utf8(out).unwrap(), "got\n[hookgate-masked:KEY]...\n", "{cut}");
+    }
+}

@@ -154,7 +154,7 @@ impl Request<'_> {
         let repository = self.enforcer.places.repository();
         // A note of an earlier stop of this very call must be replaced where it is.
         let is_plain_refusal = case.call.decision == Decision::Deny && case.retry == Retry::Never;
-        if is_plain_refusal && !state.get::<Ledger>()?.is_some_and(|it| it.case(&id).is_some()) {
+        if is_plain_refusal && state.get::<Ledger>()?.is_none_or(|it| it.case(&id).is_none()) {
             refusals::add(state, repository, case)?;
             return Ok(Recorded::AsItIs);
         }

@@ -13,13 +13,14 @@ use crate::prefilter::WIDTH;
 const TOKENS: &str = include_str!("../../data/tokens.txt");
 
 const JWT: &str = "jwt";
+const PEM: &str = "private-key";
 
 /// The patterns that need code of their own: a name, a keyword and a form.
 const SPECIAL: &[(&str, &str, Form)] = &[
     (JWT, "eyJ", Form::Jwt),
-    ("private-key", "-----BEGIN ", Form::PrivateKey),
+    (PEM, "-----BEGIN ", Form::PrivateKey),
     // `-----BEGIN`, `postgres`, `mysql:`, `mongodb`, `redis`, `amqp` and `http`, in Base64.
-    ("private-key", "LS0tLS1CRUdJT", Form::Encoded),
+    (PEM, "LS0tLS1CRUdJT", Form::Encoded),
     ("encoded-url", "cG9zdGdyZX", Form::Encoded),
     ("encoded-url", "bXlzcWw", Form::Encoded),
     ("encoded-url", "bW9uZ29kY", Form::Encoded),

@@ -177,6 +177,16 @@ fn a_filter_that_is_not_sure_to_leave_the_secret_out_is_no_excuse() {
 }
 
 #[test]
+fn an_edit_in_place_shows_nothing_and_still_meets_a_rule_on_reading() {
+    let checkout = project(ENV);
+    let policy = checkout.policy(&denying("read = ['.env']"));
+    for command in ["dos2unix .env", "sd 3000 4000 .env"] {
+        assert_eq!(checkout.bash(&checkout.policy(""), command).decision(), None, "{command}");
+        assert!(speaks(&checkout.bash(&policy, command), "r"), "{command}");
+    }
+}
+
+#[test]
 fn tools_are_judged_by_their_range_and_their_context() {
     let checkout = project(ENV);
     let calls = [

@@ -66,6 +66,18 @@ pub(super) fn awk(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String 
     cut.unwrap_or_else(|| gap::filtered(&(input + &ran)).into())
 }
 
+/// Reads the files that are edited, from the operand `first_file` on, without showing them.
+pub(super) fn in_place(
+    analysis: &mut Analysis<'_>,
+    call: &Invocation<'_>,
+    first_file: usize,
+) -> String {
+    for file in call.operands.iter().skip(first_file) {
+        analysis.load(call.cwd(), file);
+    }
+    gap::filtered(&call.input).into()
+}
+
 pub(super) fn cut(analysis: &mut Analysis<'_>, call: &Invocation<'_>) -> String {
     if call.value("-d") == Some("=") && call.value("-f") == Some("1") && !call.has("--complement") {
         analysis.exposure.conceal_values(call.since, name_of);
